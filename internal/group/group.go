@@ -5,6 +5,7 @@ package group
 import (
 	"iter"
 	"sort"
+	"sync"
 )
 
 // A Proc is a process's place in the local table of peers. The ranks of the
@@ -18,7 +19,14 @@ const Undefined = -32766
 type Group struct {
 	size  int
 	spans []span
+
+	// A group of many spans builds an index at its first look-up by process.
+	indexOnce sync.Once
+	index     map[Proc]int32
 }
+
+// scanLimit is the most spans that a look-up by process searches one by one.
+const scanLimit = 8
 
 // A span is the processes first, first+stride and so on, from rank start.
 type span struct {
@@ -31,7 +39,7 @@ func Range(first Proc, count int) *Group {
 	if count == 0 {
 		return &Group{}
 	}
-	return &Group{count, []span{{0, int32(count), first, 1}}}
+	return &Group{size: count, spans: []span{{0, int32(count), first, 1}}}
 }
 
 // Of returns the group of procs, which must be distinct.
@@ -76,6 +84,9 @@ func (g *Group) spanOf(rank int) *span {
 
 // Rank returns the rank of p, or Undefined.
 func (g *Group) Rank(p Proc) int {
+	if len(g.spans) > scanLimit {
+		return g.indexedRank(p)
+	}
 	for _, s := range g.spans {
 		if i := (p - s.first) / s.stride; i >= 0 && int32(i) < s.count && s.first+i*s.stride == p {
 			return int(s.start) + int(i)
@@ -83,6 +94,22 @@ func (g *Group) Rank(p Proc) int {
 	}
 	return Undefined
 }
+
+func (g *Group) indexedRank(p Proc) int {
+	g.indexOnce.Do(func() {
+		g.index = make(map[Proc]int32, g.size)
+		for rank, p := range g.All() {
+			g.index[p] = int32(rank)
+		}
+	})
+	if rank, ok := g.index[p]; ok {
+		return int(rank)
+	}
+	return Undefined
+}
+
+// Has reports whether p is in the group.
+func (g *Group) Has(p Proc) bool { return g.Rank(p) != Undefined }
 
 // All yields each rank with its process, in order.
 func (g *Group) All() iter.Seq2[int, Proc] {
