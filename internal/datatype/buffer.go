@@ -1,0 +1,92 @@
+package datatype
+
+import "unsafe"
+
+// A Buffer is the data of one message. It has exactly four fields, so that the
+// compiler keeps it in registers.
+type Buffer struct {
+	Base unsafe.Pointer
+	Type *Type // nil: Size contiguous bytes at Base. Otherwise it repeats, an extent apart.
+	Size int   // packed bytes
+	Kind Kind
+}
+
+// Bytes returns b as an untyped Buffer.
+func Bytes(b []byte) Buffer {
+	return Buffer{Base: unsafe.Pointer(unsafe.SliceData(b)), Size: len(b)}
+}
+
+// Slice returns s as a Buffer, or the error of [ElementOf].
+func Slice[T any](s []T) (Buffer, error) {
+	// The look-up of ElementOf is repeated here, because it is too big to inline.
+	pointer := any((*T)(nil))
+	e := elementCache[cacheSlot(pointer)].Load()
+	if e == nil || e.key != typeWord(pointer) {
+		var err error
+		if e, err = findElement(pointer); err != nil {
+			return Buffer{}, err
+		}
+	}
+	return Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Size: len(s) * e.Size, Kind: e.Kind}, nil
+}
+
+// Bytes returns the memory of a Buffer whose Type is nil.
+func (b Buffer) Bytes() []byte { return unsafe.Slice((*byte)(b.Base), b.Size) }
+
+// Buffer returns count elements of t at base, which is nil if t's displacements
+// are addresses. The result has no Type if the data is contiguous.
+func (t *Type) Buffer(base unsafe.Pointer, count int) Buffer {
+	size := count * t.size
+	switch {
+	case size == 0:
+		return Buffer{Kind: t.kind}
+	case t.node == nil && (count == 1 || t.extent == t.size):
+		return Buffer{Base: unsafe.Add(base, t.offset), Size: size, Kind: t.kind}
+	}
+	return Buffer{Base: base, Type: t, Size: size, Kind: t.kind}
+}
+
+// Gather packs b's bytes from offset on into dst, and returns how many there were room for.
+func (b Buffer) Gather(dst []byte, offset int) int {
+	if b.Type == nil {
+		return copy(dst, b.Bytes()[offset:])
+	}
+	return b.move(dst, offset, gather)
+}
+
+// Scatter unpacks src into b's bytes from offset on, and returns how many there were room for.
+func (b Buffer) Scatter(src []byte, offset int) int {
+	if b.Type == nil {
+		return copy(b.Bytes()[offset:], src)
+	}
+	return b.move(src, offset, scatter)
+}
+
+func (b Buffer) move(packed []byte, offset int, way direction) int {
+	n := min(len(packed), b.Size-offset)
+	if n > 0 {
+		mover{b.Base, way}.loop(&b.Type.tiling, b.Type.offset, offset, packed[:n])
+	}
+	return n
+}
+
+// Copy copies as much of src as fits in dst, and returns the number of bytes.
+func Copy(dst, src Buffer) int {
+	switch {
+	case dst.Type == nil:
+		return src.Gather(dst.Bytes(), 0)
+	case src.Type == nil:
+		return dst.Scatter(src.Bytes(), 0)
+	}
+	return copyBetweenLayouts(dst, src)
+}
+
+// copyBetweenLayouts goes through a stage that stays in the first-level cache.
+func copyBetweenLayouts(dst, src Buffer) int {
+	var stage [4096]byte
+	size := min(dst.Size, src.Size)
+	for done := 0; done < size; {
+		done += dst.Scatter(stage[:src.Gather(stage[:], done)], done)
+	}
+	return size
+}
