@@ -1,0 +1,99 @@
+package reduce
+
+import "github.com/covey-mpi/covey/internal/datatype"
+
+// define returns the loop of a predefined operation, or nil if Go has none.
+func define(code Code, kind datatype.Kind, set instructionSet) loop {
+	kind = computedAs(code, kind)
+	return set.accelerate(code, kind, plainLoop(code, kind))
+}
+
+// computedAs returns the simplest kind on whose elements code gives the same bits.
+func computedAs(code Code, kind datatype.Kind) datatype.Kind {
+	unsigned, isInteger := map[datatype.Kind]datatype.Kind{
+		datatype.Int8: datatype.Uint8, datatype.Uint8: datatype.Uint8,
+		datatype.Int16: datatype.Uint16, datatype.Uint16: datatype.Uint16,
+		datatype.Int32: datatype.Uint32, datatype.Uint32: datatype.Uint32,
+		datatype.Int64: datatype.Uint64, datatype.Uint64: datatype.Uint64,
+		datatype.Int128: datatype.Uint128, datatype.Uint128: datatype.Uint128,
+	}[kind]
+	switch {
+	case code >= BitAnd && code <= BitXor && (isInteger || kind == datatype.Untyped),
+		code >= LogicalAnd && code <= LogicalXor && kind == datatype.Bool:
+		return datatype.Uint8
+	case isInteger && code != Min && code != Max:
+		return unsigned
+	case code == Sum && kind == datatype.Complex32:
+		return datatype.Float16
+	case code == Sum && kind == datatype.Complex64:
+		return datatype.Float32
+	case code == Sum && kind == datatype.Complex128:
+		return datatype.Float64
+	}
+	return kind
+}
+
+func plainLoop(code Code, kind datatype.Kind) loop {
+	switch code {
+	case Replace:
+		return replace
+	case NoOp:
+		return keep
+	case MinLoc, MaxLoc:
+		return pairLoop(code, kind)
+	}
+	return loopsOn(kind)[code]
+}
+
+// loops holds the operations on one kind, by their codes.
+type loops [BitXor + 1]loop
+
+func loopsOn(kind datatype.Kind) loops {
+	switch kind {
+	case datatype.Int8:
+		return orderedLoops[int8]()
+	case datatype.Int16:
+		return orderedLoops[int16]()
+	case datatype.Int32:
+		return orderedLoops[int32]()
+	case datatype.Int64:
+		return orderedLoops[int64]()
+	case datatype.Uint8:
+		all := integerLoops[uint8]()
+		all[BitAnd], all[BitOr], all[BitXor] = bitAnd, bitOr, bitXor
+		return all
+	case datatype.Uint16:
+		return integerLoops[uint16]()
+	case datatype.Uint32:
+		return integerLoops[uint32]()
+	case datatype.Uint64:
+		return integerLoops[uint64]()
+	case datatype.Float32:
+		return orderedLoops[float32]()
+	case datatype.Float64:
+		return orderedLoops[float64]()
+	case datatype.Complex64:
+		return loops{Prod: complexProd[float32]}
+	case datatype.Complex128:
+		return loops{Prod: complexProd[float64]}
+	case datatype.Int128:
+		return int128Loops(1 << 63)
+	case datatype.Uint128:
+		return int128Loops(0)
+	case datatype.Float16:
+		return float16Loops()
+	case datatype.Complex32:
+		return loops{Prod: loopOf(complex32Prod)}
+	}
+	return loops{}
+}
+
+func orderedLoops[T ordered]() loops {
+	return loops{Sum: sum[T], Prod: prod[T], Min: least[T], Max: greatest[T]}
+}
+
+func integerLoops[T integer]() loops {
+	all := orderedLoops[T]()
+	all[LogicalAnd], all[LogicalOr], all[LogicalXor] = logicalAnd[T], logicalOr[T], logicalXor[T]
+	return all
+}

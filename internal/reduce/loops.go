@@ -1,0 +1,126 @@
+package reduce
+
+import "unsafe"
+
+// A loop is the Apply of an Op.
+type loop = func(dst, left, right []byte)
+
+type (
+	integer interface {
+		~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+	}
+	float   interface{ ~float32 | ~float64 }
+	ordered interface{ integer | float }
+)
+
+func sizeOf[T any]() int {
+	var element T
+	return int(unsafe.Sizeof(element))
+}
+
+// operands views three buffers as equally many elements, after checking that
+// they are long enough. T holds no pointers, and Go's processors load unaligned values.
+func operands[T any](dst, left, right []byte) (d, l, r []T) {
+	var element T
+	n := uintptr(len(dst)) / max(unsafe.Sizeof(element), 1)
+	_, _ = left[len(dst):], right[len(dst):]
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(dst))), n),
+		unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(left))), n),
+		unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(right))), n)
+}
+
+// loopOf costs a call for each element, which the loops below avoid.
+func loopOf[T any](f func(left, right T) T) loop {
+	return func(dst, left, right []byte) {
+		d, l, r := operands[T](dst, left, right)
+		for i := range d {
+			d[i] = f(l[i], r[i])
+		}
+	}
+}
+
+func sum[T ordered](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = l[i] + r[i]
+	}
+}
+
+func prod[T ordered](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = l[i] * r[i]
+	}
+}
+
+func complexProd[T float](dst, left, right []byte) {
+	d, l, r := operands[[2]T](dst, left, right)
+	for i := range d {
+		a, b, x, y := l[i][0], l[i][1], r[i][0], r[i][1]
+		// The conversions forbid the compiler to fuse.
+		d[i][0], d[i][1] = T(a*x)-T(b*y), T(a*y)+T(b*x)
+	}
+}
+
+func least[T ordered](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = min(l[i], r[i])
+	}
+}
+
+func greatest[T ordered](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = max(l[i], r[i])
+	}
+}
+
+func truth(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func logicalAnd[T integer](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = T(truth(l[i] != 0) & truth(r[i] != 0))
+	}
+}
+
+func logicalOr[T integer](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = T(truth(l[i]|r[i] != 0))
+	}
+}
+
+func logicalXor[T integer](dst, left, right []byte) {
+	d, l, r := operands[T](dst, left, right)
+	for i := range d {
+		d[i] = T(truth(l[i] != 0) ^ truth(r[i] != 0))
+	}
+}
+
+func bitAnd(dst, left, right []byte) {
+	for i := range dst {
+		dst[i] = left[i] & right[i]
+	}
+}
+
+func bitOr(dst, left, right []byte) {
+	for i := range dst {
+		dst[i] = left[i] | right[i]
+	}
+}
+
+func bitXor(dst, left, right []byte) {
+	for i := range dst {
+		dst[i] = left[i] ^ right[i]
+	}
+}
+
+func replace(dst, _, right []byte) { copy(dst, right[:len(dst)]) }
+func keep(dst, left, _ []byte)     { copy(dst, left[:len(dst)]) }

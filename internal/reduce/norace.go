@@ -1,0 +1,5 @@
+//go:build !race
+
+package reduce
+
+func showToRaceDetector(_, _, _ []byte) {}
