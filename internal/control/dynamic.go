@@ -1,0 +1,57 @@
+package control
+
+import "encoding/json"
+
+// A Spawn asks the launcher for a further job.
+type Spawn struct {
+	Programs []Program
+	Parent   string // reaches each new rank as Conn.Parent: a port to connect to, say
+}
+
+// A Program is one part of a spawned job.
+type Program struct {
+	Argv  []string // the executable, then its arguments
+	Count int
+	Dir   string   // working directory; the spawner's first one if empty
+	Env   []string // NAME=value, on top of the spawner's first environment
+	Hosts string   // as for -H, among the launcher's hosts; any of them if empty
+}
+
+// Spawned describes a job whose processes have all started.
+type Spawned struct {
+	Job  string // its name in PMI
+	Size int
+}
+
+// Spawn starts a job. If it fails, none of the new processes is left, and the
+// caller's job goes on.
+func (c *Conn) Spawn(request Spawn) (Spawned, error) {
+	var job Spawned
+	data, err := json.Marshal(request)
+	if err == nil {
+		data, err = c.Call(TagSpawn, data)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &job)
+	}
+	return job, err
+}
+
+// A Failure tells the survivors of a dead rank. A dead host gives one for each of its ranks.
+type Failure struct {
+	Job   string // the name in PMI of the dead rank's job
+	Rank  int
+	Cause string
+}
+
+// OnFailure calls f, as a [Handler], for each rank that has died or dies under --survive.
+func (c *Conn) OnFailure(f func(Failure)) {
+	c.Handle(TagFailed, func(data []byte) ([]byte, error) {
+		var failure Failure
+		err := json.Unmarshal(data, &failure)
+		if err == nil {
+			f(failure)
+		}
+		return nil, err
+	})
+}
