@@ -39,11 +39,11 @@ func (t *Type) Buffer(base unsafe.Pointer, count int) Buffer {
 	size := count * t.size
 	switch {
 	case size == 0:
-		return Buffer{Kind: t.kind}
+		return Buffer{Kind: t.envelope}
 	case t.node == nil && (count == 1 || t.extent == t.size):
-		return Buffer{Base: unsafe.Add(base, t.offset), Size: size, Kind: t.kind}
+		return Buffer{Base: unsafe.Add(base, t.offset), Size: size, Kind: t.envelope}
 	}
-	return Buffer{Base: base, Type: t, Size: size, Kind: t.kind}
+	return Buffer{Base: base, Type: t, Size: size, Kind: t.envelope}
 }
 
 // Gather packs b's bytes from offset on into dst, and returns how many there were room for.
@@ -65,9 +65,30 @@ func (b Buffer) Scatter(src []byte, offset int) int {
 func (b Buffer) move(packed []byte, offset int, way direction) int {
 	n := min(len(packed), b.Size-offset)
 	if n > 0 {
-		mover{b.Base, way}.loop(&b.Type.tiling, b.Type.offset, offset, packed[:n])
+		mover{b.Base, way}.part(b.Type.tiled(), 0, offset, packed[:n])
 	}
 	return n
+}
+
+// GatherAt packs len(dst) bytes of repeated t, after the first skip, from a
+// piece of memory that begins at displacement origin and holds them all.
+func (t *Type) GatherAt(dst, memory []byte, origin, skip int) {
+	t.moveAt(dst, memory, origin, skip, gather)
+}
+
+// ScatterAt is the reverse of [Type.GatherAt].
+func (t *Type) ScatterAt(src, memory []byte, origin, skip int) {
+	t.moveAt(src, memory, origin, skip, scatter)
+}
+
+func (t *Type) moveAt(packed, memory []byte, origin, skip int, way direction) {
+	s := t.tiled()
+	if t.Dense() {
+		s.node = nil
+	}
+	if len(packed) > 0 {
+		mover{unsafe.Pointer(&memory[0]), way}.part(s, -origin, skip, packed)
+	}
 }
 
 // Copy copies as much of src as fits in dst, and returns the number of bytes.

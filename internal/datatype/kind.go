@@ -117,3 +117,16 @@ func (k Kind) Size() int {
 func Matches(sent, expected Kind) bool {
 	return sent == expected || min(sent, expected) <= Uint8
 }
+
+var pairMembers = [NumKinds][2]Kind{
+	Float32Int32:    {Float32, Int32},
+	Float64Int32:    {Float64, Int32},
+	Int64Int32:      {Int64, Int32},
+	Int32Int32:      {Int32, Int32},
+	Int16Int32:      {Int16, Int32},
+	LongDoubleInt32: {LongDouble, Int32},
+	Float32Float32:  {Float32, Float32},
+	Float64Float64:  {Float64, Float64},
+}
+
+func (k Kind) isPair() bool { return k >= Float32Int32 && k < NumKinds }

@@ -9,19 +9,60 @@ const (
 	scatter direction = true
 )
 
-// A mover copies between a layout at base and packed bytes.
+// A mover copies between a layout at base and packed bytes. It keeps no
+// position: each call descends from the root, which costs a division or a
+// search for each level of nesting.
 type mover struct {
 	base unsafe.Pointer
 	way  direction
 }
 
-func (m mover) shape(s shape, at, skip int, packed []byte) {
+// part moves the len(packed) bytes of s, placed at an offset, that follow the first skip.
+func (m mover) part(s shape, at, skip int, packed []byte) {
 	at += s.offset
-	if s.node != nil {
-		m.loop(s.node, at, skip, packed)
+	n := s.node
+	if n == nil {
+		m.run(at+skip, packed)
 		return
 	}
-	memory := unsafe.Slice((*byte)(unsafe.Add(m.base, at+skip)), len(packed))
+	i := 0
+	if skip > 0 {
+		i, skip = n.childAt(skip)
+	}
+	if skip > 0 {
+		child := n.child(i)
+		size := min(len(packed), child.size-skip)
+		m.part(child, at, skip, packed[:size])
+		i, packed = i+1, packed[size:]
+	}
+	if n.items == nil {
+		count := len(packed) / n.body.size
+		m.turns(n, at+i*n.stride, count, packed)
+		i, packed = i+count, packed[count*n.body.size:]
+	} else {
+		var moved int
+		i, moved = m.items(n, at, i, packed)
+		packed = packed[moved:]
+	}
+	if len(packed) > 0 {
+		m.part(n.child(i), at, 0, packed)
+	}
+}
+
+// whole moves all of s, at the start of packed.
+func (m mover) whole(s shape, at int, packed []byte) {
+	switch at += s.offset; {
+	case s.node == nil:
+		m.run(at, packed[:s.size])
+	case s.node.items == nil:
+		m.turns(s.node, at, s.node.count, packed)
+	default:
+		m.items(s.node, at, 0, packed[:s.size])
+	}
+}
+
+func (m mover) run(at int, packed []byte) {
+	memory := unsafe.Slice((*byte)(unsafe.Add(m.base, at)), len(packed))
 	if m.way == gather {
 		copy(packed, memory)
 	} else {
@@ -29,11 +70,67 @@ func (m mover) shape(s shape, at, skip int, packed []byte) {
 	}
 }
 
-func (m mover) loop(l *node, at, skip int, packed []byte) {
-	at += skip / l.body.size * l.stride
-	for skip %= l.body.size; len(packed) > 0; at, skip = at+l.stride, 0 {
-		n := min(len(packed), l.body.size-skip)
-		m.shape(l.body, at, skip, packed[:n])
-		packed = packed[n:]
+// tileBytes is how much memory a loop's columns go through together, so that all
+// but the first find it in the first-level cache.
+const tileBytes = 8 << 10
+
+// turns moves count whole turns of a loop, at the start of packed.
+func (m mover) turns(loop *node, at, count int, packed []byte) {
+	size := loop.body.size
+	if w := loop.window; w != nil && count >= w.turns {
+		done := w.move(unsafe.Add(m.base, at), packed, count, m.way)
+		at, count, packed = at+done*loop.stride, count-done, packed[done*size:]
 	}
+	switch {
+	case count == 0:
+	case len(loop.columns) == 1:
+		m.strided(at, loop.stride, packed, size, size, count)
+	case loop.columns != nil && count >= len(loop.columns):
+		tile := max(tileBytes/max(size, min(max(loop.stride, -loop.stride), 64*len(loop.columns))), 1)
+		for done := 0; done < count; done += tile {
+			start := done * size
+			for _, column := range loop.columns {
+				m.strided(at+done*loop.stride+column.offset, loop.stride, packed[start:], size, column.size, min(tile, count-done))
+				start += column.size
+			}
+		}
+	default:
+		for i := range count {
+			m.whole(loop.body, at+i*loop.stride, packed[i*size:])
+		}
+	}
+}
+
+// strided moves count blocks, which are stride apart in memory and pitch apart in packed.
+func (m mover) strided(at, stride int, packed []byte, pitch, block, count int) {
+	_ = packed[(count-1)*pitch+block-1]
+	if memory := unsafe.Add(m.base, at); m.way == gather {
+		copyStrided(unsafe.Pointer(&packed[0]), pitch, memory, stride, block, count)
+	} else {
+		copyStrided(memory, stride, unsafe.Pointer(&packed[0]), pitch, block, count)
+	}
+}
+
+// items moves the whole items of a list from the i'th on that fit in packed. It
+// returns the index of the next, and the bytes moved.
+func (m mover) items(list *node, at, i int, packed []byte) (next, moved int) {
+	if list.block == 4 || list.block == 8 {
+		items := list.items[i:][:len(packed)/list.block]
+		if list.block == 4 {
+			moveIndexed[[4]byte](m, at, items, packed)
+		} else {
+			moveIndexed[[8]byte](m, at, items, packed)
+		}
+		return i + len(items), len(items) * list.block
+	}
+	for ; i < len(list.items) && list.items[i].size <= len(packed)-moved; i++ {
+		it := &list.items[i]
+		if it.node != nil {
+			m.whole(it.shape, at, packed[moved:])
+		} else {
+			m.run(at+it.offset, packed[moved:][:it.size])
+		}
+		moved += it.size
+	}
+	return i, moved
 }

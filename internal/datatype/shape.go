@@ -1,13 +1,176 @@
 package datatype
 
+import "slices"
+
 // A shape says where size packed bytes lie, starting from offset.
 type shape struct {
 	offset, size int
 	node         *node // nil: one contiguous run
 }
 
-// A node is a loop: count copies of body, stride apart.
+// A node is a loop, or a list if it has items. Nodes are immutable and shared.
+// None is empty, and the first packed byte of each is at offset 0.
 type node struct {
+	covered interval
+	runs    int  // an upper bound on the contiguous runs, capped at manyRuns
+	ordered bool // no byte lies before one that is packed earlier, and none lies twice
+
+	// A loop is count copies of body, stride apart.
 	count, stride int
 	body          shape
+	columns       []shape // the body's runs, if they are few
+	window        *window // a vector kernel's plan, if one pays
+
+	items []item
+	block int // the size of every item, if all are runs of one size
+}
+
+type item struct {
+	shape
+	start int // packed bytes before it
+}
+
+const (
+	fewRuns  = 16
+	manyRuns = 1 << 30
+)
+
+func (s shape) movedBy(distance int) shape {
+	s.offset += distance
+	return s
+}
+
+func (s shape) covered() interval {
+	if s.node == nil {
+		return interval{s.offset, s.offset + s.size, s.size > 0}
+	}
+	return interval{s.offset + s.node.covered.low, s.offset + s.node.covered.high, true}
+}
+
+func (s shape) runs() int {
+	if s.node == nil {
+		return 1
+	}
+	return s.node.runs
+}
+
+func (s shape) ordered() bool { return s.node == nil || s.node.ordered }
+
+func (s shape) isLoop() bool { return s.node != nil && s.node.items == nil }
+
+// repeat returns count copies of s, stride apart, in their simplest form.
+func (c *checked) repeat(s shape, count, stride int) shape {
+	size, covered := c.mul(s.size, count), c.sweep(s.covered(), 0, count, stride)
+	switch {
+	case size == 0 || c.overflowed:
+		return shape{}
+	case count == 1:
+		return s
+	case s.node == nil && stride == s.size:
+		return shape{s.offset, size, nil}
+	case s.isLoop() && s.node.continuesAt(stride):
+		return c.repeat(s.node.body.movedBy(s.offset), count*s.node.count, s.node.stride)
+	}
+	loop := newLoop(s, stride)
+	loop.count = count
+	loop.covered = interval{covered.low - s.offset, covered.high - s.offset, true}
+	loop.runs = min(min(count, manyRuns)*s.runs(), manyRuns)
+	return shape{s.offset, size, &loop}
+}
+
+// continuesAt reports whether the loop's next turn would be at the given offset.
+func (n *node) continuesAt(offset int) bool { return offset == n.count*n.stride }
+
+// newLoop returns a loop with no end over body, which is moved to offset 0.
+func newLoop(body shape, stride int) node {
+	body.offset = 0
+	loop := node{stride: stride, body: body, ordered: body.ordered() && stride >= body.covered().high}
+	if body.size > 0 && body.runs() <= fewRuns {
+		body.walk(0, 0, body.size, func(offset, size int) bool {
+			loop.columns = appendMerged(loop.columns, shape{offset, size, nil})
+			return true
+		})
+		loop.window = planWindow(&loop)
+	}
+	return loop
+}
+
+// appendMerged appends s to a list, extending the last run if s continues it.
+func appendMerged(list []shape, s shape) []shape {
+	if s.size == 0 {
+		return list
+	}
+	if n := len(list) - 1; n >= 0 && s.node == nil && list[n].node == nil && list[n].offset+list[n].size == s.offset {
+		list[n].size += s.size
+		return list
+	}
+	return append(list, s)
+}
+
+// A sequence gathers shapes that follow each other in packed order.
+type sequence struct {
+	shapes []shape
+	size   int
+}
+
+func (c *checked) extend(q *sequence, s shape) {
+	q.size = c.add(q.size, s.size)
+	c.sweep(s.covered(), 0, 1, 0)
+	if s.node == nil || s.isLoop() || len(s.node.items) > fewRuns {
+		q.shapes = appendMerged(q.shapes, s)
+		return
+	}
+	for _, it := range s.node.items {
+		q.shapes = appendMerged(q.shapes, it.movedBy(s.offset))
+	}
+}
+
+// join returns the sequence in its simplest form.
+func (c *checked) join(q sequence) shape {
+	if len(q.shapes) == 0 || c.overflowed {
+		return shape{}
+	}
+	first := q.shapes[0]
+	if stride, ok := commonStride(q.shapes); ok {
+		return c.repeat(first, len(q.shapes), stride)
+	}
+	list := &node{items: make([]item, len(q.shapes)), ordered: true}
+	start := 0
+	for i, s := range q.shapes {
+		s.offset -= first.offset
+		list.items[i] = item{s, start}
+		list.ordered = list.ordered && s.ordered() && s.offset >= list.covered.high
+		list.covered = list.covered.union(s.covered())
+		list.runs = min(list.runs+s.runs(), manyRuns)
+		start += s.size
+	}
+	if !slices.ContainsFunc(q.shapes, func(s shape) bool { return s.node != nil || s.size != first.size }) {
+		list.block = first.size
+	}
+	return shape{first.offset, q.size, list}
+}
+
+// commonStride reports whether the shapes are evenly spaced copies of one.
+func commonStride(shapes []shape) (stride int, ok bool) {
+	if len(shapes) > 1 {
+		stride = shapes[1].offset - shapes[0].offset
+	}
+	for i, s := range shapes[1:] {
+		if s != shapes[i].movedBy(stride) {
+			return 0, false
+		}
+	}
+	return stride, true
+}
+
+// itemAt returns the index of the list's item that holds a packed byte.
+func (n *node) itemAt(offset int) int {
+	if n.block > 0 {
+		return offset / n.block
+	}
+	i, found := slices.BinarySearchFunc(n.items, offset, func(it item, offset int) int { return it.start - offset })
+	if !found {
+		i--
+	}
+	return i
 }

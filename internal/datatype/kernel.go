@@ -1,0 +1,77 @@
+package datatype
+
+import "unsafe"
+
+// The kernels copy byte arrays, which the compiler moves in registers at any alignment.
+
+// copyStrided copies count blocks of the given size, which is not 0.
+func copyStrided(dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, size, count int) {
+	switch {
+	case size == 8:
+		copyEach[[8]byte](dst, dstStride, src, srcStride, count)
+	case size == 4:
+		copyEach[[4]byte](dst, dstStride, src, srcStride, count)
+	case size == 16:
+		copyEach[[16]byte](dst, dstStride, src, srcStride, count)
+	case size == 1:
+		copyEach[[1]byte](dst, dstStride, src, srcStride, count)
+	case size < 4:
+		copyEnds[[2]byte](dst, dstStride, src, srcStride, size, count)
+	case size < 8:
+		copyEnds[[4]byte](dst, dstStride, src, srcStride, size, count)
+	case size < 16:
+		copyEnds[[8]byte](dst, dstStride, src, srcStride, size, count)
+	case size <= 32:
+		copyEnds[[16]byte](dst, dstStride, src, srcStride, size, count)
+	default:
+		for i := range count {
+			copy(unsafe.Slice((*byte)(unsafe.Add(dst, i*dstStride)), size), unsafe.Slice((*byte)(unsafe.Add(src, i*srcStride)), size))
+		}
+	}
+}
+
+// copyEach copies blocks of type B.
+func copyEach[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, count int) {
+	// The pointers advance only while there is another block to point at.
+	for ; count > 4; count -= 4 {
+		dst2, src2 := unsafe.Add(dst, 2*dstStride), unsafe.Add(src, 2*srcStride)
+		*(*B)(dst) = *(*B)(src)
+		*(*B)(unsafe.Add(dst, dstStride)) = *(*B)(unsafe.Add(src, srcStride))
+		*(*B)(dst2) = *(*B)(src2)
+		*(*B)(unsafe.Add(dst2, dstStride)) = *(*B)(unsafe.Add(src2, srcStride))
+		dst, src = unsafe.Add(dst2, 2*dstStride), unsafe.Add(src2, 2*srcStride)
+	}
+	for i := range count {
+		*(*B)(unsafe.Add(dst, i*dstStride)) = *(*B)(unsafe.Add(src, i*srcStride))
+	}
+}
+
+// copyEnds copies blocks of between one and two B as their first and last B.
+func copyEnds[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, size, count int) {
+	var block B
+	last := size - int(unsafe.Sizeof(block))
+	for d, s := 0, 0; count > 0; d, s, count = d+dstStride, s+srcStride, count-1 {
+		to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+		*(*B)(to) = *(*B)(from)
+		*(*B)(unsafe.Add(to, last)) = *(*B)(unsafe.Add(from, last))
+	}
+}
+
+// moveIndexed moves items that are each one B.
+func moveIndexed[B any](m mover, at int, items []item, packed []byte) {
+	if len(items) == 0 {
+		return
+	}
+	blocks := unsafe.Slice((*B)(unsafe.Pointer(&packed[0])), len(items))
+	first := unsafe.Add(m.base, at+items[0].offset)
+	origin := items[0].offset
+	if m.way == gather {
+		for i := range blocks {
+			blocks[i] = *(*B)(unsafe.Add(first, items[i].offset-origin))
+		}
+		return
+	}
+	for i := range blocks {
+		*(*B)(unsafe.Add(first, items[i].offset-origin)) = blocks[i]
+	}
+}

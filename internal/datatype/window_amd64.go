@@ -1,0 +1,66 @@
+//go:build !race
+
+package datatype
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+const vectorBytes = 64
+
+// A window moves several turns of a loop with one AVX-512 permutation. Loads
+// and stores are masked, so the gaps are neither read nor written.
+type window struct {
+	// memoryOf and packedOf give the place of each byte in the other form.
+	memoryOf, packedOf [vectorBytes]byte
+	memoryMask         uint64
+	packedMask         uint64
+	memoryStep         int
+	packedStep         int
+	turns              int
+}
+
+// planWindow returns a plan for a loop that has columns, or nil if plain moves are as fast.
+func planWindow(loop *node) *window {
+	covered := loop.body.covered()
+	if !cpu.X86.HasAVX512VBMI || !cpu.X86.HasAVX512BW || covered.low < 0 || covered.high > min(loop.stride, vectorBytes) {
+		return nil
+	}
+	turns := (vectorBytes-covered.high)/loop.stride + 1
+	if turns*loop.body.size > vectorBytes || turns*len(loop.columns) == 1 && loop.body.size <= 32 {
+		return nil
+	}
+	w := &window{memoryStep: turns * loop.stride, turns: turns}
+	for turn := range turns {
+		for _, column := range loop.columns {
+			for i := range column.size {
+				at := turn*loop.stride + column.offset + i
+				w.memoryOf[w.packedStep], w.packedOf[at] = byte(at), byte(w.packedStep)
+				w.memoryMask |= 1 << at
+				w.packedMask |= 1 << w.packedStep
+				w.packedStep++
+			}
+		}
+	}
+	return w
+}
+
+// move moves as many of count turns as fill whole windows, and returns how many that is.
+func (w *window) move(memory unsafe.Pointer, packed []byte, count int, way direction) int {
+	n := count / w.turns
+	p := unsafe.Pointer(&packed[:n*w.packedStep][0])
+	if way == gather {
+		permute(p, memory, w.packedStep, w.memoryStep, w.packedMask, w.memoryMask, &w.memoryOf, n)
+	} else {
+		permute(memory, p, w.memoryStep, w.packedStep, w.memoryMask, w.packedMask, &w.packedOf, n)
+	}
+	return n * w.turns
+}
+
+// permute does n > 0 times: load the masked bytes of src, store them at the
+// masked bytes of dst in the order that from gives, and step both on.
+//
+//go:noescape
+func permute(dst, src unsafe.Pointer, dstStep, srcStep int, dstMask, srcMask uint64, from *[vectorBytes]byte, n int)
