@@ -56,21 +56,19 @@ func FromEnv() (*Conn, error) {
 	return New(socket, func() { os.Exit(1) })
 }
 
-// New reads the launcher's greeting from conn and starts serving it. Orphaned
-// is called if the channel ends other than by [Conn.Close].
+// New greets the launcher at the other end of conn and starts serving it.
+// Orphaned is called if the channel ends other than by [Conn.Close].
 func New(conn io.ReadWriteCloser, orphaned func()) (*Conn, error) {
-	hello, err := Read(conn)
-	if err == nil && (hello.Tag != TagHello || len(hello.Data) < SecretSize) {
-		err = errors.New("it is malformed")
+	c := &Conn{conn: conn, handlers: map[Tag]Handler{}, early: map[Tag][]Message{}, calls: map[uint32]chan Message{}, done: make(chan struct{})}
+	go c.receive(orphaned)
+	hello, err := c.Call(TagHello, nil)
+	if err == nil && len(hello) < SecretSize {
+		err = errors.New("its answer is malformed")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the launcher's greeting: %w", err)
+		return nil, fmt.Errorf("greeting the launcher: %w", err)
 	}
-	c := &Conn{
-		Secret: [SecretSize]byte(hello.Data), Parent: string(hello.Data[SecretSize:]), conn: conn,
-		handlers: map[Tag]Handler{}, early: map[Tag][]Message{}, calls: map[uint32]chan Message{}, done: make(chan struct{}),
-	}
-	go c.receive(orphaned)
+	c.Secret, c.Parent = [SecretSize]byte(hello), string(hello[SecretSize:])
 	return c, nil
 }
 

@@ -3,9 +3,12 @@
 package settings
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -31,6 +34,11 @@ type Settings struct {
 	Plaintext bool
 	Iface     string
 	Ports     string
+
+	Remote string
+	Fanout int
+	Ship   bool
+	OOB    string
 }
 
 // Default returns the settings of a user who has set nothing.
@@ -40,31 +48,38 @@ func Default() Settings {
 		CheckGrace:  10 * time.Second,
 		EagerBudget: 16 << 20,
 		KernelCopy:  true,
+		Fanout:      32,
+		OOB:         "stream",
 	}
 }
 
 // Flags returns a flag for each setting, bound to s.
 func (s *Settings) Flags() *flag.FlagSet {
 	f := flag.NewFlagSet("settings", flag.ContinueOnError)
-	f.DurationVar(&s.Timeout, "timeout", s.Timeout, "end the job after this long; 0 means never")
-	f.DurationVar(&s.Grace, "grace", s.Grace, "time between SIGTERM and SIGKILL")
+	f.Var((*duration)(&s.Timeout), "timeout", "end the job after this `time` (90, 1m30s); 0 means never")
+	f.Var((*duration)(&s.Grace), "grace", "`time` between SIGTERM and SIGKILL")
 	f.BoolVar(&s.TagOutput, "tag-output", s.TagOutput, "start each line of output with its rank")
-	f.StringVar(&s.OutputDir, "output-dir", s.OutputDir, "write each rank's output to files in this directory")
+	f.StringVar(&s.OutputDir, "output-dir", s.OutputDir, "write each rank's output to files in this `directory`")
 	f.BoolVar(&s.Verbose, "verbose", s.Verbose, "log the launcher's messages")
 
 	f.BoolVar(&s.Check, "check", s.Check, "find wrong programs that happen to work")
-	f.DurationVar(&s.CheckGrace, "check-grace", s.CheckGrace, "with --check, end a job that makes no progress for this long")
+	f.Var((*duration)(&s.CheckGrace), "check-grace", "with --check, end a job that makes no progress for this `time`")
 	f.BoolVar(&s.Survive, "survive", s.Survive, "make a dead rank an error to the others, not the end of the job")
-	f.StringVar(&s.Trace, "trace", s.Trace, "write a timeline for Perfetto to this file")
-	f.StringVar(&s.Report, "report", s.Report, "write an HTML profile to this file")
+	f.StringVar(&s.Trace, "trace", s.Trace, "write a timeline for Perfetto to this `file`")
+	f.StringVar(&s.Report, "report", s.Report, "write an HTML profile to this `file`")
 
-	f.IntVar(&s.EagerBudget, "eager-budget", s.EagerBudget, "bytes that a rank holds for messages it has not yet received")
+	f.IntVar(&s.EagerBudget, "eager-budget", s.EagerBudget, "`bytes` that a rank holds for messages it has not yet received")
 	f.BoolVar(&s.KernelCopy, "kernel-copy", s.KernelCopy, "let the kernel copy large messages between processes")
 
 	f.BoolVar(&s.TCP, "tcp", s.TCP, "use TCP between all ranks, also on one host")
 	f.BoolVar(&s.Plaintext, "plaintext", s.Plaintext, "do not encrypt TCP, for a trusted network")
-	f.StringVar(&s.Iface, "iface", s.Iface, "use only these network interfaces, separated by commas")
-	f.StringVar(&s.Ports, "ports", s.Ports, "listen only on ports in this range, as in 20000-20100")
+	f.StringVar(&s.Iface, "iface", s.Iface, "use only these network `interfaces`, separated by commas")
+	f.StringVar(&s.Ports, "ports", s.Ports, "listen only on ports in this `range`, as in 20000-20100")
+
+	f.StringVar(&s.Remote, "remote", s.Remote, "reach other hosts with this `command`, in place of ssh or srun")
+	f.IntVar(&s.Fanout, "fanout", s.Fanout, "the `number` of hosts that each host starts")
+	f.BoolVar(&s.Ship, "ship", s.Ship, "copy covey and the programs to the other hosts")
+	f.StringVar(&s.OOB, "oob", s.OOB, "`transport` between the launcher and other hosts: stream or udp")
 	return f
 }
 
@@ -86,5 +101,57 @@ func Load() (Settings, error) {
 			err = fmt.Errorf("%s=%q: %w", Variable(f.Name), value, cause)
 		}
 	})
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	return s, s.Validate()
+}
+
+// Validate reports the first setting whose value is out of range.
+func (s *Settings) Validate() error {
+	switch {
+	case s.EagerBudget < 0:
+		return fmt.Errorf("--eager-budget %d: it cannot be negative", s.EagerBudget)
+	case s.Fanout < 1:
+		return fmt.Errorf("--fanout %d: it must be at least 1", s.Fanout)
+	case s.OOB != "stream" && s.OOB != "udp":
+		return fmt.Errorf("--oob %q: use stream or udp", s.OOB)
+	}
+	_, _, err := s.PortRange()
+	return err
+}
+
+// PortRange returns the lowest and highest port that a listener may use, or
+// zeros if the kernel may choose.
+func (s *Settings) PortRange() (low, high int, err error) {
+	if s.Ports == "" {
+		return 0, 0, nil
+	}
+	from, to, isRange := strings.Cut(strings.ReplaceAll(s.Ports, ":", "-"), "-")
+	if !isRange {
+		to = from
+	}
+	low, lowErr := strconv.Atoi(from)
+	high, highErr := strconv.Atoi(to)
+	if lowErr != nil || highErr != nil || low < 1 || low > high || high > math.MaxUint16 {
+		return 0, 0, fmt.Errorf("--ports %q: give a range within 1-65535, as in 20000-20100", s.Ports)
+	}
+	return low, high, nil
+}
+
+// A duration is a flag that also takes plain seconds, as job scripts give them.
+type duration time.Duration
+
+func (d *duration) String() string { return time.Duration(*d).String() }
+
+func (d *duration) Set(text string) error {
+	value, err := time.ParseDuration(text)
+	if err != nil {
+		value, err = time.ParseDuration(text + "s")
+	}
+	if err != nil || value < 0 {
+		return errors.New("give seconds, or a time such as 1m30s")
+	}
+	*d = duration(value)
+	return nil
 }
