@@ -1,0 +1,59 @@
+package tcp
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// On the wire, a record is a word of flags and length, a header, and a payload,
+// in little-endian order. The payload is a whole frame or a piece of a stream.
+const (
+	headerSize = 32
+	// maxFrame is the most that a receiver must buffer for one peer.
+	maxFrame = 32 << 10
+	// maxPiece bounds how long a stream keeps other frames waiting.
+	maxPiece = 4 << 20
+
+	isPiece  = 1 << 31
+	wantsAck = 1 << 30 // the sender's kernel holds more until this is acknowledged
+)
+
+func putHeader(dst []byte, word uint32, h *transport.Header) {
+	_ = dst[headerSize-1]
+	order := binary.LittleEndian
+	order.PutUint32(dst, word)
+	order.PutUint32(dst[4:], h.Context)
+	order.PutUint64(dst[8:], h.Stamp)
+	order.PutUint32(dst[16:], uint32(h.Source))
+	order.PutUint32(dst[20:], uint32(h.Tag))
+	order.PutUint32(dst[24:], h.ID)
+	order.PutUint16(dst[28:], h.Kind)
+	dst[30], dst[31] = h.Op, h.Flags
+}
+
+// parseHeader fills h, and returns the record's flags and its payload's length.
+func parseHeader(src []byte, h *transport.Header) (flags uint32, length int, err error) {
+	_ = src[headerSize-1]
+	order := binary.LittleEndian
+	word := order.Uint32(src)
+	h.Context = order.Uint32(src[4:])
+	h.Stamp = order.Uint64(src[8:])
+	h.Source = int32(order.Uint32(src[16:]))
+	h.Tag = int32(order.Uint32(src[20:]))
+	h.ID = order.Uint32(src[24:])
+	h.Kind = order.Uint16(src[28:])
+	h.Op, h.Flags = src[30], src[31]
+
+	flags = word & (isPiece | wantsAck)
+	length = int(word &^ flags)
+	limit := maxFrame
+	if flags&isPiece != 0 {
+		limit = maxPiece
+	}
+	if length > limit {
+		return 0, 0, fmt.Errorf("it sent a record of %d bytes, and the limit is %d", length, limit)
+	}
+	return flags, length, nil
+}

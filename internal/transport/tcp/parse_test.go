@@ -1,0 +1,113 @@
+package tcp
+
+import (
+	"bytes"
+	"encoding/binary"
+	"net"
+	"net/netip"
+	"reflect"
+	"testing"
+
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// A script is a wire that yields its bytes a few at a time.
+type script struct {
+	wire
+	data []byte
+	step int
+}
+
+func (s *script) unread() bool { return false }
+
+func (s *script) read(first, second []byte) (int, error) {
+	chunk := s.data[:min(s.step, len(s.data))]
+	n := copy(first, chunk)
+	n += copy(second, chunk[n:])
+	s.data = s.data[n:]
+	return n, nil
+}
+
+// A tape joins all payloads, taking the pieces of odd tags in place.
+type tape struct {
+	transport.Receiver
+	got   []byte
+	place [100]byte
+	lost  bool
+}
+
+func (r *tape) Deliver(_ group.Proc, _ *transport.Header, payload []byte) bool {
+	r.got = append(r.got, payload...)
+	return len(r.got)%3 != 0
+}
+
+func (r *tape) Place(_ group.Proc, h *transport.Header) []byte {
+	return r.place[:len(r.place)*int(h.Tag&1)]
+}
+
+func (r *tape) Placed(from group.Proc, h *transport.Header, n int) bool {
+	return r.Deliver(from, h, r.place[:n])
+}
+
+func (r *tape) Lost(group.Proc, error) { r.lost = true }
+
+// payloadsOf is the model: what a receiver should see of data, all at once.
+func payloadsOf(data []byte) (payloads []byte, refused bool) {
+	for len(data) >= headerSize {
+		word, placed := binary.LittleEndian.Uint32(data), data[20]&1 == 1
+		piece, length := word>>31 == 1, int(word<<2>>2)
+		data = data[headerSize:]
+		switch {
+		case length > maxPiece || !piece && length > maxFrame:
+			return payloads, true
+		case length <= len(data):
+			payloads, data = append(payloads, data[:length]...), data[length:]
+		case piece && placed:
+			return append(payloads, data...), false
+		case piece:
+			return append(payloads, data[:len(data)/transport.Grain*transport.Grain]...), false
+		default:
+			return payloads, false
+		}
+	}
+	return payloads, false
+}
+
+func FuzzFrames(f *testing.F) {
+	var records []byte
+	for i, word := range []uint32{0, 5, isPiece | 300, isPiece | 300, wantsAck | 70, isPiece, maxFrame + 1} {
+		records = append(records, make([]byte, headerSize)...)
+		putHeader(records[len(records)-headerSize:], word, &transport.Header{Tag: int32(i)})
+		for k := range word % 512 {
+			records = append(records, byte(k))
+		}
+		f.Add(bytes.Clone(records), uint16(i*i*i))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, step uint16) {
+		r, s := &tape{}, &script{data: data, step: int(step) + 1}
+		tr := &Transport{receiver: r, poller: &poller{sockets: -1}}
+		l := &link{t: tr, wire: s, socket: &socket{fd: -1, remote: &net.TCPAddr{}}, appetite: firstRead}
+		for l.receive() {
+			tr.enough = false
+		}
+		want, refused := payloadsOf(data)
+		if !bytes.Equal(r.got, want) || r.lost != refused {
+			t.Errorf("got %d bytes and lost = %v; want %d and %v", len(r.got), r.lost, len(want), refused)
+		}
+	})
+}
+
+func FuzzCard(f *testing.F) {
+	addrs := []netip.AddrPort{netip.MustParseAddrPort("127.0.0.1:80"), netip.MustParseAddrPort("[::1]:65535")}
+	card := Card{Name{1, 2}, 3, Fingerprint{4}, addrs}
+	if got, err := ParseCard(card.Bytes()); err != nil || !reflect.DeepEqual(got, card) {
+		f.Fatalf("got %v, %v", got, err)
+	}
+	f.Add(card.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if card, err := ParseCard(data); err == nil && (len(card.Addrs) > maxAddresses || !bytes.Equal(card.Bytes(), data)) {
+			t.Errorf("%x was read as %v", data, card)
+		}
+	})
+}

@@ -1,0 +1,153 @@
+package tcp
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/network"
+)
+
+const portScheme = "covey:"
+
+// A token is the secret part of a port's name.
+type token [16]byte
+
+// A Port lets in processes of which nothing is known but that they have its
+// name. Each gets an encrypted stream, over which to exchange cards.
+type Port struct {
+	endpoint *Endpoint
+	token    token
+	name     string
+	visitors chan *session
+	ctx      context.Context // ends at Close
+	cancel   context.CancelFunc
+}
+
+// OpenPort listens for other hosts, and opens a port.
+func (e *Endpoint) OpenPort() (*Port, error) {
+	card, err := e.Listen(true)
+	if err != nil {
+		return nil, err
+	}
+	p := &Port{endpoint: e, visitors: make(chan *session)}
+	p.ctx, p.cancel = context.WithCancel(e.ctx)
+	rand.Read(p.token[:])
+	p.name = portScheme + base64.RawURLEncoding.EncodeToString(append(p.token[:], card.Bytes()...))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.ports[p.token] = p
+	return p, nil
+}
+
+// Name returns what [Endpoint.DialPort] needs: one word of under 600 characters.
+// Whoever has it may connect.
+func (p *Port) Name() string { return p.name }
+
+// Accept waits for a visitor.
+func (p *Port) Accept(ctx context.Context) (net.Conn, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-p.ctx.Done():
+			return nil, noSuchPort
+		case s := <-p.visitors:
+			// The visitor may have given up meanwhile, so it must confirm.
+			var present bool
+			stop := context.AfterFunc(ctx, s.drop)
+			confirmed := s.send(true) == nil && s.receive(&present) == nil
+			if stop() && confirmed {
+				return s.Conn, nil
+			}
+			s.drop()
+		}
+	}
+}
+
+// Close turns away the visitors that wait, and all later ones.
+func (p *Port) Close() {
+	p.cancel()
+	p.endpoint.mu.Lock()
+	defer p.endpoint.mu.Unlock()
+	delete(p.endpoint.ports, p.token)
+}
+
+func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func()) {
+	e.mu.Lock()
+	p := e.ports[t]
+	e.mu.Unlock()
+	if p == nil {
+		s.refuse(noSuchPort)
+		return
+	}
+	leaveLobby()
+	if s.send(answer{}) != nil || !s.unbind() {
+		s.drop()
+		return
+	}
+	select {
+	case p.visitors <- s:
+	case <-p.ctx.Done():
+		s.drop()
+	}
+}
+
+// DialPort connects to the port with this name, and waits to be accepted.
+func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) {
+	t, card, err := parsePortName(name)
+	if err != nil {
+		return nil, err
+	}
+	self, err := e.Listen(true)
+	if err != nil {
+		return nil, err
+	}
+	var first sync.Once
+	var s *session
+	err = network.Race(ctx, e.route(self, card), func(ctx context.Context, addr netip.AddrPort) error {
+		ctx, cancel := context.WithTimeout(ctx, e.patience.reply)
+		defer cancel()
+		called, _, err := e.call(ctx, addr, card.Fingerprint, hello{From: self.Name, To: card.Name, Token: t})
+		if err != nil {
+			return err
+		}
+		if !called.unbind() {
+			return ctx.Err()
+		}
+		if first.Do(func() { s = called }); s != called {
+			called.drop()
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(ctx.Err(), err)
+	}
+	var accepted bool
+	stop := context.AfterFunc(ctx, s.drop)
+	confirmed := s.receive(&accepted) == nil && s.send(true) == nil
+	if !stop() {
+		return nil, ctx.Err()
+	}
+	if !confirmed {
+		s.drop()
+		return nil, noSuchPort
+	}
+	return s.Conn, nil
+}
+
+func parsePortName(name string) (t token, card Card, err error) {
+	text, ok := strings.CutPrefix(strings.TrimSpace(name), portScheme)
+	data, err := base64.RawURLEncoding.DecodeString(text)
+	if ok && err == nil && len(data) > len(t) && token(data) != t {
+		if card, err = ParseCard(data[len(t):]); err == nil {
+			return token(data), card, nil
+		}
+	}
+	return t, card, errors.New("not the name of a Covey port")
+}

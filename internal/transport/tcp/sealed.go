@@ -1,0 +1,123 @@
+package tcp
+
+import (
+	"crypto/tls"
+	"encoding/binary"
+	"io"
+	"net"
+	"syscall"
+)
+
+const (
+	recordHeader = 5
+	// sealBatch is how much is encrypted for one write: several records, so
+	// that they share it, yet few enough that the peer decrypts meanwhile.
+	sealBatch = 60 << 10
+)
+
+// A carrier is the connection under a tls.Conn. For the handshake it is the
+// blocking connection, read so that TLS never holds bytes of a later record,
+// which may be plaintext. Afterwards its writes queue, since a write that fails
+// ruins a tls.Conn, and an empty read is a temporary error.
+type carrier struct {
+	net.Conn     // nil after the handshake
+	inRecord int // bytes of the current record still to be read
+
+	in, out buffer
+}
+
+func (c *carrier) Read(p []byte) (int, error) {
+	if c.Conn != nil {
+		return c.readRecord(p)
+	}
+	if c.in.len() == 0 {
+		return 0, syscall.EAGAIN
+	}
+	n := copy(p, c.in.bytes())
+	c.in.consume(n)
+	return n, nil
+}
+
+func (c *carrier) readRecord(p []byte) (int, error) {
+	if c.inRecord > 0 {
+		n, err := c.Conn.Read(p[:min(len(p), c.inRecord)])
+		c.inRecord -= n
+		return n, err
+	}
+	if len(p) < recordHeader {
+		return 0, io.ErrShortBuffer
+	}
+	n, err := io.ReadFull(c.Conn, p[:recordHeader])
+	c.inRecord = int(binary.BigEndian.Uint16(p[3:]))
+	return n, err
+}
+
+func (c *carrier) Write(p []byte) (int, error) {
+	if c.Conn != nil {
+		return c.Conn.Write(p)
+	}
+	if len(p) > c.out.free() {
+		return 0, io.ErrShortWrite
+	}
+	c.out.append(p)
+	return len(p), nil
+}
+
+// sealed is the wire of an encrypted link.
+type sealed struct {
+	socket  *socket
+	tls     *tls.Conn
+	carrier *carrier
+	more    bool // the last read stopped for lack of room
+}
+
+func (s *sealed) write(first, second []byte) (int, error) {
+	out := &s.carrier.out
+	for taken := 0; ; {
+		n, err := s.socket.write(out.bytes(), nil)
+		if out.consume(n); err != nil || out.len() > 0 || len(first)+len(second) == 0 {
+			return taken, err
+		}
+		for batch := sealBatch; batch > 0 && len(first)+len(second) > 0; batch -= n {
+			if len(first) == 0 {
+				first, second = second, nil
+			}
+			if n, err = s.tls.Write(first[:min(len(first), batch)]); err != nil {
+				return taken, err
+			}
+			first = first[n:]
+			taken += n
+		}
+	}
+}
+
+func (s *sealed) read(first, second []byte) (int, error) {
+	if in := &s.carrier.in; !s.more {
+		n, err := s.socket.read(in.room(in.free()), nil)
+		in.end += n
+		if in.consume(0); n == 0 {
+			return 0, err
+		}
+	}
+	filled := 0
+	for len(first)+len(second) > 0 {
+		if len(first) == 0 {
+			first, second = second, nil
+		}
+		n, err := s.tls.Read(first)
+		first = first[n:]
+		filled += n
+		if err != nil {
+			// A lasting error comes again at the next read.
+			if s.more = err != error(syscall.EAGAIN); s.more && filled == 0 { //nolint:errorlint // It is the carrier's own.
+				return 0, err
+			}
+			return filled, nil
+		}
+	}
+	s.more = true
+	return filled, nil
+}
+
+func (s *sealed) unsent() bool { return s.carrier.out.len() > 0 }
+func (s *sealed) unread() bool { return s.more }

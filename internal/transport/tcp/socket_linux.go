@@ -1,0 +1,49 @@
+package tcp
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+func (s *socket) send(first, second []byte) (int, error) {
+	return s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, first, second)
+}
+
+func (s *socket) receive(first, second []byte) (int, error) {
+	return s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, first, second)
+}
+
+// transfer makes the plain call for one slice and the vector call for two. The
+// socket never blocks, so the scheduler need not hear of either.
+func (s *socket) transfer(plain, vector uintptr, first, second []byte) (int, error) {
+	var n uintptr
+	var errno unix.Errno
+	if len(first) == 0 {
+		first, second = second, nil
+	}
+	if len(second) == 0 {
+		n, _, errno = unix.RawSyscall6(plain, uintptr(s.fd),
+			uintptr(unsafe.Pointer(&first[0])), uintptr(len(first)), unix.MSG_NOSIGNAL, 0, 0)
+	} else {
+		parts := [2]unix.Iovec{{Base: &first[0]}, {Base: &second[0]}}
+		parts[0].SetLen(len(first))
+		parts[1].SetLen(len(second))
+		message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
+		n, _, errno = unix.RawSyscall(vector, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
+	}
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
+}
+
+func (s *socket) tune() {}
+
+// acknowledge sends at once an acknowledgement that the kernel would delay.
+func (s *socket) acknowledge() { s.set(unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1) }
+
+func (s *socket) queuedOutput() int {
+	n, _ := unix.IoctlGetInt(s.fd, unix.SIOCOUTQNSD)
+	return n
+}
