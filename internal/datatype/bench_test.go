@@ -42,7 +42,7 @@ func BenchmarkMove(b *testing.B) {
 		{"wide-struct", must(Contiguous(256, wide))},
 		{"indexed", must(IndexedBlock(1, picks, double))},
 	} {
-		memory, packed := make([]byte, c.typ.Extent()+4096), make([]byte, c.typ.Size())
+		memory, packed := noise(r, c.typ.Extent()), noise(r, c.typ.Size())
 		buffer := c.typ.Buffer(unsafe.Pointer(&memory[0]), 1)
 		for name, move := range map[string]func([]byte, int) int{"gather": buffer.Gather, "scatter": buffer.Scatter} {
 			b.Run(c.name+"/"+name, func(b *testing.B) {

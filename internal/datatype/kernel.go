@@ -57,21 +57,16 @@ func copyEnds[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcS
 	}
 }
 
-// moveIndexed moves items that are each one B.
-func moveIndexed[B any](m mover, at int, items []item, packed []byte) {
-	if len(items) == 0 {
-		return
-	}
-	blocks := unsafe.Slice((*B)(unsafe.Pointer(&packed[0])), len(items))
-	first := unsafe.Add(m.base, at+items[0].offset)
-	origin := items[0].offset
-	if m.way == gather {
-		for i := range blocks {
-			blocks[i] = *(*B)(unsafe.Add(first, items[i].offset-origin))
+// moveWords moves one B at each place, counted from first.
+func moveWords[B any](first, packed unsafe.Pointer, places []int32, way direction) {
+	words := unsafe.Slice((*B)(packed), len(places))
+	if way == gather {
+		for i, at := range places {
+			words[i] = *(*B)(unsafe.Add(first, at))
 		}
 		return
 	}
-	for i := range blocks {
-		*(*B)(unsafe.Add(first, items[i].offset-origin)) = blocks[i]
+	for i, at := range places {
+		*(*B)(unsafe.Add(first, at)) = words[i]
 	}
 }

@@ -114,14 +114,23 @@ func (m mover) strided(at, stride int, packed []byte, pitch, block, count int) {
 // items moves the whole items of a list from the i'th on that fit in packed. It
 // returns the index of the next, and the bytes moved.
 func (m mover) items(list *node, at, i int, packed []byte) (next, moved int) {
-	if list.block == 4 || list.block == 8 {
-		items := list.items[i:][:len(packed)/list.block]
-		if list.block == 4 {
-			moveIndexed[[4]byte](m, at, items, packed)
-		} else {
-			moveIndexed[[8]byte](m, at, items, packed)
+	if list.places != nil && i < len(list.items) && len(packed) >= list.items[i].size {
+		start := list.items[i].start
+		next, end := len(list.items), len(list.places)*list.word
+		if start+len(packed) < end {
+			next = list.itemAt(start + len(packed))
+			end = list.items[next].start
 		}
-		return i + len(items), len(items) * list.block
+		first, p, places := unsafe.Add(m.base, at), unsafe.Pointer(&packed[0]), list.places[start/list.word:end/list.word]
+		switch list.word {
+		case 16:
+			moveWords[[16]byte](first, p, places, m.way)
+		case 8:
+			moveWords[[8]byte](first, p, places, m.way)
+		default:
+			moveWords[[4]byte](first, p, places, m.way)
+		}
+		return next, end - start
 	}
 	for ; i < len(list.items) && list.items[i].size <= len(packed)-moved; i++ {
 		it := &list.items[i]

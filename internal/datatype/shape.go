@@ -1,6 +1,9 @@
 package datatype
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A shape says where size packed bytes lie, starting from offset.
 type shape struct {
@@ -22,7 +25,10 @@ type node struct {
 	window        *window // a vector kernel's plan, if one pays
 
 	items []item
-	block int // the size of every item, if all are runs of one size
+	// A long list of short runs is also cut into words of one size, at these
+	// places, which are moved with no branch to mispredict.
+	word   int
+	places []int32
 }
 
 type item struct {
@@ -144,10 +150,30 @@ func (c *checked) join(q sequence) shape {
 		list.runs = min(list.runs+s.runs(), manyRuns)
 		start += s.size
 	}
-	if !slices.ContainsFunc(q.shapes, func(s shape) bool { return s.node != nil || s.size != first.size }) {
-		list.block = first.size
-	}
+	list.cutIntoWords(q.size)
 	return shape{first.offset, q.size, list}
+}
+
+func (n *node) cutIntoWords(size int) {
+	const widest, narrowest, mostPerRun = 16, 4, 6
+	sizes := widest
+	for _, it := range n.items {
+		if it.node != nil {
+			return
+		}
+		sizes |= it.size
+	}
+	word := sizes & -sizes
+	if len(n.items) <= fewRuns || word < narrowest || size/word > mostPerRun*len(n.items) ||
+		n.covered.high-n.covered.low > math.MaxInt32 {
+		return
+	}
+	n.word, n.places = word, make([]int32, 0, size/word)
+	for _, it := range n.items {
+		for i := 0; i < it.size; i += word {
+			n.places = append(n.places, int32(it.offset+i))
+		}
+	}
 }
 
 // commonStride reports whether the shapes are evenly spaced copies of one.
@@ -165,9 +191,6 @@ func commonStride(shapes []shape) (stride int, ok bool) {
 
 // itemAt returns the index of the list's item that holds a packed byte.
 func (n *node) itemAt(offset int) int {
-	if n.block > 0 {
-		return offset / n.block
-	}
 	i, found := slices.BinarySearchFunc(n.items, offset, func(it item, offset int) int { return it.start - offset })
 	if !found {
 		i--

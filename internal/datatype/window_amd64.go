@@ -44,20 +44,36 @@ func planWindow(loop *node) *window {
 			}
 		}
 	}
+	for i := w.packedStep; i < vectorBytes; i++ {
+		w.memoryOf[i] = w.memoryOf[i-w.packedStep]
+	}
 	return w
 }
 
 // move moves as many of count turns as fill whole windows, and returns how many that is.
 func (w *window) move(memory unsafe.Pointer, packed []byte, count int, way direction) int {
 	n := count / w.turns
-	p := unsafe.Pointer(&packed[:n*w.packedStep][0])
-	if way == gather {
-		permute(p, memory, w.packedStep, w.memoryStep, w.packedMask, w.memoryMask, &w.memoryOf, n)
+	done := 0
+	if way == gather && 4*w.packedStep <= vectorBytes && n >= 4 {
+		done = n &^ 3
+		gatherFours(unsafe.Pointer(&packed[:done*w.packedStep][0]), memory, w, n/4)
+	}
+	if done == n {
+		return n * w.turns
+	}
+	p := unsafe.Pointer(&packed[:n*w.packedStep][done*w.packedStep])
+	if memory = unsafe.Add(memory, done*w.memoryStep); way == gather {
+		permute(p, memory, w.packedStep, w.memoryStep, w.packedMask, w.memoryMask, &w.memoryOf, n-done)
 	} else {
 		permute(memory, p, w.memoryStep, w.packedStep, w.memoryMask, w.packedMask, &w.packedOf, n)
 	}
 	return n * w.turns
 }
+
+// gatherFours does n > 0 times: pack four windows with one store.
+//
+//go:noescape
+func gatherFours(packed, memory unsafe.Pointer, w *window, n int)
 
 // permute does n > 0 times: load the masked bytes of src, store them at the
 // masked bytes of dst in the order that from gives, and step both on.

@@ -1,5 +1,6 @@
 //go:build !race
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // func permute(dst, src unsafe.Pointer, dstStep, srcStep int, dstMask, srcMask uint64, from *[64]byte, n int)
@@ -22,5 +23,48 @@ next:
 	ADDQ       R9, SI
 	ADDQ       R8, DI
 	DECQ       CX
+	JNZ        next
+	RET
+
+// func gatherFours(packed, memory unsafe.Pointer, w *window, n int)
+TEXT ·gatherFours(SB), NOSPLIT, $0-32
+	MOVQ      packed+0(FP), DI
+	MOVQ      memory+8(FP), SI
+	MOVQ      w+16(FP), AX
+	MOVQ      n+24(FP), DX
+	VMOVDQU64 window_memoryOf(AX), Z16
+	MOVQ      window_memoryStep(AX), R8
+	LEAQ      (R8)(R8*2), R9
+	KMOVQ     window_memoryMask(AX), K1
+
+	// K2, K3 and K4 select the last three windows' bytes in the result, and K5 all four's.
+	MOVQ  window_packedStep(AX), CX
+	MOVQ  window_packedMask(AX), BX
+	MOVQ  BX, R10
+	SHLQ  CX, BX
+	KMOVQ BX, K2
+	ORQ   BX, R10
+	SHLQ  CX, BX
+	KMOVQ BX, K3
+	ORQ   BX, R10
+	SHLQ  CX, BX
+	KMOVQ BX, K4
+	ORQ   BX, R10
+	KMOVQ R10, K5
+	PCALIGN $32
+
+next:
+	VMOVDQU8.Z (SI), K1, Z17
+	VMOVDQU8.Z (SI)(R8*1), K1, Z18
+	VMOVDQU8.Z (SI)(R8*2), K1, Z19
+	VMOVDQU8.Z (SI)(R9*1), K1, Z20
+	VPERMB     Z17, Z16, Z17
+	VPERMB     Z18, Z16, K2, Z17
+	VPERMB     Z19, Z16, K3, Z17
+	VPERMB     Z20, Z16, K4, Z17
+	VMOVDQU8   Z17, K5, (DI)
+	LEAQ       (SI)(R8*4), SI
+	LEAQ       (DI)(CX*4), DI
+	DECQ       DX
 	JNZ        next
 	RET
