@@ -86,8 +86,7 @@ func MinLoc[T Real]() Reducer[Loc[T]] { return located[T](reduce.MinLoc) }
 func MaxLoc[T Real]() Reducer[Loc[T]] { return located[T](reduce.MaxLoc) }
 
 func located[T Real](code reduce.Code) Reducer[Loc[T]] {
-	element, _ := datatype.ElementOf[T]() // a number is always an element
-	return Reducer[Loc[T]]{op: reduce.Located[T](code, element.Kind)}
+	return Reducer[Loc[T]](predefined[T](code))
 }
 
 // OpFunc makes an operation of f, which must be associative. left comes from lower

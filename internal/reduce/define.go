@@ -2,10 +2,21 @@ package reduce
 
 import "github.com/covey-mpi/covey/internal/datatype"
 
-// define returns the loop of a predefined operation, or nil if Go has none.
-func define(code Code, kind datatype.Kind, set instructionSet) loop {
-	kind = computedAs(code, kind)
-	return set.accelerate(code, kind, plainLoop(code, kind))
+// define returns a predefined operation, whose Apply is nil if Go has no loop for it.
+func define(code Code, kind datatype.Kind, set instructionSet) *Op {
+	op := &Op{Code: code, Kind: kind, Unit: kind.Size()}
+	switch code {
+	case Replace:
+		op.Apply = replace
+	case NoOp:
+		op.Apply = keep
+	case MinLoc, MaxLoc:
+		op.Unit, op.Apply = pairLoop(code, kind)
+	default:
+		kind = computedAs(code, kind)
+		op.Apply = set.accelerate(code, kind, loopsOn(kind)[code])
+	}
+	return op
 }
 
 // computedAs returns the simplest kind on whose elements code gives the same bits.
@@ -31,18 +42,6 @@ func computedAs(code Code, kind datatype.Kind) datatype.Kind {
 		return datatype.Float64
 	}
 	return kind
-}
-
-func plainLoop(code Code, kind datatype.Kind) loop {
-	switch code {
-	case Replace:
-		return replace
-	case NoOp:
-		return keep
-	case MinLoc, MaxLoc:
-		return pairLoop(code, kind)
-	}
-	return loopsOn(kind)[code]
 }
 
 // loops holds the operations on one kind, by their codes.

@@ -7,9 +7,9 @@ type loop = func(dst, left, right []byte)
 
 type (
 	integer interface {
-		~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+		int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 	}
-	float   interface{ ~float32 | ~float64 }
+	float   interface{ float32 | float64 }
 	ordered interface{ integer | float }
 )
 

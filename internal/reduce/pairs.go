@@ -1,7 +1,6 @@
 package reduce
 
 import (
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -36,11 +35,22 @@ func locate[V, I ordered](code Code, indexAt, unit int) loop {
 
 func isNaN[T ordered](x T) bool { return x != x } //nolint:staticcheck // true of NaN alone
 
-func packedPairs[V, I ordered](code Code) loop {
-	return locate[V, I](code, sizeOf[V](), sizeOf[V]()+sizeOf[I]())
+func packedPairs[V, I ordered](code Code) (unit int, apply loop) {
+	unit = sizeOf[V]() + sizeOf[I]()
+	return unit, locate[V, I](code, sizeOf[V](), unit)
 }
 
-func pairLoop(code Code, kind datatype.Kind) loop {
+// goPairs is for a Go struct of a V and an int, which travels with its padding.
+func goPairs[V ordered](code Code) (unit int, apply loop) {
+	var pair struct {
+		value V
+		index int
+	}
+	unit = int(unsafe.Sizeof(pair))
+	return unit, locate[V, int](code, int(unsafe.Offsetof(pair.index)), unit)
+}
+
+func pairLoop(code Code, kind datatype.Kind) (unit int, apply loop) {
 	switch kind {
 	case datatype.Float32Int32:
 		return packedPairs[float32, int32](code)
@@ -56,23 +66,26 @@ func pairLoop(code Code, kind datatype.Kind) loop {
 		return packedPairs[float32, float32](code)
 	case datatype.Float64Float64:
 		return packedPairs[float64, float64](code)
+	case datatype.Int8:
+		return goPairs[int8](code)
+	case datatype.Int16:
+		return goPairs[int16](code)
+	case datatype.Int32:
+		return goPairs[int32](code)
+	case datatype.Int64:
+		return goPairs[int64](code)
+	case datatype.Uint8:
+		return goPairs[uint8](code)
+	case datatype.Uint16:
+		return goPairs[uint16](code)
+	case datatype.Uint32:
+		return goPairs[uint32](code)
+	case datatype.Uint64:
+		return goPairs[uint64](code)
+	case datatype.Float32:
+		return goPairs[float32](code)
+	case datatype.Float64:
+		return goPairs[float64](code)
 	}
-	return nil
-}
-
-var located [2][datatype.NumKinds]atomic.Pointer[Op]
-
-// Located returns MinLoc or MaxLoc on a Go struct of a V and an int, padding
-// included. kind is V's.
-func Located[V ordered](code Code, kind datatype.Kind) *Op {
-	slot := &located[code-MinLoc][kind]
-	if slot.Load() == nil {
-		var pair struct {
-			value V
-			index int
-		}
-		unit := int(unsafe.Sizeof(pair))
-		slot.Store(&Op{Code: code, Unit: unit, Apply: locate[V, int](code, int(unsafe.Offsetof(pair.index)), unit)})
-	}
-	return slot.Load()
+	return 0, nil
 }

@@ -51,6 +51,9 @@ func (c Code) String() string {
 type Op struct {
 	Code Code
 
+	// Kind is that for which [Builtin] returns the operation, if it is predefined.
+	Kind datatype.Kind
+
 	// Unit is the packed size of one element. Data is split only at multiples of it.
 	Unit int
 
@@ -66,23 +69,25 @@ type Op struct {
 var builtins [User][datatype.NumKinds]atomic.Pointer[Op]
 
 // Builtin returns a predefined operation, or an error if it does not apply to kind.
+// MinLoc and MaxLoc take a pair kind, or a number's, which stands for a Go struct
+// of that number and an int.
 func Builtin(code Code, kind datatype.Kind) (*Op, error) {
 	if code < User && kind < datatype.NumKinds {
 		if op := builtins[code][kind].Load(); op != nil {
 			return op, nil
 		}
-		if apply := define(code, kind, instructionSets()[0]); apply != nil {
-			Register(code, kind, apply)
-			return Builtin(code, kind)
+		if op := define(code, kind, instructionSets()[0]); op.Apply != nil {
+			builtins[code][kind].Store(op)
+			return op, nil
 		}
 	}
 	return nil, errclass.Op.Errorf("%v does not apply to elements of type %v", code, kind)
 }
 
 // Register supplies a predefined operation that Go cannot compute: those on long
-// double and float128. The first definition stands.
+// double and float128.
 func Register(code Code, kind datatype.Kind, apply func(dst, left, right []byte)) {
-	builtins[code][kind].CompareAndSwap(nil, &Op{Code: code, Unit: kind.Size(), Apply: apply})
+	builtins[code][kind].Store(&Op{Code: code, Kind: kind, Unit: kind.Size(), Apply: apply})
 }
 
 // Func returns the user's operation f on elements of type T, which holds no pointers.

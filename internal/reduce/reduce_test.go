@@ -73,7 +73,7 @@ func TestKernelsEqualTheGoLoop(t *testing.T) {
 	for _, set := range instructionSets() {
 		for _, entry := range set {
 			size := entry.kind.Size()
-			fast, plain := define(entry.code, entry.kind, set), define(entry.code, entry.kind, nil)
+			fast, plain := define(entry.code, entry.kind, set).Apply, define(entry.code, entry.kind, nil).Apply
 			for n := 0; n <= 4*block+size; n += size {
 				place := func(data []byte) []byte { // at any alignment, with a guard after it
 					offset := random.IntN(block)
@@ -190,7 +190,7 @@ func TestFloat16RoundsToNearestEven(t *testing.T) {
 
 func TestInapplicableOperations(t *testing.T) {
 	for code, kind := range map[Code]datatype.Kind{
-		BitAnd: datatype.Float64, Min: datatype.Complex128, Sum: datatype.Bool, MinLoc: datatype.Int32,
+		BitAnd: datatype.Float64, Min: datatype.Complex128, Sum: datatype.Bool, MinLoc: datatype.Complex64,
 		Max: datatype.Int32Int32, LogicalOr: datatype.Float32, Prod: 300, User: datatype.Int32,
 	} {
 		if _, err := Builtin(code, kind); !errors.Is(err, errclass.Op) {
