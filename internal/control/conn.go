@@ -101,10 +101,7 @@ func (c *Conn) Call(tag Tag, data []byte) ([]byte, error) {
 	}
 	select {
 	case m := <-answer:
-		if m.Tag == TagRefusal {
-			return nil, errors.New(string(m.Data))
-		}
-		return m.Data, nil
+		return m.Result()
 	case <-c.done:
 		return nil, ErrClosed
 	}
@@ -193,9 +190,7 @@ func (c *Conn) serve(m Message) {
 	var err error
 	switch h := c.handlers[m.Tag]; {
 	case h != nil:
-		if data, err = h(m.Data); len(data) > MaxData {
-			err = tooLong(len(data))
-		}
+		data, err = h(m.Data)
 	case m.ID == 0:
 		c.early[m.Tag] = append(c.early[m.Tag], m)
 	default:

@@ -14,7 +14,7 @@ type Program struct {
 	Count int
 	Dir   string   // working directory; the spawner's first one if empty
 	Env   []string // NAME=value, on top of the spawner's first environment
-	Hosts string   // as for -H, among the launcher's hosts; any of them if empty
+	Hosts string   // as for -H; the launcher's hosts if empty
 }
 
 // Spawned describes a job whose processes have all started.

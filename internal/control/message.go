@@ -7,6 +7,7 @@ package control
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -69,10 +70,21 @@ func Decode(b []byte) (Message, error) { return Read(bytes.NewReader(b)) }
 
 // Reply returns the answer to m: data, or err if that is not nil.
 func (m Message) Reply(data []byte, err error) Message {
+	if len(data) > MaxData {
+		err = tooLong(len(data))
+	}
 	if err != nil {
 		return Message{TagRefusal, m.ID, []byte(err.Error())}
 	}
 	return Message{TagReply, m.ID, data}
+}
+
+// Result is the inverse of [Message.Reply].
+func (m Message) Result() ([]byte, error) {
+	if m.Tag == TagRefusal {
+		return nil, errors.New(string(m.Data))
+	}
+	return m.Data, nil
 }
 
 func tooLong(size int) error {

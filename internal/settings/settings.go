@@ -6,9 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -117,26 +115,7 @@ func (s *Settings) Validate() error {
 	case s.OOB != "stream" && s.OOB != "udp":
 		return fmt.Errorf("--oob %q: use stream or udp", s.OOB)
 	}
-	_, _, err := s.PortRange()
-	return err
-}
-
-// PortRange returns the lowest and highest port that a listener may use, or
-// zeros if the kernel may choose.
-func (s *Settings) PortRange() (low, high int, err error) {
-	if s.Ports == "" {
-		return 0, 0, nil
-	}
-	from, to, isRange := strings.Cut(strings.ReplaceAll(s.Ports, ":", "-"), "-")
-	if !isRange {
-		to = from
-	}
-	low, lowErr := strconv.Atoi(from)
-	high, highErr := strconv.Atoi(to)
-	if lowErr != nil || highErr != nil || low < 1 || low > high || high > math.MaxUint16 {
-		return 0, 0, fmt.Errorf("--ports %q: give a range within 1-65535, as in 20000-20100", s.Ports)
-	}
-	return low, high, nil
+	return nil
 }
 
 // A duration is a flag that also takes plain seconds, as job scripts give them.

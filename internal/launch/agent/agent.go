@@ -1,0 +1,123 @@
+// Package agent runs the processes of one host. It starts and signals them, and
+// passes on what they write without reading it: the launcher makes every decision.
+package agent
+
+import (
+	"os"
+	"os/signal"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/internal/launch/cpus"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/tree"
+)
+
+// An Order is the data of a Start message: one host's part of a job.
+type Order struct {
+	Size     int
+	Env      []string // NAME=value, on top of the agent's own
+	Programs []Program
+	Ranks    []Rank // by local rank
+	Binding  cpus.Binding
+}
+
+// A Program is what a rank runs.
+type Program struct {
+	Path        string // looked up on this host if it has no slash
+	Argv, Env   []string
+	Dir         string
+	DirOptional bool // a host with shipped files need not have Dir
+}
+
+// A Rank is one process to start.
+type Rank struct {
+	Proc          int32
+	Rank, Program int
+	Stdin         Stdin
+}
+
+// Stdin says what a rank reads.
+type Stdin uint8
+
+// The sources of standard input.
+const (
+	Empty     Stdin = iota
+	Inherited       // the agent's own
+	Forwarded       // Stdin messages
+)
+
+type agent struct {
+	router *tree.Router
+	env    []string
+	output oob.Window
+	quit   chan struct{}
+
+	mu    sync.Mutex
+	procs map[int32]*process
+}
+
+// Main is an agent in a process of its own, whose parent is on its standard
+// streams. Shipped is the directory of its copies, if it has any.
+func Main(shipped string) error {
+	env := os.Environ()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the link reports it
+	router, err := tree.Join(os.Stdin, os.Stdout, shipped)
+	if err != nil {
+		return err
+	}
+	go func() { // a batch system signals every process: the ranks keep their grace
+		for sig := range signals {
+			router.Send(oob.Message{Tag: oob.Interrupted, Data: []byte(unix.SignalName(sig.(syscall.Signal)))})
+		}
+	}()
+	Serve(router, env)
+	return nil
+}
+
+// Serve obeys the launcher until it is gone, then kills what is left. Env is
+// what this host adds to the ranks' environment.
+func Serve(router *tree.Router, env []string) {
+	a := &agent{router: router, env: env, output: oob.NewWindow(), quit: make(chan struct{}), procs: map[int32]*process{}}
+	a.send(oob.Ready, oob.AllProcs, nil)
+	for range router.Inbox.Ready() {
+		m := router.Inbox.Take()
+		switch m.Tag {
+		case oob.Start:
+			a.start(m.Data)
+		case oob.Credit:
+			a.output.Credit()
+		case oob.Signal:
+			a.each(m.Proc, func(p *process) { p.signal(unix.SignalNum(string(m.Data))) })
+		case oob.PMI, oob.Control, oob.Stdin:
+			a.each(m.Proc, func(p *process) { p.deliver(m) })
+		case oob.Quit:
+			a.each(oob.AllProcs, func(p *process) { p.signal(syscall.SIGKILL) })
+			close(a.quit)
+			router.Close()
+			return
+		}
+	}
+}
+
+func (a *agent) send(tag oob.Tag, proc int32, data []byte) {
+	a.router.Send(oob.Message{Dst: oob.Launcher, Tag: tag, Proc: proc, Data: slices.Clone(data)})
+}
+
+// each visits the process with a number, if it is still there, or all of them.
+func (a *agent) each(proc int32, visit func(*process)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p := a.procs[proc]; p != nil {
+		visit(p)
+	} else if proc == oob.AllProcs {
+		for _, p := range a.procs {
+			visit(p)
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package agent
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/launch/child"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/pmi"
+)
+
+// linger is how long a rank's children may keep its output open after it has exited.
+const linger = 500 * time.Millisecond
+
+// A process is a running rank, and the leader of a process group.
+type process struct {
+	agent *agent
+	id    int32
+	cmd   *exec.Cmd
+	ends  child.Ends
+	done  chan struct{}
+
+	stdin, stdout, stderr, pmi, control *os.File
+
+	feeds map[oob.Tag]oob.Mailbox // what waits to be written to it
+}
+
+// signal signals the rank and its children.
+func (p *process) signal(sig syscall.Signal) {
+	_ = syscall.Kill(-p.cmd.Process.Pid, sig) // they may all be gone
+}
+
+func (p *process) deliver(m oob.Message) {
+	if feed, ok := p.feeds[m.Tag]; ok {
+		feed.Send(m)
+	}
+}
+
+// serve starts the goroutines that connect the process to the launcher.
+func (p *process) serve() {
+	p.feeds = map[oob.Tag]oob.Mailbox{}
+	for tag, file := range map[oob.Tag]*os.File{oob.Stdin: p.stdin, oob.PMI: p.pmi, oob.Control: p.control} {
+		if file != nil {
+			p.feeds[tag] = oob.NewMailbox()
+			go p.feed(file, p.feeds[tag])
+		}
+	}
+	p.agent.mu.Lock()
+	p.agent.procs[p.id] = p
+	p.agent.mu.Unlock()
+
+	var output, requests sync.WaitGroup
+	output.Go(func() { p.forwardOutput(p.stdout, oob.Stdout) })
+	output.Go(func() { p.forwardOutput(p.stderr, oob.Stderr) })
+	requests.Go(p.forwardPMI)
+	requests.Go(p.forwardControl)
+	go func() {
+		_ = p.cmd.Wait() // ProcessState has the outcome
+		p.agent.send(oob.Exited, p.id, exitStatus(p.cmd.ProcessState))
+		p.awaitOutput(&output)
+		p.signal(syscall.SIGKILL)
+		// A child that left the group may still hold these open.
+		for _, f := range []*os.File{p.stdout, p.stderr, p.pmi, p.control} {
+			_ = f.SetReadDeadline(time.Now()) // all of them support deadlines
+		}
+		output.Wait()
+		requests.Wait()
+		p.agent.mu.Lock()
+		delete(p.agent.procs, p.id)
+		p.agent.mu.Unlock()
+		close(p.done)
+		p.ends.CloseOurs()
+		p.agent.send(oob.Drained, p.id, nil)
+	}()
+}
+
+// exitStatus is the data of an Exited message: the shell's code for the
+// outcome, then the name of the fatal signal, if there was one.
+func exitStatus(state *os.ProcessState) []byte {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		sig := status.Signal()
+		return append([]byte{128 + byte(sig)}, unix.SignalName(sig)+" ("+sig.String()+")"...)
+	}
+	return []byte{byte(state.ExitCode())}
+}
+
+// awaitOutput waits for the end of the output, but not for a child that merely holds it open.
+func (p *process) awaitOutput(output *sync.WaitGroup) {
+	closed := make(chan struct{})
+	go func() {
+		output.Wait()
+		close(closed)
+	}()
+	for slowReader := true; slowReader; slowReader = len(p.agent.output) == cap(p.agent.output) {
+		select {
+		case <-closed:
+			return
+		case <-time.After(linger):
+		}
+	}
+}
+
+// feed writes the launcher's messages to the process.
+func (p *process) feed(file *os.File, queue oob.Mailbox) {
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-queue.Ready():
+		}
+		m := queue.Take()
+		if len(m.Data) == 0 {
+			file.Close()
+		} else if _, err := file.Write(m.Data); err == nil && m.Tag == oob.Stdin {
+			p.agent.send(oob.Credit, p.id, nil)
+		}
+	}
+}
+
+func (p *process) forwardOutput(file *os.File, tag oob.Tag) {
+	r := &drainer{file: file}
+	for chunk := make([]byte, 512); ; {
+		n, err := r.Read(chunk)
+		if err != nil {
+			return
+		}
+		select {
+		case p.agent.output <- struct{}{}:
+			p.agent.send(tag, p.id, chunk[:n])
+		case <-p.agent.quit:
+			return
+		}
+		if n == len(chunk) && n < oob.ChunkSize { // quiet ranks keep small buffers
+			chunk = make([]byte, oob.ChunkSize)
+		}
+	}
+}
+
+func (p *process) forwardPMI() {
+	lines := pmi.Lines(&drainer{file: p.pmi}, pmi.MaxRequest)
+	for lines.Scan() {
+		p.agent.send(oob.PMI, p.id, lines.Bytes())
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		p.agent.send(oob.PMI, p.id, []byte("cmd=(a line beyond the size limit)"))
+	}
+}
+
+func (p *process) forwardControl() {
+	for r := (&drainer{file: p.control}); ; {
+		m, err := control.Read(r)
+		if err != nil {
+			p.control.Close() // a rank that garbled the channel must not wait on it
+			return
+		}
+		p.agent.send(oob.Control, p.id, m.Encode())
+	}
+}
+
+// A drainer reads a file until its end or, once its deadline has passed, until
+// what was waiting in it has been read.
+type drainer struct {
+	file *os.File
+	late int // bytes read after the deadline
+}
+
+func (d *drainer) Read(p []byte) (int, error) {
+	const largestPipe = 1 << 20
+	n, err := d.file.Read(p)
+	if !errors.Is(err, os.ErrDeadlineExceeded) || d.late > largestPipe {
+		return n, err
+	}
+	raw, err := d.file.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) }) // any failure is the end
+	}
+	if err != nil || n <= 0 {
+		return 0, io.EOF
+	}
+	d.late += n
+	return n, nil
+}

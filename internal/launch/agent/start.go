@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/launch/child"
+	"github.com/covey-mpi/covey/internal/launch/cpus"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+)
+
+// A rank's descriptors from the launcher lie above those that shell scripts redirect.
+const (
+	pmiFD = 10 + iota
+	controlFD
+	lifelineFD
+)
+
+// The shell's exit codes for a program that cannot be run, and for one that is not there.
+const (
+	codeCannotRun = 126
+	CodeNotFound  = 127
+)
+
+// start carries out an order. After one failure it refuses the rest, since the job cannot run.
+func (a *agent) start(data []byte) {
+	var order Order
+	if err := oob.Unpack(data, &order); err != nil {
+		a.send(oob.Lost, oob.AllProcs, []byte("its agent cannot read the job: "+err.Error()))
+		return
+	}
+	sets := cpus.Here().Assign(order.Binding, len(order.Ranks))
+	var err error
+	for local, rank := range order.Ranks {
+		if err == nil {
+			err = a.startRank(&order, local, sets[local])
+		}
+		if err != nil {
+			code := codeCannotRun
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+				code = CodeNotFound
+			}
+			a.send(oob.Refused, rank.Proc, append([]byte{byte(code)}, err.Error()...))
+		}
+	}
+}
+
+func (a *agent) startRank(order *Order, local int, bound []int) error {
+	rank := order.Ranks[local]
+	program := order.Programs[rank.Program]
+	if _, err := os.Stat(program.Dir + "/."); program.Dir != "" && err != nil {
+		if !program.DirOptional || !a.router.Shipped() {
+			return fmt.Errorf("working directory %s: %w", program.Dir, errors.Unwrap(err))
+		}
+		program.Dir = ""
+	}
+	// With one processor, Go would wake the library's goroutine only when the program's yields.
+	share := max(cmp.Or(len(bound), runtime.GOMAXPROCS(0)/len(order.Ranks)), 2)
+	env := slices.Concat([]string{number("GOMAXPROCS", share)}, a.env, order.Env, program.Env, []string{
+		number("COVEY_RANK", rank.Rank), number("COVEY_SIZE", order.Size),
+		number("COVEY_LOCAL_RANK", local), number("COVEY_LOCAL_SIZE", len(order.Ranks)),
+		number("PMI_RANK", rank.Rank), number("PMI_SIZE", order.Size),
+		number("PMI_FD", pmiFD), number(control.Variable, controlFD),
+	})
+	if program.Dir != "" {
+		env = append(env, "PWD="+program.Dir)
+	}
+	path, err := LookPath(a.router.Locate(program.Path), program.Dir, env)
+	if err != nil {
+		return err
+	}
+
+	p := &process{agent: a, id: rank.Proc, done: make(chan struct{})}
+	p.cmd = &exec.Cmd{
+		Path: path, Args: program.Argv, Dir: program.Dir, Env: env,
+		ExtraFiles: make([]*os.File, lifelineFD-2), SysProcAttr: child.Attributes(syscall.SIGKILL),
+	}
+	extra := func(fd int) **os.File { return &p.cmd.ExtraFiles[fd-3] }
+	defer p.ends.CloseTheirs()
+	switch rank.Stdin {
+	case Inherited:
+		p.cmd.Stdin = os.Stdin
+	case Forwarded:
+		p.stdin, p.cmd.Stdin = p.ends.Input()
+	}
+	p.stdout, p.cmd.Stdout = p.ends.Output()
+	p.stderr, p.cmd.Stderr = p.ends.Output()
+	p.pmi, *extra(pmiFD) = p.ends.Socket()
+	p.control, *extra(controlFD) = p.ends.Socket()
+	_, *extra(lifelineFD) = p.ends.Input()
+	if err = p.ends.Err; err == nil {
+		err = cpus.Bound(bound, p.cmd.Start)
+	}
+	if err != nil {
+		p.ends.CloseOurs()
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			err = cause.Err
+		}
+		return fmt.Errorf("%s: %w", program.Argv[0], err)
+	}
+	_ = child.Tether(*extra(lifelineFD), p.cmd.Process.Pid) // a second line of defence, for the rank's children
+	a.send(oob.Started, p.id, fmt.Append(nil, p.cmd.Process.Pid, bound))
+	p.serve()
+	return nil
+}
+
+func number(variable string, n int) string { return variable + "=" + strconv.Itoa(n) }
+
+// LookPath finds an executable as a rank in dir with env would: a bare name on
+// its PATH, and then, as other launchers do, in dir.
+func LookPath(name, dir string, env []string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	for _, place := range append(filepath.SplitList(Getenv(env, "PATH")), ".") {
+		if !filepath.IsAbs(place) {
+			place = filepath.Join(dir, place)
+		}
+		if path, err := filepath.Abs(filepath.Join(place, name)); err == nil {
+			if _, err := exec.LookPath(path); err == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s: %w", name, exec.ErrNotFound)
+}
+
+// Getenv returns the last value of a variable in env.
+func Getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,224 @@
+package cmdline
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/covey-mpi/covey/internal/launch"
+	"github.com/covey-mpi/covey/internal/launch/agent"
+	"github.com/covey-mpi/covey/internal/launch/hosts"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+type option struct {
+	names    string // its spellings, the usual one first
+	operands string // one word for each
+	help     string // empty for another launcher's way to say what some other option says
+	apply    func(operands []string) error
+	isSwitch bool // it may be given as --name=false
+}
+
+// assignment is two operands, or one written NAME=VALUE.
+const assignment = "NAME VALUE"
+
+func (p *parser) allOptions() []option {
+	return slices.Concat(p.jobOptions(), p.settingOptions(), p.foreignOptions())
+}
+
+func unary(names, operand, help string, apply func(string) error) option {
+	return option{names: names, operands: operand, help: help, apply: func(v []string) error { return apply(v[0]) }}
+}
+
+func nullary(names, help string, apply func() error) option {
+	return option{names: names, help: help, apply: func([]string) error { return apply() }}
+}
+
+func count(names, help string, n *int) option {
+	return unary(names, "N", help, func(text string) (err error) {
+		*n, err = positive(text)
+		return err
+	})
+}
+
+func toggle(names, help string, b *bool) option {
+	return nullary(names, help, func() error {
+		*b = true
+		return nil
+	})
+}
+
+func variable(names, help string, env *[]string) option {
+	return option{names: names, operands: assignment, help: help, apply: func(v []string) error {
+		return export(env, strings.Join(v, "="))
+	}}
+}
+
+func ignored(names, operands string) option {
+	return option{names: names, operands: operands, apply: func([]string) error { return nil }}
+}
+
+func (p *parser) jobOptions() []option {
+	return []option{
+		count("-n -np -c", "run N ranks of the program; by default, one for each slot or CPU", &p.program.Count),
+		unary("-wdir -wd", "DIR", "run the program in this directory", func(dir string) (err error) {
+			p.program.Dir, err = filepath.Abs(dir)
+			return err
+		}),
+		unary("-path", "DIRS", "look for the program here first", func(dirs string) error {
+			return export(&p.program.Env, "PATH="+dirs+":"+agent.Getenv(slices.Concat(p.spec.Env, p.globalEnv, p.program.Env), "PATH"))
+		}),
+		unary("-x", "NAME[=VALUE]", "set a variable for all programs or, after a colon, for one", func(entry string) error {
+			if len(p.spec.Programs) > 0 {
+				return export(&p.program.Env, entry)
+			}
+			return export(&p.globalEnv, entry)
+		}),
+		variable("-env", "set a variable for this program", &p.program.Env),
+		variable("-genv", "set a variable for all programs", &p.globalEnv),
+		unary("-configfile --app", "FILE", "read a program and its options from each line", func(path string) error {
+			p.configFile = path
+			return nil
+		}),
+		unary("-H -host -hosts -hostlist", "LIST", "run on these hosts, as in a,b:4,node[01-04]", func(list string) (err error) {
+			p.program.Hosts, err = hosts.ParseList(list)
+			return err
+		}),
+		unary("--hostfile -f -machinefile --default-hostfile", "FILE", "run on the hosts in this file", func(path string) (err error) {
+			p.hostfile, err = hosts.ReadFile(path)
+			return err
+		}),
+		count("-ppn -N --npernode -perhost", "put N ranks on each host in turn", &p.spec.Policy.PerHost),
+		unary("--map-by", "HOW", "place ranks by slot, node, socket, ppr:N:socket...; :PE=N gives each N cores", p.mapBy),
+		unary("--bind-to", "PART", "bind each rank to a core, hwthread, l3cache, numa or socket; by default, none", p.bindTo),
+		toggle("--report-bindings", "say what each rank is bound to", &p.spec.ShowBindings),
+		toggle("--dry-run --do-not-launch", "print the map of ranks to hosts, and run nothing", &p.spec.DryRun),
+		unary("--stdin", "RANK", "give standard input to this rank, or to none; by default, 0", func(text string) (err error) {
+			if p.spec.Stdin = launch.NoStdin; text == "none" {
+				return nil
+			}
+			if p.spec.Stdin, err = strconv.Atoi(text); err != nil || p.spec.Stdin < 0 {
+				return errors.New("give a rank, or none")
+			}
+			return nil
+		}),
+		nullary("--help -h", "print this text", func() error { return flag.ErrHelp }),
+		nullary("--version -V", "print the version", func() error { return ErrVersion }),
+	}
+}
+
+// settingAliases are other launchers' names for settings.
+var settingAliases = map[string]string{
+	"tag-output": " -l -prepend-rank",
+	"output-dir": " --output-filename",
+	"verbose":    " -v",
+	"remote":     " -launcher-exec -bootstrap-exec",
+	"survive":    " -disable-auto-cleanup",
+}
+
+func (p *parser) settingOptions() (options []option) {
+	p.settings.VisitAll(func(f *flag.Flag) {
+		operand, help := flag.UnquoteUsage(f)
+		options = append(options, option{
+			names: "--" + f.Name + settingAliases[f.Name], operands: strings.ToUpper(operand), help: help, isSwitch: operand == "",
+			apply: func(v []string) error { return p.settings.Set(f.Name, append(slices.Clip(v), "true")[0]) },
+		})
+	})
+	return options
+}
+
+// foreignOptions are taken for the sake of existing job scripts.
+func (p *parser) foreignOptions() []option {
+	as := func(names string, apply func(string) error, text string) option {
+		return nullary(names, "", func() error { return apply(text) })
+	}
+	return []option{
+		as("--pernode", p.mapBy, "ppr:1:node"),
+		as("--bynode -rr", p.mapBy, "node"),
+		as("--byslot --bycore", p.mapBy, "slot"),
+		as("--bind-to-core", p.bindTo, "core"),
+		as("--bind-to-socket", p.bindTo, "socket"),
+		unary("--npersocket", "N", "", func(n string) error { return p.mapBy("ppr:" + n + ":socket") }),
+		count("--cpus-per-proc --cpus-per-rank", "", &p.spec.Policy.Width),
+		toggle("--nooversubscribe", "", &p.spec.Policy.Strict),
+		toggle("--display-map -print-rank-map", "", &p.spec.ShowMap),
+		unary("--rank-by", "HOW", "", func(how string) error {
+			if !slices.Contains([]string{"slot", "core", "fill", "node"}, how) {
+				return errors.New("use slot, core, fill or node")
+			}
+			p.spec.Policy.Cyclic = how == "node"
+			return nil
+		}),
+		unary("--with-ft", "KIND", "", func(kind string) error { return p.settings.Set("survive", strconv.FormatBool(kind != "no")) }),
+		unary("-launcher -bootstrap", "KIND", "", func(kind string) error {
+			if p.launcher = kind; kind != "ssh" && kind != "slurm" && kind != "fork" {
+				return errors.New("use ssh, slurm or fork, or name a command with --remote")
+			}
+			return nil
+		}),
+		nullary("-genvnone -envnone", "", func() error {
+			p.spec.Env = nil
+			return nil
+		}),
+		unary("-genvlist -envlist", "NAMES", "", func(names string) (err error) {
+			p.spec.Env = nil
+			for name := range strings.SplitSeq(names, ",") {
+				err = errors.Join(err, export(&p.globalEnv, name))
+			}
+			return err
+		}),
+		ignored("--oversubscribe --allow-run-as-root --use-hwthread-cpus -genvall -envall --noprefix --quiet -q -disable-x", ""),
+		ignored("--prefix", "DIR"),
+		ignored("--mca --gmca --omca --prtemca --pmixmca", "KEY VALUE"),
+	}
+}
+
+// export adds NAME=VALUE to env, or NAME with the value that it has here.
+func export(env *[]string, entry string) error {
+	name, _, hasValue := strings.Cut(entry, "=")
+	if name == "" {
+		return errors.New("the variable has no name")
+	}
+	if hasValue {
+		*env = append(*env, entry)
+	} else if value, isSet := os.LookupEnv(name); isSet {
+		*env = append(*env, name+"="+value)
+	}
+	return nil
+}
+
+func positive(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > plan.MaxRanks {
+		return 0, fmt.Errorf("give a number from 1 to %d", plan.MaxRanks)
+	}
+	return n, nil
+}
+
+// Usage writes the help for a command that takes these arguments.
+func Usage(w io.Writer, command string) error {
+	defaults := settings.Default()
+	p := &parser{settings: defaults.Flags()}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "usage: %s [OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...\n\n", command)
+	fmt.Fprintln(table, "Runs a job. PROGRAM is an executable, or a Go package or file, which is built first.")
+	list := func(title string, options []option) {
+		fmt.Fprintf(table, "\n%s\n", title)
+		for _, o := range options {
+			names := strings.Fields(o.names)
+			fmt.Fprintf(table, "  %s %s\t%s\n", strings.Join(names[:min(len(names), 2)], ", "), o.operands, o.help)
+		}
+	}
+	list("Options:", p.jobOptions())
+	list(`Settings, each also a COVEY_* variable ("covey info" lists them):`, p.settingOptions())
+	fmt.Fprintln(table, "\nOpen MPI's and Hydra's spellings work too, with one dash or two.")
+	return table.Flush()
+}

@@ -1,0 +1,267 @@
+// Package cmdline turns the arguments of "covey run" or mpiexec into a spec. It
+// takes the spellings of the MPI standard, Open MPI and Hydra, with one dash or two.
+package cmdline
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/launch"
+	"github.com/covey-mpi/covey/internal/launch/hosts"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+// ErrVersion is Parse's result for --version, as [flag.ErrHelp] is for --help.
+var ErrVersion = errors.New("version requested")
+
+// defaultFailureGrace lets a failed job end within two seconds.
+const defaultFailureGrace = time.Second
+
+type parser struct {
+	spec     launch.Spec
+	settings *flag.FlagSet
+	options  []option
+
+	program    plan.Program // the one whose options are being read
+	globalEnv  []string
+	hostfile   []hosts.Entry
+	configFile string
+	launcher   string
+	placement
+}
+
+// Parse reads a command line, and the environment's settings and allocation.
+func Parse(args []string) (*launch.Spec, error) {
+	p := &parser{spec: launch.Spec{Env: inheritedEnv()}}
+	var err error
+	if p.spec.Settings, err = settings.Load(); err != nil {
+		return nil, err
+	}
+	p.settings = p.spec.Settings.Flags()
+	p.options = p.allOptions()
+	if seconds := os.Getenv("MPIEXEC_TIMEOUT"); seconds != "" && p.spec.Settings.Timeout == 0 && !strings.HasPrefix(seconds, "-") {
+		if err := p.settings.Set("timeout", seconds); err != nil {
+			return nil, fmt.Errorf("MPIEXEC_TIMEOUT=%q: %w", seconds, err)
+		}
+	}
+	if err := p.readPrograms(args); err != nil {
+		return nil, err
+	}
+	if path := p.configFile; path != "" {
+		if err := p.readConfigFile(path); err != nil {
+			return nil, fmt.Errorf("config file %s: %w", path, err)
+		}
+	}
+	if len(p.spec.Programs) == 0 {
+		return nil, errors.New("no program to run; try --help")
+	}
+	for _, step := range []func() error{p.finishSettings, p.finishHosts, p.finishPlacement} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return &p.spec, nil
+}
+
+// inheritedEnv leaves out what an enclosing launcher told this process about its own job.
+func inheritedEnv() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "PMI_") || strings.HasPrefix(entry, "PMIX_") || strings.HasPrefix(entry, "OMPI_COMM_WORLD_")
+	})
+}
+
+// readPrograms reads "OPTIONS PROGRAM ARGS : OPTIONS PROGRAM ARGS ...".
+func (p *parser) readPrograms(args []string) error {
+	for len(args) > 0 {
+		var err error
+		literal := false // after "--", a colon is an argument like any other
+		for len(args) > 0 && strings.HasPrefix(args[0], "-") && !literal {
+			if literal = args[0] == "--"; literal {
+				args = args[1:]
+			} else if args, err = p.readOption(args); err != nil {
+				return err
+			}
+		}
+		if len(args) == 0 {
+			break
+		}
+		end := slices.Index(args, ":")
+		if end < 0 || literal {
+			end = len(args)
+		}
+		if end == 0 || end == len(args)-1 || args[0] == "" {
+			return errors.New(`each side of a ":" needs a program; after "--", it is an ordinary argument`)
+		}
+		p.program.Argv, args = args[:end:end], args[min(end+1, len(args)):]
+		p.spec.Programs, p.program = append(p.spec.Programs, p.program), plan.Program{}
+		if len(args) == 0 {
+			return nil
+		}
+	}
+	if len(p.spec.Programs) > 0 && p.program.Count != 0 {
+		return errors.New("the last options have no program")
+	}
+	return nil
+}
+
+func (p *parser) readOption(args []string) (rest []string, err error) {
+	typed, value, attached := strings.Cut(args[0], "=")
+	o := p.find(typed)
+	if o == nil {
+		var names []string
+		for _, o := range p.options {
+			names = append(names, strings.Fields(o.names)...)
+		}
+		return nil, fmt.Errorf("unknown option %s%s", typed, cmp.Or(Suggest(typed, names), "; try --help"))
+	}
+	rest = args[1:]
+	if attached {
+		rest = slices.Concat([]string{value}, rest)
+	}
+	count := len(strings.Fields(o.operands))
+	switch {
+	case o.operands == assignment && len(rest) > 0 && strings.Contains(rest[0], "="), o.isSwitch && attached:
+		count = 1
+	case count == 0 && attached:
+		return nil, fmt.Errorf("%s takes no value", typed)
+	case len(rest) < count:
+		return nil, fmt.Errorf("%s needs %s", typed, o.operands)
+	}
+	if err := o.apply(rest[:count]); err != nil {
+		if errors.Is(err, flag.ErrHelp) || errors.Is(err, ErrVersion) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%s %.80s: %w", typed, strings.Join(rest[:count], " "), err)
+	}
+	return rest[count:], nil
+}
+
+func (p *parser) find(typed string) *option {
+	bare := func(name string) string { return strings.TrimPrefix(name[1:], "-") }
+	for i, o := range p.options {
+		for name := range strings.FieldsSeq(o.names) {
+			if bare(name) == bare(typed) {
+				return &p.options[i]
+			}
+		}
+	}
+	return nil
+}
+
+// readConfigFile reads one program, with its options, from each line.
+func (p *parser) readConfigFile(path string) error {
+	text, err := hosts.ReadText(path)
+	if err != nil {
+		return err
+	}
+	lines, err := splitLines(text)
+	if err != nil {
+		return err
+	}
+	// What the command line says of "this program" holds for every line.
+	common := p.program
+	for _, line := range lines {
+		p.program = common
+		p.program.Env = slices.Clone(common.Env)
+		before := len(p.spec.Programs)
+		if line[len(line)-1] == ":" {
+			line = line[:len(line)-1]
+		}
+		if err := p.readPrograms(line); err != nil {
+			return fmt.Errorf("%.60q: %w", strings.Join(line, " "), err)
+		}
+		if len(p.spec.Programs) == before {
+			common = p.program
+		}
+	}
+	if p.configFile != path {
+		return errors.New("it names another config file")
+	}
+	return nil
+}
+
+// finishSettings passes the settings on to the ranks.
+func (p *parser) finishSettings() error {
+	s := &p.spec.Settings
+	if _, err := network.ParsePorts(s.Ports); err != nil {
+		return err
+	}
+	p.spec.FailureGrace = defaultFailureGrace
+	p.settings.VisitAll(func(f *flag.Flag) {
+		if variable := settings.Variable(f.Name); os.Getenv(variable) != "" {
+			_ = p.settings.Set(f.Name, f.Value.String()) // marks it as given
+		}
+	})
+	p.settings.Visit(func(f *flag.Flag) {
+		p.spec.Env = append(p.spec.Env, settings.Variable(f.Name)+"="+f.Value.String())
+		if f.Name == "grace" {
+			p.spec.FailureGrace = s.Grace
+		}
+	})
+	for i := range p.spec.Programs {
+		p.spec.Programs[i].Env = slices.Concat(p.globalEnv, p.spec.Programs[i].Env)
+	}
+	return s.Validate()
+}
+
+// finishHosts takes the hosts from the hostfile, else the allocation, else -H,
+// else this host. -H chooses among those of the first two.
+func (p *parser) finishHosts() error {
+	allocation, err := hosts.Discover(os.Getenv)
+	if err != nil && p.hostfile == nil {
+		return err
+	}
+	p.spec.Self, p.spec.Hosts = allocation.Self, p.hostfile
+	if p.hostfile == nil {
+		p.spec.Hosts = allocation.Hosts
+	}
+	known := map[string]hosts.Entry{}
+	for _, e := range p.spec.Hosts {
+		known[hosts.Key(e.Name)] = e
+	}
+	var named []hosts.Entry
+	seen := map[string]bool{}
+	for _, program := range p.spec.Programs {
+		for i, e := range program.Hosts {
+			key := hosts.Key(e.Name)
+			if full, ok := known[key]; ok && e.Bare {
+				program.Hosts[i] = full
+			}
+			if !seen[key] {
+				seen[key], named = true, append(named, program.Hosts[i])
+			}
+		}
+	}
+	if p.spec.Hosts == nil {
+		p.spec.Hosts = named
+	}
+	if p.spec.Hosts == nil {
+		p.spec.Hosts = []hosts.Entry{{Name: hosts.Local(), Slots: runtime.NumCPU()}}
+	}
+	if p.spec.Remote, err = splitCommand(p.remoteCommand(allocation)); err != nil {
+		return fmt.Errorf("--remote: %w", err)
+	}
+	return nil
+}
+
+func (p *parser) remoteCommand(allocation hosts.Allocation) string {
+	switch {
+	case p.spec.Settings.Remote != "":
+		return p.spec.Settings.Remote
+	case p.launcher == "fork":
+		return "sh -c 'exec sh'"
+	case p.launcher == "slurm" || p.launcher == "" && allocation.Slurm:
+		return "srun --quiet --nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none --mpi=none --nodelist"
+	}
+	// The first value of an ssh option wins. Many hosts cannot share one terminal for prompts.
+	return "ssh -T -x " + allocation.SSHOptions + " -o BatchMode=yes -o ConnectTimeout=15"
+}

@@ -1,0 +1,101 @@
+package cmdline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/covey-mpi/covey/internal/launch/cpus"
+)
+
+// placement is what --map-by and --bind-to say, until both have been read.
+type placement struct {
+	bindGiven bool
+	perPart   int // of "ppr:N:PART"
+	part      cpus.Level
+}
+
+// mapBy reads "slot", "node", "socket", "ppr:2:socket", "node:PE=4" and the like.
+func (p *parser) mapBy(text string) error {
+	words := strings.Split(strings.ReplaceAll(strings.ToLower(text), ",", ":"), ":")
+	var err error
+	p.perPart, p.part, p.spec.Policy.Cyclic = 0, cpus.Host, false
+	if words[0] == "ppr" {
+		if len(words) < 3 {
+			return errors.New("write it as ppr:N:PART, such as ppr:2:socket")
+		}
+		if p.perPart, err = positive(words[1]); err != nil {
+			return err
+		}
+		words = words[2:]
+	}
+	if words[0] != "slot" && words[0] != "" {
+		if p.part, err = cpus.ParseLevel(words[0]); err != nil {
+			return err
+		}
+	}
+	p.spec.Policy.Cyclic = words[0] == "node" && p.perPart == 0
+	for _, modifier := range words[1:] {
+		switch key, value, _ := strings.Cut(modifier, "="); key {
+		case "pe":
+			p.spec.Policy.Width, err = positive(value)
+		case "nooversubscribe", "oversubscribe":
+			p.spec.Policy.Strict = key == "nooversubscribe"
+		case "span", "corecpus", "hwtcpus", "inherit", "noinherit":
+		default:
+			err = fmt.Errorf("unknown modifier %q", modifier)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bindTo reads "none", "core", "socket", Hydra's "core:2" and the like.
+func (p *parser) bindTo(text string) error {
+	words := strings.Split(strings.ReplaceAll(strings.ToLower(text), ",", ":"), ":")
+	var err error
+	p.bindGiven = true
+	if p.spec.Binding.To, err = cpus.ParseLevel(words[0]); err != nil {
+		return err
+	}
+	for _, modifier := range words[1:] {
+		switch modifier {
+		case "overload-allowed", "overload", "no-overload", "if-supported":
+		case "report":
+			p.spec.ShowBindings = true
+		default:
+			if p.spec.Binding.Width, err = positive(modifier); err != nil {
+				return fmt.Errorf("unknown modifier %q", modifier)
+			}
+		}
+	}
+	return nil
+}
+
+// finishPlacement binds where a mapping would mean nothing without it.
+func (p *parser) finishPlacement() error {
+	b, policy := &p.spec.Binding, &p.spec.Policy
+	if p.perPart != 0 {
+		policy.PerHost = p.perPart * max(len(cpus.Here().Parts(p.part)), 1)
+	}
+	small := func(level cpus.Level) bool { return level == cpus.Core || level == cpus.Thread }
+	b.Spread, b.Run = p.part, p.perPart
+	if policy.Width != 0 && small(p.part) {
+		b.Spread = cpus.Host // a rank spans several of them
+	}
+	if !p.bindGiven && policy.Width != 0 {
+		b.To = cpus.Core
+	} else if !p.bindGiven && !small(p.part) {
+		b.To = p.part
+	}
+	if small(b.To) {
+		b.Width = cmp.Or(policy.Width, b.Width)
+	}
+	if b.Width > 1 && p.part == b.To {
+		b.Spread = cpus.Host
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+// Package console writes the output of many processes, keeping their lines
+// whole. It works on a goroutine of its own, so that a slow reader never holds
+// up the launcher.
+package console
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/launch/oob"
+)
+
+// Options say where output goes.
+type Options struct {
+	Stdout, Stderr *os.File
+	Tag            bool        // start each line with its rank
+	Dir            string      // write to files here instead
+	Failed         func(error) // called at the first write that fails
+}
+
+// A Console is safe from many goroutines, and its methods never block.
+type Console struct {
+	Options
+	work    *oob.Queue[func()]
+	screens [2]*screen // the same one twice if both streams go to one place
+	notes   source
+	err     error
+	closed  bool
+	done    chan struct{}
+}
+
+// A Stream is the standard output or error of one process.
+type Stream struct {
+	console *Console
+	screen  *screen
+	source  source
+	path    string // its own file, if it has one
+	file    *os.File
+}
+
+// New starts a console.
+func New(options Options) *Console {
+	c := &Console{Options: options, work: oob.NewQueue[func()](), screens: [2]*screen{{}, {}}, done: make(chan struct{})}
+	c.notes.w = c.Stderr
+	out, outErr := c.Stdout.Stat()
+	errs, errsErr := c.Stderr.Stat()
+	if outErr == nil && errsErr == nil && os.SameFile(out, errs) {
+		c.screens[1] = c.screens[0]
+	}
+	go c.run()
+	return c
+}
+
+// Open returns the standard output and error of the process with a label.
+func (c *Console) Open(label string) (stdout, stderr *Stream) {
+	open := func(screen *screen, w *os.File, suffix string) *Stream {
+		s := &Stream{console: c, screen: screen, source: source{w: w}}
+		if c.Tag {
+			s.source.prefix = []byte("[" + label + "] ")
+		}
+		if c.Dir != "" {
+			s.path = filepath.Join(c.Dir, "rank."+label+suffix)
+			c.do(func() { c.check(os.WriteFile(s.path, nil, 0o666)) })
+		}
+		return s
+	}
+	return open(c.screens[0], c.Stdout, ".out"), open(c.screens[1], c.Stderr, ".err")
+}
+
+// Write takes a chunk, and calls written when there is room for the next.
+func (s *Stream) Write(chunk []byte, written func()) {
+	s.console.do(func() {
+		defer written()
+		if s.path == "" {
+			s.screen.add(&s.source, chunk)
+			return
+		}
+		var err error
+		if s.file == nil { // silent ranks hold no descriptor
+			s.file, err = os.OpenFile(s.path, os.O_WRONLY|os.O_APPEND, 0)
+		}
+		if err == nil {
+			_, err = s.file.Write(chunk)
+		}
+		s.console.check(err)
+	})
+}
+
+// Close ends the stream.
+func (s *Stream) Close() {
+	s.console.do(func() {
+		s.screen.add(&s.source, nil)
+		if s.file != nil {
+			s.console.check(s.file.Close())
+		}
+	})
+}
+
+// Note writes the launcher's own lines to standard error.
+func (c *Console) Note(text string) {
+	c.do(func() { c.screens[1].add(&c.notes, []byte(text+"\n")) })
+}
+
+// Close writes what is pending, then last as a note if it is not empty. The
+// channel that it returns closes when that is done.
+func (c *Console) Close(last string) <-chan struct{} {
+	c.do(func() {
+		c.screens[0].flush()
+		c.screens[1].flush()
+		if last != "" {
+			c.screens[1].add(&c.notes, []byte(last+"\n"))
+			c.screens[1].flush()
+		}
+		c.closed = true
+	})
+	return c.done
+}
+
+// Err returns the first failure to write, once Close is done.
+func (c *Console) Err() error { return c.err }
+
+func (c *Console) do(work func()) { c.work.Put(work, false) }
+
+func (c *Console) check(err error) {
+	if err != nil && c.err == nil {
+		c.err = err
+		c.Failed(err)
+	}
+}
+
+// run advances the screens' clocks only while it has nothing to do: time spent
+// on a slow reader says nothing of whether a line will ever be finished.
+func (c *Console) run() {
+	defer close(c.done)
+	var idle, reviewed time.Duration
+	for !c.closed {
+		var tick <-chan time.Time
+		if len(c.screens[0].waiting)+len(c.screens[1].waiting) > 0 {
+			tick = time.After(promptDelay / 4)
+		}
+		work, start := func() {}, time.Now()
+		select {
+		case <-c.work.Ready():
+			work = c.work.Take()
+		case <-tick:
+		}
+		idle += min(time.Since(start), promptDelay/4)
+		c.screens[0].now, c.screens[1].now = idle, idle
+		work()
+		if idle-reviewed >= promptDelay/4 {
+			reviewed = idle
+			c.screens[0].review()
+			c.screens[1].review()
+		}
+		c.check(cmp.Or(c.screens[0].err, c.screens[1].err))
+	}
+}

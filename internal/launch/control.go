@@ -1,0 +1,140 @@
+package launch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/launch/hosts"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+)
+
+// A handler serves the ranks' control messages of one tag, on the loop. It calls
+// reply once, now or later; that does nothing if the rank awaits no answer.
+type handler func(from *rank, data []byte, reply func([]byte, error))
+
+var errRankGone = errors.New("the rank has ended")
+
+// serveControl lists what ranks can say to the launcher.
+func (l *launcher) serveControl() {
+	l.handlers = map[control.Tag]handler{
+		control.TagHello: func(from *rank, _ []byte, reply func([]byte, error)) {
+			reply(slices.Concat(l.secret[:], []byte(from.job.parent)), nil)
+		},
+		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
+			code, cause := control.DecodeAbort(data)
+			l.aborted(from, code, cause)
+			reply(nil, nil)
+		},
+		control.TagLost: func(from *rank, data []byte, reply func([]byte, error)) {
+			l.lostPeer(from, string(data))
+			reply(nil, nil)
+		},
+		control.TagSpawn: l.spawn,
+	}
+}
+
+// tell sends a rank a notice.
+func (l *launcher) tell(r *rank, tag control.Tag, data []byte) { l.ask(r, tag, data, nil) }
+
+// ask sends a rank a request, and calls answer, on the loop, with its reply or
+// when it has ended. A rank that is stopped, or is not Covey's, never replies:
+// set a limit with after.
+func (l *launcher) ask(r *rank, tag control.Tag, data []byte, answer func([]byte, error)) {
+	m := control.Message{Tag: tag, Data: data}
+	if answer != nil {
+		if r.State == plan.Ended {
+			answer(nil, errRankGone)
+			return
+		}
+		if r.asked == nil {
+			r.asked = map[uint32]func([]byte, error){}
+		}
+		r.lastAsked++
+		m.ID, r.asked[r.lastAsked] = r.lastAsked, answer
+	}
+	l.sendTo(r, oob.Control, m.Encode())
+}
+
+func (l *launcher) dispatch(from *rank, encoded []byte) {
+	m, err := control.Decode(encoded)
+	if err != nil {
+		l.fail(1, "%v sent a garbled control message: %v", from, err)
+		return
+	}
+	if m.Tag == control.TagReply || m.Tag == control.TagRefusal {
+		if answer := from.asked[m.ID]; answer != nil {
+			delete(from.asked, m.ID)
+			answer(m.Result())
+		}
+		return
+	}
+	reply := func(data []byte, err error) {
+		if m.ID != 0 {
+			l.sendTo(from, oob.Control, m.Reply(data, err).Encode())
+		}
+	}
+	if h := l.handlers[m.Tag]; h != nil {
+		h(from, m.Data, reply)
+	} else {
+		reply(nil, fmt.Errorf("this launcher does not serve control tag %d: is it older than the program?", m.Tag))
+	}
+}
+
+func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
+	var request control.Spawn
+	if err := json.Unmarshal(data, &request); err != nil {
+		reply(nil, err)
+		return
+	}
+	mapped, err := l.mapSpawn(request, from.Job.Programs[from.Program])
+	if err != nil {
+		reply(nil, err)
+		return
+	}
+	j := &job{Job: mapped, parent: request.Parent}
+	j.outcome = func(err error) {
+		if err != nil {
+			reply(nil, err)
+			return
+		}
+		reply(json.Marshal(control.Spawned{Job: j.name, Size: len(j.ranks)}))
+	}
+	l.submit(j)
+}
+
+func (l *launcher) mapSpawn(request control.Spawn, parent plan.Program) (*plan.Job, error) {
+	if l.decided != nil {
+		return nil, errors.New("the job is ending")
+	}
+	if len(request.Programs) == 0 {
+		return nil, errors.New("there is no program to spawn")
+	}
+	programs := make([]plan.Program, len(request.Programs))
+	for i, p := range request.Programs {
+		if len(p.Argv) == 0 || p.Count < 1 {
+			return nil, errors.New("a spawned program needs a name and at least one process")
+		}
+		programs[i] = plan.Program{Argv: p.Argv, Count: p.Count, Dir: parent.Dir, Env: slices.Concat(parent.Env, p.Env)}
+		var err error
+		if filepath.IsAbs(p.Dir) {
+			programs[i].Dir = p.Dir
+		} else if p.Dir != "" {
+			programs[i].Dir, err = filepath.Abs(filepath.Join(parent.Dir, p.Dir))
+		}
+		if p.Argv[0] == parent.Argv[0] { // it may have been built or shipped
+			programs[i].Path = parent.Path
+		}
+		if p.Hosts != "" && err == nil {
+			programs[i].Hosts, err = hosts.ParseList(p.Hosts)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return l.cluster.Map(programs)
+}

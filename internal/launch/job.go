@@ -1,0 +1,189 @@
+package launch
+
+import (
+	"cmp"
+	"crypto/rand"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/covey-mpi/covey/internal/launch/agent"
+	"github.com/covey-mpi/covey/internal/launch/console"
+	"github.com/covey-mpi/covey/internal/launch/hosts"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/launch/tree"
+	"github.com/covey-mpi/covey/internal/pmi"
+)
+
+// A job is a job of the model, and what the launcher keeps to run it.
+type job struct {
+	*plan.Job
+	name  string // in PMI
+	ranks []*rank
+	pmi   *pmi.Job
+
+	unready            []*plan.Host // its hosts, until their agents are up
+	unstarted, unended int
+	joined             bool    // some rank has begun MPI
+	absent             []*rank // those that exited without doing so
+
+	parent  string      // for a spawned job, what its spawner passed on
+	outcome func(error) // for a spawned job, called once when it has started or cannot
+}
+
+// A rank is a process of the model, likewise.
+type rank struct {
+	*plan.Process
+	job            *job
+	number         int32 // names it to its agent
+	stdout, stderr *console.Stream
+	asked          map[uint32]func([]byte, error) // see ask
+	lastAsked      uint32
+}
+
+// submit starts a mapped job, once every host of it has an agent: a job never
+// runs in part because a host cannot be reached.
+func (l *launcher) submit(j *job) {
+	j.name, j.unstarted, j.unended = "covey-"+rand.Text(), len(j.Processes), len(j.Processes)
+	appNums := make([]int, len(j.Processes))
+	var remote []tree.Target
+	for _, p := range j.Processes {
+		r := &rank{Process: p, job: j, number: l.numbered}
+		r.stdout, r.stderr = l.console.Open(p.Label())
+		l.ranks[r.number], appNums[p.Rank] = r, p.Program
+		l.numbered++
+		j.ranks = append(j.ranks, r)
+		if p.LocalRank == 0 {
+			j.unready = append(j.unready, p.Host)
+		}
+	}
+	slices.SortFunc(j.unready, plan.CompareHosts)
+	for _, host := range j.unready {
+		if host.State != plan.Mapped {
+			continue
+		}
+		if host.State = plan.Starting; l.isHere(host) {
+			l.router.Attach(nodeOf(host), func(r *tree.Router) { agent.Serve(r, l.ownEnv()) })
+		} else {
+			remote = append(remote, tree.Target{Node: nodeOf(host), Name: host.Name})
+		}
+	}
+	l.router.Grow(remote)
+	universe := max(l.cluster.Slots(l.spec.Hosts), len(j.ranks))
+	j.pmi = l.pmi.AddJob(j.name, j.Nodes(), appNums, universe, func(rank int, line string) {
+		l.sendTo(j.ranks[rank], oob.PMI, []byte(line))
+	})
+	l.waiting = append(l.waiting, j)
+	l.startWaiting()
+}
+
+func (l *launcher) isHere(h *plan.Host) bool { return hosts.IsLocal(h.Name) || h.Name == l.spec.Self }
+
+func (l *launcher) sendTo(r *rank, tag oob.Tag, data []byte) {
+	l.send(nodeOf(r.Host), tag, r.number, data)
+}
+
+func (l *launcher) startWaiting() {
+	l.waiting = slices.DeleteFunc(l.waiting, func(j *job) bool {
+		for len(j.unready) > 0 && j.unready[0].State == plan.Running {
+			j.unready = j.unready[1:]
+		}
+		if j.State == plan.Mapped && len(j.unready) == 0 {
+			l.start(j)
+		}
+		return j.State != plan.Mapped
+	})
+}
+
+// start sends each host its own part of a job.
+func (l *launcher) start(j *job) {
+	j.State = plan.Starting
+	cwd, _ := os.Getwd() // with none, ranks start where their agent is
+	programs := make([]agent.Program, len(j.Programs))
+	for i, p := range j.Programs {
+		programs[i] = agent.Program{Path: cmp.Or(p.Path, p.Argv[0]), Argv: p.Argv, Env: p.Env, Dir: cmp.Or(p.Dir, cwd), DirOptional: p.Dir == ""}
+	}
+	env := l.sharedEnv()
+	orders := map[*plan.Host]*agent.Order{}
+	for _, r := range j.ranks {
+		if r.LocalRank == 0 {
+			orders[r.Host] = &agent.Order{Size: len(j.ranks), Env: env, Programs: programs, Binding: l.spec.Binding}
+		}
+		r.State = plan.Starting
+		orders[r.Host].Ranks = append(orders[r.Host].Ranks, agent.Rank{Proc: r.number, Rank: r.Rank, Program: r.Program, Stdin: l.stdinOf(r)})
+	}
+	for _, r := range j.ranks {
+		if r.LocalRank == 0 {
+			l.send(nodeOf(r.Host), oob.Start, oob.AllProcs, oob.Pack(orders[r.Host]))
+		}
+	}
+}
+
+// started takes an agent's report: the pid, then the list of CPUs that it is bound to.
+func (l *launcher) started(r *rank, report string) {
+	pid, bound, _ := strings.Cut(report, " ")
+	r.PID, _ = strconv.Atoi(pid) // it is only ever shown
+	r.State = plan.Running
+	if l.spec.ShowBindings {
+		if bound == "[]" {
+			l.note("%v is not bound", r)
+		} else {
+			l.note("%v is bound to CPUs %s", r, strings.Trim(bound, "[]"))
+		}
+	}
+	if l.stdinOf(r) == agent.Forwarded {
+		go l.forwardStdin(r)
+	}
+	j := r.job
+	if j.unstarted--; j.unstarted == 0 && j.State == plan.Starting {
+		j.State = plan.Running
+		if j.outcome != nil {
+			j.outcome(nil)
+		}
+	}
+}
+
+func (l *launcher) servePMI(r *rank, line string) {
+	event, code, err := r.job.pmi.Handle(r.Rank, line)
+	switch {
+	case err != nil:
+		l.fail(1, "%v broke the PMI protocol: %v", r, err)
+	case event == pmi.Aborted:
+		l.aborted(r, code, "")
+	case r.State >= plan.Exited: // its last words may follow the news of its exit
+	case event == pmi.Joined:
+		r.State, r.job.joined = plan.Joined, true
+		l.checkAbsent(r.job)
+	case event == pmi.Finalized:
+		r.State = plan.Finalized
+	}
+}
+
+// leave records that a rank's process is gone, or will never be.
+func (r *rank) leave() {
+	if r.State < plan.Exited {
+		r.State = plan.Exited
+		r.Host.Load--
+	}
+}
+
+// remove forgets a rank of which nothing more will come.
+func (l *launcher) remove(r *rank) {
+	if r.State == plan.Ended {
+		return
+	}
+	r.leave()
+	r.State = plan.Ended
+	r.stdout.Close()
+	r.stderr.Close()
+	delete(l.ranks, r.number)
+	if r.job.unended--; r.job.unended == 0 {
+		r.job.State = plan.Ended
+		r.job.pmi.Close()
+	}
+	for _, answer := range r.asked {
+		answer(nil, errRankGone)
+	}
+}

@@ -1,0 +1,221 @@
+// Package launch runs jobs. The launcher is one event loop that owns the model
+// in package plan and makes every decision. Each host has an agent that does as
+// it is told; this host's agent runs inside the launcher's process.
+package launch
+
+import (
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/launch/console"
+	"github.com/covey-mpi/covey/internal/launch/cpus"
+	"github.com/covey-mpi/covey/internal/launch/hosts"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/launch/tree"
+	"github.com/covey-mpi/covey/internal/pmi"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+// NoStdin, as [Spec.Stdin], gives standard input to no rank.
+const NoStdin = -1
+
+// A Spec is everything that a command line says.
+type Spec struct {
+	Programs []plan.Program
+	Env      []string // the ranks' environment, settings included
+	Settings settings.Settings
+
+	Hosts   []hosts.Entry // for programs that name none
+	Self    string        // a further name of this host
+	Remote  []string      // run as REMOTE HOST sh, it gives a shell on HOST
+	Policy  plan.Policy
+	Binding cpus.Binding
+
+	Stdin        int           // the rank that reads standard input
+	FailureGrace time.Duration // Settings.Grace, for when a rank has failed
+
+	DryRun, ShowMap, ShowBindings bool
+}
+
+// A launcher's fields belong to the goroutine in loop; others use post.
+type launcher struct {
+	spec    *Spec
+	cluster plan.Cluster
+	router  *tree.Router
+	console *console.Console
+	pmi     pmi.Server
+	secret  [control.SecretSize]byte
+	posted  *oob.Queue[func()]
+	signals chan os.Signal
+	stdin   oob.Window
+
+	waiting  []*job          // those whose hosts are not all up
+	ranks    map[int32]*rank // those that have not ended, by number
+	numbered int32
+
+	handlers map[control.Tag]handler
+	ending
+}
+
+// Run runs the job of a spec, with this process's standard streams and signals,
+// and returns its exit code. The job's own failure is reported on standard
+// error; an error means that it could not begin.
+func Run(spec *Spec) (code int, err error) {
+	l := &launcher{
+		spec: spec, cluster: plan.Cluster{Default: spec.Hosts, Policy: spec.Policy},
+		posted: oob.NewQueue[func()](), stdin: oob.NewWindow(), ranks: map[int32]*rank{},
+	}
+	first, err := l.cluster.Map(spec.Programs)
+	if err != nil {
+		return 0, err
+	}
+	if spec.Stdin >= len(first.Processes) {
+		return 0, fmt.Errorf("--stdin %d: the job has %d ranks", spec.Stdin, len(first.Processes))
+	}
+	if spec.DryRun || spec.ShowMap {
+		if err := first.Print(os.Stdout); err != nil || spec.DryRun {
+			return 0, err
+		}
+	}
+	config, release, err := l.prepare(first.Programs)
+	defer release()
+	if err != nil {
+		return 0, err
+	}
+	rand.Read(l.secret[:])
+	l.router = tree.Root(config)
+	l.console = console.New(console.Options{
+		Stdout: os.Stdout, Stderr: os.Stderr, Tag: spec.Settings.TagOutput, Dir: spec.Settings.OutputDir,
+		Failed: func(err error) { l.post(func() { l.fail(1, "cannot write the job's output: %v", err) }) },
+	})
+	l.serveControl()
+	defer l.catchSignals()()
+	if spec.Settings.Timeout > 0 {
+		l.after(spec.Settings.Timeout, l.timeOut)
+	}
+	l.submit(&job{Job: first})
+	l.loop()
+	return l.finish(), nil
+}
+
+func (l *launcher) loop() {
+	for len(l.ranks) > 0 {
+		select {
+		case <-l.router.Inbox.Ready():
+			l.receive(l.router.Inbox.Take())
+		case <-l.posted.Ready():
+			l.posted.Take()()
+		case sig := <-l.signals:
+			l.signalled(sig)
+		}
+	}
+}
+
+// post has the loop call f. It is for any goroutine.
+func (l *launcher) post(f func()) { l.posted.Put(f, false) }
+
+// after has the loop call f later, unless all ranks have ended by then.
+func (l *launcher) after(d time.Duration, f func()) { time.AfterFunc(d, func() { l.post(f) }) }
+
+// note tells the user something now.
+func (l *launcher) note(format string, args ...any) {
+	l.console.Note("covey: " + fmt.Sprintf(format, args...))
+}
+
+// live lists the ranks that have not ended, in the model's order.
+func (l *launcher) live() []*rank {
+	return slices.SortedFunc(maps.Values(l.ranks), func(a, b *rank) int { return plan.Compare(a.Process, b.Process) })
+}
+
+func nodeOf(h *plan.Host) oob.Node { return oob.Node(h.Number + 1) }
+
+// send is for any goroutine.
+func (l *launcher) send(dst oob.Node, tag oob.Tag, proc int32, data []byte) {
+	m := oob.Message{Dst: dst, Tag: tag, Proc: proc, Data: data}
+	if l.spec.Settings.Verbose {
+		l.post(func() { l.log(m) })
+	}
+	l.router.Send(m)
+}
+
+func (l *launcher) log(m oob.Message) {
+	name := func(n oob.Node) string {
+		switch n {
+		case oob.Launcher:
+			return "launcher"
+		case oob.Everyone:
+			return "all"
+		}
+		return l.cluster.Hosts[n-1].Name
+	}
+	about := ""
+	if r := l.ranks[m.Proc]; r != nil {
+		about = ", rank " + r.Label()
+	}
+	l.note("%s -> %s: %v%s, %d bytes", name(m.Src), name(m.Dst), m.Tag, about, len(m.Data))
+}
+
+func (l *launcher) receive(m oob.Message) {
+	if m.Src < 1 || int(m.Src) > len(l.cluster.Hosts) {
+		return
+	}
+	if l.spec.Settings.Verbose {
+		l.log(m)
+	}
+	host := l.cluster.Hosts[m.Src-1]
+	switch m.Tag {
+	case oob.Ready:
+		host.State = max(host.State, plan.Running)
+		l.startWaiting()
+	case oob.Lost:
+		l.hostLost(host, string(m.Data))
+	case oob.Interrupted:
+		l.hostInterrupted(host, string(m.Data))
+	case oob.Credit:
+		l.stdin.Credit()
+	default:
+		if r := l.ranks[m.Proc]; r != nil {
+			l.receiveFrom(r, m)
+		}
+	}
+}
+
+func (l *launcher) receiveFrom(r *rank, m oob.Message) {
+	switch m.Tag {
+	case oob.Started:
+		l.started(r, string(m.Data))
+	case oob.PMI:
+		l.servePMI(r, string(m.Data))
+	case oob.Control:
+		l.dispatch(r, m.Data)
+	case oob.Stdout, oob.Stderr:
+		stream := r.stdout
+		if m.Tag == oob.Stderr {
+			stream = r.stderr
+		}
+		stream.Write(m.Data, func() { l.send(m.Src, oob.Credit, oob.AllProcs, nil) })
+	case oob.Refused:
+		code, cause := splitCode(m.Data)
+		l.abandon(r.job, code, fmt.Sprintf("cannot start %v: %s", r, cause))
+		l.remove(r)
+	case oob.Exited:
+		code, signal := splitCode(m.Data)
+		l.exited(r, code, signal)
+	case oob.Drained:
+		l.remove(r)
+	}
+}
+
+// splitCode splits an agent's report into an exit code and a text.
+func splitCode(data []byte) (code int, text string) {
+	if len(data) == 0 {
+		return 1, ""
+	}
+	return int(data[0]), string(data[1:])
+}

@@ -1,0 +1,122 @@
+// Package plan is the launcher's model of jobs, programs, hosts and processes,
+// and the map that places processes on hosts. It does no I/O.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/covey-mpi/covey/internal/launch/hosts"
+)
+
+// MaxRanks is the size of the largest job.
+const MaxRanks = 1 << 20
+
+// A State is a stage in the life of a job, host or process. Stages may be skipped.
+type State uint8
+
+// The states, in their order.
+const (
+	Mapped    State = iota // planned
+	Starting               // asked for
+	Running                // a host's agent answers; a process exists; all of a job's do
+	Joined                 // a process has begun MPI
+	Finalized              // a process has ended MPI
+	Exited                 // a process is gone, and its output may be on its way; a job was called off
+	Ended                  // nothing more will come of it
+)
+
+func (s State) String() string {
+	return [...]string{"mapped", "starting", "running", "joined", "finalized", "exited", "ended"}[s]
+}
+
+// A Program is what some consecutive ranks of a job run.
+type Program struct {
+	Argv  []string      // as the user typed it
+	Count int           // ranks; 0 means one for each slot
+	Dir   string        // working directory; the launcher's if empty
+	Env   []string      // NAME=value, on top of the job's environment
+	Hosts []hosts.Entry // where it runs; the launch's hosts if empty
+	Path  string        // the executable, if not simply Argv[0]
+}
+
+// A Host is a machine with one agent.
+type Host struct {
+	Number int // in the order of first use
+	Name   string
+	State  State
+	Load   int // processes that are mapped to it and have not exited
+}
+
+// A Job is one MPI world.
+type Job struct {
+	Number    int // 0 for the command line's, then in the order of spawning
+	Programs  []Program
+	Processes []*Process // the map, by rank
+	State     State
+}
+
+// A Process is a rank of a job.
+type Process struct {
+	Job       *Job
+	Rank      int
+	Program   int // index in Job.Programs
+	Host      *Host
+	LocalRank int // among the job's processes on the host
+	PID       int
+	State     State
+}
+
+// Compare is the order in which processes are listed: by job, then by rank.
+func Compare(a, b *Process) int {
+	return cmp.Or(cmp.Compare(a.Job.Number, b.Job.Number), cmp.Compare(a.Rank, b.Rank))
+}
+
+// CompareHosts is the order in which hosts are listed.
+func CompareHosts(a, b *Host) int { return cmp.Compare(a.Number, b.Number) }
+
+// Label returns the rank, as "3", or as "1.3" in the first spawned job.
+func (p *Process) Label() string {
+	if p.Job.Number == 0 {
+		return strconv.Itoa(p.Rank)
+	}
+	return fmt.Sprintf("%d.%d", p.Job.Number, p.Rank)
+}
+
+func (p *Process) String() string { return "rank " + p.Label() + " on " + p.Host.Name }
+
+// Nodes returns each rank's host, numbered in the order of their lowest ranks.
+func (j *Job) Nodes() []int {
+	nodes, numbers := make([]int, len(j.Processes)), map[*Host]int{}
+	for rank, p := range j.Processes {
+		if p.LocalRank == 0 {
+			numbers[p.Host] = len(numbers)
+		}
+		nodes[rank] = numbers[p.Host]
+	}
+	return nodes
+}
+
+// Print writes the map as a table.
+func (j *Job) Print(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RANK\tHOST\tLOCAL\tPROGRAM")
+	commands := make([]string, len(j.Programs))
+	for i, program := range j.Programs {
+		words := make([]string, len(program.Argv))
+		for k, word := range program.Argv {
+			if words[k] = strconv.Quote(word); word != "" && words[k] == `"`+word+`"` && !strings.Contains(word, " ") {
+				words[k] = word
+			}
+		}
+		commands[i] = strings.Join(words, " ")
+	}
+	for _, p := range j.Processes {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", p.Label(), p.Host.Name, p.LocalRank, commands[p.Program])
+	}
+	return table.Flush()
+}

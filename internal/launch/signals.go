@@ -1,0 +1,84 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+)
+
+// suspendTime lets the order to stop the ranks go out before the launcher itself stops.
+const suspendTime = 100 * time.Millisecond
+
+// catchSignals takes over the signals that ranks, in their own process groups, would miss.
+func (l *launcher) catchSignals() (restore func()) {
+	l.signals = make(chan os.Signal, 8)
+	signal.Notify(l.signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP, syscall.SIGCONT)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(l.signals, syscall.SIGHUP)
+	}
+	return func() { signal.Stop(l.signals) }
+}
+
+func endsJob(sig os.Signal) bool {
+	return sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGQUIT || sig == syscall.SIGHUP
+}
+
+func (l *launcher) signalled(sig os.Signal) {
+	number := sig.(syscall.Signal)
+	name := unix.SignalName(number)
+	switch {
+	case sig == syscall.SIGTSTP:
+		l.signalAll("SIGSTOP")
+		l.send(oob.Everyone, oob.Pause, oob.AllProcs, nil)
+		time.Sleep(suspendTime)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // a process may always signal itself
+	case !endsJob(sig):
+		l.signalAll(name)
+	case l.interrupted && sig == syscall.SIGINT: // timeout(1) and batch systems send SIGTERM twice, and mean it once
+		l.kill()
+	default:
+		l.interrupted = true
+		if l.decide(128+int(number), "the job was ended by "+name) {
+			l.terminate(name, l.spec.Settings.Grace)
+			l.after(time.Second, func() { l.note("ranks have %v to end after %s; Ctrl-C kills them now", l.spec.Settings.Grace, name) })
+		}
+	}
+}
+
+func (l *launcher) hostInterrupted(h *plan.Host, name string) {
+	if l.spec.Settings.Survive { // its ranks die, and the rest go on
+		l.send(nodeOf(h), oob.Signal, oob.AllProcs, []byte("SIGTERM"))
+		l.after(l.spec.Settings.Grace, func() { l.send(nodeOf(h), oob.Signal, oob.AllProcs, []byte("SIGKILL")) })
+	} else if l.decide(128+int(unix.SignalNum(name)), fmt.Sprintf("the job was ended by %s on host %s", name, h.Name)) {
+		l.terminate("SIGTERM", l.spec.Settings.Grace)
+	}
+}
+
+// awaitOutput reports whether the last output was written. It waits for a slow
+// reader for as long as it takes, unless the launcher is told to end.
+func (l *launcher) awaitOutput(written <-chan struct{}) bool {
+	var giveUp <-chan time.Time
+	for {
+		if l.interrupted && giveUp == nil {
+			giveUp = time.After(time.Second)
+		}
+		select {
+		case <-written:
+			return true
+		case <-giveUp:
+			return false
+		case sig := <-l.signals:
+			if endsJob(sig) {
+				l.interrupted = true
+				l.decide(128+int(sig.(syscall.Signal)), "")
+			}
+		}
+	}
+}

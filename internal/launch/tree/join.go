@@ -1,0 +1,85 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+
+	"github.com/covey-mpi/covey/internal/launch/oob"
+)
+
+// AgentFlag, as the first argument, tells the launcher's executable to be an
+// agent. A second argument is the directory of shipped files.
+const AgentFlag = "--agent"
+
+// The greeting is an agent's first line. Its number changes with the protocol.
+const (
+	greetingPrefix = "covey-agent "
+	greeting       = greetingPrefix + "1"
+)
+
+// setup is what a new agent is told.
+type setup struct {
+	Config  Config
+	Subtree []Target // itself, then the hosts that it starts
+	Key     string   // proves both ends of a link over UDP
+}
+
+// Join makes this process a node of the tree whose parent is at the other end of
+// in and out, and starts the hosts below it. When the parent is lost, the
+// router's inbox gets a Quit.
+func Join(in io.Reader, out io.Writer, shipped string) (*Router, error) {
+	if _, err := fmt.Fprintln(out, greeting); err != nil {
+		return nil, err
+	}
+	var stream io.ReadWriter = struct {
+		io.Reader
+		io.Writer
+	}{in, out}
+	var hello setup
+	if err := expect(stream, oob.Setup, &hello); err != nil {
+		return nil, err
+	}
+	if len(hello.Subtree) == 0 {
+		return nil, errors.New("the launcher did not name this host")
+	}
+	ctx, end := context.WithCancel(context.Background())
+	if hello.Config.Settings.OOB == "udp" {
+		go func() {
+			_, _ = io.Copy(io.Discard, in) // any end of it is the parent's
+			end()
+		}()
+		var err error
+		stream, err = acceptUDP(ctx, &hello.Config.Settings, hello.Key, func(addresses []netip.AddrPort) error {
+			return oob.Write(out, oob.Message{Tag: oob.Address, Data: oob.Pack(addresses)})
+		})
+		if err != nil {
+			end()
+			return nil, err
+		}
+	}
+	outbox := oob.NewMailbox()
+	r := newRouter(hello.Subtree[0].Node, hello.Config, outbox.Send)
+	r.shipped = shipped
+	r.Grow(hello.Subtree[1:])
+	go func() {
+		defer end()
+		_ = oob.Link(ctx, stream, outbox, oob.Beat, r.route) // there is nobody left to tell why
+		r.Inbox.Send(oob.Message{Tag: oob.Quit})
+	}()
+	return r, nil
+}
+
+// expect reads a message with the given tag into value.
+func expect(r io.Reader, tag oob.Tag, value any) error {
+	m, err := oob.Read(r)
+	if err != nil {
+		return err
+	}
+	if m.Tag != tag {
+		return fmt.Errorf("expected a %v message, got %v", tag, m.Tag)
+	}
+	return oob.Unpack(m.Data, value)
+}
