@@ -11,19 +11,35 @@ import (
 // big-endian representation.
 func (t *Type) ExternalSize() int { return t.external }
 
-// ToExternal converts packed elements of t to external32, until either slice has
-// no whole basic element left. It returns the bytes written and read.
-func (t *Type) ToExternal(dst, packed []byte) (written, read int) {
-	c := converter{packed: packed, external: dst, outward: true}
-	c.convert(t, maxBytes)
-	return len(dst) - len(c.external), len(packed) - len(c.packed)
-}
+// GatherExternal packs b, which is elements of t, into dst in external32.
+func GatherExternal(dst []byte, b Buffer, t *Type) { convertBuffer(dst, b, t, gather) }
 
-// FromExternal is the reverse of [Type.ToExternal].
-func (t *Type) FromExternal(packed, src []byte) (written, read int) {
-	c := converter{packed: packed, external: src}
-	c.convert(t, maxBytes)
-	return len(packed) - len(c.packed), len(src) - len(c.external)
+// ScatterExternal unpacks the whole basic elements of src, which is in external32,
+// into b, which is elements of t. It returns the number of b's packed bytes filled.
+func ScatterExternal(src []byte, b Buffer, t *Type) int { return convertBuffer(src, b, t, scatter) }
+
+func convertBuffer(external []byte, b Buffer, t *Type, way direction) (done int) {
+	if b.Size == 0 {
+		return 0
+	}
+	const stageBytes = 32 << 10
+	stage := make([]byte, min(b.Size, max(stageBytes/t.size, 1)*t.size))
+	for done < b.Size {
+		packed := stage[:min(len(stage), b.Size-done)]
+		if way == gather {
+			b.Gather(packed, done)
+		}
+		c := converter{packed, external, way == gather}
+		complete := c.convert(t, len(packed)/t.size)
+		packed, external = packed[:len(packed)-len(c.packed)], c.external
+		if way == scatter {
+			b.Scatter(packed, done)
+		}
+		if done += len(packed); !complete {
+			break
+		}
+	}
+	return done
 }
 
 // A converter holds what is left of both forms. The machine is little-endian.
@@ -41,7 +57,7 @@ func (c *converter) convert(t *Type, count int) bool {
 		return c.convertBasic(t, count)
 	case len(t.parts) == 1:
 		p := t.parts[0]
-		return c.convert(p.of, min(count, maxBytes/p.count)*p.count)
+		return c.convert(p.of, count*p.count)
 	}
 	for range count {
 		for _, p := range t.parts {

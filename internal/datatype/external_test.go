@@ -12,11 +12,11 @@ func TestExternal32(t *testing.T) {
 	packed := bytes.Repeat(must(hex.DecodeString("feffffffffffffff"+"01000200"+"0000803f00000040"+"07")), 2)
 	want := bytes.Repeat(must(hex.DecodeString("fffffffe"+"00010002"+"3f80000040000000"+"07")), 2)
 	got := make([]byte, 2*record.ExternalSize())
-	if written, read := record.ToExternal(got, packed); written != len(want) || read != len(packed) || !bytes.Equal(got, want) {
+	if GatherExternal(got, Bytes(packed), record); !bytes.Equal(got, want) {
 		t.Errorf("got %x, want %x", got, want)
 	}
 	back := make([]byte, len(packed))
-	if written, _ := record.FromExternal(back, want[:len(want)-2]); written != len(packed)-9 || !bytes.Equal(back[:written], packed[:written]) {
+	if written := ScatterExternal(want[:len(want)-2], Bytes(back), record); written != len(packed)-9 || !bytes.Equal(back[:written], packed[:written]) {
 		t.Errorf("got %x, want the start of %x", back[:written], packed)
 	}
 }

@@ -29,7 +29,7 @@ func planWindow(loop *node) *window {
 		return nil
 	}
 	turns := (vectorBytes-covered.high)/loop.stride + 1
-	if turns*loop.body.size > vectorBytes || turns*len(loop.columns) == 1 && loop.body.size <= 32 {
+	if loop.body.size >= loop.stride || turns*loop.body.size > vectorBytes || turns*len(loop.columns) == 1 && loop.body.size <= 32 {
 		return nil
 	}
 	w := &window{memoryStep: turns * loop.stride, turns: turns}
