@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"slices"
 
 	"github.com/covey-mpi/covey/internal/launch"
 	"github.com/covey-mpi/covey/internal/launch/cmdline"
@@ -24,4 +25,16 @@ func runJob(called string, args []string) error {
 		return exitCode(code)
 	}
 	return err
+}
+
+// isRank reports whether a launcher, Covey's or another, started this process.
+func isRank() bool { return os.Getenv("PMI_FD") != "" }
+
+// runSelf runs "covey ARGS" as the ranks of a job. The options are those of "covey run".
+func runSelf(options, args []string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return runJob("covey run", slices.Concat(options, []string{"--", self}, args))
 }
