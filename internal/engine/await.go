@@ -1,0 +1,176 @@
+package engine
+
+import "context"
+
+// engineOf returns the engine of the requests, or nil if all are zero values.
+func engineOf(requests []Request) *Engine {
+	for _, r := range requests {
+		if r.slot != nil {
+			return r.slot.engine
+		}
+	}
+	return nil
+}
+
+// SameEngine reports whether r and other can be waited for together.
+func (r Request) SameEngine(other Request) bool {
+	return r.slot == nil || other.slot == nil || r.slot.engine == other.slot.engine
+}
+
+// Await waits until need of the active requests are complete, or all of them if
+// there are fewer. It reports none of them. Its only error is that of ctx.
+func Await(ctx context.Context, requests []Request, need int) error {
+	e := engineOf(requests)
+	if e == nil {
+		return nil
+	}
+	e.lock()
+	defer e.leave()
+	if !e.await(requests, need, ctx.Done()) {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func (e *Engine) await(requests []Request, need int, expired <-chan struct{}) bool {
+	pending := 0
+	for _, handle := range requests {
+		switch r := handle.current(); {
+		case r == nil:
+		case !r.ready():
+			pending++
+		case need > 0:
+			r.reported = true // A cancel must not make it pending again.
+			need--
+		}
+	}
+	if need = min(need, pending); need == 0 {
+		return true
+	}
+	w := e.newWaiter(need)
+	for _, handle := range requests {
+		if r := handle.current(); r != nil && !r.ready() {
+			r.addWaiter(w)
+		}
+	}
+	satisfied := e.wait(w, expired)
+	if !satisfied || need < pending {
+		for _, handle := range requests {
+			if r := handle.current(); r != nil {
+				r.removeWaiter(w)
+			}
+		}
+	}
+	e.freeWaiter(w)
+	return satisfied
+}
+
+// A Report receives the outcome of requests[index]. It runs with the engine
+// locked, so it must not call the engine, and status is valid only meanwhile.
+type Report func(index int, status *Status, err error)
+
+// WaitAll waits for every request, and reports each in order.
+func WaitAll(requests []Request, report Report) {
+	e := engineOf(requests)
+	if e == nil {
+		for i := range requests {
+			report(i, &emptyStatus, nil)
+		}
+		return
+	}
+	e.lock()
+	defer e.leave()
+	// One by one, so that early requests are released while later ones travel.
+	for i, handle := range requests {
+		for !handle.ready() {
+			e.await(requests[i:i+1], 1, nil)
+		}
+		e.reportOne(i, handle.current(), report)
+	}
+}
+
+func (e *Engine) reportOne(index int, r *request, report Report) {
+	if r == nil {
+		report(index, &emptyStatus, nil)
+		return
+	}
+	report(index, &r.status, r.err)
+	r.reported = true
+	e.release(r)
+}
+
+// TestAll reports every request in order if all are complete, and else none.
+func TestAll(requests []Request, report Report) bool {
+	e := engineOf(requests)
+	if e == nil {
+		WaitAll(requests, report)
+		return true
+	}
+	e.lock()
+	defer e.leave()
+	complete := e.glance(func() bool {
+		for _, r := range requests {
+			if !r.ready() {
+				return false
+			}
+		}
+		return true
+	})
+	for i := 0; complete && i < len(requests); i++ {
+		e.reportOne(i, requests[i].current(), report)
+	}
+	return complete
+}
+
+// NoneActive is what WaitSome and TestSome return if there is nothing to wait for.
+const NoneActive = -1
+
+// WaitSome waits for one of the active requests. It reports those that are
+// complete, up to limit, and returns their number.
+func WaitSome(requests []Request, limit int, report Report) int {
+	return some(requests, limit, report, true)
+}
+
+// TestSome is WaitSome without the wait.
+func TestSome(requests []Request, limit int, report Report) int {
+	return some(requests, limit, report, false)
+}
+
+func some(requests []Request, limit int, report Report, wait bool) int {
+	e := engineOf(requests)
+	if e == nil {
+		return NoneActive
+	}
+	e.lock()
+	defer e.leave()
+	count := 0
+	collect := func() bool {
+		count = e.collect(requests, limit, report)
+		return count != 0
+	}
+	if !wait {
+		e.glance(collect)
+		return count
+	}
+	for !collect() {
+		e.await(requests, 1, nil)
+	}
+	return count
+}
+
+func (e *Engine) collect(requests []Request, limit int, report Report) int {
+	count := NoneActive
+	for i, handle := range requests {
+		r := handle.current()
+		if r == nil {
+			continue
+		}
+		if count = max(count, 0); r.ready() {
+			e.reportOne(i, r, report)
+			if count++; count == limit {
+				break
+			}
+		}
+	}
+	return count
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"sync"
+	"time"
+)
+
+// Work that a call leaves behind is first left to the program's next call, which
+// is usually near. Only if a tick passes with no poll does the background
+// goroutine take it up, so a busy program does not pay for wake-ups.
+const (
+	firstTick = 500 * time.Microsecond
+	lastTick  = 4 * time.Millisecond
+	// linger is how long the background goroutine polls for more of the same.
+	linger = 30 * time.Microsecond
+)
+
+// background is the state of the goroutine that stands in for the program.
+type background struct {
+	bell    chan struct{}
+	quit    chan struct{}
+	stopped sync.WaitGroup
+	once    sync.Once
+
+	timer    *time.Timer
+	tick     time.Duration // zero while the timer is off
+	wanted   bool          // work was left behind since the last tick
+	polled   bool          // somebody polled since the last tick
+	rung     bool          // the bell rang, and no poll has come up empty since
+	armed    bool          // the transports will ring the bell
+	serving  bool
+	advances bool // it is the background goroutine that holds the lock
+	watchers int  // open Done channels
+}
+
+func (b *background) init() {
+	b.bell, b.quit = make(chan struct{}, 1), make(chan struct{})
+	b.timer = time.NewTimer(time.Hour)
+	b.timer.Stop()
+	b.stopped.Add(1)
+}
+
+func (b *background) ring() {
+	select {
+	case b.bell <- struct{}{}:
+	default:
+	}
+}
+
+func (b *background) stop() {
+	b.once.Do(func() { close(b.quit) })
+	b.stopped.Wait()
+}
+
+// unfinished reports whether something needs polling that no peer would ask for.
+func (e *Engine) unfinished() bool {
+	b := &e.background
+	return len(e.busy)|len(e.tasks)|b.watchers != 0 || e.waiting.lastParked != nil || b.rung || !e.callbacks.empty()
+}
+
+// handOver finds somebody to poll for the unfinished work.
+func (e *Engine) handOver() {
+	b := &e.background
+	if w := e.waiting.lastParked; w != nil && !b.armed && now()-w.since < sleepAfter {
+		e.unpark(w)
+		return
+	}
+	b.wanted = true
+	if b.tick == 0 {
+		b.tick, b.polled = firstTick, false
+		b.timer.Reset(b.tick)
+	}
+}
+
+// summon has the background goroutine poll at once, unless somebody does already.
+func (e *Engine) summon() {
+	if e.waiting.poller == nil && !e.background.serving {
+		e.background.ring()
+	}
+}
+
+// arm prepares for a sleep, and reports false if there is work after all.
+func (e *Engine) arm() bool {
+	e.background.armed = true
+	for _, t := range e.transports {
+		t.Arm()
+	}
+	if e.progress() {
+		return false
+	}
+	e.nudge()
+	return true
+}
+
+func (e *Engine) disarm() {
+	if e.background.armed {
+		e.background.armed = false
+		for _, t := range e.transports {
+			t.Disarm()
+		}
+	}
+}
+
+// standBy is the background goroutine.
+func (e *Engine) standBy() {
+	b := &e.background
+	defer b.stopped.Done()
+	for {
+		select {
+		case <-b.quit:
+			return
+		case <-b.bell:
+			e.lock()
+			b.rung = true
+			e.takeOver()
+		case <-b.timer.C:
+			e.lock()
+			e.onTick()
+		}
+		e.unlock()
+	}
+}
+
+func (e *Engine) onTick() {
+	b := &e.background
+	if b.polled && (b.wanted || e.unfinished()) && (b.wanted || !b.armed) {
+		b.polled, b.wanted = false, false
+		b.tick = min(2*b.tick, lastTick)
+		b.timer.Reset(b.tick)
+		return
+	}
+	b.tick, b.wanted = 0, false
+	if e.unfinished() {
+		e.takeOver()
+	}
+}
+
+// takeOver sees that somebody polls: a waiter if there is one, since a C callback
+// may have to run on its thread.
+func (e *Engine) takeOver() {
+	if e.waiting.poller != nil {
+		return
+	}
+	e.disarm()
+	if w := e.waiting.lastParked; w != nil {
+		e.unpark(w)
+		return
+	}
+	e.background.serving = true
+	e.serve()
+	e.background.serving = false
+}
+
+// serve polls until the work runs out or a waiter takes over.
+func (e *Engine) serve() {
+	b := &e.background
+	var p patience
+	for e.waiting.poller == nil && e.broken == nil {
+		watched := b.watchers > 0
+		limit := linger
+		if watched {
+			limit = sleepAfter
+		}
+		if e.inBackground(e.progress) {
+			p = patience{}
+		} else if !e.idle(&p, limit) && e.waiting.poller == nil && e.inBackground(e.rest) {
+			return
+		}
+		if watched && b.watchers == 0 && !e.unfinished() {
+			return // Leave the thread to the goroutine that was watching.
+		}
+		if e.contenders.Load() != 0 || e.waiting.wokeOther {
+			e.giveWay()
+		}
+	}
+}
+
+// rest ends a spell of serving, and reports false if there is work after all.
+func (e *Engine) rest() bool {
+	if e.unfinished() {
+		return e.arm()
+	}
+	e.nudge()
+	return true
+}
+
+func (e *Engine) inBackground(step func() bool) bool {
+	e.background.advances = true
+	result := step()
+	e.background.advances = false
+	return result
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// A budget bounds the memory of unexpected messages. A receiver that is over it
+// tells those who send it more to send only envelopes, so senders keep no account.
+type budget struct {
+	limit, held int
+	throttled   []*peer
+	// A sender that never waits still polls once per stride, to hear of this.
+	stride, unheeded int
+}
+
+// envelopeCost is the memory that a held message takes beside its payload.
+const envelopeCost = 64
+
+func newBudget(limit, ranks int) budget {
+	return budget{limit: limit, stride: min(max(limit/ranks, 16<<10), 1<<20)}
+}
+
+func (m *message) cost() int {
+	switch {
+	case m.op == opOffer:
+		return 0
+	case m.parcel == nil:
+		return envelopeCost
+	}
+	return envelopeCost + parcelCost + cap(m.parcel.bytes)
+}
+
+func (e *Engine) charge(p *peer, m *message) {
+	b := &e.budget
+	if b.held += m.cost(); b.held > b.limit && !p.throttled {
+		p.throttled = true
+		b.throttled = append(b.throttled, p)
+		e.tell(p, transport.Header{Op: opThrottle})
+	}
+}
+
+func (e *Engine) refund(m *message) {
+	b := &e.budget
+	if b.held -= m.cost(); len(b.throttled) == 0 || b.held > b.limit/2 {
+		return
+	}
+	for _, p := range b.throttled {
+		p.throttled = false
+		e.tell(p, transport.Header{Op: opResume})
+	}
+	b.throttled = b.throttled[:0]
+}
+
+func (e *Engine) heedBudgets(sent int) {
+	b := &e.budget
+	if b.unheeded += sent + envelopeCost; b.unheeded > b.stride {
+		e.heed()
+	}
+}
+
+func (e *Engine) heed() {
+	const enough = 64 // polls, so that a stream of arrivals cannot hold up a send
+	e.budget.unheeded = 0
+	for range enough {
+		if !e.progress() {
+			return
+		}
+	}
+}
+
+// A parcel is a payload that the engine holds in memory of its own.
+type parcel struct {
+	bytes    []byte
+	filled   int
+	arriving bool
+	dropped  bool     // its send was cancelled while it was arriving
+	heir     *request // matched it while it was arriving
+	nextFree *parcel
+}
+
+const (
+	parcelCost     = 64
+	smallestParcel = 5  // as a power of two
+	largestPooled  = 20 // likewise
+	pooledBytes    = 4 << 20
+)
+
+// A parcelPool keeps some parcels of each power of two for reuse.
+type parcelPool struct {
+	free  [largestPooled + 1]*parcel
+	bytes int
+}
+
+func (pool *parcelPool) get(size int) *parcel {
+	class := max(smallestParcel, bits.Len(uint(size-1)))
+	if class > largestPooled {
+		return &parcel{bytes: make([]byte, size)}
+	}
+	p := pool.free[class]
+	if p == nil {
+		return &parcel{bytes: make([]byte, size, 1<<class)}
+	}
+	pool.free[class] = p.nextFree
+	pool.bytes -= cap(p.bytes)
+	*p = parcel{bytes: p.bytes[:size]}
+	return p
+}
+
+func (pool *parcelPool) put(p *parcel) {
+	if size := cap(p.bytes); size <= 1<<largestPooled && pool.bytes+size <= pooledBytes {
+		class := bits.Len(uint(size - 1))
+		p.nextFree, pool.free[class] = pool.free[class], p
+		pool.bytes += size
+	}
+}

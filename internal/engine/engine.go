@@ -1,0 +1,159 @@
+// Package engine moves messages for one rank: it matches them, picks their
+// protocols, tracks their requests and keeps them advancing.
+//
+// A send starts in send.go, leaves through outbox.go, reaches the other rank's
+// arrive.go and meets its receive in recv.go. Large messages are copied
+// directly where they can be (direct.go). Whoever waits does the polling
+// (wait.go), and background.go stands in while the program computes.
+//
+// One lock guards an engine. Exported methods take it, except those of
+// [Locked]; unexported ones expect it held.
+package engine
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/match"
+	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// The special ranks and tags, with their values in MPI's standard ABI.
+const (
+	AnySource = match.AnySource
+	AnyTag    = match.AnyTag
+	ProcNull  = -3
+)
+
+// MaxTag is the largest tag.
+const MaxTag = 1<<31 - 1
+
+// Config says where a rank stands and how it reaches the others.
+type Config struct {
+	Job        uint64
+	Rank, Size int
+	// Transports are asked for each link in order. The engine closes them.
+	Transports []transport.Transport
+	Host       transport.Host
+	// Node numbers the hosts of the job's ranks. Nil means one host.
+	Node func(rank int) int
+	// InProcess says that the ranks are goroutines of one process.
+	InProcess bool
+	// ForeignThreads says that callers are C threads, for which yielding to
+	// another goroutine costs two thread switches.
+	ForeignThreads bool
+	Settings       settings.Settings
+}
+
+// An Engine is one rank's end of a job. It is safe from many goroutines.
+type Engine struct {
+	mu         sync.Mutex
+	contenders atomic.Int32
+
+	transports []transport.Transport
+	peers      []*peer
+	busy       []*peer // those with something left to send
+	header     transport.Header
+	words      [maxControl]byte
+
+	posted     match.Receives[*request]
+	unexpected match.Messages[message]
+	probing    []*request
+	claimed    map[match.Key]*Message // those whose senders still wait
+	budget     budget
+	parcels    parcelPool
+
+	requests  requestTable
+	tasks     []*request
+	callbacks fifo[*request]
+	finished  uint64 // counts requests that became ready
+	orphanErr error  // the first error of a request that nobody could wait for
+
+	waiting    waiting
+	background background
+	broken error
+	anyLost bool // receives must check whether their source can still send
+
+	contexts  map[ContextID]*Context
+	lastID    ContextID
+	directory directory
+	config    Config
+	crowded   bool
+}
+
+// New starts an engine.
+func New(config Config) *Engine {
+	e := &Engine{
+		config:   config,
+		crowded:  config.Host.Crowded(),
+		peers:    make([]*peer, config.Size),
+		contexts: map[ContextID]*Context{},
+		lastID:   SelfID,
+		budget:   newBudget(config.Settings.EagerBudget, config.Size),
+	}
+	e.background.init()
+	for _, t := range config.Transports {
+		e.attach(t)
+	}
+	go e.standBy()
+	return e
+}
+
+// Self returns this process, which is also its rank in the job.
+func (e *Engine) Self() group.Proc { return group.Proc(e.config.Rank) }
+
+// Size returns the number of ranks in this process's job.
+func (e *Engine) Size() int { return e.config.Size }
+
+// Host returns the memory that this process shares with its neighbours.
+func (e *Engine) Host() transport.Host { return e.config.Host }
+
+// Settings returns the user's settings, which the caller must not change.
+func (e *Engine) Settings() *settings.Settings { return &e.config.Settings }
+
+// Attach adds a transport, for peers that the earlier ones do not reach.
+func (e *Engine) Attach(t transport.Transport) {
+	e.lock()
+	defer e.unlock()
+	e.attach(t)
+	if e.background.armed {
+		t.Arm()
+	}
+}
+
+func (e *Engine) attach(t transport.Transport) {
+	t.Start((*receiver)(e))
+	e.transports = append(e.transports, t)
+}
+
+// Close stops the engine and its transports. Operations still pending fail.
+func (e *Engine) Close() error {
+	e.Interrupt(errClosed)
+	e.background.stop()
+	e.lock()
+	defer e.unlock()
+	var errs []error
+	for _, t := range e.transports {
+		errs = append(errs, t.Close())
+	}
+	e.transports = nil
+	return errors.Join(errs...)
+}
+
+// lock tells a poller, which spins with the lock held, that it is wanted.
+func (e *Engine) lock() {
+	if !e.mu.TryLock() {
+		e.contend()
+	}
+}
+
+func (e *Engine) contend() {
+	e.contenders.Add(1)
+	e.mu.Lock()
+	e.contenders.Add(-1)
+}
+
+func (e *Engine) unlock() { e.mu.Unlock() }

@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"encoding/binary"
+
+	"github.com/covey-mpi/covey/internal/match"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// What a frame is for. A message takes one of three protocols:
+//
+//	eager  opEager
+//	push   opPush, then a stream of opPushed
+//	offer  opOffer, and once it is matched, one of
+//	         opClear back, then a stream of opData
+//	         opTaken back, after the receiver has copied it all
+//	         opShare and opTaken back, and opWritten: each side copies a part
+//
+// A synchronous eager or push message is answered with opTaken when matched.
+// ID is the slot of the sender's request, but in opData and opWritten it is
+// that of the receiver's.
+const (
+	opEager   uint8 = iota + 1
+	opPush          // words: size
+	opPushed        // a piece of the oldest unfinished opPush
+	opOffer         // words: size, place
+	opClear         // words: receiver's slot, size wanted
+	opData          // a piece of a cleared offer
+	opShare         // words: receiver's slot, size wanted, start of the sender's part, place
+	opWritten       // the sender has copied its part
+	opTaken         // the receiver needs nothing more of the sender's buffer
+	opCancel        // asks to withdraw the message with this envelope
+	opVerdict       // answers opCancel
+	opThrottle      // the receiver is over its budget: send only offers
+	opResume        // withdraws opThrottle
+)
+
+const (
+	flagSynchronous uint8 = 1 << iota // opEager, opPush
+	flagHeap                          // the place is a Ref, not an address
+	flagAttended                      // opOffer: the sender is waiting, and can copy a part
+	flagCancelled                     // opVerdict
+)
+
+const maxControl = 4 * 8
+
+// A control is a frame that carries a few numbers and no user data.
+type control struct {
+	header transport.Header
+	words  [maxControl / 8]uint64
+	count  int
+}
+
+// encode returns words as a payload, valid until the next call.
+func (e *Engine) encode(words ...uint64) []byte {
+	for i, w := range words {
+		binary.LittleEndian.PutUint64(e.words[8*i:], w)
+	}
+	return e.words[:8*len(words)]
+}
+
+func word(payload []byte, i int) uint64 { return binary.LittleEndian.Uint64(payload[8*i:]) }
+
+func envelopeOf(h *transport.Header) match.Key {
+	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag, SendID: h.ID}
+}

@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/cpu"
+)
+
+// A poller that finds nothing spins, then yields, then sleeps.
+const (
+	yieldAfter = 20 * time.Microsecond
+	// nudgeAfter is long enough that a peer which is merely late is left alone.
+	nudgeAfter = 150 * time.Microsecond
+	// sleepAfter makes the cost of waking, some 10 µs, a small part of the wait.
+	sleepAfter = time.Millisecond
+
+	spinsPerClock = 64
+	// When ranks share CPUs, time passes while others work, so yields are counted.
+	crowdedYields = 200
+	// A yield to goroutines wakes an idle thread, so it is the rarer kind.
+	yieldsPerGosched = 128
+
+	briefSpins    = 200
+	testsPerYield = 256
+	testsPerNudge = 1024
+)
+
+// patience measures how long a poller has found nothing.
+type patience struct {
+	spins, yields int
+	since         time.Duration
+	nudged        bool
+}
+
+var epoch = time.Now()
+
+// now returns the time since the process started. It is never zero.
+func now() time.Duration { return time.Since(epoch) | 1 }
+
+// idle passes a little time after a futile poll, and reports whether it is
+// still worth polling. It may unlock the engine meanwhile.
+func (e *Engine) idle(p *patience, limit time.Duration) bool {
+	if e.crowded {
+		p.yields++
+		e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
+		return p.yields < int(crowdedYields*limit/sleepAfter)
+	}
+	if p.spins++; p.yields == 0 && p.spins%spinsPerClock != 0 {
+		return true
+	}
+	if p.since == 0 {
+		p.since = now()
+		return true
+	}
+	waited := now() - p.since
+	if waited > nudgeAfter && !p.nudged {
+		p.nudged = true
+		e.nudge()
+	}
+	if waited > yieldAfter {
+		p.yields++
+		e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
+	}
+	return waited < limit
+}
+
+// yield offers the CPU to other goroutines, or else to other threads.
+func (e *Engine) yield(toGoroutines bool) {
+	e.unlock()
+	if toGoroutines && !e.config.ForeignThreads {
+		runtime.Gosched()
+	} else {
+		cpu.Yield()
+	}
+	e.lock()
+}
+
+// giveWay lets in the goroutines that want the lock or were just woken.
+func (e *Engine) giveWay() {
+	e.waiting.wokeOther = false
+	e.yield(true)
+}
+
+func (e *Engine) nudge() {
+	for _, t := range e.transports {
+		t.Nudge()
+	}
+}

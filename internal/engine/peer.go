@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/transport/inproc"
+)
+
+// A peer is the state that is kept for a process once it has been used.
+type peer struct {
+	link   transport.Link
+	limits transport.Limits
+	// eager is the largest payload that leaves with its envelope; it is
+	// negative while the peer is over its budget or lost.
+	eager int
+	proc  group.Proc
+	lost  error
+
+	outbox
+	pushes fifo[inflow] // pushed payloads that are yet to arrive, in order
+
+	neighbour  bool
+	kernelCopy bool // false once the kernel has refused
+	throttled  bool // it was told that this rank is over its budget
+}
+
+func (e *Engine) peer(proc group.Proc) *peer {
+	if int(proc) < len(e.peers) && e.peers[proc] != nil {
+		return e.peers[proc]
+	}
+	return e.meet(proc)
+}
+
+func (e *Engine) meet(proc group.Proc) *peer {
+	for int(proc) >= len(e.peers) {
+		e.peers = append(e.peers, nil)
+	}
+	p := &peer{proc: proc, link: e.linkTo(proc), eager: -1}
+	e.peers[proc] = p
+	if p.link == nil {
+		p.lost = errclass.Other.Errorf("no transport reaches process %d", proc)
+		return p
+	}
+	p.limits = p.link.Limits()
+	p.eager = p.limits.Frame
+	p.neighbour = p.limits.Direct && e.config.Host.Shares(proc)
+	p.kernelCopy = p.neighbour && e.config.Settings.KernelCopy
+	return p
+}
+
+func (e *Engine) linkTo(proc group.Proc) transport.Link {
+	if proc == e.Self() && e.broken == nil {
+		// Made on first use, so that other programs do not pay for polling it.
+		loop := inproc.Loopback(proc)
+		e.attach(loop)
+		if e.background.armed {
+			loop.Arm()
+		}
+		return loop.Link(proc)
+	}
+	for _, t := range e.transports {
+		if link := t.Link(proc); link != nil {
+			return link
+		}
+	}
+	return nil
+}
+
+// An Identity names a process in terms that mean the same in every process.
+type Identity struct {
+	Job  uint64
+	Rank int32
+}
+
+// A directory numbers the processes of other jobs. It has a lock of its own so
+// that tasks and transports may use it.
+type directory struct {
+	mu         sync.Mutex
+	identities []Identity
+	procs      map[Identity]group.Proc
+}
+
+// Identify returns the identity of a process. It may be called from a task.
+func (e *Engine) Identify(proc group.Proc) Identity {
+	if int(proc) < e.Size() {
+		return Identity{e.config.Job, int32(proc)}
+	}
+	d := &e.directory
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.identities[int(proc)-e.Size()]
+}
+
+// Resolve returns the process with an identity, adding it to the table of peers
+// if it is new. It may be called from a task.
+func (e *Engine) Resolve(id Identity) group.Proc {
+	if id.Job == e.config.Job {
+		return group.Proc(id.Rank)
+	}
+	d := &e.directory
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	proc, known := d.procs[id]
+	if !known {
+		if d.procs == nil {
+			d.procs = map[Identity]group.Proc{}
+		}
+		proc = group.Proc(e.Size() + len(d.identities))
+		d.procs[id], d.identities = proc, append(d.identities, id)
+	}
+	return proc
+}
+
+// Node returns the number of the host of a process in this job. A process of
+// another job gets -1.
+func (e *Engine) Node(proc group.Proc) int {
+	switch {
+	case int(proc) >= e.Size():
+		return -1
+	case e.config.Node == nil:
+		return 0
+	}
+	return e.config.Node(int(proc))
+}

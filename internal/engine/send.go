@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// A Mode says when a send may complete.
+type Mode uint8
+
+// The modes of sending.
+const (
+	Standard    Mode = iota // when the buffer may be reused
+	Synchronous             // once a receive has matched the message
+	Buffered                // at once, having copied the data
+)
+
+// Outgoing describes a message to send.
+type Outgoing struct {
+	Data      datatype.Buffer
+	Dest, Tag int
+	// Stamp reaches the receiver's status.
+	Stamp uint64
+	Mode  Mode
+	// Urgent has the message handled even if the receiving program computes.
+	Urgent bool
+	// Allowance limits a Buffered send. Nil means no limit.
+	Allowance *Allowance
+}
+
+// Send sends a message and waits until its mode lets it complete.
+func (c *Context) Send(m *Outgoing) error {
+	e := c.engine
+	e.lock()
+	var err error
+	p := e.sendAtOnce(c, m, 0)
+	if p == nil {
+		r := e.startSend(c, m, flagAttended)
+		p, err = r.peer, e.finish(r.handle(), nil)
+	}
+	if p != nil && p.limits.Coalesces {
+		p.link.Flush()
+	}
+	e.heedBudgets(m.Data.Size)
+	e.leave()
+	return err
+}
+
+// Isend starts a send. Errors surface when it is reported.
+func (c *Context) Isend(m *Outgoing) Request {
+	e := c.engine
+	e.lock()
+	r := Locked{e}.Isend(c, m)
+	e.heedBudgets(m.Data.Size)
+	e.leave()
+	return r
+}
+
+// Isend is [Context.Isend].
+func (l Locked) Isend(c *Context, m *Outgoing) Request {
+	return l.engine.startSend(c, m, 0).handle()
+}
+
+// SendNow sends m if it can leave at once with no request, and reports whether it did.
+func (l Locked) SendNow(c *Context, m *Outgoing) bool {
+	return l.engine.sendAtOnce(c, m, 0) != nil
+}
+
+// SendInit returns a persistent request for a send.
+func (c *Context) SendInit(m *Outgoing) Request {
+	kept := *m
+	return c.Persistent(func(l Locked) Request { return l.Isend(c, &kept) })
+}
+
+// Sendrecv sends one message while it receives another.
+func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
+	if err := c.CheckDest(out.Dest, out.Tag); err != nil {
+		return err
+	}
+	if err := c.CheckSource(in.Source, in.Tag); err != nil {
+		return err
+	}
+	e := c.engine
+	e.lock()
+	defer e.leave()
+	var send Request
+	p := e.sendAtOnce(c, out, 0)
+	if p == nil {
+		r := e.startSend(c, out, 0)
+		send, p = r.handle(), r.peer
+	}
+	recvErr := e.finish(e.startRecv(c, in).handle(), status)
+	sendErr := e.finish(send, nil)
+	if p != nil && p.limits.Coalesces {
+		p.link.Flush()
+	}
+	if recvErr != nil {
+		return recvErr
+	}
+	return sendErr
+}
+
+// sendAtOnce is the path of most messages: a small, contiguous standard send to a
+// peer that has room. It returns the peer, or nil if the message needs more.
+func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
+	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Data.Type != nil || m.Urgent {
+		return nil
+	}
+	p := e.peer(c.peers.Proc(m.Dest))
+	if m.Data.Size > p.eager || !p.envelopes.empty() {
+		return nil
+	}
+	e.header = transport.Header{
+		Op: opEager, Context: uint32(c.PeerID(m.Dest)), Source: int32(c.rank), Tag: int32(m.Tag),
+		ID: id, Kind: uint16(m.Data.Kind), Stamp: m.Stamp,
+	}
+	if !p.link.Send(&e.header, m.Data.Bytes()) {
+		return nil
+	}
+	return p
+}
+
+func (e *Engine) startSend(c *Context, m *Outgoing, flags uint8) *request {
+	r := e.newRequest(c, Sending, 0)
+	r.status.Source, r.status.Tag = m.Dest, m.Tag
+	if flags == 0 {
+		if r.peer = e.sendAtOnce(c, m, r.slot); r.peer != nil {
+			return r
+		}
+	}
+	if r.err = c.CheckDest(m.Dest, m.Tag); r.err != nil || m.Dest == ProcNull {
+		return r
+	}
+	p := e.peer(c.peers.Proc(m.Dest))
+	if r.err = e.unreachable(p); r.err != nil {
+		return r
+	}
+	r.data, r.flags, r.status.Stamp = m.Data, flags, m.Stamp
+	switch m.Mode {
+	case Standard:
+	case Synchronous:
+		r.flags |= flagSynchronous | transport.Urgent
+	case Buffered:
+		if r.err = e.buffer(r, m.Allowance); r.err != nil {
+			return r
+		}
+	}
+	if m.Urgent {
+		r.flags |= transport.Urgent
+	}
+	r.peer, r.awaits = p, eventEnvelope
+	if !p.envelopes.empty() || !e.sendEnvelope(p, r) {
+		p.envelopes.push(queued{r, r.slotUse()})
+		e.markBusy(p)
+	}
+	return r
+}
+
+// envelope returns the header that announces r, or asks to cancel it.
+func (r *request) envelope(op, flags uint8) transport.Header {
+	c := r.context
+	return transport.Header{
+		Op: op, Flags: flags, Context: uint32(c.PeerID(r.status.Source)), Source: int32(c.rank), Tag: int32(r.status.Tag),
+		ID: r.slot, Kind: uint16(r.data.Kind), Stamp: r.status.Stamp,
+	}
+}
+
+// sendEnvelope picks r's protocol and sends its first frame, if there is room.
+func (e *Engine) sendEnvelope(p *peer, r *request) bool {
+	size := r.data.Size
+	e.header = r.envelope(opEager, r.flags)
+	awaits := eventEnvelope
+	if r.flags&flagSynchronous != 0 {
+		awaits |= eventReply
+	}
+	place, heap := e.placeOf(p, r.data)
+	switch {
+	case size <= p.eager && (r.data.Type == nil || size <= packedFrame(p)):
+		if !e.sendEager(p, r) {
+			return false
+		}
+	case size <= p.limits.Push && p.eager >= 0 && heap == 0:
+		e.header.Op = opPush
+		if !p.link.Send(&e.header, e.encode(uint64(size))) {
+			return false
+		}
+		r.awaits |= awaits
+		e.startStream(p, r, opPushed, size)
+	default:
+		e.header.Op = opOffer
+		e.header.Flags |= heap | transport.Urgent
+		if !p.link.Send(&e.header, e.encode(uint64(size), place)) {
+			return false
+		}
+		awaits |= eventReply
+	}
+	r.awaits |= awaits
+	e.occur(r, eventEnvelope)
+	return true
+}
+
+func (e *Engine) sendEager(p *peer, r *request) bool {
+	if r.data.Type == nil {
+		return p.link.Send(&e.header, r.data.Bytes())
+	}
+	room := p.link.Reserve(r.data.Size)
+	if room == nil {
+		return false
+	}
+	r.rewind()
+	r.cursor.Gather(room)
+	p.link.Commit(&e.header)
+	return true
+}

@@ -1,0 +1,116 @@
+package match
+
+import "math/bits"
+
+// An index finds a queue's entries by one view of their keys. It covers the
+// queue from its head up to newest, and catches up when it is consulted.
+//
+// Entries with equal keys form a circle in order of age. The oldest stands for
+// the circle in its bucket's chain.
+type index struct {
+	buckets []Entry
+	shift   uint8
+	links   slab[link]
+	newest  Entry
+	circles int
+}
+
+type link struct {
+	older, newer Entry // zero while the entry is not indexed
+	chain        Entry // notOldest unless the entry stands for its circle
+}
+
+const notOldest Entry = -1
+
+func (x *index) bucket(k Key) *Entry {
+	const golden = 0x9E3779B97F4A7C15
+	scope := (uint64(k.Context)<<32 | uint64(uint32(k.Source))) * golden
+	hash := ((scope ^ scope>>29) + (uint64(k.SendID)<<32 | uint64(uint32(k.Tag)))) * golden
+	return &x.buckets[hash>>(x.shift&63)]
+}
+
+// place returns the spot in a chain that holds, or would hold, the circle of k.
+func (q *queue[T]) place(v view, k Key) *Entry {
+	x := &q.indexes[v]
+	spot := x.bucket(k)
+	for *spot != 0 && v.of(q.nodes.at(*spot).key) != k {
+		spot = &x.links.at(*spot).chain
+	}
+	return spot
+}
+
+// oldest returns the oldest entry whose key looks like k in view v.
+func (q *queue[T]) oldest(v view, k Key) Entry {
+	if q.indexes == nil {
+		q.indexes = new([views]index)
+	}
+	if q.indexes[v].newest != q.tail {
+		q.catchUp(v)
+	}
+	return *q.place(v, v.of(k))
+}
+
+func (q *queue[T]) catchUp(v view) {
+	x := &q.indexes[v]
+	x.links.reach(q.made)
+	e := q.head
+	if x.newest != 0 {
+		e = q.Next(x.newest)
+	}
+	for ; e != 0; e = q.Next(e) {
+		if 2*x.circles >= len(x.buckets) {
+			q.grow(v)
+		}
+		spot := q.place(v, v.of(q.nodes.at(e).key))
+		if *spot == 0 {
+			*spot, *x.links.at(e) = e, link{older: e, newer: e}
+			x.circles++
+			continue
+		}
+		first := x.links.at(*spot)
+		*x.links.at(e) = link{older: first.older, newer: *spot, chain: notOldest}
+		x.links.at(first.older).newer = e
+		first.older = e
+	}
+	x.newest = q.tail
+}
+
+func (q *queue[T]) grow(v view) {
+	x := &q.indexes[v]
+	old := x.buckets
+	x.buckets = make([]Entry, max(64, 4*len(old)))
+	x.shift = uint8(64 - bits.TrailingZeros(uint(len(x.buckets))))
+	for _, e := range old {
+		for e != 0 {
+			l, bucket := x.links.at(e), x.bucket(v.of(q.nodes.at(e).key))
+			e, l.chain, *bucket = l.chain, *bucket, e
+		}
+	}
+}
+
+func (q *queue[T]) unindex(e Entry, n *node[T]) {
+	for v := range views {
+		x := &q.indexes[v]
+		if x.newest == 0 || int(e)/slabChunk >= len(x.links) || x.links.at(e).older == 0 {
+			continue
+		}
+		if x.newest == e {
+			x.newest = n.prev
+		}
+		l := x.links.at(e)
+		x.links.at(l.older).newer, x.links.at(l.newer).older = l.newer, l.older
+		if l.chain != notOldest {
+			spot := x.bucket(v.of(n.key))
+			for *spot != e {
+				spot = &x.links.at(*spot).chain
+			}
+			if l.newer == e {
+				*spot = l.chain
+				x.circles--
+			} else {
+				*spot, x.links.at(l.newer).chain = l.newer, l.chain
+			}
+		}
+		*l = link{}
+	}
+}
