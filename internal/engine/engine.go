@@ -74,8 +74,8 @@ type Engine struct {
 
 	waiting    waiting
 	background background
-	broken error
-	anyLost bool // receives must check whether their source can still send
+	broken     error
+	anyLost    bool // receives must check whether their source can still send
 
 	contexts  map[ContextID]*Context
 	lastID    ContextID

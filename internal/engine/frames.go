@@ -20,19 +20,19 @@ import (
 // ID is the slot of the sender's request, but in opData and opWritten it is
 // that of the receiver's.
 const (
-	opEager   uint8 = iota + 1
-	opPush          // words: size
-	opPushed        // a piece of the oldest unfinished opPush
-	opOffer         // words: size, place
-	opClear         // words: receiver's slot, size wanted
-	opData          // a piece of a cleared offer
-	opShare         // words: receiver's slot, size wanted, start of the sender's part, place
-	opWritten       // the sender has copied its part
-	opTaken         // the receiver needs nothing more of the sender's buffer
-	opCancel        // asks to withdraw the message with this envelope
-	opVerdict       // answers opCancel
-	opThrottle      // the receiver is over its budget: send only offers
-	opResume        // withdraws opThrottle
+	opEager    uint8 = iota + 1
+	opPush           // words: size
+	opPushed         // a piece of the oldest unfinished opPush
+	opOffer          // words: size, place
+	opClear          // words: receiver's slot, size wanted
+	opData           // a piece of a cleared offer
+	opShare          // words: receiver's slot, size wanted, start of the sender's part, place
+	opWritten        // the sender has copied its part
+	opTaken          // the receiver needs nothing more of the sender's buffer
+	opCancel         // asks to withdraw the message with this envelope
+	opVerdict        // answers opCancel
+	opThrottle       // the receiver is over its budget: send only offers
+	opResume         // withdraws opThrottle
 )
 
 const (

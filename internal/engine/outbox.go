@@ -62,7 +62,6 @@ func (e *Engine) tell(p *peer, h transport.Header, words ...uint64) {
 func (e *Engine) startStream(p *peer, r *request, op uint8, length int) {
 	r.awaits |= eventPayload
 	r.length, r.streamed = length, true
-	r.rewind()
 	s := stream{r, op}
 	if p.streams.empty() {
 		if e.pump(p, s); r.moved == length {
@@ -99,7 +98,7 @@ func (e *Engine) pump(p *peer, s stream) {
 		if room == nil {
 			return
 		}
-		s.moved += s.cursor.Gather(room)
+		s.moved += s.data.Gather(room, s.moved)
 		p.link.Commit(&e.header)
 	}
 }

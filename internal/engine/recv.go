@@ -123,7 +123,6 @@ func (e *Engine) accept(r *request, p *peer, envelope *match.Key, m *message) {
 	if m.size > r.data.Size || m.kind != r.data.Kind {
 		r.reconcile(m)
 	}
-	r.rewind()
 	if m.flags&flagSynchronous != 0 && m.op != opOffer {
 		e.tell(p, transport.Header{Op: opTaken, ID: envelope.SendID})
 	}
@@ -164,7 +163,7 @@ func (r *request) absorb(piece []byte) {
 	case r.data.Type == nil:
 		copy(r.data.Bytes()[offset:], piece)
 	default:
-		r.cursor.Scatter(piece)
+		r.data.Scatter(piece, offset)
 	}
 }
 

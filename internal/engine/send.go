@@ -207,8 +207,7 @@ func (e *Engine) sendEager(p *peer, r *request) bool {
 	if room == nil {
 		return false
 	}
-	r.rewind()
-	r.cursor.Gather(room)
+	r.data.Gather(room, 0)
 	p.link.Commit(&e.header)
 	return true
 }

@@ -42,7 +42,6 @@ type request struct {
 	generation uint32 // changes when the caller's handle expires
 	nextFree   *request
 	others     []*waiter // beyond the first
-	cursor     *datatype.Cursor
 	operation
 }
 
@@ -235,22 +234,8 @@ func (e *Engine) recycle(r *request) {
 		*x = extras{nextFree: t.freeExtras}
 		t.freeExtras = x
 	}
-	if r.data.Type != nil && r.cursor != nil {
-		r.cursor.Reset(datatype.Buffer{}) // Let the buffer be collected.
-	}
 	r.operation = operation{}
 	r.nextFree, t.free = t.free, r
-}
-
-// rewind prepares the cursor for r's data, if they are not contiguous.
-func (r *request) rewind() {
-	if r.data.Type == nil {
-		return
-	}
-	if r.cursor == nil {
-		r.cursor = new(datatype.Cursor)
-	}
-	r.cursor.Reset(r.data)
 }
 
 // unreported returns r's error as it reads to somebody who has not waited for r.

@@ -91,6 +91,8 @@ type Limits struct {
 	Push int
 	// Coalesces says that the link may hold frames back until Flush.
 	Coalesces bool
+	// Direct says that the peer's buffers are worth reaching through the [Host].
+	Direct bool
 }
 
 // A Receiver is the engine as a transport sees it. All methods but Wake are
@@ -117,4 +119,17 @@ type Receiver interface {
 	// time, and never blocks. A transport that cannot be nudged by its peers
 	// calls it, armed or not, when frames have waited a while for a Poll.
 	Wake()
+}
+
+// StreamFrames implements [Link.Stream] by sending frames of at most size bytes.
+func StreamFrames(l Link, h *Header, data []byte, size int) int {
+	taken := 0
+	for taken < len(data) {
+		piece := data[taken:min(taken+size, len(data))]
+		if !l.Send(h, piece) {
+			break
+		}
+		taken += len(piece)
+	}
+	return taken
 }

@@ -1,0 +1,62 @@
+// Package cpu tells how much processor a process may use, and gives it up.
+package cpu
+
+import (
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// Unlimited is the quota of a process that has none.
+const Unlimited = math.MaxInt32
+
+// Usable returns how many CPUs this process can keep busy.
+func Usable() int { return min(runtime.NumCPU(), Quota()) }
+
+// Quota returns the number of CPUs, rounded up, that control groups allow.
+func Quota() int { return quotaIn(os.DirFS("/")) }
+
+func quotaIn(root fs.FS) int {
+	read := func(name string) string {
+		text, _ := fs.ReadFile(root, name) // A missing file sets no limit.
+		return string(text)
+	}
+	cpus := Unlimited
+	for line := range strings.Lines(read("proc/self/cgroup")) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		if len(fields) != 3 {
+			continue
+		}
+		// Any ancestor may set the limit, and a container sees its group as the root.
+		for group := path.Clean("/" + fields[2]); ; group = path.Dir(group) {
+			if fields[1] == "" {
+				cpus = min(cpus, ratio(read(path.Join("sys/fs/cgroup", group, "cpu.max"))))
+			} else if strings.Contains(","+fields[1]+",", ",cpu,") {
+				dir := path.Join("sys/fs/cgroup/cpu", group)
+				cpus = min(cpus, ratio(read(dir+"/cpu.cfs_quota_us")+read(dir+"/cpu.cfs_period_us")))
+			}
+			if group == "/" {
+				break
+			}
+		}
+	}
+	return cpus
+}
+
+// ratio reads "QUOTA PERIOD", in which a quota of "max" or -1 is none.
+func ratio(text string) int {
+	fields := strings.Fields(text)
+	if len(fields) != 2 {
+		return Unlimited
+	}
+	quota, _ := strconv.Atoi(fields[0])
+	period, _ := strconv.Atoi(fields[1])
+	if quota <= 0 || period <= 0 {
+		return Unlimited
+	}
+	return (quota + period - 1) / period
+}

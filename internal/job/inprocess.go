@@ -1,0 +1,81 @@
+package job
+
+import (
+	"crypto/rand"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/transport/inproc"
+)
+
+// A party does for in-process ranks what a launcher does for processes.
+type party struct {
+	ranks   []*Job
+	arrived atomic.Int64
+	over    chan struct{}
+	once    sync.Once
+	cause   error
+}
+
+// InProcess returns the ranks of a job that lives in this process.
+func InProcess(size int, s settings.Settings) []*Job {
+	world := inproc.NewWorld(0, size, size > runtime.GOMAXPROCS(0))
+	return InProcessOver(size, s, func(config *engine.Config) {
+		config.Transports, config.Host = []transport.Transport{world.Transport(group.Proc(config.Rank))}, world.Host()
+	})
+}
+
+// InProcessOver is InProcess over the transports and host that connect fills in.
+func InProcessOver(size int, s settings.Settings, connect func(*engine.Config)) []*Job {
+	p := &party{ranks: make([]*Job, size), over: make(chan struct{})}
+	id := jobID(rand.Text())
+	for rank := range size {
+		config := engine.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
+		connect(&config)
+		p.ranks[rank] = &Job{Engine: engine.New(config), party: p}
+	}
+	return p.ranks
+}
+
+func (p *party) gather() error {
+	if int(p.arrived.Add(1)) == len(p.ranks) {
+		p.end(nil)
+	}
+	<-p.over
+	return p.cause
+}
+
+func (p *party) end(cause error) {
+	p.once.Do(func() {
+		p.cause = cause
+		close(p.over)
+	})
+}
+
+// Interrupt ends a job of in-process ranks: every operation of every rank fails
+// with an error of class ProcAborted that wraps the first cause.
+func (j *Job) Interrupt(cause error) {
+	p := j.party
+	if p.end(errclass.ProcAborted.Errorf("%w", cause)); p.cause == nil {
+		return
+	}
+	for _, rank := range p.ranks {
+		rank.Engine.Interrupt(p.cause)
+	}
+}
+
+// Interrupted returns the error that ended a job of in-process ranks, or nil.
+func (j *Job) Interrupted() error {
+	select {
+	case <-j.party.over:
+		return j.party.cause
+	default:
+		return nil
+	}
+}

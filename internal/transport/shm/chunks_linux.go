@@ -1,0 +1,89 @@
+package shm
+
+import (
+	"math/bits"
+	"sync/atomic"
+)
+
+// A payload too long for a cell takes a chunk of the smaller class that holds it.
+const chunkClasses = 2
+
+var chunkSizes = [chunkClasses]int{smallChunk, largeChunk}
+
+const (
+	smallChunk = 2 << 10
+	largeChunk = 16 << 10
+
+	maxChunks = 64 // a bit each in lane.returned
+	minChunks = 4
+	// chunkBudget is how many chunks of a class a rank shares with all its peers.
+	chunkBudget = 512
+)
+
+func classOf(length int) int {
+	if length <= smallChunk {
+		return 0
+	}
+	return 1
+}
+
+// A stock is the free chunks of one class that one rank of a pair owns.
+//
+// A rank keeps the chunks that it receives, and sends in the newest first. Those
+// lines are in its own cache, so an answer is written without first wresting
+// them from the other CPU. Only a surplus is returned.
+type stock struct {
+	memory      []byte
+	size        int
+	keep        uint8
+	oldest, end uint8 // positions in free
+	free        [maxChunks]uint8
+}
+
+func newStock(memory []byte, size, count int, upperHalf bool) stock {
+	s := stock{memory: memory, size: size, keep: uint8(count / 2)}
+	first, last := 0, count/2
+	if upperHalf {
+		first, last = last, count
+	}
+	for chunk := last - 1; chunk >= first; chunk-- {
+		s.put(uint8(chunk))
+	}
+	return s
+}
+
+func (s *stock) bytes(chunk uint8, length int) []byte { return s.memory[int(chunk)*s.size:][:length] }
+
+func (s *stock) put(chunk uint8) {
+	s.free[s.end%maxChunks] = chunk
+	s.end++
+}
+
+// ready reports whether take would succeed, after collecting returns if need be.
+func (s *stock) ready(returned *atomic.Uint64) bool {
+	if s.end != s.oldest {
+		return true
+	}
+	if returned.Load() == 0 {
+		return false
+	}
+	for set := returned.Swap(0); set != 0; {
+		chunk := bits.Len64(set) - 1
+		s.put(uint8(chunk))
+		set &^= 1 << chunk
+	}
+	return true
+}
+
+func (s *stock) take() uint8 {
+	s.end--
+	return s.free[s.end%maxChunks]
+}
+
+// surplus removes the chunks beyond those to keep, and returns them as a set.
+func (s *stock) surplus() (set uint64) {
+	for ; s.end-s.oldest > s.keep; s.oldest++ {
+		set |= 1 << s.free[s.oldest%maxChunks]
+	}
+	return set
+}

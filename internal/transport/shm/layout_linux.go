@@ -1,0 +1,134 @@
+package shm
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/shmem"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// The shared file holds, in order: the preamble, a desk for each rank, a pool for
+// each rank, a block for each pair, and the arenas of the heap. Words that
+// different ranks write are kept a line pair apart, since lines are fetched in twos.
+const (
+	line     = 64
+	linePair = 2 * line
+	page     = 4 << 10
+	hugePage = 2 << 20
+
+	// MaxRanks is the most ranks that share one host's memory.
+	MaxRanks = 4096
+	maxCPUs  = 1024
+)
+
+type preamble struct {
+	heapEnd atomic.Int64
+	cpus    [maxCPUs / 64]atomic.Uint64 // the union of the ranks' affinities
+}
+
+// A desk is where other ranks find a rank, and get its attention.
+type desk struct {
+	armed   atomic.Uint32
+	present atomic.Uint32
+	quota   uint64
+	process shmem.Process
+	_       [linePair - 16 - unsafe.Sizeof(shmem.Process{})]byte
+
+	knocked atomic.Uint64 // some bit of knocks may be set
+	knocks  [MaxRanks / 64]atomic.Uint64
+	_       [linePair - 8]byte
+}
+
+const (
+	ringCells = 256
+	inlineMax = 32
+)
+
+// A cell's word is written last. It holds the lap of the ring, so that a cell
+// from the lap before does not look new; the payload's length; and its chunk.
+type cell struct {
+	header  [headerSize]byte
+	word    atomic.Uint32
+	payload [inlineMax]byte
+}
+
+// headerSize leaves out the padding at the end of a Header.
+const headerSize = unsafe.Offsetof(transport.Header{}.Flags) + 1
+
+const (
+	lengthBits = 20
+	chunkShift = lengthBits
+	lapBit     = 1 << 31
+)
+
+// lapOf returns the lap bit of the cell at a position. The first lap sets it.
+func lapOf(position uint32) uint32 { return ^(position / ringCells) << 31 }
+
+// A lane is one direction of a pair.
+type lane struct {
+	// The receiver writes these as it reads.
+	consumed atomic.Uint32
+	_        [4]byte
+	returned [chunkClasses]atomic.Uint64
+	_        [linePair - 8 - 8*chunkClasses]byte
+
+	// These change seldom, so reading them costs nothing.
+	watched  atomic.Uint32 // the receiver polls this lane
+	wantRoom atomic.Uint32 // the sender may be asleep until there is room
+	_        [linePair - 8]byte
+
+	cells [ringCells]cell
+}
+
+// layout locates the parts of the file for a number of ranks.
+type layout struct {
+	ranks        int
+	chunks       [chunkClasses]int // of each class, for a pair
+	pools, pairs int               // offsets
+	pairSize     int
+	size         int
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+func newLayout(ranks int) layout {
+	l := layout{ranks: ranks, pairSize: roundUp(2*int(unsafe.Sizeof(lane{})), page)}
+	for class, size := range chunkSizes {
+		// The more neighbours, the fewer chunks each, so that a rank's total is bounded.
+		l.chunks[class] = min(max(chunkBudget/max(ranks-1, 1), minChunks), maxChunks)
+		l.pairSize += l.chunks[class] * size
+	}
+	l.pools = roundUp(page+ranks*int(unsafe.Sizeof(desk{})), hugePage)
+	l.pairs = l.pools + ranks*transport.PoolSize
+	l.size = roundUp(l.pairs+ranks*(ranks-1)/2*l.pairSize, hugePage)
+	return l
+}
+
+// at views shared memory as a T. The memory is mapped for as long as the
+// transport lives, is aligned by the layout, and T holds no pointers.
+func at[T any](memory []byte, offset int) *T {
+	var t T
+	return (*T)(unsafe.Pointer(&memory[offset:][:unsafe.Sizeof(t)][0]))
+}
+
+func deskIn(memory []byte, rank int) *desk {
+	return at[desk](memory, page+rank*int(unsafe.Sizeof(desk{})))
+}
+
+// pair returns the lanes from and to a rank, as self sees them, and their chunks.
+func (l *layout) pair(memory []byte, self, other int) (in, out *lane, chunks []byte) {
+	low, high := min(self, other), max(self, other)
+	block := memory[l.pairs+(high*(high-1)/2+low)*l.pairSize:][:l.pairSize]
+	lanes := at[[2]lane](block, 0)
+	in, out = &lanes[0], &lanes[1]
+	if self == high {
+		in, out = out, in
+	}
+	return in, out, block[roundUp(int(unsafe.Sizeof(*lanes)), page):]
+}
+
+func (c *cell) setHeader(h *transport.Header) { c.header = *(*[headerSize]byte)(unsafe.Pointer(h)) }
+
+// view returns the cell's header in place. The word lies in its padding.
+func (c *cell) view() *transport.Header { return (*transport.Header)(unsafe.Pointer(c)) }

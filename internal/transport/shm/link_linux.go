@@ -1,0 +1,175 @@
+package shm
+
+import (
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// A link is this rank's end of a pair.
+type link struct {
+	out, in *lane
+	desk    *desk // the peer's
+	owner   *Transport
+
+	produced uint32 // cells written to out
+	limit    uint32 // produced may reach this without asking the receiver
+	consumed uint32 // cells read from in
+	urgent   uint32 // the position after the last urgent cell
+
+	proc    group.Proc
+	index   int  // the peer's, on this host
+	refused bool // out had no room at the last try
+	noted   bool // it is in owner.stalled
+	watched bool
+
+	reserved uint32 // the word of the frame that Reserve began
+	stocks   [chunkClasses]stock
+}
+
+const (
+	// pushMax bounds what a receiver may have to copy twice.
+	pushMax = 256 << 10
+)
+
+func (l *link) Limits() transport.Limits {
+	return transport.Limits{Frame: largeChunk, Push: pushMax, Direct: true}
+}
+
+func (l *link) Send(h *transport.Header, payload []byte) bool {
+	if len(payload) <= inlineMax && l.produced != l.limit {
+		c := &l.out.cells[l.produced%ringCells]
+		copy(c.payload[:], payload)
+		l.publish(c, h, uint32(len(payload)))
+		return true
+	}
+	room := l.Reserve(len(payload))
+	if room == nil {
+		return false
+	}
+	copy(room, payload)
+	l.Commit(h)
+	return true
+}
+
+func (l *link) Reserve(n int) []byte {
+	if l.produced == l.limit {
+		if l.limit = l.out.consumed.Load() + ringCells; l.produced == l.limit {
+			return l.refuse()
+		}
+	}
+	l.reserved = uint32(n)
+	if n <= inlineMax {
+		l.refused = false
+		return l.out.cells[l.produced%ringCells].payload[:n]
+	}
+	class := classOf(n)
+	s := &l.stocks[class]
+	if !s.ready(&l.out.returned[class]) {
+		return l.refuse()
+	}
+	chunk := s.take()
+	l.reserved |= uint32(chunk) << chunkShift
+	l.refused = false
+	return s.bytes(chunk, n)
+}
+
+func (l *link) refuse() []byte {
+	l.refused = true
+	l.note()
+	if l.owner.armed && l.out.wantRoom.Swap(1) == 0 {
+		// Room that was made just before this went unannounced, so look again.
+		l.owner.receiver.Wake()
+	}
+	return nil
+}
+
+// note remembers that the peer may have to be nudged.
+func (l *link) note() {
+	if !l.noted {
+		l.noted = true
+		l.owner.stalled = append(l.owner.stalled, l)
+	}
+}
+
+func (l *link) Commit(h *transport.Header) {
+	l.publish(&l.out.cells[l.produced%ringCells], h, l.reserved)
+}
+
+func (l *link) publish(c *cell, h *transport.Header, word uint32) {
+	c.setHeader(h)
+	c.word.Store(word | lapOf(l.produced))
+	l.produced++
+	if h.Flags&transport.Urgent != 0 {
+		l.urgent = l.produced
+		l.note()
+	}
+	// The store above comes before these loads, and the receiver stores these flags
+	// before it polls for the last time. So one side always sees the other.
+	if l.out.watched.Load() == 0 {
+		l.knock()
+	}
+	if l.desk.armed.Load() != 0 {
+		l.owner.wake(l.index)
+	}
+}
+
+func (l *link) knock() {
+	self := l.owner.self
+	l.desk.knocks[self/64].Or(1 << (self % 64))
+	l.desk.knocked.Store(1)
+}
+
+func (l *link) Stream(h *transport.Header, data []byte) int {
+	return transport.StreamFrames(l, h, data, largeChunk)
+}
+
+func (l *link) Flush() bool { return true }
+
+// receive delivers the cells that have arrived, and reports whether the receiver
+// wants more.
+func (l *link) receive(r transport.Receiver) (more bool) {
+	// The bound lets other lanes, and this rank's own sends, have their turn.
+	for range receiveBatch {
+		c := &l.in.cells[l.consumed%ringCells]
+		word := c.word.Load()
+		if word&lapBit != lapOf(l.consumed) {
+			return true
+		}
+		h := c.view()
+		urgent := h.Flags&transport.Urgent != 0
+		freed := false
+		if length := int(word % (1 << lengthBits)); length <= inlineMax {
+			more = r.Deliver(l.proc, h, c.payload[:length])
+		} else {
+			class, chunk := classOf(length), uint8(word>>chunkShift)
+			s := &l.stocks[class]
+			more = r.Deliver(l.proc, h, s.bytes(chunk, length))
+			s.put(chunk)
+			if set := s.surplus(); set != 0 {
+				l.in.returned[class].Or(set)
+				freed = true
+			}
+		}
+		if l.consumed++; urgent || l.consumed%publishEvery == 0 {
+			l.in.consumed.Store(l.consumed)
+			freed = true
+		}
+		if freed && l.in.wantRoom.Load() != 0 {
+			l.in.wantRoom.Store(0)
+			l.owner.wake(l.index)
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+const (
+	receiveBatch = 32
+	publishEvery = ringCells / 4
+)
+
+func (l *link) hasMail() bool {
+	return l.in.cells[l.consumed%ringCells].word.Load()&lapBit == lapOf(l.consumed)
+}
