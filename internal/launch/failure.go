@@ -20,7 +20,7 @@ const (
 	// blameTime is how long a lost peer has to turn up as the real failure.
 	blameTime = 500 * time.Millisecond
 	// killTime is how long killed ranks have to be reported gone.
-	killTime = 5 * time.Second
+	killTime = 3 * time.Second
 	// codeTimeout is the exit code of a job that ran out of time, as from timeout(1).
 	codeTimeout = 124
 )

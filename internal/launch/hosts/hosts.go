@@ -68,6 +68,9 @@ func (l *list) add(e Entry) error {
 	}
 	if i, seen := l.index[Key(e.Name)]; seen {
 		old := &l.entries[i]
+		if old.Max == 0 || e.Max == 0 {
+			old.Max, e.Max = 0, 0
+		}
 		old.Slots, old.Max, old.Bare = old.Slots+e.Slots, old.Max+e.Max, false
 		return nil
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// Beat is the time between heartbeats.
-const Beat = time.Second
+// beat is the time between heartbeats.
+const beat = time.Second
 
 // A link is dead after this many beats in which nothing arrived. Beats are
 // counted, not timed, so an end that was itself held up blames nobody.
@@ -19,7 +19,7 @@ const missedBeats = 10
 // Link carries outbox's messages over a stream, and hands those that arrive to
 // deliver, which must not block. It returns why the link ended. The caller then
 // closes the stream.
-func Link(ctx context.Context, stream io.ReadWriter, outbox Mailbox, beat time.Duration, deliver func(Message)) error {
+func Link(ctx context.Context, stream io.ReadWriter, outbox Mailbox, deliver func(Message)) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	in := &watchedReader{Reader: stream}

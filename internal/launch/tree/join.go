@@ -66,7 +66,7 @@ func Join(in io.Reader, out io.Writer, shipped string) (*Router, error) {
 	r.Grow(hello.Subtree[1:])
 	go func() {
 		defer end()
-		_ = oob.Link(ctx, stream, outbox, oob.Beat, r.route) // there is nobody left to tell why
+		_ = oob.Link(ctx, stream, outbox, r.route) // there is nobody left to tell why
 		r.Inbox.Send(oob.Message{Tag: oob.Quit})
 	}()
 	return r, nil

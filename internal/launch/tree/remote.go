@@ -99,7 +99,7 @@ func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
 		if err := s.allow(0); err != nil {
 			return err
 		}
-		return oob.Link(r.ctx, s, outbox, oob.Beat, r.route)
+		return oob.Link(r.ctx, s, outbox, r.route)
 	}
 	var addresses []netip.AddrPort
 	if err := expect(s, oob.Address, &addresses); err != nil {
@@ -116,7 +116,7 @@ func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
 		return err
 	}
 	defer stream.Close()
-	return oob.Link(ctx, stream, outbox, oob.Beat, r.route)
+	return oob.Link(ctx, stream, outbox, r.route)
 }
 
 // allow bounds the time for what follows; 0 lifts the bound.

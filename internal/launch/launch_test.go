@@ -1,0 +1,186 @@
+package launch_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestArgumentsAndEnvironmentArriveAsTyped(t *testing.T) {
+	everywhere(t, func(t *testing.T, command func(...string) *run) {
+		const odd = "a  'b' \"c\" $HOME `d` \\ ;*\xff"
+		dir, _ := filepath.EvalSymlinks(t.TempDir())
+		r := command("-l", "-x", "GIVEN="+odd, "-wdir", dir, "sh", "-c", `printf '%s|' "$0" "$1" "$GIVEN" "$INHERITED" $COVEY_RANK $COVEY_SIZE; pwd -P`, odd, "")
+		r.Env = append(r.Env, "INHERITED="+odd)
+		line := func(rank int) string { return fmt.Sprintf("[%d] %s||%[2]s|%[2]s|%[1]d|3|%[3]s", rank, odd, dir) }
+		r.ends(0).prints(line(0), line(1), line(2))
+	})
+}
+
+func TestProcessorShare(t *testing.T) {
+	t.Parallel()
+	command(t, "-n", "1", "sh", "-c", "[ $GOMAXPROCS -ge 2 ] && echo $COVEY_LOCAL_RANK", ":", "-n", "1", "-env", "GOMAXPROCS", "1", "printenv", "GOMAXPROCS").ends(0).prints("0", "1")
+}
+
+func TestBinding(t *testing.T) {
+	needLinux(t)
+	t.Parallel()
+	status := []string{"grep", "Cpus_allowed_list", "/proc/self/status"}
+	own, _ := exec.Command(status[0], status[1:]...).Output()
+	command(t, append([]string{"-n", "1"}, status...)...).ends(0).prints(strings.TrimSpace(string(own)))
+	r := command(t, append([]string{"-n", "1", "--bind-to", "hwthread", "--report-bindings"}, status...)...).ends(0)
+	if cpu := strings.Fields(r.out)[1]; !strings.HasSuffix(r.errors, " is bound to CPUs "+cpu+"\n") {
+		t.Errorf("the rank has %s, and the report says %s", r.out, r.errors)
+	}
+}
+
+func TestLongLinesStayWhole(t *testing.T) {
+	everywhere(t, func(_ *testing.T, command func(...string) *run) {
+		const size = 300_000
+		r := command("sh", "-c", fmt.Sprintf(`line=$(head -c %d /dev/zero | tr '\0' $COVEY_RANK); echo $line; echo $line`, size))
+		a, b, c := strings.Repeat("0", size), strings.Repeat("1", size), strings.Repeat("2", size)
+		r.ends(0).prints(a, a, b, b, c, c)
+	})
+}
+
+func TestPromptShows(t *testing.T) {
+	everywhere(t, func(t *testing.T, command func(...string) *run) {
+		r := command("sh", "-c", `if [ $COVEY_RANK = 0 ]; then printf 'name? '; fi; if read name; then echo hello $name; fi`)
+		keys, _ := r.StdinPipe()
+		if prompt, err := r.start().lines.ReadString(' '); prompt != "name? " {
+			t.Fatalf("the prompt is %q, %v", prompt, err)
+		}
+		fmt.Fprintln(keys, "you")
+		r.ends(0).prints("hello you")
+	})
+}
+
+func TestInputAndOutputArriveIntact(t *testing.T) {
+	everywhere(t, func(t *testing.T, command func(...string) *run) {
+		data := make([]byte, 6<<20)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+		r := command("--stdin", "2", "sh", "-c", "sleep 0.1; cat")
+		r.Stdin = bytes.NewReader(data)
+		if got := r.ends(0).out; sha256.Sum256([]byte(got)) != sha256.Sum256(data) {
+			t.Errorf("%d bytes came back as %d others", len(data), len(got))
+		}
+	})
+}
+
+func TestOutputDir(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "new")
+	for _, script := range []string{"echo stale; echo stale >&2", "echo $COVEY_RANK"} {
+		command(t, "-n", "2", "--output-dir", dir, "sh", "-c", script).ends(0).prints("")
+	}
+	for name, want := range map[string]string{"rank.0.out": "0\n", "rank.1.out": "1\n", "rank.1.err": ""} {
+		if got, err := os.ReadFile(filepath.Join(dir, name)); string(got) != want || err != nil {
+			t.Errorf("%s holds %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestFullDiskFailsTheJob(t *testing.T) {
+	needLinux(t)
+	t.Parallel()
+	r := command(t, "-n", "1", "echo", "result")
+	full, _ := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	defer full.Close()
+	if r.Stdout = full; r.Run() == nil || !strings.Contains(r.stderr.String(), "no space left") {
+		t.Errorf("%v: %s", r.ProcessState, &r.stderr)
+	}
+}
+
+func TestRanksFindEachOther(t *testing.T) {
+	t.Parallel()
+	ring := []string{self, "rank", "ring"}
+	args := append(append([]string{"--remote", remote, "-H", "a:2,localhost:2", "--map-by", "node", "-n", "3"}, ring...), ":", "-n", "1")
+	command(t, append(args, ring...)...).ends(0).prints("0 0 0 true", "1 0 1 true", "2 0 0 true", "3 1 1 true")
+}
+
+func TestWrapperRunsTwoPrograms(t *testing.T) {
+	t.Parallel()
+	command(t, "-n", "2", "sh", "-c", `exec 3>/dev/null 4>&3 5>&3; "$0" rank quiet && "$0" rank ring`, self).ends(0).prints("0 0 0 true", "1 0 0 true")
+}
+
+func TestSpawn(t *testing.T) {
+	everywhere(t, func(_ *testing.T, command func(...string) *run) {
+		command(self, "rank", "spawn").ends(0).prints("refused true", "spawned 2 true", "child 0 2 port x true", "child 1 2 port x true")
+	})
+}
+
+func TestTree(t *testing.T) {
+	t.Parallel()
+	command(t, "--remote", remote, "-H", "n[1-7]", "--fanout", "2", "sh", "-c", "echo $PARENT/$HOST").ends(0).
+		prints("/n1", "n1/n2", "n1/n3", "/n4", "n4/n5", "n4/n6", "n6/n7")
+}
+
+func TestTrafficPerRankDoesNotGrowWithTheJob(t *testing.T) {
+	t.Parallel()
+	perRank := func(ranks int) (messages, size int) {
+		r := command(t, "--verbose", "-n", fmt.Sprint(ranks), self, "rank", "ring").ends(0)
+		for line := range strings.Lines(r.errors) {
+			if _, rest, ok := strings.Cut(line, ": pmi, rank 1, "); ok {
+				var n int
+				_, _ = fmt.Sscan(rest, &n)
+				messages, size = messages+1, size+n
+			}
+		}
+		return messages, size
+	}
+	fewMessages, fewBytes := perRank(3)
+	if messages, size := perRank(30); messages == 0 || messages != fewMessages || size > fewBytes+8 {
+		t.Errorf("%d messages of %d bytes at 3 ranks, %d of %d at 30", fewMessages, fewBytes, messages, size)
+	}
+}
+
+func TestShip(t *testing.T) {
+	t.Parallel()
+	program := filepath.Join(t.TempDir(), "it's a $program")
+	if err := os.WriteFile(program, []byte("#!/bin/sh\ncase $0 in $TMPDIR/covey.*) echo $HOST \"${0##*/}\";; esac\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	command(t, "--remote", remote, "-H", "a,b", "--fanout", "1", "--ship", program).ends(0).prints("a it's a $program", "b it's a $program")
+}
+
+func TestGoSourceIsBuilt(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("needs the go command")
+	}
+	t.Parallel()
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"go.mod":        "module hello\n",
+		"main.go":       "package main\nimport \"os\"\nfunc main() { os.Stdout.WriteString(os.Args[1] + \"\\n\") }\n",
+		"wrong/main.go": "package main\nfunc main() { nonsense }\n",
+	} {
+		_ = os.Mkdir(filepath.Dir(filepath.Join(dir, name)), 0o700)
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	withGo := func(args ...string) *run {
+		r := command(t, args...)
+		r.Env = append(os.Environ(), r.Env...)
+		return r
+	}
+	withGo("--remote", remote, "-H", "localhost", dir, "package", ":", "-H", "a", dir+"/main.go", "file").ends(0).prints("package", "file")
+	withGo(dir+"/wrong").ends(99, "undefined: nonsense", "cannot build")
+}
+
+func TestDryRun(t *testing.T) {
+	t.Parallel()
+	r := command(t, "--dry-run", "--remote", "false", "-H", "a:2,b", "-n", "1", "x", "y z", ":", "-n", "2", "w").start()
+	const want = "RANK  HOST  LOCAL  PROGRAM\n0     a     0      x \"y z\"\n1     a     1      w\n2     b     0      w\n"
+	if got, _ := io.ReadAll(r.lines); string(got) != want {
+		t.Errorf("the map is\n%s", got)
+	}
+	r.ends(0)
+}

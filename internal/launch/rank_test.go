@@ -1,0 +1,120 @@
+package launch_test
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/pmi"
+)
+
+// playRank joins the job as the library would, acts out a role, and finalises.
+func playRank(role string, args []string) error {
+	client, err := pmi.FromEnv()
+	if err != nil {
+		return err
+	}
+	conn, err := control.FromEnv()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(client.Put(fmt.Sprint("address", client.Rank), fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:]))), client.Barrier()); err != nil {
+		return err
+	}
+	switch role {
+	case "ring":
+		own, _ := client.Get(fmt.Sprint("address", client.Rank))
+		next, _ := client.Get(fmt.Sprint("address", (client.Rank+1)%client.Size))
+		nodes, _ := client.Nodes()
+		fmt.Println(client.Rank, client.AppNum, nodes[client.Rank], own == next && conn.Secret != [control.SecretSize]byte{})
+	case "fail":
+		if client.Rank == 1 {
+			fmt.Print("last words")
+			fail(args[0], client, conn)
+		}
+	case "notice-first": // rank 0 complains of rank 1 before the launcher hears of its end
+		if client.Rank == 0 {
+			conn.Lost("lost rank 1")
+			_ = client.Publish("noticed", "yes")
+			os.Exit(1)
+		}
+		for _, err := client.Lookup("noticed"); err != nil; _, err = client.Lookup("noticed") {
+			time.Sleep(time.Millisecond)
+		}
+		if client.Rank == 1 {
+			fail(args[0], client, conn)
+		}
+	case "survive":
+		if client.Rank == 1 {
+			fail(args[0], client, conn)
+		}
+		failures := make(chan control.Failure, 1)
+		conn.OnFailure(func(f control.Failure) { failures <- f })
+		f := <-failures
+		fmt.Println(client.Rank, "outlived", f.Rank, f.Job == client.Job)
+	case "spawn":
+		if client.Rank == 0 {
+			err = spawn(client, conn)
+		}
+	case "child":
+		port, _ := client.Lookup("parent")
+		address, _ := client.GetFrom(conn.Parent, "address0")
+		fmt.Println("child", client.Rank, client.Size, port, os.Getenv("EXTRA"), address == fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:])))
+		err = client.Publish(fmt.Sprint("done", client.Rank), "yes")
+	}
+	if err := errors.Join(err, client.Barrier(), client.Finalize()); err != nil || role != "late" {
+		return err
+	}
+	if client.Rank == 0 {
+		time.Sleep(300 * time.Millisecond)
+		fmt.Println("saved")
+	}
+	os.Exit(3 * client.Rank)
+	return nil
+}
+
+func fail(how string, client *pmi.Client, conn *control.Conn) {
+	switch how {
+	case "abort":
+		conn.Abort(256+7, "disk on fire")
+	case "abort-256":
+		conn.Abort(256, "")
+	case "pmi-abort":
+		client.Abort(8)
+		time.Sleep(patience)
+	case "signal":
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	case "host":
+		_ = syscall.Kill(os.Getppid(), syscall.SIGKILL)
+		time.Sleep(patience)
+	case "panic":
+		panic("oh no")
+	case "hang":
+		time.Sleep(patience)
+	}
+	code, _ := strconv.Atoi(how)
+	os.Exit(code)
+}
+
+func spawn(client *pmi.Client, conn *control.Conn) error {
+	if err := client.Publish("parent", "port"); err != nil {
+		return err
+	}
+	child := control.Program{Argv: []string{self, "rank", "child"}, Count: 2, Env: []string{"EXTRA=x"}}
+	_, err := conn.Spawn(control.Spawn{Programs: []control.Program{child, {Argv: []string{"no-such-program"}, Count: 1}}})
+	fmt.Println("refused", err != nil)
+	job, err := conn.Spawn(control.Spawn{Programs: []control.Program{child}, Parent: client.Job})
+	fmt.Println("spawned", job.Size, job.Job != client.Job)
+	// The children read this job's keys, which last as long as it does.
+	for done := 0; done < job.Size && err == nil; time.Sleep(time.Millisecond) {
+		if _, err := client.Lookup(fmt.Sprint("done", done)); err == nil {
+			done++
+		}
+	}
+	return err
+}

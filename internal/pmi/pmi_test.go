@@ -1,0 +1,269 @@
+package pmi
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// served returns clients of one job under Covey's server.
+func served(t *testing.T, nodes ...int) []*Client {
+	var mu sync.Mutex
+	var server Server
+	outboxes := make([]chan string, len(nodes))
+	job := server.AddJob("job", nodes, make([]int, len(nodes)), 9, func(rank int, line string) { outboxes[rank] <- line })
+	clients := make([]*Client, len(nodes))
+	for rank := range nodes {
+		outboxes[rank] = make(chan string, 4)
+		clients[rank] = connect(t, rank, len(nodes), outboxes[rank], func(line string) {
+			mu.Lock()
+			defer mu.Unlock()
+			if _, _, err := job.Handle(rank, line); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	return clients
+}
+
+func connect(t *testing.T, rank, size int, replies <-chan string, handle func(string)) *Client {
+	ours, theirs := net.Pipe()
+	t.Cleanup(func() { theirs.Close() })
+	go func() {
+		for lines := Lines(theirs, MaxRequest); lines.Scan(); {
+			handle(lines.Text())
+		}
+	}()
+	go func() {
+		for {
+			select {
+			case line := <-replies:
+				_, _ = io.WriteString(theirs, line)
+			case <-t.Context().Done():
+				return
+			}
+		}
+	}()
+	c, err := NewClient(ours, rank, size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+// foreign returns a client of a server with the worst habits of Slurm and Hydra.
+func foreign(t *testing.T) *Client {
+	values, replies := map[string]string{}, make(chan string, 4)
+	var inBarrier atomic.Bool
+	return connect(t, 0, 1, replies, func(line string) {
+		if inBarrier.Load() {
+			t.Errorf("%q was sent during a barrier", line)
+		}
+		switch f, _ := parse(line); f["cmd"] {
+		case "init":
+			replies <- "cmd=response_to_init pmi_version=1 pmi_subversion=2 rc=0\n"
+		case "get_maxes":
+			replies <- "cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=1024\n"
+		case "get_my_kvsname":
+			replies <- "cmd=my_kvsname kvsname=kvs_1234_0_567890_somehost\n"
+		case "get_appnum":
+			replies <- "cmd=appnum appnum=-1\n"
+		case "get_universe_size":
+			replies <- "cmd=universe_size size=-1\n"
+		case "put":
+			if len(line) < 1024 && f["value"] != "" {
+				values[f["key"]] = f["value"]
+			}
+			replies <- "cmd=put_result rc=0\n"
+		case "get":
+			replies <- "cmd=get_result " + find(values, f["key"], "value") + "\n"
+		case "barrier_in":
+			inBarrier.Store(true)
+			time.AfterFunc(5*time.Millisecond, func() {
+				inBarrier.Store(false)
+				replies <- "cmd=barrier_out\n"
+			})
+		}
+	})
+}
+
+func TestValuesArriveIntact(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{1})
+	values := []string{"", "$", "!", "a b=c\n!", strings.Repeat("x", 5000)}
+	for _, size := range []int{1, 300, 333, 1024, 20000} {
+		value := make([]byte, size)
+		_, _ = random.Read(value)
+		values = append(values, string(value))
+	}
+	for name, c := range map[string]*Client{"covey": served(t, 0)[0], "foreign": foreign(t)} {
+		for i, want := range values {
+			key := fmt.Sprint("key", i)
+			if err := c.Put(key, want); err != nil {
+				t.Fatal(name, err)
+			}
+			if got, err := c.Get(key); got != want || err != nil {
+				t.Errorf("%s: value %d came back as %.40q, %v", name, i, got, err)
+			}
+		}
+		if _, err := c.Get("absent"); !errors.Is(err, ErrNotFound) {
+			t.Errorf("%s: an absent key gave %v", name, err)
+		}
+		if c.Put("two words", "x") == nil || c.Put("big", strings.Repeat("x", MaxValue+1)) == nil {
+			t.Errorf("%s: a bad put was accepted", name)
+		}
+	}
+}
+
+func TestForeignServerGetsOneRequestAtATime(t *testing.T) {
+	c := foreign(t)
+	if c.Overlaps || c.AppNum != 0 || c.UniverseSize != 1 {
+		t.Errorf("client is %+v", c)
+	}
+	var both sync.WaitGroup
+	for range 5 {
+		both.Go(func() {
+			if err := c.Barrier(); err != nil {
+				t.Error(err)
+			}
+		})
+		both.Go(func() {
+			if err := c.Put("key", "value"); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	both.Wait()
+}
+
+func TestGetOverlapsBarrier(t *testing.T) {
+	clients := served(t, 0, 1)
+	released := make(chan error)
+	go func() { released <- clients[0].Barrier() }()
+	for range 100 {
+		if nodes, err := clients[0].Nodes(); err != nil || !slices.Equal(nodes, []int{0, 1}) {
+			t.Fatal(nodes, err)
+		}
+	}
+	select {
+	case <-released:
+		t.Fatal("the barrier did not wait for rank 1")
+	default:
+	}
+	if err := errors.Join(clients[1].Barrier(), <-released); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNames(t *testing.T) {
+	c := served(t, 0, 0)
+	if err := c[0].Publish("my service", "port = 1"); err != nil {
+		t.Fatal(err)
+	}
+	if port, err := c[1].Lookup("my service"); port != "port = 1" || err != nil {
+		t.Errorf("found %q, %v", port, err)
+	}
+	if c[1].Publish("my service", "other") == nil {
+		t.Error("a name was published twice")
+	}
+	if err := c[0].Unpublish("my service"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c[1].Lookup("my service"); !errors.Is(err, ErrNotFound) {
+		t.Errorf("a withdrawn name gave %v", err)
+	}
+}
+
+func TestBarrierLeavesOutTheDead(t *testing.T) {
+	var released []int
+	job := new(Server).AddJob("job", make([]int, 4), nil, 4, func(rank int, _ string) { released = append(released, rank) })
+	for _, rank := range []int{0, 1, 3} {
+		_, _, _ = job.Handle(rank, "cmd=barrier_in")
+	}
+	if job.Leave(1); released != nil {
+		t.Fatalf("released %v with rank 2 still to come", released)
+	}
+	if job.Leave(2); !slices.Equal(released, []int{0, 3}) {
+		t.Errorf("released %v", released)
+	}
+}
+
+func TestMapping(t *testing.T) {
+	for mapping, want := range map[string][]int{
+		"(vector,(0,2,2))":         {0, 0, 1, 1},
+		"(vector,(0,2,1),(0,2,1))": {0, 1, 0, 1},
+		"(vector,(0,1,2),(1,1,1))": {0, 0, 1},
+		"(vector,(0,1,1))":         {0, 0, 0},
+		"(vector,(0,0,1))":         nil,
+		"(vector,(0,1))":           nil,
+		"":                         nil,
+	} {
+		if got, err := ParseMapping(mapping, len(want)); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+			t.Errorf("%q gave %v, %v", mapping, got, err)
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		nodes := make([]int, 1+random.IntN(12))
+		for i := range nodes {
+			nodes[i] = random.IntN(3)
+		}
+		if got, _ := ParseMapping(FormatMapping(nodes), len(nodes)); !slices.Equal(got, nodes) {
+			t.Fatalf("%v came back as %v", nodes, got)
+		}
+	}
+	cyclic := make([]int, 10000)
+	for i := range cyclic {
+		cyclic[i] = i % 300
+	}
+	if got := FormatMapping(cyclic); got != "(vector,(0,300,1))" {
+		t.Errorf("a cyclic placement is %.80s", got)
+	}
+}
+
+func FuzzMapping(f *testing.F) {
+	f.Add("(vector,(0,1,2),(1,1,1))", uint8(5))
+	f.Fuzz(func(t *testing.T, mapping string, size uint8) {
+		if nodes, err := ParseMapping(mapping, int(size)); err == nil && len(nodes) != int(size) {
+			t.Errorf("%d nodes for %d ranks", len(nodes), size)
+		}
+	})
+}
+
+func FuzzServer(f *testing.F) {
+	f.Add("cmd=init pmi_version=1\ncmd=put key=a value=b c\ncmd=get kvsname=job key=a\ncmd=barrier_in\ncmd=abort")
+	f.Fuzz(func(t *testing.T, requests string) {
+		job := new(Server).AddJob("job", []int{0}, nil, 1, func(_ int, line string) {
+			if strings.Index(line, "\n") != len(line)-1 {
+				t.Errorf("the reply %q is not one line", line)
+			}
+		})
+		for line := range strings.Lines(requests) {
+			_, _, _ = job.Handle(0, line)
+		}
+	})
+}
+
+func FuzzClient(f *testing.F) {
+	f.Add("cmd=response_to_init overlaps=1 keylen_max=9 vallen_max=9\ncmd=put_result\ncmd=get_result value=a!\ncmd=get_result value=%41\n")
+	f.Fuzz(func(t *testing.T, replies string) {
+		c, err := NewClient(struct {
+			io.ReadCloser
+			io.Writer
+		}{io.NopCloser(strings.NewReader(replies)), io.Discard}, 0, 1)
+		if err != nil {
+			return
+		}
+		_ = c.Put("k", "v")
+		if value, _ := c.Get("k"); len(value) > len(replies) {
+			t.Errorf("a value of %d bytes came from %d", len(value), len(replies))
+		}
+	})
+}
