@@ -23,6 +23,8 @@ type Config struct {
 	// up the cards of those who call them.
 	Secret    []byte
 	Directory Directory
+	// Lost, if it is set, hears of a loss before the receiver does. It must not block.
+	Lost func(peer group.Proc, cause error)
 
 	Plaintext    bool
 	Iface, Ports string

@@ -3,7 +3,6 @@ package tcp
 import (
 	"time"
 
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -233,7 +232,10 @@ func (l *link) setFull(full bool) {
 // lose ends the link and tells the receiver.
 func (l *link) lose(cause error) {
 	l.disconnect()
-	l.t.receiver.Lost(l.peer, errclass.ProcFailed.Errorf("%w", cause))
+	if l.t.config.Lost != nil {
+		l.t.config.Lost(l.peer, cause)
+	}
+	l.t.receiver.Lost(l.peer, cause)
 }
 
 func (l *link) disconnect() {

@@ -7,7 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var errClosed = errors.New("the peer closed it")
+// ErrClosed is the cause of a loss when the peer has finalised or ended.
+var ErrClosed = errors.New("the peer closed it")
 
 // A wire moves a connection's bytes, in the clear or through TLS. No call
 // blocks: a count of 0 means "not now".
@@ -56,7 +57,7 @@ func (s *socket) write(first, second []byte) (int, error) {
 func (s *socket) read(first, second []byte) (int, error) {
 	n, err := s.receive(first, second)
 	if n == 0 && err == nil {
-		return 0, errClosed
+		return 0, ErrClosed
 	}
 	return counted(n, err)
 }
@@ -67,6 +68,8 @@ func counted(n int, err error) (int, error) {
 		return n, nil
 	case unix.EAGAIN, unix.EINTR, unix.ENOBUFS:
 		return 0, nil
+	case unix.ECONNRESET:
+		return 0, ErrClosed
 	}
 	return 0, err
 }

@@ -199,9 +199,7 @@ func (t *Transport) openPoller() error {
 // Arm implements [transport.Transport].
 func (t *Transport) Arm() {
 	t.armed = true
-	if t.watcher != nil {
-		t.watcher.listen()
-	}
+	t.Nudge()
 }
 
 // Disarm implements [transport.Transport].
@@ -212,8 +210,14 @@ func (t *Transport) Disarm() {
 	t.armed = false
 }
 
-// Nudge implements [transport.Transport]. A peer notices unread frames itself.
-func (t *Transport) Nudge() {}
+// Nudge implements [transport.Transport]. Peers notice unread frames themselves.
+// But a poller that nudges may be about to stop, so the watcher need not wait a
+// tick to find that out.
+func (t *Transport) Nudge() {
+	if t.watcher != nil {
+		t.watcher.listen()
+	}
+}
 
 // Close implements [transport.Transport].
 func (t *Transport) Close() error {
