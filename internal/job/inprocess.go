@@ -34,11 +34,13 @@ func InProcess(size int, s settings.Settings) []*Job {
 // InProcessOver is InProcess over the transports and host that connect fills in.
 func InProcessOver(size int, s settings.Settings, connect func(*engine.Config)) []*Job {
 	p := &party{ranks: make([]*Job, size), over: make(chan struct{})}
-	id := jobID(rand.Text())
+	id := digest(rand.Text())
 	for rank := range size {
 		config := engine.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
 		connect(&config)
-		p.ranks[rank] = &Job{Engine: engine.New(config), party: p}
+		p.ranks[rank] = &Job{party: p}
+		p.ranks[rank].contact.describe(&config)
+		p.ranks[rank].start(config)
 	}
 	return p.ranks
 }

@@ -6,19 +6,19 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"os"
 	"runtime"
-	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/pmi"
 	"github.com/covey-mpi/covey/internal/settings"
-	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
-	"github.com/covey-mpi/covey/internal/transport/shm"
+	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
 
 // A Job is one rank's membership of a job.
@@ -28,7 +28,10 @@ type Job struct {
 	PMI     *pmi.Client
 	Control *control.Conn
 
-	party *party // of in-process ranks
+	party   *party // of in-process ranks
+	contact contact
+	leaving atomic.Bool // it has sent all that it had to, and waits for the others
+	ending  atomic.Bool // the job is being ended, which happens for one cause only
 }
 
 // Options say what kind of program joins.
@@ -53,98 +56,133 @@ func Join(options Options) (*Job, error) {
 	}
 	config := engine.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
 	if j.PMI == nil {
-		config.Job, config.Host = jobID(rand.Text()), inproc.Alone(0, false)
+		if err := refuseUnknownLauncher(os.Getenv); err != nil {
+			return nil, err
+		}
+		config.Job, config.Host = digest(rand.Text()), inproc.Alone(0, false)
+		j.contact.describe(&config)
 	} else if err := j.connect(&config); err != nil {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", j.PMI.Rank, err)
 	}
-	j.Engine = engine.New(config)
+	j.start(config)
 	return j, nil
 }
 
-func jobID(token string) uint64 {
-	h := fnv.New64a()
-	h.Write([]byte(token))
-	return h.Sum64()
+// jobs finds the job of an engine, until it is finalised.
+var jobs sync.Map
+
+// Of returns the job that e serves, or nil once that is finalised.
+func Of(e *engine.Engine) *Job {
+	found, _ := jobs.Load(e)
+	j, _ := found.(*Job)
+	return j
 }
 
-// connect sets up the transports to the other ranks.
-func (j *Job) connect(config *engine.Config) error {
-	config.Rank, config.Size = j.PMI.Rank, j.PMI.Size
-	nodes, err := j.PMI.Nodes()
-	if err != nil {
-		return err
-	}
-	config.Node = func(rank int) int { return nodes[rank] }
-	token, err := j.agreeOnToken()
-	if err != nil {
-		return err
-	}
-	config.Job = jobID(token)
-	var members []group.Proc
-	for rank, node := range nodes {
-		if node == nodes[config.Rank] {
-			members = append(members, group.Proc(rank))
-		}
-	}
-	name := "covey-" + token + "-" + strconv.Itoa(nodes[config.Rank])
-	local, err := shm.Join(name, group.Of(members...), group.Proc(config.Rank))
-	if err != nil {
-		return err
-	}
-	if err := j.PMI.Barrier(); err != nil {
-		return err
-	}
-	if !local.Settle() || len(members) < config.Size {
-		return errors.New("some ranks do not share its memory")
-	}
-	config.Transports, config.Host = []transport.Transport{local}, local.Host()
-	return nil
-}
-
-// agreeOnToken returns a random word that all ranks of the job know.
-func (j *Job) agreeOnToken() (string, error) {
-	const key = "covey-token"
-	if j.PMI.Rank == 0 {
-		if err := j.PMI.Put(key, rand.Text()); err != nil {
-			return "", err
-		}
-	}
-	if err := j.PMI.Barrier(); err != nil {
-		return "", err
-	}
-	return j.PMI.Get(key)
+func (j *Job) start(config engine.Config) {
+	j.Engine = engine.New(config)
+	jobs.Store(j.Engine, j)
 }
 
 // Finalize leaves the job. Until every rank has come this far the engine keeps
 // serving, since a peer may yet cancel a send or fetch a buffered one.
 func (j *Job) Finalize() error {
+	defer jobs.Delete(j.Engine)
 	err := j.Engine.Drain()
+	if j.ending.Load() {
+		select {} // It must not pass for a rank that has finished its work.
+	}
 	switch {
 	case err != nil:
 	case j.party != nil:
 		err = j.party.gather()
 	case j.PMI != nil:
-		if err = j.PMI.Barrier(); err == nil {
-			err = j.PMI.Finalize()
-		}
+		err = j.leave()
 	}
 	return errors.Join(err, j.Engine.Close())
+}
+
+func (j *Job) leave() error {
+	// A new connection needs a card, and a launcher that takes one request at a
+	// time gives none to a rank that is in its barrier.
+	if j.contact.published && !j.PMI.Overlaps {
+		if err := awaitAll(j.Engine); err != nil {
+			return err
+		}
+	}
+	j.leaving.Store(true)
+	if err := j.PMI.Barrier(); err != nil {
+		return err
+	}
+	return j.PMI.Finalize()
+}
+
+// awaitAll is a barrier of messages, along a tree so that it needs few connections.
+func awaitAll(e *engine.Engine) error {
+	const fanout = 4
+	rank := int(e.Self())
+	c := e.NewContext(rank, group.Range(0, e.Size()), engine.WorldID+engine.Planes-1, nil)
+	var errs []error
+	send := func(to int) { errs = append(errs, c.Send(&engine.Outgoing{Dest: to})) }
+	receive := func(from int) { errs = append(errs, c.Recv(&engine.Incoming{Source: from}, nil)) }
+	first, end := fanout*rank+1, min(fanout*rank+1+fanout, e.Size())
+	for child := first; child < end; child++ {
+		receive(child)
+	}
+	if rank > 0 {
+		send((rank - 1) / fanout)
+		receive((rank - 1) / fanout)
+	}
+	for child := first; child < end; child++ {
+		send(child)
+	}
+	return errors.Join(append(errs, e.Drain())...)
 }
 
 // Abort ends the whole job with an exit code. It does not return: for an
 // in-process rank it ends the calling goroutine.
 func (j *Job) Abort(code int, cause string) {
-	switch {
-	case j.party != nil:
+	if j.party != nil {
 		j.Interrupt(fmt.Errorf("rank %d aborted with code %d: %s", j.Engine.Self(), code, cause))
 		runtime.Goexit()
+	}
+	switch {
+	case j.ending.Swap(true):
+		select {}
 	case j.Control != nil:
 		j.Control.Abort(code, cause)
 	default:
-		fmt.Fprintf(os.Stderr, "covey: rank %d aborted: %s\n", j.Engine.Self(), cause)
-		if j.PMI != nil {
-			j.PMI.Abort(code)
-		}
+		j.abortUnaided(code, fmt.Sprintf("rank %d aborted: %s", j.Engine.Self(), cause))
 	}
 	os.Exit(code)
+}
+
+// abortUnaided ends a job whose launcher, if any, has no way to hear the cause.
+func (j *Job) abortUnaided(code int, cause string) {
+	fmt.Fprintln(os.Stderr, "covey:", cause)
+	if j.PMI != nil {
+		j.PMI.Abort(code)
+	}
+}
+
+// blameDelay lets a foreign launcher report a rank's own failure before its
+// peers report that they have lost it.
+const blameDelay = time.Second
+
+// lose ends the job when the connection to one of its ranks fails. No call need
+// be waiting to report that, and the other rank may wait for ever.
+func (j *Job) lose(peer group.Proc, cause error) {
+	expected := j.leaving.Load() && errors.Is(cause, tcp.ErrClosed)
+	if expected || j.PMI == nil || int(peer) >= j.PMI.Size || j.contact.settings.Survive || j.ending.Swap(true) {
+		return
+	}
+	go func() {
+		text := fmt.Sprintf("rank %d lost rank %d: %v", j.PMI.Rank, peer, cause)
+		if j.Control != nil {
+			j.Control.Lost(text)
+		} else {
+			time.Sleep(blameDelay)
+			j.abortUnaided(1, text)
+		}
+		os.Exit(1)
+	}()
 }

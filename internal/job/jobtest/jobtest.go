@@ -5,14 +5,17 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/transport/inproc"
 	"github.com/covey-mpi/covey/internal/transport/shm"
 )
 
@@ -22,21 +25,32 @@ type Fabric struct {
 	Start func(t testing.TB, size int, s settings.Settings) []*job.Job
 }
 
-// The fabrics. The race detector does not see the order that Shared gives to
-// ranks, so those should not share Go variables.
+// The fabrics. The race detector sees the order between ranks only in InProcess,
+// so the ranks of the others should not share Go variables.
 var (
 	InProcess = Fabric{"inproc", func(_ testing.TB, size int, s settings.Settings) []*job.Job { return job.InProcess(size, s) }}
 	Shared    = Fabric{"shm", shared}
+	// Hosts spreads the ranks over three hosts, with shared memory within each
+	// and TLS between them.
+	Hosts = Fabric{"hosts", hosts}
+	// TCP is plaintext between all ranks, as under --tcp --plaintext.
+	TCP = Fabric{"tcp", plainTCP}
 
-	Fabrics = []Fabric{InProcess, Shared}
+	Fabrics = []Fabric{InProcess, Shared, Hosts}
 )
 
+// maxHandshaking is the largest job that Each runs over Hosts, since every pair
+// of ranks may cost a handshake.
+const maxHandshaking = 8
+
 // SharedMemory returns the settled transports of size ranks on one host.
-func SharedMemory(t testing.TB, size int) []*shm.Transport {
-	name, ends := "covey-test-"+rand.Text(), make([]*shm.Transport, size)
-	for rank := range ends {
+func SharedMemory(t testing.TB, size int) []*shm.Transport { return share(t, group.Range(0, size)) }
+
+func share(t testing.TB, members *group.Group) []*shm.Transport {
+	name, ends := "covey-test-"+rand.Text(), make([]*shm.Transport, members.Size())
+	for i, proc := range members.All() {
 		var err error
-		if ends[rank], err = shm.Join(name, group.Range(0, size), group.Proc(rank)); errors.Is(err, errors.ErrUnsupported) {
+		if ends[i], err = shm.Join(name, members, proc); errors.Is(err, errors.ErrUnsupported) {
 			t.Skip("this system has no shared-memory transport")
 		} else if err != nil {
 			t.Fatal(err)
@@ -55,10 +69,64 @@ func shared(t testing.TB, size int, s settings.Settings) []*job.Job {
 	})
 }
 
+func hosts(t testing.TB, size int, s settings.Settings) []*job.Job {
+	var ends []*shm.Transport
+	var nodes []int
+	for left := min(size, 3); left > 0; left-- {
+		count := (size - len(ends) + left - 1) / left
+		ends = append(ends, share(t, group.Range(group.Proc(len(ends)), count))...)
+		nodes = append(nodes, slices.Repeat([]int{min(size, 3) - left}, count)...)
+	}
+	return overTCP(t, size, s, func(config *engine.Config) {
+		end := ends[config.Rank]
+		config.Transports, config.Host = []transport.Transport{end}, sharedCPUs{end.Host(), size}
+		config.Node = func(rank int) int { return nodes[rank] }
+	})
+}
+
+// sharedCPUs is a host that knows that the other hosts use its CPUs too.
+type sharedCPUs struct {
+	transport.Host
+	ranks int
+}
+
+func (h sharedCPUs) Crowded() bool { return h.ranks > cpu.Usable() }
+
+func plainTCP(t testing.TB, size int, s settings.Settings) []*job.Job {
+	s.TCP, s.Plaintext = true, true
+	return overTCP(t, size, s, func(config *engine.Config) {
+		config.Host = inproc.Alone(group.Proc(config.Rank), size > cpu.Usable())
+	})
+}
+
+// Loopback is the iface setting that keeps a test's TCP on this machine.
+const Loopback = "lo,lo0"
+
+// overTCP starts ranks that use TCP wherever connect gives them nothing else.
+func overTCP(t testing.TB, size int, s settings.Settings, connect func(*engine.Config)) []*job.Job {
+	s.Iface = Loopback
+	ranks := job.InProcessOver(size, s, connect)
+	for _, from := range ranks {
+		card, err := from.Card(from.Engine.Self())
+		for _, to := range ranks {
+			if err == nil {
+				_, err = to.Introduce(card)
+			}
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return ranks
+}
+
 // Each runs f as every rank of a job of each size, over each fabric.
 func Each(t *testing.T, sizes []int, f func(t *testing.T, e *engine.Engine)) {
 	for _, fabric := range Fabrics {
 		for _, size := range sizes {
+			if fabric.Name == Hosts.Name && (size == 1 || size > maxHandshaking) {
+				continue
+			}
 			t.Run(fmt.Sprintf("%s/%d", fabric.Name, size), func(t *testing.T) {
 				Run(t, fabric.Start(t, size, settings.Default()), func(e *engine.Engine) { f(t, e) })
 			})

@@ -14,19 +14,6 @@ import (
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
-// loopback returns the name of the loopback interface. Tests use no other.
-func loopback(t testing.TB) string {
-	all, err := net.Interfaces()
-	must(t, err)
-	for _, nic := range all {
-		if nic.Flags&net.FlagLoopback != 0 {
-			return nic.Name
-		}
-	}
-	t.Skip("there is no loopback interface")
-	return ""
-}
-
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -60,7 +47,7 @@ func transports(t testing.TB, n int, adjust func(*Config)) ([]*Transport, *book)
 	b := &book{cards: make([]Card, n)}
 	all := make([]*Transport, n)
 	for i := range all {
-		config := Config{Self: Name{7, int32(i)}, Host: func() uint64 { return 1 }, Directory: b, Iface: loopback(t)}
+		config := Config{Self: Name{7, int32(i)}, Host: func() uint64 { return 1 }, Directory: b, Iface: "lo,lo0"}
 		if adjust != nil {
 			adjust(&config)
 		}
