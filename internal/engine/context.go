@@ -16,6 +16,7 @@ const Planes = 8
 const (
 	WorldID ContextID = iota * Planes
 	SelfID
+	JobID // for starting and ending the job itself
 )
 
 // A Context is a matching space: its messages meet only its receives.
@@ -45,7 +46,7 @@ func (l Locked) ReserveID() ContextID {
 	// context cannot turn up in a new one.
 	for {
 		e.lastID += Planes
-		if _, used := e.contexts[e.lastID]; !used && e.lastID > SelfID {
+		if _, used := e.contexts[e.lastID]; !used && e.lastID > JobID {
 			e.contexts[e.lastID] = nil
 			return e.lastID
 		}

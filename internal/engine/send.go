@@ -181,6 +181,7 @@ func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 		}
 	case size <= p.limits.Push && p.eager >= 0 && heap == 0:
 		e.header.Op = opPush
+		e.header.Flags |= transport.More
 		if !p.link.Send(&e.header, e.encode(uint64(size))) {
 			return false
 		}

@@ -120,7 +120,7 @@ func (j *Job) leave() error {
 func awaitAll(e *engine.Engine) error {
 	const fanout = 4
 	rank := int(e.Self())
-	c := e.NewContext(rank, group.Range(0, e.Size()), engine.WorldID+engine.Planes-1, nil)
+	c := e.NewContext(rank, group.Range(0, e.Size()), engine.JobID, nil)
 	var errs []error
 	send := func(to int) { errs = append(errs, c.Send(&engine.Outgoing{Dest: to})) }
 	receive := func(from int) { errs = append(errs, c.Recv(&engine.Incoming{Source: from}, nil)) }

@@ -24,6 +24,10 @@ type Header struct {
 // must be handled even while the receiving program computes.
 const Urgent uint8 = 1 << 7
 
+// More flags a frame that a stream follows at once, so a link that coalesces may
+// hold it back until then.
+const More uint8 = 1 << 6
+
 // Grain divides the length of every piece of a stream but the last, so that no
 // piece ends inside a basic element.
 const Grain = 64

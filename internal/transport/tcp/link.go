@@ -86,7 +86,7 @@ func (l *link) Commit(h *transport.Header) {
 	l.out.end += l.reserved
 	switch {
 	case l.full:
-	case l.wire != nil && l.out.len() < batchSize && (waiting || l.inBurst()):
+	case l.wire != nil && l.out.len() < batchSize && (waiting || h.Flags&transport.More != 0 || l.inBurst()):
 		l.hold()
 	default:
 		l.write(nil)

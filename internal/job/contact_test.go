@@ -1,0 +1,117 @@
+package job_test
+
+import (
+	"errors"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+func alone() []*job.Job {
+	s := settings.Default()
+	s.Iface = jobtest.Loopback
+	return job.InProcess(1, s)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// greet swaps cards over conn, and then a message with the process at its other end.
+func greet(t *testing.T, e *engine.Engine, conn net.Conn, say, hear string) {
+	defer conn.Close()
+	j := job.Of(e)
+	card, err := j.Card(e.Self())
+	must(t, err)
+	_, err = conn.Write(card)
+	must(t, err)
+	_, err = io.ReadFull(conn, card)
+	must(t, err)
+	peer, err := j.Introduce(card)
+	must(t, err)
+	if again, err := j.Card(peer); string(again) != string(card) {
+		t.Errorf("the card came back as %x, %v", again, err)
+	}
+
+	c := e.NewContext(0, group.Of(peer), engine.WorldID, nil)
+	got := make([]byte, len(hear))
+	out := engine.Outgoing{Data: datatype.Bytes([]byte(say)), Mode: engine.Synchronous}
+	must(t, c.Sendrecv(&out, &engine.Incoming{Data: datatype.Bytes(got)}, nil))
+	if string(got) != hear {
+		t.Errorf("heard %q", got)
+	}
+}
+
+func TestSeparateJobsMeetAtAPort(t *testing.T) {
+	server, client := alone(), alone()
+	port, err := server[0].OpenPort()
+	must(t, err)
+	var both sync.WaitGroup
+	both.Go(func() {
+		jobtest.Run(t, server, func(e *engine.Engine) {
+			conn, err := port.Accept(t.Context())
+			must(t, err)
+			greet(t, e, conn, "welcome", "thanks")
+		})
+	})
+	jobtest.Run(t, client, func(e *engine.Engine) {
+		conn, err := job.Of(e).DialPort(t.Context(), port.Name())
+		must(t, err)
+		greet(t, e, conn, "thanks", "welcome")
+	})
+	both.Wait()
+	if job.Of(server[0].Engine) != nil {
+		t.Error("a finalised job is still listed")
+	}
+}
+
+func TestBadContactsAreRefused(t *testing.T) {
+	jobtest.Run(t, alone(), func(e *engine.Engine) {
+		j := job.Of(e)
+		if _, err := j.Introduce([]byte("hello")); !errors.Is(err, errclass.Arg) {
+			t.Errorf("a bad card: %v", err)
+		}
+		if _, err := j.DialPort(t.Context(), "hello"); !errors.Is(err, errclass.Port) {
+			t.Errorf("a bad port: %v", err)
+		}
+		unknown := e.Resolve(engine.Identity{Job: 1})
+		if _, err := j.Card(unknown); err == nil || !strings.Contains(err.Error(), "introduced") {
+			t.Errorf("an unknown process: %v", err)
+		}
+	})
+}
+
+func TestEveryProtocolCrossesTCP(t *testing.T) {
+	for _, fabric := range []jobtest.Fabric{jobtest.Hosts, jobtest.TCP} {
+		t.Run(fabric.Name, func(t *testing.T) {
+			const ranks = 4
+			jobtest.Run(t, fabric.Start(t, ranks, settings.Default()), func(e *engine.Engine) {
+				rank := int(e.Self())
+				c := e.NewContext(rank, group.Range(0, ranks), engine.WorldID, nil)
+				next, previous := (rank+1)%ranks, (rank+ranks-1)%ranks
+				for _, size := range []int{0, 1, 5000, 32<<10 + 1, 1<<20 + 1, 9 << 20} {
+					payload := func(of int) string { return strings.Repeat(string(rune('a'+of))+"-twelve-byte", size/13+1)[:size] }
+					got := make([]byte, size)
+					out := engine.Outgoing{Data: datatype.Bytes([]byte(payload(rank))), Dest: next}
+					must(t, c.Sendrecv(&out, &engine.Incoming{Data: datatype.Bytes(got), Source: previous}, nil))
+					if string(got) != payload(previous) {
+						t.Errorf("rank %d: %d bytes arrived changed", rank, size)
+					}
+				}
+			})
+		})
+	}
+}
