@@ -181,6 +181,9 @@ func (l Locked) Free(r Request) {
 	e := l.engine
 	if r.slot.kind == Persistent {
 		l.Free(r.slot.active)
+		if r.slot.free != nil {
+			r.slot.free()
+		}
 	}
 	if !r.slot.reported && e.orphanErr == nil {
 		e.orphanErr = r.slot.unreported()

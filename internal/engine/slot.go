@@ -82,6 +82,7 @@ type extras struct {
 
 	start  func(Locked) Request
 	active Request
+	free   func() // may be nil
 
 	copied    *parcel // a buffered send's data
 	allowance *Allowance

@@ -1,0 +1,232 @@
+package coll
+
+import (
+	"math/bits"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// A board is the shared memory of one Turn: a plot in the pool of each rank.
+//
+// Collectives on it go in numbered rounds. In a round a rank may post one cell,
+// with data in the cell or in a slot of its plot, and then reads the posts that
+// it needs. Every word has one writer at a time, and nothing is locked. A rank
+// reuses a cell or slot once all ranks have read past the round that it served.
+type board struct {
+	host       transport.Host
+	procs      *group.Group
+	rank, size int
+	crowded    bool
+	plots      [][]byte
+	notes      *notes // of rank 0
+	rows       [rowCount][]cell
+	marks      []cell // each ticket is the last round that its rank has read
+	left       atomic.Bool
+
+	floor    ticket // all ranks have read this far
+	laggard  int    // the rank that last held up the floor
+	cellUsed [rowCount]ticket
+	shelves  [4]shelf
+	// hand says whose trading slot this rank may write, in a team of two.
+	hand      int
+	listening bool
+}
+
+// A ticket numbers a round: the collective, counted from 1, and the round in it.
+type ticket = uint64
+
+const (
+	roundBits = 16
+	maxRounds = 1<<roundBits - 1
+)
+
+func firstTicket(seq uint64) ticket { return (seq + 1) << roundBits }
+
+const (
+	lineSize = 64
+	// A cell is two lines, since processors fetch lines in pairs.
+	cellSize   = 2 * lineSize
+	inlineSize = cellSize - 32
+	rowCount   = 32
+	// maxBoardSize is the largest team whose row of cells fits a plot.
+	maxBoardSize = 512
+)
+
+// A cell is one rank's post. Its ticket is stored last, and publishes the rest.
+type cell struct {
+	ticket atomic.Uint64
+	stamp  stamp
+	where  uint64 // a transport.Ref if lent, or else an offset in the plot
+	digest uint32 // of the lengths that the stamp does not cover
+	medium medium
+	inline [inlineSize]byte
+}
+
+// A medium is where the data of a post lies.
+type medium uint32
+
+const (
+	inCell medium = iota
+	onShelf
+	inTradingSlot
+	lent // in the caller's own buffer, which is in the shared heap
+)
+
+const listenersPerWord = 16
+
+// notes is the head of a plot. All but holders count only in the plot of rank 0.
+type notes struct {
+	holders atomic.Int32 // the ranks that have not left the board
+	_       [cellSize - 4]byte
+	// listeners has a bit for each rank that may be asleep, waiting on the board.
+	listeners [maxBoardSize / listenersPerWord]struct {
+		ranks atomic.Uint32
+		_     [lineSize - 4]byte
+	}
+	failures [rowCount]struct{ ticket, notice atomic.Uint64 }
+}
+
+// The layout of a plot. The cells of one round lie together, so that reading them
+// all touches few pages, and the rows are dealt out among the ranks' plots.
+const (
+	rowsAt      = 4 << 10
+	tradingAt   = rowsAt + maxBoardSize*cellSize
+	tradingSize = 32 << 10
+	shelvesAt   = tradingAt + tradingSize
+)
+
+// view returns shared memory as values of T, which must hold no pointers, and be
+// aligned by the layout above.
+func view[T any](memory []byte, n int) []T {
+	var zero T
+	memory = memory[:n*int(unsafe.Sizeof(zero))]
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), n)
+}
+
+func notesOf(plot []byte) *notes { return &view[notes](plot, 1)[0] }
+
+// A shelf is slots of one size, which are used in rotation. Small posts keep to
+// small shelves, and so to few pages and cache lines.
+type shelf struct {
+	at, slotSize int
+	used         []ticket // for each slot, the last round that it served
+	next         int
+}
+
+func newBoard(host transport.Host, procs *group.Group, rank int, plots [][]byte) *board {
+	size := len(plots)
+	b := &board{host: host, procs: procs, rank: rank, size: size, crowded: host.Crowded(), plots: plots, notes: notesOf(plots[0]), hand: rank}
+	row := func(i int) []cell { return view[cell](plots[i%size][rowsAt+i/size*size*cellSize:], size) }
+	for i := range b.rows {
+		b.rows[i] = row(i)
+	}
+	b.marks = row(rowCount)
+	b.stock(len(plots[0]))
+	return b
+}
+
+// stock lays out the shelves. The last takes what is left of the plot.
+func (b *board) stock(plotSize int) {
+	at := shelvesAt
+	for i, kind := range [...]struct{ slots, size int }{{32, 1 << 10}, {8, 8 << 10}, {4, 32 << 10}, {2, 0}} {
+		if kind.size == 0 {
+			kind.size = (plotSize - at) / kind.slots &^ (4<<10 - 1)
+		}
+		b.shelves[i] = shelf{at: at, slotSize: kind.size, used: make([]ticket, kind.slots)}
+		at += kind.slots * kind.size
+	}
+}
+
+func (b *board) largestSlot() int { return b.shelves[len(b.shelves)-1].slotSize }
+
+func (b *board) shelfFor(n int) *shelf {
+	i := 0
+	for b.shelves[i].slotSize < n {
+		i++
+	}
+	return &b.shelves[i]
+}
+
+// rowOf spaces out consecutive collectives, so that the first round of one does
+// not wait for the row of the second round of the last.
+func rowOf(t ticket) int { return int((5*(t>>roundBits) + t) % rowCount) }
+
+func (b *board) tradingSlot(owner int) []byte { return b.plots[owner][tradingAt:shelvesAt] }
+
+// allRead reports whether all ranks have read round t.
+func (b *board) allRead(t ticket) bool { return t <= b.floor || b.raiseFloor(t) }
+
+func (b *board) raiseFloor(t ticket) bool {
+	if b.laggard != b.rank && b.marks[b.laggard].ticket.Load() < t {
+		return false
+	}
+	floor := ticket(never)
+	for rank := range b.marks {
+		if rank == b.rank {
+			continue
+		}
+		mark := b.marks[rank].ticket.Load()
+		if mark < t {
+			b.laggard = rank
+			return false
+		}
+		floor = min(floor, mark)
+	}
+	b.floor = floor
+	return true
+}
+
+// markRead tells the others that this rank has read all that it needs up to round t.
+func (b *board) markRead(t ticket) {
+	b.marks[b.rank].ticket.Store(t)
+	b.wake()
+}
+
+// wake wakes the ranks that sleep while they wait on the board.
+func (b *board) wake() {
+	for i := 0; i*listenersPerWord < b.size; i++ {
+		for ranks := b.notes.listeners[i].ranks.Load(); ranks != 0; ranks &= ranks - 1 {
+			if rank := i*listenersPerWord + bits.TrailingZeros32(ranks); rank != b.rank {
+				b.host.Wake(b.procs.Proc(rank))
+			}
+		}
+	}
+}
+
+// listen says whether this rank needs waking when the board changes.
+func (b *board) listen(on bool) {
+	word, bit := &b.notes.listeners[b.rank/listenersPerWord].ranks, uint32(1)<<(b.rank%listenersPerWord)
+	if b.listening = on; on {
+		word.Or(bit)
+	} else {
+		word.And(^bit)
+	}
+}
+
+// abandon takes this rank out of a collective that has failed, and tells the others why.
+func (b *board) abandon(seq uint64, why stamp) {
+	failure := &b.notes.failures[seq%rowCount]
+	failure.notice.Store(uint64(why))
+	failure.ticket.Store(firstTicket(seq))
+	b.markRead(firstTicket(seq) + maxRounds)
+}
+
+// failure returns the notice of a rank that has abandoned a collective, or zero.
+func (b *board) failure(seq uint64) stamp {
+	if failure := &b.notes.failures[seq%rowCount]; failure.ticket.Load() == firstTicket(seq) {
+		return stamp(failure.notice.Load())
+	}
+	return 0
+}
+
+// leave gives up this rank's hold on every plot. The last to leave frees them.
+func (b *board) leave() {
+	if !b.left.Swap(true) {
+		for _, plot := range b.plots {
+			notesOf(plot).holders.Add(-1)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package coll
+
+import "github.com/covey-mpi/covey/internal/engine"
+
+// This file has the algorithms that send each block straight to where it belongs.
+
+const (
+	// window bounds the messages that a rank has in flight in an alltoall.
+	window = 64
+	// swapRoom bounds the copies that an alltoall in place makes, beyond one block.
+	swapRoom = 1 << 20
+	// sparseFrom is the size of team from which Alltoallv leaves out empty messages.
+	// They cost a connection each, and serve only to find a wrong count of zero.
+	sparseFrom = 64
+)
+
+func (p *planner) isRoot() bool {
+	return p.call.Root == Root || p.call.Root == p.team.rank && p.team.remote == nil
+}
+
+// isSelf reports whether a rank of g is this very process.
+func (g party) isSelf(rank int) bool { return rank == g.rank && !g.remote }
+
+func gatherDirectly(p *planner) {
+	c, g := p.call, p.peers()
+	if !p.isRoot() {
+		if c.Root != NoRoot {
+			g.send(c.Root, p.contribution())
+		}
+		return
+	}
+	for rank := range g.size {
+		if !g.isSelf(rank) {
+			g.receive(rank, block(&c.Recv, rank))
+		}
+	}
+	if !g.remote {
+		p.copy(block(&c.Recv, g.rank), p.contribution())
+	}
+}
+
+func scatterDirectly(p *planner) {
+	c, g := p.call, p.peers()
+	if !p.isRoot() {
+		if c.Root != NoRoot {
+			g.receive(c.Root, p.portion())
+		}
+		return
+	}
+	for rank := range g.size {
+		if !g.isSelf(rank) {
+			g.send(rank, block(&c.Send, rank))
+		}
+	}
+	if !g.remote {
+		p.copy(p.portion(), block(&c.Send, g.rank))
+	}
+}
+
+// alltoallByPairs has the ranks swap blocks in pairs. In round k a rank meets the
+// one whose number adds up with its own to k, so that all are busy and each can
+// overwrite the block that it sends.
+func alltoallByPairs(p *planner) {
+	c, g := p.call, p.peers()
+	rounds := max(g.size, p.team.size)
+	sparse := c.Kind == Alltoallv && rounds >= sparseFrom && !p.team.checking
+	top := p.top
+	for k := range rounds {
+		peer := (k + rounds - g.rank) % rounds
+		if peer >= g.size || g.isSelf(peer) {
+			continue
+		}
+		out, in := block(c.input(), peer), block(&c.Recv, peer)
+		if c.InPlace {
+			out = p.temp(in.size)
+			p.copy(out, in)
+		}
+		if out.size > 0 || !sparse {
+			g.send(peer, out)
+		}
+		if in.size > 0 || !sparse {
+			g.receive(peer, in)
+		}
+		if p.flying >= window || p.top-top >= swapRoom {
+			p.wait()
+			p.top = top
+		}
+	}
+	if !g.remote {
+		p.copy(block(&c.Recv, g.rank), block(c.input(), g.rank))
+	}
+}
+
+func exchangeWithNeighbors(p *planner) {
+	c, g := p.call, p.all()
+	for i, rank := range c.Neighbors.Destinations {
+		switch {
+		case rank == engine.ProcNull:
+		case c.Kind == NeighborAllgather || c.Kind == NeighborAllgatherv:
+			g.send(rank, one(&c.Send))
+		default:
+			g.send(rank, block(&c.Send, i))
+		}
+	}
+	for i := range c.Neighbors.Sources {
+		// Messages from one rank match in order, and it sends downwards first.
+		if c.Neighbors.Cartesian {
+			i ^= 1
+		}
+		if rank := c.Neighbors.Sources[i]; rank != engine.ProcNull {
+			g.receive(rank, block(&c.Recv, i))
+		}
+	}
+}

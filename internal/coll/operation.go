@@ -1,0 +1,217 @@
+package coll
+
+import (
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// An operation is a collective under way. It keeps its plan when it ends, for
+// the next call of the same shape.
+type operation struct {
+	turn *Turn
+	call Call
+	plan
+	planner planner
+	planned bool
+	kept    bool // it has an owner, and does not go back to spareOperations
+
+	seq      uint64
+	admitted bool // it has been served, and has its plan
+	holding  bool // it is still being served
+	claim    *claim
+	memory   *[]byte // behind scratch
+
+	next    int      // the first step not begun
+	flights []flight // the messages since the last wait
+	landed  int      // how many of them are complete
+	err     error
+	notice  stamp
+}
+
+var spareOperations = sync.Pool{New: func() any { return new(operation) }}
+
+func borrowOperation() *operation { return spareOperations.Get().(*operation) }
+
+// begin makes o collective number seq of a turn.
+func (o *operation) begin(turn *Turn, seq uint64, c *Call) *operation {
+	mine := &o.call
+	if o.planned && o.turn == turn && mine.Kind == c.Kind && mine.Root == c.Root && mine.InPlace == c.InPlace && mine.Op == c.Op &&
+		sameShape(&mine.Send, &c.Send) && sameShape(&mine.Recv, &c.Recv) && (!varying.has(c.Kind) || o.kept && turn.tag != 0) {
+		mine.Send.First.Base, mine.Recv.First.Base = c.Send.First.Base, c.Recv.First.Base
+	} else {
+		o.turn, o.call, o.planned = turn, *c, false
+	}
+	o.seq, o.admitted, o.next = seq, false, 0
+	return o
+}
+
+func sameShape(a, b *Blocks) bool {
+	return a.First.Size == b.First.Size && a.First.Type == b.First.Type && a.First.Kind == b.First.Kind && a.Stride == b.Stride
+}
+
+// admit readies o, which is being served, to take its steps.
+func (o *operation) admit() {
+	turn := o.turn
+	if !o.planned || o.planner.board != turn.board {
+		o.planner = planner{plan: &o.plan, team: turn.team, call: &o.call, board: turn.board, deferred: o.planner.deferred}
+		o.planner.build()
+		o.planned = true
+	}
+	o.admitted, o.holding = true, true
+	if size := o.scratch.First.Size; size > 0 {
+		o.takeScratch(size)
+	}
+	if o.shared {
+		o.relay.begin(o.seq)
+	}
+	if o.ownMismatch != nil {
+		o.fail(o.ownMismatch, turn.team.rank, 0)
+	} else if turn.broken != nil {
+		o.fail(turn.broken, turn.team.rank, 0)
+	}
+}
+
+// hurryPolls bounds how long a blocking call watches the board by itself, during
+// which it does not poll for messages: some 10 µs.
+const hurryPolls = 512
+
+// hurry runs a blocking collective that needs no messages without the engine, and
+// so without its lock. It gives up if that takes waiting for long.
+func (o *operation) hurry() (done bool, err error) {
+	if o.seq == o.turn.nextClaim {
+		return false, nil
+	}
+	if o.admit(); o.messages || o.err != nil {
+		return false, nil
+	}
+	for polls := 0; o.next < len(o.steps); {
+		s := &o.steps[o.next]
+		if s.do != doRelay {
+			o.compute(s)
+			o.next++
+			continue
+		}
+		switch moved, finished := o.advanceRelay(); {
+		case o.err != nil:
+			return false, nil
+		case finished:
+			o.next++
+		case moved:
+			polls = 0
+		case polls == hurryPolls || o.relay.board.crowded:
+			return false, nil
+		default:
+			polls++
+			cpu.Pause()
+		}
+	}
+	return true, o.end()
+}
+
+// Advance implements [engine.Task].
+func (o *operation) Advance(l engine.Locked) (moved, done bool, err error) {
+	if !o.admitted {
+		turn := o.turn
+		if turn.served.Load() != o.seq {
+			return false, false, nil
+		}
+		if o.seq == turn.nextClaim {
+			if moved, done = o.claimBoard(l); !done {
+				return moved, false, nil
+			}
+		}
+		if o.admit(); !o.shared && !o.kept && turn.tag == 0 {
+			o.holding = false
+			turn.makeWay(o.seq)
+		}
+	}
+	if moved, done = o.execute(l); done {
+		err = o.end()
+	}
+	return moved, done, err
+}
+
+// execute takes the steps that are possible now.
+func (o *operation) execute(l engine.Locked) (moved, done bool) {
+	for o.err == nil {
+		if o.next == len(o.steps) {
+			return true, true
+		}
+		switch s := &o.steps[o.next]; s.do {
+		case doSend, doReceive, doAbsorb:
+			o.launch(l, s)
+		case doWait:
+			if !o.land(l) {
+				return moved, false
+			}
+		case doRelay:
+			progressed, finished := o.pollRelay(l)
+			if !finished && o.err == nil {
+				return moved || progressed, false
+			}
+		default:
+			if s.do == doReduce && o.mustNotReduce(l) {
+				return moved, false
+			}
+			o.compute(s)
+		}
+		o.next++
+		moved = true
+	}
+	return moved, o.abandon(l)
+}
+
+func (o *operation) mustNotReduce(l engine.Locked) bool {
+	return l.Background() && o.call.Op != nil && o.call.Op.CallerOnly
+}
+
+func (o *operation) compute(s *step) {
+	if s.do == doCopy {
+		datatype.Copy(s.dst.buffer(), s.left.buffer())
+	} else if s.dst.size > 0 {
+		o.call.Op.Apply(s.dst.bytes(), s.left.bytes(), s.right.bytes())
+	}
+}
+
+// fail records the first error, which was met in dealing with peer. If it came
+// as a notice, that is passed on as it is.
+func (o *operation) fail(err error, peer int, received stamp) {
+	if o.err != nil {
+		return
+	}
+	if o.err, o.notice = err, received; !received.isNotice() {
+		o.notice = notice(errclass.Of(err), o.turn.team.rank, peer)
+	}
+	if b := o.planner.board; b != nil && o.holding {
+		b.abandon(o.seq, o.notice)
+	}
+}
+
+// end lets go of the caller's memory and makes way for the next collective.
+func (o *operation) end() error {
+	turn, err := o.turn, o.err
+	o.call.Send.First.Base, o.call.Recv.First.Base = nil, nil
+	if varying.has(o.call.Kind) && (!o.kept || turn.tag == 0) {
+		o.call, o.planned = Call{}, false
+	}
+	if o.scratch.First.Size > keptScratch {
+		o.dropScratch()
+	}
+	if err != nil {
+		if o.err = nil; turn.tag != 0 {
+			turn.broken = err
+		}
+	}
+	seq, holding := o.seq, o.holding
+	if !o.kept {
+		spareOperations.Put(o)
+	}
+	if holding {
+		turn.makeWay(seq)
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package coll
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/engine"
+)
+
+// A Team is the ranks that do collectives together. All must start their
+// collectives in the same order.
+type Team struct {
+	local, remote *engine.Context // remote is nil but for an intercommunicator
+	rank, size    int
+	peers         int  // how many ranks have a block in a Call: the remote ones, if any
+	checking      bool // compare each call across all ranks
+	algorithms    []algorithm
+	placement     func() *placement
+
+	main     Turn
+	reserved atomic.Uint32
+	// recent keeps plans for blocking calls. Whoever is being served owns it.
+	recent [8]*operation
+}
+
+// NewTeam returns the team of a context that nothing else uses. It does not communicate.
+func NewTeam(c *engine.Context) *Team {
+	t := &Team{
+		local: c, rank: c.Rank(), size: c.Size(), peers: c.Size(),
+		checking:   c.Engine().Settings().Check,
+		algorithms: intraAlgorithms,
+		placement:  sync.OnceValue(func() *placement { return placementOf(c) }),
+	}
+	t.main.team, t.main.nextClaim = t, firstClaim
+	t.main.board = worldBoard(c)
+	return t
+}
+
+// NewInterTeam returns the team of an intercommunicator. It shares the context
+// of local, whose own collectives it does not disturb.
+func NewInterTeam(local *Team, remote *engine.Context) *Team {
+	t := &Team{
+		local: local.local, remote: remote, rank: local.rank, size: local.size, peers: remote.Size(),
+		checking:   local.checking,
+		algorithms: interAlgorithms,
+	}
+	t.main.team, t.main.nextClaim = t, never
+	return t
+}
+
+// Run does a collective.
+func (t *Team) Run(c *Call) error {
+	if err := t.Check(c); err != nil {
+		return err
+	}
+	turn := &t.main
+	seq := turn.begun.Add(1) - 1
+	if turn.served.Load() != seq {
+		return t.local.Run(borrowOperation().begin(turn, seq, c))
+	}
+	kept := &t.recent[(3*uint(c.Kind)+uint(c.Root)+5*uint(bits.Len(uint(c.Recv.First.Size))))%uint(len(t.recent))]
+	if *kept == nil {
+		*kept = borrowOperation()
+		(*kept).kept = true
+	}
+	o := (*kept).begin(turn, seq, c)
+	if done, err := o.hurry(); done {
+		return err
+	}
+	return t.local.Run(o)
+}
+
+// Start starts a collective. Errors surface when the request is reported.
+func (t *Team) Start(c *Call) (r engine.Request) {
+	t.local.Engine().Do(func(l engine.Locked) { r = t.main.Start(l, c) })
+	return r
+}
+
+// StartLocked is Start for a caller that holds the engine's lock.
+func (t *Team) StartLocked(l engine.Locked, c *Call) engine.Request { return t.main.Start(l, c) }
+
+// Init returns a persistent request for a collective. Ranks must make these in
+// the same order, but may start them in any.
+func (t *Team) Init(c *Call) engine.Request {
+	turn, call := t.Reserve(), *c
+	if t.remote == nil && !varying.has(c.Kind) {
+		turn.nextClaim = firstPersistentClaim
+	}
+	o := &operation{kept: true}
+	return t.local.PersistentWithFree(func(l engine.Locked) engine.Request { return turn.start(l, o, &call) }, turn.free)
+}
+
+// Reserve returns a sequence of collectives that is independent of the team's
+// own. Ranks must reserve in the same order.
+func (t *Team) Reserve() *Turn {
+	return &Turn{team: t, tag: reservedTag | int(t.reserved.Add(1)&tagCounter), nextClaim: never}
+}
+
+// Free gives back the team's shared memory, once its pending collectives are done.
+func (t *Team) Free() {
+	t.main.free()
+	if t.main.idle() {
+		for i, o := range t.recent {
+			if o != nil {
+				t.recent[i], o.kept = nil, false
+				spareOperations.Put(o)
+			}
+		}
+	}
+}
