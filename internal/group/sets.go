@@ -51,19 +51,23 @@ func (g *Group) Includes(other *Group) bool {
 // Union returns g's members, followed by those of other that are not in g.
 func (g *Group) Union(other *Group) *Group {
 	union := &Group{size: g.size, spans: slices.Clone(g.spans)}
-	return union.addFrom(other, g, false)
+	return union.addFrom(other, g.lacks)
 }
 
 // Intersection returns those of g's members that are in other, in g's order.
-func (g *Group) Intersection(other *Group) *Group { return new(Group).addFrom(g, other, true) }
+func (g *Group) Intersection(other *Group) *Group { return g.Filter(other.Has) }
 
 // Difference returns those of g's members that are not in other, in g's order.
-func (g *Group) Difference(other *Group) *Group { return new(Group).addFrom(g, other, false) }
+func (g *Group) Difference(other *Group) *Group { return g.Filter(other.lacks) }
 
-// addFrom adds each member of source whose presence in filter is as wanted.
-func (g *Group) addFrom(source, filter *Group, wanted bool) *Group {
+// Filter returns the members for which keep is true, in order.
+func (g *Group) Filter(keep func(Proc) bool) *Group { return new(Group).addFrom(g, keep) }
+
+func (g *Group) lacks(p Proc) bool { return !g.Has(p) }
+
+func (g *Group) addFrom(source *Group, keep func(Proc) bool) *Group {
 	for _, p := range source.All() {
-		if filter.Has(p) == wanted {
+		if keep(p) {
 			g.add(p)
 		}
 	}
