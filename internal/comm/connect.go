@@ -1,0 +1,142 @@
+package comm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/job"
+)
+
+// A Rendezvous gives a group's leader a stream to the other group's.
+type Rendezvous func() (net.Conn, error)
+
+// Meet returns an intercommunicator between c's group and another, which may be
+// of another job. Only the root calls meet, and closes the stream afterwards.
+func (c *Comm) Meet(root int, meet Rendezvous) (*Comm, error) {
+	if root < 0 || root >= c.Size() {
+		return nil, errclass.Root.Errorf("root %d is not between 0 and %d", root, c.Size()-1)
+	}
+	var stream net.Conn
+	defer func() {
+		if stream != nil {
+			stream.Close()
+		}
+	}()
+	return c.Bridge(root, func(own []byte) (theirs []byte, err error) {
+		if stream == nil {
+			if stream, err = meet(); err != nil {
+				return nil, err
+			}
+		}
+		return swapOn(stream, own)
+	})
+}
+
+// Connect is Meet, with the group that accepts on a port. ctx limits the wait for it.
+func (c *Comm) Connect(ctx context.Context, root int, port string) (*Comm, error) {
+	return c.Meet(root, func() (net.Conn, error) { return job.Of(c.Engine()).DialPort(ctx, port) })
+}
+
+// Join returns an intercommunicator between the process of c and the one at the
+// other end of a stream. It reads no more than the other process's Join writes.
+func (c *Comm) Join(stream io.ReadWriter) (*Comm, error) {
+	return c.Bridge(0, func(own []byte) ([]byte, error) { return swapOn(stream, own) })
+}
+
+// greeting starts each message on a stream, which may lead to anything.
+const greeting = "covey/1\n"
+
+// swapOn is a Swap over a stream. It writes while it reads, so no buffer need hold a whole message.
+func swapOn(stream io.ReadWriter, own []byte) ([]byte, error) {
+	written := make(chan error, 1)
+	go func() {
+		_, err := stream.Write(appendFrame([]byte(greeting), own))
+		written <- err
+	}()
+	theirs, err := readGreeted(stream)
+	if err == nil {
+		err = <-written
+	}
+	if err != nil {
+		return nil, errclass.Port.Errorf("talking to the other group's leader: %w", err)
+	}
+	return theirs, nil
+}
+
+func readGreeted(stream io.Reader) ([]byte, error) {
+	var start [len(greeting)]byte
+	if _, err := io.ReadFull(stream, start[:]); err != nil {
+		return nil, err
+	}
+	if string(start[:]) != greeting {
+		return nil, errors.New("it is not this version of Covey")
+	}
+	return readFrame(stream)
+}
+
+func appendFrame(to, data []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(to, uint32(len(data))), data...)
+}
+
+// readFrame takes memory only as the bytes arrive, whatever length the frame claims.
+func readFrame(r io.Reader) ([]byte, error) {
+	var size uint32
+	var data bytes.Buffer
+	err := binary.Read(r, binary.LittleEndian, &size)
+	if err == nil {
+		_, err = io.CopyN(&data, r, int64(size))
+	}
+	return data.Bytes(), err
+}
+
+// introduce lets each member of c reach each member of the other group, when they
+// are not all of one job. If any of them cannot listen, all get an error.
+func (c *Comm) introduce(leader int, swap Swap) error {
+	j := job.Of(c.Engine())
+	card, ownErr := j.Card(c.Engine().Self())
+	cards, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]byte{card})
+	if err != nil {
+		return err
+	}
+	message, err := c.Announce(leader, func() ([]byte, error) {
+		var frames []byte
+		for _, card := range cards {
+			frames = appendFrame(frames, card)
+		}
+		return swap(frames)
+	})
+	if err = cmp.Or(ownErr, err); err != nil {
+		return err
+	}
+	for frames := bytes.NewReader(message); frames.Len() > 0; {
+		if card, err = readFrame(frames); err != nil {
+			return errclass.Port.Errorf("the other group's list of members: %w", err)
+		}
+		cards = append(cards, card)
+	}
+	for _, card := range cards {
+		if len(card) == 0 {
+			return errclass.Port.Errorf("one of the processes cannot listen for connections")
+		}
+		if _, err := j.Introduce(card); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Disconnect is Free, once all members of both groups have called it. After it
+// neither group's end matters to the other.
+func (c *Comm) Disconnect() error {
+	if err := c.checkFreeable(); err != nil {
+		return err
+	}
+	return cmp.Or(c.wholeTeam.Run(&coll.Call{Kind: coll.Barrier}), c.Free())
+}

@@ -1,0 +1,123 @@
+package comm
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+)
+
+// A Swap is how a group's leader trades a message with the other group's. It may be used twice.
+type Swap func(own []byte) (theirs []byte, err error)
+
+// An envoy is a member of a new intercommunicator, as the other group hears of it.
+type envoy struct {
+	engine.Identity
+	id engine.ContextID
+}
+
+// Bridge returns an intercommunicator between c's group and another, which does
+// the same. Only the leader calls swap, and its error reaches the whole group.
+func (c *Comm) Bridge(leader int, swap Swap) (*Comm, error) {
+	if err := cmp.Or(c.NeedIntra(), checkRank("leader", leader, c.Size())); err != nil {
+		return nil, err
+	}
+	id := c.Engine().ReserveID()
+	bridged, err := c.bridge(id, leader, swap)
+	if err != nil {
+		c.Engine().ReleaseID(id)
+	}
+	return bridged, err
+}
+
+func (c *Comm) bridge(id engine.ContextID, leader int, swap Swap) (*Comm, error) {
+	e := c.Engine()
+	locals, call := roll(c.Size(), c.rank, envoy{e.Identify(e.Self()), id})
+	if err := c.Team.Run(&call); err != nil {
+		return nil, err
+	}
+	message, err := c.Announce(leader, func() ([]byte, error) { return swap(buffer(locals).Bytes()) })
+	if err != nil {
+		return nil, err
+	}
+	remotes := make([]envoy, len(message)/buffer(locals[:1]).Size)
+	if copy(buffer(remotes).Bytes(), message) == 0 {
+		return nil, errclass.Comm.Errorf("the remote group is empty")
+	}
+	procs := make([]group.Proc, len(remotes))
+	for i, r := range remotes {
+		procs[i] = e.Resolve(r.Identity)
+		if rank := c.local.Rank(procs[i]); rank != group.Undefined {
+			return nil, errclass.Comm.Errorf("local rank %d is also remote rank %d, but the groups must not overlap", rank, i)
+		}
+	}
+	localFirst := compareIdentities(locals[0].Identity, remotes[0].Identity) < 0
+	if !localFirst {
+		locals, remotes = remotes, locals
+	}
+	var ids []engine.ContextID
+	oneJob := true
+	for _, member := range slices.Concat(locals, remotes) {
+		ids, oneJob = append(ids, member.id), oneJob && member.Job == locals[0].Job
+	}
+	if !oneJob {
+		if err := c.introduce(leader, swap); err != nil {
+			return nil, err
+		}
+	}
+	return assemble(e, inter(c.local, group.Of(procs...), c.rank, localFirst), id, compact(ids)), nil
+}
+
+// Intercomm returns an intercommunicator between c's group and another. The two
+// leaders talk over peer, with the tag; on other ranks the last three arguments
+// mean nothing.
+func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
+	return c.Bridge(leader, func(own []byte) ([]byte, error) {
+		if peer == nil {
+			return nil, errclass.Comm.Errorf("the leader has no communicator in which to reach the remote leader")
+		}
+		if err := cmp.Or(peer.Usable(), checkRank("remote leader", remoteLeader, peer.P2P.Size()), checkTag(tag)); err != nil {
+			return nil, err
+		}
+		return swapOver(peer.P2P.Plane(taggedPlane), remoteLeader, tag, own)
+	})
+}
+
+// IntercommFromGroups returns an intercommunicator between two groups, or nil if
+// the local one is empty. It is called on the world by their members, all with the same label.
+func (c *Comm) IntercommFromGroups(local *group.Group, leader int, remote *group.Group, remoteLeader int, label string) (*Comm, error) {
+	side, err := c.FromGroup(local, label)
+	if side == nil {
+		return nil, err
+	}
+	defer side.release()
+	return side.Bridge(leader, func(own []byte) ([]byte, error) {
+		if err := checkRank("remote leader", remoteLeader, remote.Size()); err != nil {
+			return nil, err
+		}
+		e := c.Engine()
+		leaders := []group.Proc{e.Self(), remote.Proc(remoteLeader)}
+		if leaders[0] == leaders[1] {
+			return own, nil // for Bridge to refuse
+		}
+		slices.SortFunc(leaders, func(a, b group.Proc) int { return compareIdentities(e.Identify(a), e.Identify(b)) })
+		pair := group.Of(leaders...)
+		over := c.orphanage(pair)
+		return swapOver(over, 1-over.Rank(), c.tagOf("leaders of "+label, pair), own)
+	})
+}
+
+func compareIdentities(a, b engine.Identity) int {
+	return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Rank, b.Rank))
+}
+
+func swapOver(over *engine.Context, peer, tag int, own []byte) ([]byte, error) {
+	var status engine.Status
+	err := over.Sendrecv(
+		&engine.Outgoing{Data: datatype.Bytes(own), Dest: peer, Tag: tag},
+		&engine.Incoming{Source: peer, Tag: tag, Grow: true}, &status)
+	return status.Grown, err
+}

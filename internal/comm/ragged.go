@@ -1,0 +1,181 @@
+package comm
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// RunRagged runs the v form of a collective, for which only senders know the
+// lengths. dst and src hold the blocks that [Comm.Shape] counts. Each part of the
+// result reuses the same part of dst if that has the capacity, and the result
+// reuses dst likewise.
+func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T, error) {
+	x := exchanges.Get().(*exchange)
+	defer x.recycle()
+	if err := offer(x, c, kind, root, src); err != nil {
+		return nil, err
+	}
+	if err := x.swapLengths(); err != nil {
+		return nil, err
+	}
+	dst, err := accept(x, dst)
+	if err != nil {
+		return nil, err
+	}
+	return dst, c.Team.Run(&x.data)
+}
+
+// StartRagged starts RunRagged. It calls sized with the result's memory before
+// any data arrives there, on any goroutine, with the engine locked.
+func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T)) (engine.Request, error) {
+	x := new(exchange)
+	if err := offer(x, c, kind, root, src); err != nil {
+		return engine.Request{}, err
+	}
+	return x.start(func() error {
+		parts, err := accept(x, dst)
+		if err == nil {
+			sized(parts)
+		}
+		return err
+	}), nil
+}
+
+// InitRagged exchanges the lengths now, calls sized with the memory that each run
+// fills, and returns a persistent request for the rest.
+func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T)) (engine.Request, error) {
+	x := new(exchange)
+	err := offer(x, c, kind, root, src)
+	if err == nil {
+		err = x.swapLengths()
+	}
+	if err == nil {
+		dst, err = accept(x, dst)
+	}
+	if err != nil {
+		return engine.Request{}, err
+	}
+	sized(dst)
+	return c.Team.Init(&x.data), nil
+}
+
+// regularOf gives the collective that carries a v form's lengths.
+var regularOf = [...]coll.Kind{
+	coll.Gatherv: coll.Gather, coll.Scatterv: coll.Scatter, coll.Allgatherv: coll.Allgather, coll.Alltoallv: coll.Alltoall,
+	coll.NeighborAllgatherv: coll.NeighborAllgather, coll.NeighborAlltoallv: coll.NeighborAlltoall,
+}
+
+// offer describes the sending half of x.
+func offer[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) error {
+	if _, err := datatype.ElementOf[T](); err != nil {
+		return err
+	}
+	sends, recvs, err := c.Begin(&x.data, kind, root)
+	if err != nil {
+		return err
+	}
+	if sends > 0 && len(src) != sends {
+		return errclass.Count.Errorf("src has %d parts for %d ranks", len(src), sends)
+	}
+	x.prepare(c, c.Team, regularOf[kind], sends, recvs)
+	for i, part := range src[:sends] {
+		x.sent[i], x.send = len(part), append(x.send, buffer(part))
+	}
+	x.data.Send = blocksOf(x.send, kind == coll.Scatterv || kind == coll.Alltoallv || kind == coll.NeighborAlltoallv)
+	return nil
+}
+
+// accept describes the receiving half of x, whose lengths have arrived.
+func accept[T any](x *exchange, dst [][]T) ([][]T, error) {
+	n := len(x.expected)
+	if n == 0 {
+		return dst[:0], nil
+	}
+	if x.data.Kind == coll.Alltoallv && len(dst) == len(x.send) && sameParts(dst, x.send) {
+		// In place. If the lengths change, the result cannot lie where its source does.
+		if x.data.InPlace = !x.c.IsInter() && slices.Equal(x.sent, x.expected); !x.data.InPlace {
+			dst = nil
+		}
+	}
+	if len(dst) < n {
+		dst = append(make([][]T, 0, n), dst...)
+	}
+	dst = dst[:n]
+	missing := 0
+	for i, length := range x.expected {
+		if length > cap(dst[i]) {
+			missing += length
+		}
+	}
+	fresh := make([]T, missing)
+	for i, length := range x.expected {
+		if length > cap(dst[i]) {
+			dst[i], fresh = fresh[:length:length], fresh[length:]
+		}
+		dst[i] = dst[i][:length]
+		x.recv = append(x.recv, buffer(dst[i]))
+	}
+	x.data.Recv = blocksOf(x.recv, x.data.Kind != coll.Scatterv)
+	return dst, x.checkOverlap()
+}
+
+func sameParts[T any](parts [][]T, buffers []datatype.Buffer) bool {
+	return slices.EqualFunc(parts, buffers, func(part []T, b datatype.Buffer) bool { return buffer(part) == b })
+}
+
+// blocksOf returns list as a block for each rank, or as its only block.
+func blocksOf(list []datatype.Buffer, each bool) coll.Blocks {
+	if each || len(list) == 0 {
+		return coll.Blocks{List: list}
+	}
+	return coll.Blocks{First: list[0]}
+}
+
+// A span is the memory of one part.
+type span struct {
+	start, end uintptr
+	written    bool
+}
+
+// checkOverlap refuses parts that would be written over others, but for this
+// rank's own, which then stays in place.
+func (x *exchange) checkOverlap() error {
+	sends := x.send
+	if own := x.c.rank; x.data.InPlace {
+		sends = nil
+	} else if !x.c.IsInter() && len(sends) > 0 {
+		switch x.data.Kind {
+		case coll.Gatherv, coll.Allgatherv:
+			if x.data.InPlace = sends[0] == x.recv[own]; x.data.InPlace {
+				sends = nil
+			}
+		case coll.Scatterv:
+			if x.data.InPlace = sends[own] == x.recv[0]; x.data.InPlace {
+				return nil
+			}
+		}
+	}
+	for side, list := range [][]datatype.Buffer{sends, x.recv} {
+		for _, b := range list {
+			if b.Size > 0 {
+				x.spans = append(x.spans, span{uintptr(b.Base), uintptr(b.Base) + uintptr(b.Size), side == 1})
+			}
+		}
+	}
+	slices.SortFunc(x.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var usedTo, writtenTo uintptr
+	for _, s := range x.spans {
+		if s.start < writtenTo || s.written && s.start < usedTo {
+			return errclass.Buffer.Errorf("a part of dst, at the length that it receives, overlaps src or another part")
+		}
+		if usedTo = max(usedTo, s.end); s.written {
+			writtenTo = s.end
+		}
+	}
+	return nil
+}

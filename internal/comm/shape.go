@@ -1,0 +1,154 @@
+package comm
+
+import (
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// Shape returns the number of blocks that this rank sends and receives in a
+// collective. A buffer of no blocks is not looked at. The vector of a
+// reduce-scatter has a block for each rank. A bad root is left for the team to refuse.
+func (c *Comm) Shape(kind coll.Kind, root int) (send, recv int, err error) {
+	peers := c.P2P.Size()
+	isRoot, isLeaf := c.IsRoot(root), root >= 0 || !c.IsInter()
+	switch kind {
+	case coll.Bcast:
+		recv = when(isRoot || isLeaf, 1)
+	case coll.Gather, coll.Gatherv:
+		send, recv = when(isLeaf, 1), when(isRoot, peers)
+	case coll.Scatter, coll.Scatterv:
+		send, recv = when(isRoot, peers), when(isLeaf, 1)
+	case coll.Reduce:
+		send, recv = when(isLeaf, 1), when(isRoot, 1)
+	case coll.Allreduce, coll.Scan, coll.Exscan:
+		send, recv = 1, 1
+	case coll.Allgather, coll.Allgatherv:
+		send, recv = 1, peers
+	case coll.Alltoall, coll.Alltoallv:
+		send, recv = peers, peers
+	case coll.ReduceScatterBlock, coll.ReduceScatter:
+		send, recv = c.Size(), 1
+	case coll.NeighborAllgather, coll.NeighborAllgatherv, coll.NeighborAlltoall, coll.NeighborAlltoallv:
+		neighbors, err := c.Neighbors()
+		if err != nil {
+			return 0, 0, err
+		}
+		send, recv = len(neighbors.Destinations), len(neighbors.Sources)
+		if kind == coll.NeighborAllgather || kind == coll.NeighborAllgatherv {
+			send = 1
+		}
+	}
+	return send, recv, c.Usable()
+}
+
+// IsRoot reports whether this rank is the root of a collective, given the root that it passes.
+func (c *Comm) IsRoot(root int) bool {
+	if c.IsInter() {
+		return root == coll.Root
+	}
+	return root == c.rank
+}
+
+func when(condition bool, n int) int {
+	if condition {
+		return n
+	}
+	return 0
+}
+
+// Begin starts the description of a collective, and returns its Shape.
+func (c *Comm) Begin(call *coll.Call, kind coll.Kind, root int) (send, recv int, err error) {
+	call.Kind, call.Root, call.Neighbors = kind, root, c.topology.neighbors
+	return c.Shape(kind, root)
+}
+
+// Overlap reports whether two contiguous buffers share a byte.
+func Overlap(a, b datatype.Buffer) bool {
+	return uintptr(a.Base) < uintptr(b.Base)+uintptr(b.Size) && uintptr(b.Base) < uintptr(a.Base)+uintptr(a.Size) &&
+		a.Size > 0 && b.Size > 0
+}
+
+var errOverlap = errclass.Buffer.Errorf("dst and src partly overlap; to work in place, pass the same slice twice")
+
+// Divide describes a collective of equal blocks, given all that this rank sends
+// and receives as two contiguous buffers of elements of the given size. It is in
+// place if they are the same, or if one is this rank's own block of the other.
+func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root int, dst, src datatype.Buffer, element int) error {
+	sends, recvs, err := c.Begin(call, kind, root)
+	if err != nil {
+		return err
+	}
+	if sends == 0 {
+		src = datatype.Buffer{}
+	}
+	if recvs == 0 {
+		dst = datatype.Buffer{}
+	}
+	if err := split(&call.Send, "src", src, sends, element); err != nil {
+		return err
+	}
+	if err := split(&call.Recv, "dst", dst, recvs, element); err != nil {
+		return err
+	}
+	if Overlap(dst, src) {
+		if !c.inPlace(call, dst, src) {
+			return errOverlap
+		}
+		call.InPlace = true
+	} else if sent, received := call.Send.Stride, call.Recv.Stride; sent != received && c.symmetric(kind, sends, recvs) {
+		return errclass.Count.Errorf("dst has %d elements, but src's %d call for %d",
+			dst.Size/element, src.Size/element, sent*recvs/element)
+	}
+	if kind == coll.ReduceScatterBlock {
+		call.Send.First = src
+		if call.InPlace {
+			call.Recv.First = src
+		}
+	}
+	return nil
+}
+
+// symmetric reports whether this rank's blocks must be as long going out as coming in.
+func (c *Comm) symmetric(kind coll.Kind, sends, recvs int) bool {
+	switch {
+	case sends == 0 || recvs == 0 || kind >= coll.NeighborAllgather:
+		return false
+	case c.IsInter():
+		return kind == coll.Allreduce
+	}
+	return true
+}
+
+// split divides whole into n equal blocks.
+func split(blocks *coll.Blocks, name string, whole datatype.Buffer, n, element int) error {
+	blocks.First, blocks.Stride = whole, whole.Size
+	if n > 1 && whole.Size > 0 {
+		if whole.Size%(n*element) != 0 {
+			return errclass.Count.Errorf("the %d elements of %s do not divide among %d ranks", whole.Size/element, name, n)
+		}
+		blocks.First.Size /= n
+		blocks.Stride = blocks.First.Size
+	}
+	return nil
+}
+
+// inPlace reports whether two overlapping buffers lie as a call in place needs them to.
+func (c *Comm) inPlace(call *coll.Call, dst, src datatype.Buffer) bool {
+	same := dst.Base == src.Base && dst.Size == src.Size
+	switch call.Kind {
+	case coll.Gather, coll.Allgather:
+		return same || c.isOwnBlock(src, &call.Recv)
+	case coll.Scatter:
+		return same || c.isOwnBlock(dst, &call.Send)
+	case coll.ReduceScatterBlock:
+		return same || dst.Base == src.Base && dst.Size == call.Send.Stride
+	}
+	return same
+}
+
+func (c *Comm) isOwnBlock(b datatype.Buffer, of *coll.Blocks) bool {
+	return !c.IsInter() && b.Size == of.Stride && b.Base == unsafe.Add(of.First.Base, c.rank*of.Stride)
+}

@@ -1,0 +1,234 @@
+package comm
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+)
+
+// buffer describes a slice of one of this package's types, which have no pointers.
+func buffer[T any](s []T) datatype.Buffer {
+	b, err := datatype.Slice(s)
+	if err != nil {
+		panic(err)
+	}
+	return b
+}
+
+// blocks describes a slice with one element for each rank.
+func blocks[T any](s []T) coll.Blocks {
+	first := buffer(s[:1])
+	return coll.Blocks{First: first, Stride: first.Size}
+}
+
+// roll returns a list with a place for each of size ranks, and the call that
+// fills it when each has put its own entry at its rank.
+func roll[T any](size, rank int, own T) ([]T, coll.Call) {
+	all := make([]T, size)
+	all[rank] = own
+	return all, coll.Call{Kind: coll.Allgather, InPlace: true, Recv: blocks(all)}
+}
+
+// compact returns nil if all ids are the same, as they mostly are.
+func compact(ids []engine.ContextID) []engine.ContextID {
+	if slices.ContainsFunc(ids, func(id engine.ContextID) bool { return id != ids[0] }) {
+		return ids
+	}
+	return nil
+}
+
+// Dup returns a new communicator with the same members and topology.
+func (c *Comm) Dup() (*Comm, error) {
+	if err := c.Usable(); err != nil {
+		return nil, err
+	}
+	e := c.Engine()
+	id := e.ReserveID()
+	ids, call := roll(c.whole.Size(), c.offset+c.rank, id)
+	if err := c.wholeTeam.Run(&call); err != nil {
+		e.ReleaseID(id)
+		return nil, err
+	}
+	return c.twin(id, compact(ids)), nil
+}
+
+// Idup starts a Dup. The new communicator may be used once the request is complete.
+func (c *Comm) Idup() (*Comm, engine.Request, error) {
+	if err := c.Usable(); err != nil {
+		return nil, engine.Request{}, err
+	}
+	id := c.Engine().ReserveID()
+	ids, call := roll(c.whole.Size(), c.offset+c.rank, id)
+	return c.twin(id, ids), c.wholeTeam.Start(&call), nil
+}
+
+func (c *Comm) twin(id engine.ContextID, ids []engine.ContextID) *Comm {
+	twin := assemble(c.Engine(), c.members, id, ids)
+	twin.topology = c.topology
+	return twin
+}
+
+// A bid is what a member tells the others when a communicator is divided.
+type bid struct {
+	color, key int64
+	id         engine.ContextID
+	rank       int32 // in the parent's whole group
+}
+
+// divide exchanges bids. From those of this process's color, choose picks the new
+// communicator's members, and returns their bids in the order of its whole group.
+// The result is nil for the color Undefined, or if choose picks none.
+func (c *Comm) divide(color, key int, choose func(bids []bid) (members, []bid)) (*Comm, error) {
+	if err := c.Usable(); err != nil {
+		return nil, err
+	}
+	e := c.Engine()
+	own := bid{color: int64(color), key: int64(key), rank: int32(c.offset + c.rank)}
+	bids, call := roll(c.whole.Size(), int(own.rank), own)
+	if color == group.Undefined {
+		return nil, c.wholeTeam.Run(&call)
+	}
+	id := e.ReserveID()
+	bids[own.rank].id = id
+	if err := c.wholeTeam.Run(&call); err != nil {
+		e.ReleaseID(id)
+		return nil, err
+	}
+	bids = slices.DeleteFunc(bids, func(b bid) bool { return b.color != own.color })
+	m, bids := choose(bids)
+	if len(bids) == 0 {
+		e.ReleaseID(id)
+		return nil, nil
+	}
+	ids := make([]engine.ContextID, len(bids))
+	for i, b := range bids {
+		ids[i] = b.id
+	}
+	return assemble(e, m, id, compact(ids)), nil
+}
+
+// order sorts bids by key, then by rank, and returns their group.
+func (c *Comm) order(bids []bid) *group.Group {
+	slices.SortFunc(bids, func(a, b bid) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank)) })
+	procs := make([]group.Proc, len(bids))
+	for i, b := range bids {
+		procs[i] = c.whole.Proc(int(b.rank))
+	}
+	return group.Of(procs...)
+}
+
+// asOne makes an intracommunicator of all the bidders.
+func (c *Comm) asOne(bids []bid) (members, []bid) {
+	g := c.order(bids)
+	return intra(g, g.Rank(c.Engine().Self())), bids
+}
+
+// asTwo keeps the bidders on their sides of an intercommunicator.
+func (c *Comm) asTwo(bids []bid) (members, []bid) {
+	localFirst := c.offset == 0
+	boundary := c.offset
+	if localFirst {
+		boundary = c.Size()
+	}
+	cut := slices.IndexFunc(bids, func(b bid) bool { return int(b.rank) >= boundary })
+	if cut <= 0 {
+		return members{}, nil
+	}
+	local, remote := c.order(bids[:cut]), c.order(bids[cut:])
+	if !localFirst {
+		local, remote = remote, local
+	}
+	return inter(local, remote, local.Rank(c.Engine().Self()), localFirst), bids
+}
+
+// Split returns the communicator of the members that pass the same color, in
+// order of key and then of rank. It is nil for the color Undefined, and for a
+// color that only one side of an intercommunicator passes.
+func (c *Comm) Split(color, key int) (*Comm, error) {
+	if color < 0 && color != group.Undefined {
+		return nil, errclass.Arg.Errorf("color %d is negative", color)
+	}
+	return c.SplitAmong(color, key, nil)
+}
+
+// SplitAmong is Split, with each color divided further by an equivalence that
+// needs no communication: near says whether a process belongs with this one.
+func (c *Comm) SplitAmong(color, key int, near func(group.Proc) bool) (*Comm, error) {
+	return c.divide(color, key, func(bids []bid) (members, []bid) {
+		if near != nil {
+			bids = slices.DeleteFunc(bids, func(b bid) bool { return !near(c.whole.Proc(int(b.rank))) })
+		}
+		if c.IsInter() {
+			return c.asTwo(bids)
+		}
+		return c.asOne(bids)
+	})
+}
+
+// SharesMemory reports whether p can share memory with this process.
+func (c *Comm) SharesMemory(p group.Proc) bool { return c.Engine().Host().Shares(p) }
+
+// SharesHost reports whether p runs on this process's host.
+func (c *Comm) SharesHost(p group.Proc) bool {
+	e := c.Engine()
+	return e.Node(p) == e.Node(e.Self())
+}
+
+// Create returns the communicator of g, or nil if this process is not in g.
+// All members of c call it, and those in g pass that same group.
+func (c *Comm) Create(g *group.Group) (*Comm, error) {
+	if err := c.checkSubgroup(g); err != nil {
+		return nil, err
+	}
+	color, rank := 0, g.Rank(c.Engine().Self())
+	if rank == group.Undefined {
+		color = group.Undefined
+	} else if !c.IsInter() {
+		color = c.local.Rank(g.Proc(0)) // disjoint groups are made at once
+	}
+	created, err := c.Split(color, rank)
+	if created != nil && created.local.Compare(g) != group.Identical {
+		created.release()
+		return nil, errclass.Group.Errorf("the members of the group did not all pass that group")
+	}
+	return created, err
+}
+
+func (c *Comm) checkSubgroup(g *group.Group) error {
+	if !c.local.Includes(g) {
+		return errclass.Group.Errorf("the group has a process that is not in the communicator")
+	}
+	return nil
+}
+
+// Merge returns an intracommunicator of both groups of an intercommunicator. If
+// only one group passes high, it comes second.
+func (c *Comm) Merge(high bool) (*Comm, error) {
+	if err := c.NeedInter(); err != nil {
+		return nil, err
+	}
+	key, agreed := 0, true
+	if high {
+		key = 1
+	}
+	merged, err := c.divide(0, key, func(bids []bid) (members, []bid) {
+		local, remote := sides(&c.members, bids)
+		if agreed = sameKey(local) && sameKey(remote); !agreed {
+			return members{}, nil
+		}
+		return c.asOne(bids)
+	})
+	if !agreed {
+		return nil, errclass.NotSame.Errorf("the members of a group disagree on whether it is the high one")
+	}
+	return merged, err
+}
+
+func sameKey(bids []bid) bool {
+	return !slices.ContainsFunc(bids, func(b bid) bool { return b.key != bids[0].key })
+}

@@ -1,0 +1,67 @@
+package comm
+
+import (
+	"fmt"
+	"hash/fnv"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A topology is a communicator's shape, and this rank's edges in it.
+type topology struct {
+	shape     any // nil, *Cart, *Graph or *DistGraph
+	neighbors *coll.Neighbors
+}
+
+// Topology returns a *Cart, a *Graph, a *DistGraph or nil.
+func (c *Comm) Topology() any { return c.topology.shape }
+
+func shapeOf[S any](c *Comm, name string) (*S, error) {
+	if shape, ok := c.topology.shape.(*S); ok {
+		return shape, nil
+	}
+	return nil, errclass.Topology.Errorf("the communicator has no %s topology", name)
+}
+
+// Cart returns the communicator's grid.
+func (c *Comm) Cart() (*Cart, error) { return shapeOf[Cart](c, "Cartesian") }
+
+// Graph returns the communicator's graph.
+func (c *Comm) Graph() (*Graph, error) { return shapeOf[Graph](c, "graph") }
+
+// DistGraph returns this rank's part of the communicator's distributed graph.
+func (c *Comm) DistGraph() (*DistGraph, error) { return shapeOf[DistGraph](c, "distributed graph") }
+
+// Neighbors returns this rank's edges in any topology.
+func (c *Comm) Neighbors() (*coll.Neighbors, error) {
+	if c.topology.neighbors == nil {
+		return nil, errclass.Topology.Errorf("the communicator has no topology")
+	}
+	return c.topology.neighbors, nil
+}
+
+// fingerprint hashes arguments that all ranks must agree on into 31 bits.
+func fingerprint(args ...any) int {
+	hash := fnv.New32a()
+	fmt.Fprint(hash, args...)
+	return int(hash.Sum32() >> 1)
+}
+
+// first returns the communicator of the first size ranks, or nil on the others,
+// having checked that all describe its topology with the same fingerprint.
+func (c *Comm) first(size, fingerprint int) (*Comm, error) {
+	dissenter := -1
+	created, err := c.divide(0, fingerprint, func(bids []bid) (members, []bid) {
+		dissenter = slices.IndexFunc(bids, func(b bid) bool { return b.key != int64(fingerprint) })
+		if dissenter >= 0 || c.rank >= size {
+			return members{}, nil
+		}
+		return c.asOne(bids[:size])
+	})
+	if dissenter >= 0 {
+		return nil, errclass.NotSame.Errorf("ranks %d and %d describe different topologies", c.rank, dissenter)
+	}
+	return created, err
+}
