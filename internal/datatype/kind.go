@@ -58,6 +58,9 @@ const (
 	// NumKinds is one more than the last basic kind, for sizing tables.
 	NumKinds
 
+	// Object marks the bytes of a serialised Go value.
+	Object Kind = 255
+
 	firstStruct Kind = 256
 )
 
@@ -101,6 +104,9 @@ var kinds = [NumKinds]struct {
 func (k Kind) String() string {
 	if k < NumKinds {
 		return kinds[k].name
+	}
+	if k == Object {
+		return "an object"
 	}
 	return fmt.Sprintf("struct (signature %04x)", uint16(k))
 }

@@ -131,6 +131,7 @@ func (e *Engine) attach(t transport.Transport) {
 
 // Close stops the engine and its transports. Operations still pending fail.
 func (e *Engine) Close() error {
+	e.Do(func(Locked) { e.heed() }) // So that Unreported knows of the last arrivals.
 	e.Interrupt(errClosed)
 	e.background.stop()
 	e.lock()
