@@ -322,7 +322,10 @@ func TestAFloodStaysWithinTheBudget(t *testing.T) {
 		if r.Rank() == 0 {
 			requests := make([]engine.Request, count)
 			for i := range requests {
-				requests[i] = r.Isend(out(pattern(size, i), 1, i))
+				if requests[i] = r.Isend(out(pattern(size, i), 1, i)); i == count/100 {
+					r.meet() // From here on, the sender has heard of the budget.
+					r.meet()
+				}
 			}
 			r.meet()
 			eager := 0
@@ -331,7 +334,7 @@ func TestAFloodStaysWithinTheBudget(t *testing.T) {
 					eager++
 				}
 			}
-			if eager > count/2 {
+			if eager > count/100+1 {
 				r.t.Errorf("%d of %d messages were sent eagerly", eager, count)
 			}
 			r.meet()
@@ -342,8 +345,9 @@ func TestAFloodStaysWithinTheBudget(t *testing.T) {
 			})
 			return
 		}
-		r.meet()
-		r.meet()
+		for range 4 {
+			r.meet()
+		}
 		got := make([]byte, size)
 		for i := count - 1; i >= 0; i-- {
 			if r.must(r.Recv(in(got, 0, i), nil)); !bytes.Equal(got, pattern(size, i)) {
