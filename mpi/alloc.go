@@ -1,0 +1,36 @@
+package mpi
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// Alloc returns n zeroed elements in memory that the other ranks on the host reach
+// directly, so that messages to and from it are copied once instead of twice.
+// The garbage collector does not free it: call [Free].
+func Alloc[T any](c *Comm, n int) ([]T, error) {
+	_, err := datatype.ElementOf[T]()
+	if err == nil && (n < 0 || n > math.MaxInt/sizeOf[T]()) {
+		err = errclass.Count.Errorf("cannot allocate %d elements", n)
+	}
+	if err != nil {
+		return nil, c.check("Alloc", err)
+	}
+	data, err := c.core.Engine().Host().Alloc(n * sizeOf[T]())
+	if err != nil {
+		return nil, c.check("Alloc", err)
+	}
+	return elementsIn[T](data), nil
+}
+
+// Free gives back a slice from [Alloc], which may have been shortened at its end.
+// Using it afterwards never faults, but may spoil a later allocation.
+func Free[T any](c *Comm, buf []T) error {
+	if buf == nil {
+		return nil
+	}
+	return c.check("Free", c.core.Engine().Host().Free((*byte)(unsafe.Pointer(unsafe.SliceData(buf)))))
+}

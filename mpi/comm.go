@@ -1,0 +1,40 @@
+package mpi
+
+import (
+	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/engine"
+)
+
+// A Tag labels a message, so that a receive can ask for it. Tags run from 0 to [MaxTag].
+type Tag int
+
+const (
+	// AnySource lets a receive accept a message from any rank.
+	AnySource = engine.AnySource
+	// ProcNull is a rank with which any send or receive succeeds at once and does
+	// nothing. It spares the ranks at the edge of a grid their special cases.
+	ProcNull = engine.ProcNull
+
+	// AnyTag lets a receive accept a message with any tag.
+	AnyTag Tag = engine.AnyTag
+	// MaxTag is the largest tag.
+	MaxTag Tag = engine.MaxTag
+)
+
+// A Comm is a communicator: a group of ranks, and a space for their messages that
+// no other communicator's messages enter.
+type Comm struct {
+	core *comm.Comm
+}
+
+func wrap(core *comm.Comm) *Comm {
+	c := &Comm{core}
+	core.Face = c
+	return c
+}
+
+// Rank returns the caller's number in c, from 0 up to but not including Size.
+func (c *Comm) Rank() int { return c.core.Rank() }
+
+// Size returns the number of ranks in c.
+func (c *Comm) Size() int { return c.core.Size() }

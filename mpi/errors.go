@@ -1,0 +1,75 @@
+package mpi
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// The classes of error, for [errors.Is].
+var (
+	ErrArg      error = errclass.Arg      // an argument that has no class of its own is wrong
+	ErrBuffer   error = errclass.Buffer   // buffers overlap, or a view leaves its slice
+	ErrComm     error = errclass.Comm     // the communicator is freed, or of the wrong kind
+	ErrCount    error = errclass.Count    // a length is wrong
+	ErrDims     error = errclass.Dims     // the dimensions do not fit the ranks
+	ErrGroup    error = errclass.Group    // the group does not fit the communicator
+	ErrNoMem    error = errclass.NoMem    // there is not enough memory
+	ErrNotSame  error = errclass.NotSame  // ranks disagree on a collective call
+	ErrOp       error = errclass.Op       // the operation does not apply to the type
+	ErrRank     error = errclass.Rank     // there is no such rank
+	ErrRequest  error = errclass.Request  // the request cannot be started or cancelled now
+	ErrRoot     error = errclass.Root     // there is no such root
+	ErrTag      error = errclass.Tag      // the tag is out of range
+	ErrTopology error = errclass.Topology // the communicator lacks the topology
+	ErrTruncate error = errclass.Truncate // the message is longer than the buffer
+	ErrType     error = errclass.Type     // the type cannot travel, or is not what was sent
+
+	ErrCancelled   error = errclass.Cancelled   // the operation was withdrawn; its buffer is the caller's
+	ErrPending     error = errclass.Pending     // the operation goes on, and still has its buffer
+	ErrProcAborted error = errclass.ProcAborted // another rank ended the job
+	ErrProcFailed  error = errclass.ProcFailed  // the peer has died
+)
+
+// An OpError says which call failed, where, and why.
+type OpError struct {
+	Call string
+	// Rank is the caller's rank in the communicator of the call.
+	Rank int
+	// Peer and Tag are those of a send or receive. Other calls have ProcNull and AnyTag.
+	Peer int
+	Tag  Tag
+	Err  error
+}
+
+// Error reads like "mpi: Recv on rank 1 (peer 0, tag 7): the cause".
+func (e *OpError) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "mpi: %s on rank %d", e.Call, e.Rank)
+	if e.Peer != ProcNull || e.Tag != AnyTag {
+		fmt.Fprintf(&text, " (peer %s, tag %s)", orAny(e.Peer, AnySource), orAny(e.Tag, AnyTag))
+	}
+	return text.String() + ": " + e.Err.Error()
+}
+
+func orAny[T ~int](value, wildcard T) string {
+	if value == wildcard {
+		return "any"
+	}
+	return fmt.Sprint(int(value))
+}
+
+// Unwrap returns the cause.
+func (e *OpError) Unwrap() error { return e.Err }
+
+// fail returns the error of a send or receive, which is nil if err is.
+func (c *Comm) fail(call string, peer int, tag Tag, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &OpError{call, c.Rank(), peer, tag, err}
+}
+
+// check is fail for a call with no peer.
+func (c *Comm) check(call string, err error) error { return c.fail(call, ProcNull, AnyTag, err) }

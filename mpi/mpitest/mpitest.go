@@ -1,0 +1,74 @@
+// Package mpitest tests MPI programs with "go test" and no launcher. The ranks are
+// goroutines, so -race, -cover and debuggers see all of them.
+package mpitest
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/face"
+	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/mpi"
+)
+
+// An Option changes how [Run] runs its ranks.
+type Option func(*options)
+
+type options struct{ settings.Settings }
+
+// Unchecked runs the ranks as "covey run" does without --check.
+func Unchecked() Option { return func(o *options) { o.Check = false } }
+
+// Grace sets how long the ranks may make no progress before the test fails.
+func Grace(d time.Duration) Option { return func(o *options) { o.CheckGrace = d } }
+
+// Run runs f as each of size ranks, in subtests named after them, and returns
+// when all have returned. If one fails, the calls of the others give
+// [mpi.ErrProcAborted], so that none is left waiting. The ranks run in check mode.
+func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Option) {
+	t.Helper()
+	if size < 1 {
+		t.Fatalf("mpitest: a job cannot have %d ranks", size)
+	}
+	o := options{settings.Default()}
+	o.Check = true
+	for _, apply := range opts {
+		apply(&o)
+	}
+	var ranks sync.WaitGroup
+	for rank, j := range job.InProcess(size, o.Settings) {
+		ranks.Go(func() {
+			ran := false
+			t.Run(fmt.Sprint("rank", rank), func(t *testing.T) {
+				ran = true
+				runRank(t, j, f)
+			})
+			if !ran { // Filtered out by -run, but the others need it.
+				runRank(t, j, f)
+			}
+		})
+	}
+	ranks.Wait()
+}
+
+func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
+	returned := false
+	defer func() {
+		if !returned || t.Failed() {
+			j.Interrupt(fmt.Errorf("rank %d stopped its test", j.Engine.Self()))
+		}
+		err := j.Finalize()
+		if err == nil {
+			err = j.Engine.Unreported()
+		}
+		if err != nil && !errors.Is(err, mpi.ErrProcAborted) {
+			t.Error(err)
+		}
+	}()
+	f(t, face.World(j.Engine).(*mpi.Comm))
+	returned = true
+}

@@ -1,0 +1,83 @@
+package mpi
+
+import (
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// Probe waits for a message that a receive with this source and tag would get, and
+// describes it in elements of type T without receiving it. Use byte for T if the
+// type is not known. Another goroutine may receive the message first: [Mprobe]
+// prevents that, and [RecvAppend] needs no probe at all.
+func Probe[T any](c *Comm, source int, tag Tag) (Status, error) {
+	raw := engine.Status{Source: source, Tag: int(tag)}
+	err := c.core.Usable()
+	if err == nil {
+		err = c.core.P2P.Probe(source, int(tag), &raw)
+	}
+	return probed[T](c, "Probe", &raw, err)
+}
+
+// Iprobe is a [Probe] that does not wait. It reports whether there is a message.
+func Iprobe[T any](c *Comm, source int, tag Tag) (status Status, found bool, err error) {
+	raw := engine.Status{Source: source, Tag: int(tag)}
+	if err = c.core.Usable(); err == nil {
+		found, err = c.core.P2P.Iprobe(source, int(tag), &raw)
+	}
+	status, err = probed[T](c, "Iprobe", &raw, err)
+	return status, found, err
+}
+
+// A Message is a message that only its holder can receive, and must.
+type Message[T any] struct {
+	Status
+	core *engine.Message
+	comm *Comm
+}
+
+// Mprobe is a [Probe] that also claims the message. If the message does not hold
+// elements of type T, it is returned along with the error.
+func Mprobe[T any](c *Comm, source int, tag Tag) (*Message[T], error) {
+	return claim[T](c, "Mprobe", c.core.P2P.Mprobe, source, tag)
+}
+
+// Improbe is an [Mprobe] that does not wait. It returns nil if there is no message.
+func Improbe[T any](c *Comm, source int, tag Tag) (*Message[T], error) {
+	return claim[T](c, "Improbe", c.core.P2P.Improbe, source, tag)
+}
+
+func claim[T any](c *Comm, call string, probe func(int, int, *engine.Status) (*engine.Message, error), source int, tag Tag) (*Message[T], error) {
+	_, err := datatype.ElementOf[T]()
+	if err = c.usable(err); err != nil {
+		return nil, c.fail(call, source, tag, err)
+	}
+	raw := engine.Status{Source: source, Tag: int(tag)}
+	core, err := probe(source, int(tag), &raw)
+	status, err := probed[T](c, call, &raw, err)
+	if core == nil {
+		return nil, err
+	}
+	return &Message[T]{status, core, c}, err
+}
+
+func probed[T any](c *Comm, call string, raw *engine.Status, err error) (Status, error) {
+	if err == nil {
+		var element *datatype.Element
+		if element, err = datatype.ElementOf[T](); err == nil && raw.Size > 0 && !datatype.Matches(raw.Kind, element.Kind) {
+			err = errclass.Type.Errorf("the message holds %v, not %v", raw.Kind, element.Kind)
+		}
+	}
+	return c.received(call, raw, sizeOf[T](), err)
+}
+
+// Recv receives the message into buf.
+func (m *Message[T]) Recv(buf []T) (Status, error) { return m.start("Mrecv", buf).Wait() }
+
+// Irecv starts [Message.Recv].
+func (m *Message[T]) Irecv(buf []T) Request { return m.start("Imrecv", buf) }
+
+func (m *Message[T]) start(call string, buf []T) Request {
+	data, _ := datatype.Slice(buf) // The probe has accepted T.
+	return Request{core: m.core.Irecv(&engine.Incoming{Data: data}), comm: m.comm, call: call, unit: sizeOf[T]()}
+}

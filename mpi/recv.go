@@ -1,0 +1,152 @@
+package mpi
+
+import (
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A Status describes a message that was received or probed.
+type Status struct {
+	Source int
+	Tag    Tag
+	// Count is the number of elements.
+	Count int
+}
+
+// Recv receives a message into the start of buf. The source may be [AnySource] and
+// the tag [AnyTag]. A message longer than buf fills it, and gives [ErrTruncate].
+func Recv[T any](c *Comm, buf []T, source int, tag Tag) (Status, error) {
+	data, err := datatype.Slice(buf)
+	return c.recv("Recv", &engine.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+}
+
+// Irecv starts a [Recv]. Leave buf alone until the request is complete.
+func Irecv[T any](c *Comm, buf []T, source int, tag Tag) Request {
+	data, err := datatype.Slice(buf)
+	return c.irecv("Irecv", &engine.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+}
+
+// RecvInit prepares a persistent [Recv].
+func RecvInit[T any](c *Comm, buf []T, source int, tag Tag) Request {
+	data, err := datatype.Slice(buf)
+	return c.recvInit("RecvInit", &engine.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+}
+
+// RecvAppend receives a message of any length and appends it to buf. Like append,
+// it allocates only if buf lacks the capacity.
+func RecvAppend[T any](c *Comm, buf []T, source int, tag Tag) ([]T, Status, error) {
+	raw := engine.Status{Source: source, Tag: int(tag)}
+	data, err := datatype.Slice(buf[len(buf):cap(buf)])
+	if err = c.usable(err); err == nil {
+		err = c.core.P2P.Recv(&engine.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, &raw)
+	}
+	status, err := c.received("RecvAppend", &raw, sizeOf[T](), err)
+	if err != nil {
+		return buf, status, err
+	}
+	return appendReceived(buf, &raw), status, nil
+}
+
+// IrecvAppend starts a [RecvAppend]. The wait or test that reports it sets *buf.
+func IrecvAppend[T any](c *Comm, buf *[]T, source int, tag Tag) Request {
+	before := *buf
+	data, err := datatype.Slice(before[len(before):cap(before)])
+	r := c.irecv("IrecvAppend", &engine.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, sizeOf[T](), err)
+	r.deliver = func(raw engine.Status) error {
+		*buf = appendReceived(before, &raw)
+		return nil
+	}
+	return r
+}
+
+func appendReceived[T any](buf []T, raw *engine.Status) []T {
+	count := raw.Size / sizeOf[T]()
+	if raw.Grown == nil {
+		return buf[:len(buf)+count]
+	}
+	grown := elementsIn[T](raw.Grown)
+	if len(buf) == 0 {
+		return grown
+	}
+	return append(buf, grown...)
+}
+
+// Sendrecv sends out while it receives into in, so that ranks in a ring cannot
+// deadlock. If they are the same slice, the message received replaces the one sent.
+func Sendrecv[T any](c *Comm, out []T, dest int, sendTag Tag, in []T, source int, recvTag Tag) (Status, error) {
+	sent, err := datatype.Slice(out)
+	room, _ := datatype.Slice(in)
+	outgoing := engine.Outgoing{Data: sent, Dest: dest, Tag: int(sendTag)}
+	if sent.Size > 0 && sent == room {
+		outgoing.Mode = engine.Buffered
+	} else if overlap(sent, room) && dest != ProcNull && source != ProcNull {
+		err = errclass.Buffer.Errorf("the slices to send and to receive into overlap in part")
+	}
+	return c.sendrecv("Sendrecv", &outgoing, &engine.Incoming{Data: room, Source: source, Tag: int(recvTag)}, sizeOf[T](), err)
+}
+
+// overlap reports whether two contiguous buffers have a byte in common.
+func overlap(a, b datatype.Buffer) bool {
+	return a.Size > 0 && b.Size > 0 &&
+		uintptr(a.Base) < uintptr(b.Base)+uintptr(b.Size) && uintptr(b.Base) < uintptr(a.Base)+uintptr(a.Size)
+}
+
+// sizeOf returns the bytes that a Status counts as one T.
+func sizeOf[T any]() int {
+	var element T
+	return max(int(unsafe.Sizeof(element)), 1)
+}
+
+// elementsIn views bytes as elements. T must hold no pointers, and data must be aligned for it.
+func elementsIn[T any](data []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/sizeOf[T]())
+}
+
+// The helpers below take the size of an element, and the error, if any, of
+// describing the data.
+
+func (c *Comm) recv(call string, m *engine.Incoming, unit int, err error) (Status, error) {
+	raw := engine.Status{Source: m.Source, Tag: m.Tag}
+	if err = c.usable(err); err == nil {
+		err = c.core.P2P.Recv(m, &raw)
+	}
+	return c.received(call, &raw, unit, err)
+}
+
+func (c *Comm) irecv(call string, m *engine.Incoming, unit int, err error) Request {
+	if err = c.usable(err); err != nil {
+		return c.refusedFor(call, m.Source, m.Tag, err)
+	}
+	return Request{core: c.core.P2P.Irecv(m), comm: c, call: call, unit: unit}
+}
+
+func (c *Comm) recvInit(call string, m *engine.Incoming, unit int, err error) Request {
+	if err = c.usable(err); err != nil {
+		return c.refusedFor(call, m.Source, m.Tag, err)
+	}
+	return Request{core: c.core.P2P.RecvInit(m), comm: c, call: call, unit: unit}
+}
+
+func (c *Comm) sendrecv(call string, out *engine.Outgoing, in *engine.Incoming, unit int, err error) (Status, error) {
+	if err = c.usable(err); err == nil {
+		err = c.core.P2P.CheckDest(out.Dest, out.Tag)
+	}
+	if err != nil {
+		return Status{}, c.fail(call, out.Dest, Tag(out.Tag), err)
+	}
+	raw := engine.Status{Source: in.Source, Tag: in.Tag}
+	err = c.core.P2P.Sendrecv(out, in, &raw)
+	return c.received(call, &raw, unit, err)
+}
+
+// received converts the outcome of a receive or probe.
+func (c *Comm) received(call string, raw *engine.Status, unit int, err error) (Status, error) {
+	status := Status{raw.Source, Tag(raw.Tag), raw.Size / unit}
+	if err == nil && status.Count*unit != raw.Size {
+		err = errclass.Type.Errorf("the message's %d bytes are not a whole number of elements of %d bytes", raw.Size, unit)
+	}
+	return status, c.fail(call, status.Source, status.Tag, err)
+}

@@ -1,0 +1,141 @@
+package mpi
+
+import (
+	"context"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A Request stands for an operation that is under way. It advances by itself, also
+// while the program computes. A wait or test reports it, once: after that its
+// buffer is the caller's again, and the request is inactive, like the zero value.
+// Waiting for an inactive request returns at once with no error.
+//
+// A persistent request is inactive until [Request.Start], and can be started again
+// each time it has been reported.
+type Request struct {
+	core engine.Request
+	comm *Comm
+	call string
+	// unit is the size of a receive's elements, or sends, or 0 for other operations.
+	unit int
+	// deliver, if set, finishes a successful receive on the goroutine that reports it.
+	deliver func(engine.Status) error
+}
+
+const sends = -1
+
+// track returns the request of an operation that is neither a send nor a receive.
+func (c *Comm) track(call string, core engine.Request) Request {
+	return Request{core: core, comm: c, call: call}
+}
+
+// refused returns a request that has already failed.
+func (c *Comm) refused(call string, err error) Request {
+	return c.refusedFor(call, ProcNull, int(AnyTag), err)
+}
+
+func (c *Comm) refusedFor(call string, peer, tag int, err error) Request {
+	return Request{core: c.core.P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), comm: c, call: call, unit: sends}
+}
+
+// outcome converts what the engine reported.
+func (r *Request) outcome(raw *engine.Status, err error) (Status, error) {
+	switch {
+	case r.unit > 0:
+		status, err := r.comm.received(r.call, raw, r.unit, err)
+		if err == nil && r.deliver != nil && raw.Source >= 0 {
+			err = r.comm.fail(r.call, status.Source, status.Tag, r.deliver(*raw))
+		}
+		return status, err
+	case err == nil:
+	case r.unit == sends:
+		err = r.comm.fail(r.call, raw.Source, Tag(raw.Tag), err)
+	default:
+		err = r.comm.check(r.call, err)
+	}
+	return Status{Source: AnySource, Tag: AnyTag}, err
+}
+
+// Wait waits for the operation and reports it. The status is that of a receive.
+func (r Request) Wait() (Status, error) {
+	var raw engine.Status
+	err := r.core.Wait(&raw)
+	return r.outcome(&raw, err)
+}
+
+// Test reports the operation if it is complete, and says whether it was.
+func (r Request) Test() (status Status, complete bool, err error) {
+	var raw engine.Status
+	if complete, err = r.core.Test(&raw); complete {
+		status, err = r.outcome(&raw, err)
+	}
+	return status, complete, err
+}
+
+// Done returns a channel for a select statement. It is closed once
+// [Request.Wait] would not block; call that for the result.
+func (r Request) Done() <-chan struct{} { return r.core.Done() }
+
+// verdictWait is how long WaitContext waits for a cancel to take effect.
+const verdictWait = 200 * time.Millisecond
+
+// WaitContext is a [Request.Wait] that gives up when ctx is done, and then cancels
+// the operation. Its error wraps that of ctx, and says whose the buffer is:
+//
+//   - [ErrCancelled]: the operation is withdrawn, and the buffer is the caller's.
+//   - [ErrPending]: it could not be withdrawn in time, or is a collective. It
+//     still has the buffer, and the request must be waited for again.
+//
+// If the operation completes after all, that is reported as usual. To stop
+// waiting without cancelling, select on [Request.Done].
+func (r Request) WaitContext(ctx context.Context) (Status, error) {
+	one := []engine.Request{r.core}
+	if engine.Await(ctx, one, 1) == nil {
+		return r.Wait()
+	}
+	cause := context.Cause(ctx)
+	if r.core.Cancel() == nil {
+		briefly, stop := context.WithTimeout(context.Background(), verdictWait)
+		defer stop()
+		_ = engine.Await(briefly, one, 1) // The test below tells.
+	}
+	var raw engine.Status
+	complete, err := r.core.Test(&raw)
+	if !complete {
+		return Status{}, r.comm.check(r.call, errclass.Pending.Errorf("%w, and the operation still has its buffer", cause))
+	}
+	if errclass.Of(err) == errclass.Cancelled {
+		err = errclass.Cancelled.Errorf("%w, so the operation was cancelled", cause)
+	}
+	return r.outcome(&raw, err)
+}
+
+// Cancel withdraws a send or receive that has not been matched. The request must
+// still be waited for, which does not depend on what the other rank is doing: it
+// gives [ErrCancelled] if the cancel won, and otherwise the usual result. So a
+// message is delivered or cancelled, never both and never neither.
+//
+// Collectives and inactive persistent requests cannot be cancelled.
+func (r Request) Cancel() error { return r.comm.check("Cancel", r.core.Cancel()) }
+
+// Start begins the operation of an inactive persistent request.
+func (r Request) Start() error {
+	err := r.core.Start()
+	if err == nil || r.comm == nil {
+		return err
+	}
+	if r.core.Kind() == engine.Custom { // The call that was to prepare it failed.
+		if _, _, cause := r.Test(); cause != nil {
+			return cause
+		}
+	}
+	return r.comm.check("Start", err)
+}
+
+// Free releases a request that will not be waited for, or a persistent one that is
+// no longer needed. An operation under way still finishes, and if it fails, so
+// does the job, at its end.
+func (r Request) Free() { r.core.Free() }

@@ -1,0 +1,175 @@
+package mpi
+
+import (
+	"context"
+	"errors"
+
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// What [WaitAny] and [TestAny] return in place of an index.
+const (
+	NoneActive   = -1 // every request is inactive
+	NoneComplete = -2
+)
+
+// A Completion is the outcome of one of several requests.
+type Completion struct {
+	Index  int
+	Status Status
+	Err    error
+}
+
+// StartAll starts each request, and returns the errors of those it could not.
+func StartAll(requests ...Request) error {
+	var errs error
+	for _, r := range requests {
+		if err := r.Start(); err != nil {
+			errs = errors.Join(errs, err)
+		}
+	}
+	return errs
+}
+
+// batch is how many requests are converted on the stack.
+const batch = 64
+
+// WaitAll waits for every request, also after one has failed, and returns all their errors.
+func WaitAll(requests ...Request) error {
+	var errs []error
+	var space [batch]engine.Request
+	for len(requests) > 0 {
+		n := 0
+		for ; n < min(batch, len(requests)) && requests[n].deliver == nil && requests[n].comm == requests[0].comm; n++ {
+			space[n] = requests[n].core
+		}
+		if n == 0 {
+			if _, err := requests[0].Wait(); err != nil {
+				errs = append(errs, err)
+			}
+			n = 1
+		} else {
+			engine.WaitAll(space[:n], func(i int, raw *engine.Status, err error) {
+				if err == nil && (raw.Size == 0 || raw.Size == requests[i].unit) {
+					return
+				}
+				if _, err := requests[i].outcome(raw, err); err != nil {
+					errs = append(errs, err)
+				}
+			})
+		}
+		requests = requests[n:]
+	}
+	return joined(errs)
+}
+
+// WaitAllContext is [WaitAll] with [Request.WaitContext] for each request.
+func WaitAllContext(ctx context.Context, requests ...Request) error {
+	var errs []error
+	for _, r := range requests {
+		if _, err := r.WaitContext(ctx); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return joined(errs)
+}
+
+// joined keeps a lone error as the *OpError that it is.
+func joined(errs []error) error {
+	if len(errs) == 1 {
+		return errs[0]
+	}
+	return errors.Join(errs...)
+}
+
+// TestAll reports all the requests if all are complete, and otherwise none.
+func TestAll(requests ...Request) (complete bool, err error) {
+	var errs []error
+	for _, done := range several(requests, func(cores []engine.Request, report engine.Report) { complete = engine.TestAll(cores, report) }) {
+		if done.Err != nil {
+			errs = append(errs, done.Err)
+		}
+	}
+	return complete, joined(errs)
+}
+
+// WaitAny waits for one of the active requests, reports it and returns its index.
+func WaitAny(requests ...Request) (index int, status Status, err error) {
+	return first(requests, true)
+}
+
+// TestAny is [WaitAny] without the wait.
+func TestAny(requests ...Request) (index int, status Status, err error) {
+	return first(requests, false)
+}
+
+// WaitSome waits for one of the active requests, and reports all that are
+// complete. It returns nil if none is active.
+func WaitSome(requests ...Request) []Completion {
+	return several(requests, func(cores []engine.Request, report engine.Report) { engine.WaitSome(cores, len(cores), report) })
+}
+
+// TestSome is [WaitSome] without the wait.
+func TestSome(requests ...Request) []Completion {
+	return several(requests, func(cores []engine.Request, report engine.Report) { engine.TestSome(cores, len(cores), report) })
+}
+
+var errManyRanks = errclass.Request.Errorf("the requests belong to different ranks")
+
+// coresOf appends the engine's requests to cores. It returns the index of one
+// that belongs to another rank than those before it, or -1.
+func coresOf(requests []Request, cores []engine.Request) ([]engine.Request, int) {
+	var witness engine.Request
+	for i := range requests {
+		core := requests[i].core
+		if !core.SameEngine(witness) {
+			return nil, i
+		}
+		if cores = append(cores, core); witness == (engine.Request{}) {
+			witness = core
+		}
+	}
+	return cores, -1
+}
+
+func first(requests []Request, wait bool) (int, Status, error) {
+	var space [batch]engine.Request
+	cores, stranger := coresOf(requests, space[:0])
+	if stranger >= 0 {
+		return stranger, Status{}, requests[stranger].comm.check(requests[stranger].call, errManyRanks)
+	}
+	var raw engine.Status
+	var err error
+	index, count := 0, 0
+	note := func(i int, status *engine.Status, cause error) { index, raw, err = i, *status, cause }
+	if wait {
+		count = engine.WaitSome(cores, 1, note)
+	} else {
+		count = engine.TestSome(cores, 1, note)
+	}
+	switch count {
+	case engine.NoneActive:
+		return NoneActive, Status{}, nil
+	case 0:
+		return NoneComplete, Status{}, nil
+	}
+	status, err := requests[index].outcome(&raw, err)
+	return index, status, err
+}
+
+// several converts what collect reports, once the engine is unlocked again.
+func several(requests []Request, collect func([]engine.Request, engine.Report)) (done []Completion) {
+	cores, stranger := coresOf(requests, make([]engine.Request, 0, len(requests)))
+	if stranger >= 0 {
+		return []Completion{{Index: stranger, Err: requests[stranger].comm.check(requests[stranger].call, errManyRanks)}}
+	}
+	var raws []engine.Status
+	collect(cores, func(i int, raw *engine.Status, err error) {
+		done, raws = append(done, Completion{Index: i, Err: err}), append(raws, *raw)
+	})
+	for i := range done {
+		done[i].Status, done[i].Err = requests[done[i].Index].outcome(&raws[i], done[i].Err)
+	}
+	return done
+}
