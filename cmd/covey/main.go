@@ -32,6 +32,8 @@ type command struct {
 var commands = []command{
 	{"run", "run a job", []string{"mpiexec", "mpirun"}, runJob},
 	{"info", "list the version and the settings", nil, info},
+	{"cc", "", []string{"mpicc"}, wrapper{"CC", "cc"}.run},
+	{"c++", "", []string{"mpicxx"}, wrapper{"CXX", "c++"}.run},
 }
 
 // An exitCode is the error of a command that has already said what went wrong.

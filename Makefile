@@ -1,0 +1,76 @@
+# Go programs need none of this. It builds the covey command and the C library,
+# laid out in build/ as they will be installed.
+
+PREFIX ?= /usr/local
+GO ?= go
+CFLAGS ?= -O2 -g
+VERSION := $(shell git describe --tags --always 2>/dev/null || echo devel)
+
+SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/shell
+SHELL_HEADERS = $(wildcard capi/shell/*.h capi/bridge/*.h) build/include/mpi.h
+SHELL_OBJECTS = $(patsubst capi/shell/%,build/%.o,$(wildcard capi/shell/*.c capi/shell/*.S)) build/symbols.c.o
+
+# Go preempts with a signal, which would cut the program's sleeps short.
+ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-X runtime.godebugDefault=asyncpreemptoff=1 $(STRIP)'
+# Debug information triples the time of linking. Keep it with STRIP=
+STRIP ?= -w
+
+DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
+
+.PHONY: all command library generate engine install dist docs test-c clean
+
+all: command library
+
+command:
+	CGO_ENABLED=0 $(GO) build -ldflags='$(STRIP)' -o build/bin/covey ./cmd/covey
+	for name in mpiexec mpirun mpicc mpicxx; do ln -sf covey build/bin/$$name; done
+
+library: engine build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
+
+generate:
+	$(GO) run ./capi/gen
+
+build/include/mpi.h build/symbols.c: generate ;
+
+engine: generate
+	CGO_ENABLED=1 $(GO) build $(ENGINE_FLAGS) -o build/lib/libcovey_engine.so ./build/_engine
+
+build/%.o: capi/shell/% $(SHELL_HEADERS)
+	$(CC) $(SHELL_FLAGS) $(CFLAGS) -c -o $@ $<
+
+build/symbols.c.o: build/symbols.c $(SHELL_HEADERS)
+	$(CC) $(SHELL_FLAGS) $(CFLAGS) -DCOVEY_VERSION='"$(VERSION)"' -c -o $@ $<
+
+# The Go runtime cannot be unloaded, so neither may the shell.
+build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
+	mkdir -p build/lib
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete -o $@ $^ -ldl -pthread
+	ln -sf libmpi_abi.so.1 build/lib/libmpi_abi.so
+
+build/lib/pkgconfig/covey.pc: capi/shell/covey.pc
+	mkdir -p build/lib/pkgconfig
+	sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
+	for name in mpiexec mpirun mpicc mpicxx; do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
+	install -m 644 build/include/mpi.h "$(DESTDIR)$(PREFIX)/include"
+	install build/lib/libmpi_abi.so.1 build/lib/libcovey_engine.so "$(DESTDIR)$(PREFIX)/lib"
+	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
+	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+
+dist:
+	rm -rf dist/$(DIST)
+	$(MAKE) install DESTDIR= PREFIX=dist/$(DIST)
+	install -m 644 LICENSE dist/$(DIST)
+	tar -C dist -czf dist/$(DIST).tar.gz $(DIST)
+
+docs:
+	$(GO) run ./capi/gen -page docs/c-procedures.md
+
+test-c: all
+	COVEY_TEST_PREFIX="$(CURDIR)/build" $(GO) test -count=1 ./capi/ctest $(TESTFLAGS)
+
+clean:
+	rm -rf build dist

@@ -1,0 +1,91 @@
+package abi
+
+// Error classes.
+const (
+	MPI_SUCCESS                   = 0
+	MPI_ERR_BUFFER                = 1
+	MPI_ERR_COUNT                 = 2
+	MPI_ERR_TYPE                  = 3
+	MPI_ERR_TAG                   = 4
+	MPI_ERR_COMM                  = 5
+	MPI_ERR_RANK                  = 6
+	MPI_ERR_REQUEST               = 7
+	MPI_ERR_ROOT                  = 8
+	MPI_ERR_GROUP                 = 9
+	MPI_ERR_OP                    = 10
+	MPI_ERR_TOPOLOGY              = 11
+	MPI_ERR_DIMS                  = 12
+	MPI_ERR_ARG                   = 13
+	MPI_ERR_UNKNOWN               = 14
+	MPI_ERR_TRUNCATE              = 15
+	MPI_ERR_OTHER                 = 16
+	MPI_ERR_INTERN                = 17
+	MPI_ERR_PENDING               = 18
+	MPI_ERR_IN_STATUS             = 19
+	MPI_ERR_ACCESS                = 20
+	MPI_ERR_AMODE                 = 21
+	MPI_ERR_ASSERT                = 22
+	MPI_ERR_BAD_FILE              = 23
+	MPI_ERR_BASE                  = 24
+	MPI_ERR_CONVERSION            = 25
+	MPI_ERR_DISP                  = 26
+	MPI_ERR_DUP_DATAREP           = 27
+	MPI_ERR_FILE_EXISTS           = 28
+	MPI_ERR_FILE_IN_USE           = 29
+	MPI_ERR_FILE                  = 30
+	MPI_ERR_INFO_KEY              = 31
+	MPI_ERR_INFO_NOKEY            = 32
+	MPI_ERR_INFO_VALUE            = 33
+	MPI_ERR_INFO                  = 34
+	MPI_ERR_IO                    = 35
+	MPI_ERR_KEYVAL                = 36
+	MPI_ERR_LOCKTYPE              = 37
+	MPI_ERR_NAME                  = 38
+	MPI_ERR_NO_MEM                = 39
+	MPI_ERR_NOT_SAME              = 40
+	MPI_ERR_NO_SPACE              = 41
+	MPI_ERR_NO_SUCH_FILE          = 42
+	MPI_ERR_PORT                  = 43
+	MPI_ERR_QUOTA                 = 44
+	MPI_ERR_READ_ONLY             = 45
+	MPI_ERR_RMA_ATTACH            = 46
+	MPI_ERR_RMA_CONFLICT          = 47
+	MPI_ERR_RMA_RANGE             = 48
+	MPI_ERR_RMA_SHARED            = 49
+	MPI_ERR_RMA_SYNC              = 50
+	MPI_ERR_SERVICE               = 51
+	MPI_ERR_SIZE                  = 52
+	MPI_ERR_SPAWN                 = 53
+	MPI_ERR_UNSUPPORTED_DATAREP   = 54
+	MPI_ERR_UNSUPPORTED_OPERATION = 55
+	MPI_ERR_WIN                   = 56
+	MPI_ERR_RMA_FLAVOR            = 57
+	MPI_ERR_PROC_ABORTED          = 58
+	MPI_ERR_VALUE_TOO_LARGE       = 59
+	MPI_ERR_SESSION               = 60
+	MPI_ERR_ERRHANDLER            = 61
+	MPI_ERR_ABI                   = 62
+	MPI_ERR_LASTCODE              = 16383
+)
+
+// Errors of the tools interface.
+const (
+	MPI_T_ERR_CANNOT_INIT       = 1001
+	MPI_T_ERR_NOT_ACCESSIBLE    = 1002
+	MPI_T_ERR_NOT_INITIALIZED   = 1003
+	MPI_T_ERR_NOT_SUPPORTED     = 1004
+	MPI_T_ERR_MEMORY            = 1005
+	MPI_T_ERR_INVALID           = 1006
+	MPI_T_ERR_INVALID_INDEX     = 1007
+	MPI_T_ERR_INVALID_ITEM      = 1008
+	MPI_T_ERR_INVALID_SESSION   = 1009
+	MPI_T_ERR_INVALID_HANDLE    = 1010
+	MPI_T_ERR_INVALID_NAME      = 1011
+	MPI_T_ERR_OUT_OF_HANDLES    = 1012
+	MPI_T_ERR_OUT_OF_SESSIONS   = 1013
+	MPI_T_ERR_CVAR_SET_NOT_NOW  = 1014
+	MPI_T_ERR_CVAR_SET_NEVER    = 1015
+	MPI_T_ERR_PVAR_NO_WRITE     = 1016
+	MPI_T_ERR_PVAR_NO_STARTSTOP = 1017
+	MPI_T_ERR_PVAR_NO_ATOMIC    = 1018
+)

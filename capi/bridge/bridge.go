@@ -1,0 +1,64 @@
+package bridge
+
+/*
+#include <pthread.h>
+#include <stdio.h>
+#include "bridge.h"
+
+extern char **environ;
+
+typedef uintptr_t word;
+
+// On the supported machines a callee ignores argument registers that it does not declare.
+static int call(word f, word a, word b, word c, word d, word e, word g) {
+	return ((int (*)(word, word, word, word, word, word))f)(a, b, c, d, e, g);
+}
+
+static word thread(void) { return (word)pthread_self(); }
+*/
+import "C"
+
+import "unsafe"
+
+// The library's main package sets these before any call arrives.
+var (
+	// Start receives the shell's struct covey_shared.
+	Start func(shared unsafe.Pointer)
+	// Serve carries out a struct covey_frame.
+	Serve func(frame unsafe.Pointer)
+)
+
+//export covey_start
+func covey_start(shared *C.struct_covey_shared) { Start(unsafe.Pointer(shared)) }
+
+//export covey_enter
+func covey_enter(frame *C.struct_covey_frame) { Serve(unsafe.Pointer(frame)) }
+
+//export covey_call_back
+func covey_call_back(function C.uintptr_t) { Libc{}.Call(uintptr(function), [6]uintptr{}) }
+
+// Libc is the C side of the process.
+type Libc struct{}
+
+// Call calls a C function of integers and pointers that returns an int or nothing.
+func (Libc) Call(function uintptr, a [6]uintptr) int {
+	return int(C.call(C.word(function), C.word(a[0]), C.word(a[1]), C.word(a[2]), C.word(a[3]), C.word(a[4]), C.word(a[5])))
+}
+
+// Environ returns the environment as C sees it now.
+func (Libc) Environ() []string {
+	var all []string
+	for p := C.environ; p != nil && *p != nil; p = (**C.char)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p))) {
+		all = append(all, C.GoString(*p))
+	}
+	return all
+}
+
+// Flush writes out C's buffered output.
+func (Libc) Flush() {
+	C.fflush(C.stdout)
+	C.fflush(C.stderr)
+}
+
+// Thread identifies the calling thread.
+func (Libc) Thread() uintptr { return uintptr(C.thread()) }

@@ -1,0 +1,58 @@
+// Command gen writes what the C interface derives from its table of
+// procedures: mpi.h, the C symbols, the Go glue, and the page of what works.
+// The Makefile runs it from the root of the repository.
+package main
+
+import (
+	"bytes"
+	"flag"
+	"log"
+	"os"
+	"path/filepath"
+)
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("gen: ")
+	out := flag.String("out", "build", "directory for the generated sources")
+	page := flag.String("page", "", "write the documentation page to this file instead")
+	flag.Parse()
+	if err := generate("capi", *out, *page); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate(source, out, page string) error {
+	m, err := load(source)
+	if err != nil {
+		return err
+	}
+	if page != "" {
+		return update(page, m.page())
+	}
+	glue, err := m.glue()
+	if err != nil {
+		return err
+	}
+	for name, text := range map[string][]byte{
+		"include/mpi.h":   m.header(),
+		"symbols.c":       m.symbols(),
+		"_engine/main.go": glue, // the underscore hides it from ./...
+	} {
+		if err := update(filepath.Join(out, name), text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// update leaves an unchanged file alone, so that make rebuilds nothing for it.
+func update(path string, text []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, text) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o666)
+}

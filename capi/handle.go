@@ -1,0 +1,180 @@
+package capi
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A Handle names an object to C. A predefined one is a number below 1024. Any
+// other holds a kind, a generation and an index, in 31 bits so that it fits an
+// int. The first two catch a handle of the wrong type, or one that was freed.
+type Handle uintptr
+
+const (
+	firstIndex     = 1024
+	indexBits      = 22
+	generationBits = 4
+	indexMask      = 1<<indexBits - 1
+	generationMask = (1<<generationBits - 1) << indexBits
+)
+
+// A handleKind tells the tables' handles apart. There is room for 31.
+type handleKind Handle
+
+const (
+	commKind handleKind = (iota + 1) << (indexBits + generationBits)
+	groupKind
+	datatypeKind
+	opKind
+	requestKind
+	messageKind
+	infoKind
+	errhandlerKind
+	keyvalKind
+	winKind
+	fileKind
+	sessionKind
+	cvarKind
+	pvarKind
+	pvarSessionKind
+)
+
+// A table finds objects by handle. Looking up takes no lock.
+type table[T any] struct {
+	kind  handleKind
+	noun  string         // what messages call a T
+	class errclass.Class // of the error for a bad handle
+	null  Handle
+
+	slots atomic.Pointer[[]atomic.Pointer[entry[T]]]
+	mu    sync.Mutex
+	used  Handle   // indexes handed out so far, past firstIndex
+	spare []Handle // freed handles, already in their next generation
+}
+
+type entry[T any] struct {
+	handle Handle
+	object *T
+}
+
+// find returns the object of h, or nil.
+func (t *table[T]) find(h Handle) *T {
+	if slots := t.slots.Load(); slots != nil && int(h&indexMask) < len(*slots) {
+		if e := (*slots)[h&indexMask].Load(); e != nil && e.handle == h {
+			return e.object
+		}
+	}
+	return nil
+}
+
+// lookup returns the object of h, or an error.
+func (t *table[T]) lookup(h Handle) (*T, error) {
+	if object := t.find(h); object != nil {
+		return object, nil
+	}
+	return nil, t.invalid(h)
+}
+
+func (t *table[T]) invalid(h Handle) error {
+	switch {
+	case h == t.null:
+		return t.class.Errorf("the %s is null", t.noun)
+	case handleKind(h&^(indexMask|generationMask)) == t.kind:
+		return t.class.Errorf("the %s has been freed", t.noun)
+	}
+	return t.class.Errorf("%#x is no %s", uintptr(h), t.noun)
+}
+
+// decode is the body of an As method.
+func (t *table[T]) decode(c *Call, p Param) *T {
+	object := t.find(c.AsHandle(p))
+	if object == nil {
+		c.reject(p, t.invalid(c.AsHandle(p)))
+	}
+	return object
+}
+
+// add returns a new handle for object.
+func (t *table[T]) add(object *T) Handle {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var h Handle
+	if last := len(t.spare) - 1; last >= 0 {
+		h, t.spare = t.spare[last], t.spare[:last]
+	} else if firstIndex+t.used <= indexMask {
+		h = Handle(t.kind) | (firstIndex + t.used)
+		t.used++
+	} else {
+		abort(int(errclass.NoMem), "the program holds over 4 million "+t.noun+" handles; free those that it is done with")
+	}
+	t.store(h, object)
+	return h
+}
+
+// define gives object a predefined handle.
+func (t *table[T]) define(h Handle, object *T) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.store(h, object)
+}
+
+func (t *table[T]) store(h Handle, object *T) {
+	slots := t.slots.Load()
+	if index := int(h & indexMask); slots == nil || index >= len(*slots) {
+		grown := make([]atomic.Pointer[entry[T]], 2*index+1)
+		if slots != nil {
+			for i := range *slots {
+				grown[i].Store((*slots)[i].Load())
+			}
+		}
+		slots = &grown
+		t.slots.Store(slots)
+	}
+	(*slots)[h&indexMask].Store(&entry[T]{h, object})
+}
+
+// remove makes h invalid. Go keeps the object for whatever still uses it.
+func (t *table[T]) remove(h Handle) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.find(h) == nil {
+		return
+	}
+	(*t.slots.Load())[h&indexMask].Store(nil)
+	if !h.predefined() {
+		t.spare = append(t.spare, h&^generationMask|(h+1<<indexBits)&generationMask)
+	}
+}
+
+func (h Handle) predefined() bool { return h < firstIndex }
+
+// AsHandle decodes any handle.
+func (c *Call) AsHandle(p Param) Handle { return Handle(c.AsInt(p)) }
+
+// An OutHandle points at a handle.
+type OutHandle struct{ address Address }
+
+// AsOutHandle decodes a pointer to a handle.
+func (c *Call) AsOutHandle(p Param) OutHandle { return OutHandle{c.required(p)} }
+
+// Get returns the handle, for a parameter that goes both ways.
+func (o OutHandle) Get() Handle { return *at[Handle](o.address) }
+
+// Set stores h.
+func (o OutHandle) Set(h Handle) { *at[Handle](o.address) = h }
+
+// Handles is an array of handles.
+type Handles struct{ array }
+
+// AsHandles decodes an array of handles.
+func (c *Call) AsHandles(p Param) Handles { return Handles{array{c.AsAddress(p), p}} }
+
+// Slice returns the first n handles, in place.
+func (s Handles) Slice(n int) ([]Handle, error) {
+	if err := s.Check(n); err != nil {
+		return nil, err
+	}
+	return sliceAt[Handle](s.Address, n), nil
+}
