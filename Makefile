@@ -74,3 +74,5 @@ test-c: all
 
 clean:
 	rm -rf build dist
+
+include bench/bench.mk
