@@ -1,0 +1,342 @@
+package rma
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+const (
+	// batchSize is where a batch is closed, counting its reply too. A long access
+	// is split into pieces of this size, which are copied while they are in cache.
+	batchSize = 64 << 10
+	// maxInFlight bounds the memory that one origin ties up at one target.
+	maxInFlight = 16
+	// kernelCopySize is the least for which a system call beats a round trip.
+	kernelCopySize = 8 << 10
+
+	// A neighbour that polls answers within these times.
+	answerTime        = 3 * time.Microsecond
+	crowdedAnswerTime = 100 * time.Microsecond
+	testsBeforeClock  = 16
+)
+
+// outbound is an origin's state for the targets that it reaches by messages. The
+// engine's lock guards all of it.
+type outbound struct {
+	channels []*channel
+	// filling lists the channels that may have a batch open.
+	filling    []*channel
+	shipAtPoll func(engine.Locked, *engine.Status, error)
+
+	lastLayout *datatype.Type
+	encoded    []byte
+}
+
+// A channel carries batches to one target, which answers each in order.
+type channel struct {
+	window   *Window
+	rank     int
+	open     *batch
+	inFlight []*batch
+	listed   bool  // in outbound.filling
+	err      error // the first that no flush has reported
+}
+
+// A batch is accesses that travel as one message.
+type batch struct {
+	channel        *channel
+	records, reply []byte
+	fetches        []fetch
+	waiters        []engine.Request
+	send           engine.Request
+	answered       bool
+	err            error
+	onReply        func(engine.Locked, *engine.Status, error)
+}
+
+// A fetch says where a piece of a reply belongs.
+type fetch struct {
+	into         datatype.Buffer
+	skip, length int
+}
+
+var batches sync.Pool
+
+func (o *outbound) init() {
+	o.shipAtPoll = func(l engine.Locked, _ *engine.Status, _ error) {
+		for _, c := range o.filling {
+			c.listed = false
+			c.ship(l)
+		}
+		o.filling = o.filling[:0]
+	}
+}
+
+// send has a target's server do an access, which may be split at multiples of element.
+func (w *Window) send(t *target, offset int, p Place, u *update, element int) error {
+	if err := w.claim(t); err != nil || w.kernelCopy(t, offset, p, u) {
+		return err
+	}
+	r := record{verb: u.verb, offset: offset, size: p.Size}
+	if u.op != nil {
+		r.code, r.kind = u.op.Code, u.op.Kind
+	}
+	for ; r.skip < r.size; r.skip += r.length {
+		var room engine.Request
+		w.engine.Do(func(l engine.Locked) {
+			r.layout = w.outbound.encode(p.Type)
+			// Each piece repeats the layout, so none may be shorter than that.
+			r.length = min(r.size-r.skip, wholeElements(max(batchSize, len(r.layout)), element))
+			c := w.channelTo(t)
+			if c.add(l, &r, u); len(c.inFlight) > maxInFlight {
+				room = c.inFlight[0].await(l)
+			}
+		})
+		_ = w.wait(t, room) // The channel keeps any error for the flush.
+	}
+	return nil
+}
+
+// kernelCopy does a long put or get in a neighbour's private memory, and reports whether it did.
+func (w *Window) kernelCopy(t *target, offset int, p Place, u *update) bool {
+	address := t.address.Load()
+	if address == 0 || p.Size < kernelCopySize || u.verb > get || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
+		return false
+	}
+	host, proc := w.engine.Host(), w.Group().Proc(t.rank)
+	var err error
+	if u.verb == put {
+		err = host.Write(proc, address+uint64(offset), u.operand.Bytes())
+	} else {
+		err = host.Read(proc, address+uint64(offset), u.result.Bytes()[:p.Size])
+	}
+	if err != nil {
+		t.address.Store(0)
+	}
+	return err == nil
+}
+
+// tell sends a record about the lock to a target's server, after all that went before.
+func (w *Window) tell(t *target, v verb, mode Mode) {
+	w.engine.Do(func(l engine.Locked) {
+		c := w.channelTo(t)
+		c.add(l, &record{verb: v, code: reduce.Code(mode)}, &update{})
+		c.ship(l)
+	})
+}
+
+func (o *outbound) encode(layout *datatype.Type) []byte {
+	if layout == nil {
+		return nil
+	}
+	if layout != o.lastLayout {
+		o.lastLayout, o.encoded = layout, layout.Encode(o.encoded[:0])
+	}
+	return o.encoded
+}
+
+func (w *Window) channelTo(t *target) *channel {
+	if t.channel == nil {
+		t.channel = &channel{window: w, rank: t.rank}
+		w.outbound.channels = append(w.outbound.channels, t.channel)
+	}
+	return t.channel
+}
+
+// add appends a record to the open batch, with its piece of u's operand.
+func (c *channel) add(l engine.Locked, r *record, u *update) {
+	if c.open == nil {
+		c.begin(l)
+	}
+	b := c.open
+	var operand []byte
+	if b.records, operand = extend(r.appendTo(b.records), r.operandSize()); len(operand) > 0 {
+		copy(operand[u.operand.Gather(operand, r.skip):], u.compare)
+	}
+	if r.verb.fetches() {
+		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length})
+		b.reply, _ = extend(b.reply, 1+r.length)
+	}
+	if len(b.records)+len(b.reply) >= batchSize {
+		c.ship(l)
+	}
+}
+
+// begin opens a batch, which leaves at the engine's next poll at the latest.
+func (c *channel) begin(l engine.Locked) {
+	b, _ := batches.Get().(*batch)
+	if b == nil {
+		b = new(batch)
+		b.onReply = b.receive
+	}
+	b.channel, c.open = c, b
+	w := c.window
+	w.unsettled.Add(1)
+	if c.listed {
+		return
+	}
+	c.listed = true
+	if w.outbound.filling = append(w.outbound.filling, c); len(w.outbound.filling) == 1 {
+		now := l.Custom(w.signals, nil)
+		l.Complete(now, noStatus, nil)
+		l.Then(now, w.outbound.shipAtPoll)
+	}
+}
+
+// ship sends the open batch, if there is one.
+func (c *channel) ship(l engine.Locked) {
+	b, w := c.open, c.window
+	if b == nil {
+		return
+	}
+	c.open, c.inFlight = nil, append(c.inFlight, b)
+	b.send = l.Isend(w.comm.P2P, &engine.Outgoing{Data: datatype.Bytes(b.records), Dest: c.rank, Urgent: true})
+	l.Then(l.Irecv(w.signals, &engine.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
+}
+
+// forget lets a send finish by itself. Its failure shows as that of its answer.
+func forget(l engine.Locked, send engine.Request) {
+	if done, _ := l.Test(send, nil); !done {
+		l.Then(send, func(engine.Locked, *engine.Status, error) {})
+	}
+}
+
+// receive takes in the reply. A short one can overtake a long one, so batches retire in order.
+func (b *batch) receive(l engine.Locked, status *engine.Status, err error) {
+	forget(l, b.send)
+	if b.answered, b.err = true, err; err == nil {
+		b.unpack(status.Stamp)
+	}
+	for c := b.channel; len(c.inFlight) > 0 && c.inFlight[0].answered; {
+		oldest := c.inFlight[0]
+		c.inFlight = slices.Delete(c.inFlight, 0, 1)
+		oldest.retire(l)
+	}
+}
+
+func (b *batch) unpack(refused uint64) {
+	reply := b.reply
+	for _, f := range b.fetches {
+		if reply[0] == 1 {
+			f.into.Scatter(reply[1:][:f.length], f.skip)
+		}
+		reply = reply[1+f.length:]
+	}
+	if refused != 0 {
+		var r record
+		r.parse(b.records[refused-1:])
+		b.err = errclass.RMARange.Errorf("rank %d refused an access of %d bytes at %#x, where it has attached no memory to the window",
+			b.channel.rank, r.size, r.offset)
+	}
+}
+
+func (b *batch) retire(l engine.Locked) {
+	c := b.channel
+	if b.err != nil && c.err == nil {
+		c.err = b.err // It stays unsettled in the batch's place.
+	} else {
+		c.window.unsettled.Add(-1)
+	}
+	for _, waiter := range b.waiters {
+		l.Complete(waiter, noStatus, b.err)
+	}
+	if b.err == nil {
+		clear(b.fetches)
+		*b = batch{records: b.records[:0], reply: b.reply[:0], fetches: b.fetches[:0], waiters: b.waiters[:0], onReply: b.onReply}
+		batches.Put(b)
+	}
+}
+
+// await returns a request that completes when b retires.
+func (b *batch) await(l engine.Locked) engine.Request {
+	r := l.Custom(b.channel.window.comm.P2P, nil)
+	b.waiters = append(b.waiters, r)
+	return r
+}
+
+// A completion says how far accesses must have got.
+type completion bool
+
+const (
+	locally  completion = false // their results have arrived
+	remotely completion = true  // they have taken effect at the target
+)
+
+// await returns a request for the accesses so far, or the null one if they are complete.
+func (c *channel) await(l engine.Locked, how completion) engine.Request {
+	if c == nil {
+		return engine.Request{}
+	}
+	if c.open != nil && (how == remotely || len(c.open.fetches) > 0) {
+		return c.open.await(l)
+	}
+	for _, b := range slices.Backward(c.inFlight) {
+		if how == remotely || len(b.fetches) > 0 {
+			return b.await(l)
+		}
+	}
+	return engine.Request{}
+}
+
+// wait waits for an answer from a target's server. A neighbour that does not answer
+// at once is probably computing, so it is woken sooner than the engine would wake it.
+func (w *Window) wait(t *target, answer engine.Request) error {
+	if t.control == nil {
+		return answer.Wait(nil)
+	}
+	patience := answerTime
+	if w.crowded {
+		patience = crowdedAnswerTime
+	}
+	var start time.Time
+	for tests := 1; start.IsZero() || time.Since(start) < patience; tests++ {
+		if done, err := answer.Test(nil); done {
+			return err
+		}
+		if tests == testsBeforeClock {
+			start = time.Now()
+		}
+	}
+	w.engine.Nudge()
+	return answer.Wait(nil)
+}
+
+// settle waits for the accesses to a target so far, and returns the first error among them.
+func (w *Window) settle(t *target, how completion) error {
+	if w.unsettled.Load() == 0 {
+		return nil
+	}
+	var r engine.Request
+	w.engine.Do(func(l engine.Locked) { r = t.channel.await(l, how) })
+	err := w.wait(t, r)
+	if w.unsettled.Load() != 0 {
+		w.engine.Do(func(engine.Locked) {
+			if c := t.channel; c != nil && c.err != nil {
+				err, c.err = c.err, nil
+				w.unsettled.Add(-1)
+			}
+		})
+	}
+	return err
+}
+
+// settleAll settles every target. The first wait ships all open batches, so they travel together.
+func (w *Window) settleAll(how completion) error {
+	if w.unsettled.Load() == 0 {
+		return nil
+	}
+	var channels []*channel
+	w.engine.Do(func(engine.Locked) { channels = w.outbound.channels })
+	var first error
+	for _, c := range channels {
+		first = cmp.Or(first, w.settle(&w.targets[c.rank], how))
+	}
+	return first
+}

@@ -1,0 +1,233 @@
+package rma
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A hold is an origin's claim on one target's lock.
+type hold struct {
+	locked bool // by Lock; Window.mu guards it
+	mode   Mode // what the origin has added to the target's lock, or zero
+	// deferred says that LockAll has left this lock to the first access.
+	deferred  atomic.Bool
+	acquiring sync.Mutex
+}
+
+const (
+	// lockSpins outlasts a short critical section, at less than the cost of queueing.
+	lockSpins = 2000
+	// fencesPerYield lets other ranks run while one polls a window on a crowded host.
+	fencesPerYield = 1024
+)
+
+// Lock begins access to one rank. An unchecked lock relies on the caller's word
+// that none conflicts.
+func (w *Window) Lock(rank int, mode Mode, unchecked bool) error {
+	if rank == engine.ProcNull {
+		return nil
+	}
+	t, err := w.target(rank)
+	if err == nil {
+		err = w.beginLock(t)
+	}
+	if err != nil {
+		return err
+	}
+	if !unchecked {
+		err = w.acquire(t, mode, lock)
+	}
+	t.admitted.Store(true)
+	return err
+}
+
+func (w *Window) beginLock(t *target) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	e := &w.epochs
+	if t.hold.locked {
+		return e.refuse(fmt.Sprint("lock rank ", t.rank), "this process holds that lock already")
+	}
+	if e.locks == 0 {
+		if err := e.needNoAccess("lock a rank"); err != nil {
+			return err
+		}
+	}
+	t.hold.locked = true
+	e.locks++
+	return nil
+}
+
+// acquire takes a target's lock: directly if it is free, or else in turn from the server.
+func (w *Window) acquire(t *target, mode Mode, how verb) error {
+	for spins := 0; t.control != nil && spins < lockSpins; spins++ {
+		if t.control.tryLock(mode, how == lockOvertaking) {
+			t.hold.mode = mode
+			return nil
+		}
+		if w.crowded {
+			break
+		}
+	}
+	w.tell(t, how, mode)
+	err := w.wait(t, w.signals.Irecv(&engine.Incoming{Source: t.rank, Tag: tagGrant}))
+	if err == nil {
+		t.hold.mode = mode
+	}
+	return err
+}
+
+// claim takes a lock that LockAll deferred.
+func (w *Window) claim(t *target) error {
+	if !t.hold.deferred.Load() {
+		return nil
+	}
+	t.hold.acquiring.Lock()
+	defer t.hold.acquiring.Unlock()
+	if !t.hold.deferred.Load() {
+		return nil
+	}
+	defer t.hold.deferred.Store(false)
+	return w.acquire(t, Concurrent, lockOvertaking)
+}
+
+// releaseAfterAccesses releases a lock that only the server can reach, after what was sent before.
+func (w *Window) releaseAfterAccesses(t *target) {
+	if t.hold.mode != 0 && t.control == nil {
+		w.tell(t, unlock, t.hold.mode)
+		t.hold.mode = 0
+	}
+}
+
+// releaseNow releases a neighbour's lock, once the accesses under it are complete.
+func (w *Window) releaseNow(t *target) error {
+	mode := t.hold.mode
+	if t.hold.mode = 0; mode == 0 || !t.control.unlock(mode) {
+		return nil
+	}
+	w.tell(t, handOn, 0)
+	return w.settle(t, remotely) // Only a rank that waits wakes a server.
+}
+
+// Unlock completes the accesses to a rank, and ends what [Window.Lock] began.
+func (w *Window) Unlock(rank int) error {
+	if rank == engine.ProcNull {
+		return nil
+	}
+	t, err := w.target(rank)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	if !t.hold.locked || !t.admitted.Swap(false) {
+		defer w.mu.Unlock()
+		return w.epochs.refuse(fmt.Sprint("unlock rank ", rank), "it is not locked")
+	}
+	w.mu.Unlock()
+	w.releaseAfterAccesses(t)
+	err = cmp.Or(w.settle(t, remotely), w.releaseNow(t))
+	w.mu.Lock()
+	t.hold.locked = false
+	w.epochs.locks--
+	w.mu.Unlock()
+	w.Sync()
+	return err
+}
+
+// LockAll begins concurrent access to all ranks. It overtakes ranks that wait
+// for an exclusive lock, since waiting behind them at two targets could deadlock.
+func (w *Window) LockAll(unchecked bool) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.epochs.needNoAccess("lock all ranks")
+	if err != nil {
+		return err
+	}
+	for rank := 0; rank < len(w.targets) && !unchecked; rank++ {
+		if t := &w.targets[rank]; t.control == nil {
+			t.hold.deferred.Store(true)
+		} else {
+			err = cmp.Or(err, w.acquire(t, Concurrent, lockOvertaking))
+		}
+	}
+	w.epochs.lockedAll = true
+	w.open.Store(true)
+	return err
+}
+
+// UnlockAll completes all accesses, and ends what [Window.LockAll] began.
+func (w *Window) UnlockAll() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.epochs.lockedAll {
+		return w.epochs.refuse("unlock all ranks", "they are not locked")
+	}
+	w.epochs.lockedAll = false
+	w.open.Store(false)
+	for rank := range w.targets {
+		w.targets[rank].hold.deferred.Store(false)
+		w.releaseAfterAccesses(&w.targets[rank])
+	}
+	err := w.settleAll(remotely)
+	for rank := range w.targets {
+		err = cmp.Or(err, w.releaseNow(&w.targets[rank]))
+	}
+	w.Sync()
+	return err
+}
+
+// Flush completes the accesses to a rank, there and here.
+func (w *Window) Flush(rank int) error { return w.flush(rank, remotely) }
+
+// FlushLocal waits until the accesses to a rank have fetched their data.
+func (w *Window) FlushLocal(rank int) error { return w.flush(rank, locally) }
+
+// FlushAll is [Window.Flush] for every rank.
+func (w *Window) FlushAll() error { return w.flushAll(remotely) }
+
+// FlushLocalAll is [Window.FlushLocal] for every rank.
+func (w *Window) FlushLocalAll() error { return w.flushAll(locally) }
+
+func (w *Window) flush(rank int, how completion) error {
+	if uint(rank) < uint(len(w.targets)) && w.open.Load() && w.unsettled.Load() == 0 {
+		w.Sync()
+		return nil
+	}
+	if rank == engine.ProcNull {
+		return nil
+	}
+	t, err := w.target(rank)
+	if err == nil {
+		err = w.admit(t)
+	}
+	if err != nil {
+		return err
+	}
+	w.Sync()
+	return w.settle(t, how)
+}
+
+func (w *Window) flushAll(how completion) error {
+	if !w.open.Load() {
+		w.mu.Lock()
+		idle := w.epochs.freed || !w.epochs.fenced && w.epochs.inTheWay() == ""
+		w.mu.Unlock()
+		if idle {
+			return errclass.RMASync.Errorf("cannot flush outside an epoch")
+		}
+	}
+	w.Sync()
+	return w.settleAll(how)
+}
+
+// Sync orders this goroutine's loads and stores before it against those after it.
+func (w *Window) Sync() {
+	if w.fences.Add(1)%fencesPerYield == 0 && w.crowded {
+		yield()
+	}
+}

@@ -1,0 +1,334 @@
+package rma
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+// A fixture is one rank's end of a window of int64s.
+type fixture struct {
+	*testing.T
+	*Window
+	rank, size, next int
+	local            []int64
+}
+
+func (f fixture) must(errs ...error) {
+	f.Helper()
+	if err := errors.Join(errs...); err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) want(class errclass.Class, err error) {
+	f.Helper()
+	if !errors.Is(err, class) {
+		f.Errorf("got %v, want an error of class %q", err, class)
+	}
+}
+
+func data(s []int64) datatype.Buffer {
+	b, _ := datatype.Slice(s)
+	return b
+}
+
+func span8(rank, index, n int) Place { return Place{Rank: rank, Disp: index, Size: 8 * n} }
+
+func builtin(code reduce.Code) *reduce.Op {
+	op, _ := reduce.Builtin(code, datatype.Int64)
+	return op
+}
+
+// eachWindow runs a test on windows of n elements, of the flavours that reach all paths.
+func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
+	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic} {
+		t.Run(name, func(t *testing.T) {
+			jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
+				world := comm.World(e)
+				f := fixture{T: t, rank: world.Rank(), size: world.Size(), next: (world.Rank() + 1) % world.Size(), local: make([]int64, n)}
+				part := Part{Flavor: flavor, Base: data(f.local).Base, Size: 8 * n, Unit: 8}
+				var err error
+				f.Window, err = New(world, part)
+				f.must(err)
+				switch flavor {
+				case Allocated:
+					memory, _, _ := f.Memory(f.rank)
+					f.local = unsafe.Slice((*int64)(unsafe.Pointer(&memory[0])), n)
+				case Dynamic:
+					f.must(f.Attach(0, part.Base, part.Size), f.barrier())
+				}
+				test(f)
+				f.must(f.Free())
+			})
+		})
+	}
+}
+
+// randomPlaces returns a layout of n int64s within limit, and the index of each.
+func randomPlaces(random *rand.Rand, n, limit int) (disp int, layout *datatype.Type, indexes []int) {
+	if random.IntN(2) == 0 {
+		disp = random.IntN(limit - n + 1)
+		for i := range n {
+			indexes = append(indexes, disp+i)
+		}
+		return disp, nil, indexes
+	}
+	indexes, disp = random.Perm(limit)[:n], random.IntN(limit)
+	relative := make([]int, n)
+	for i, index := range indexes {
+		relative[i] = index - disp
+	}
+	layout, _ = datatype.IndexedBlock(1, relative, datatype.Basic(datatype.Int64))
+	return disp, layout, indexes
+}
+
+func TestRandomAccessesAgainstAModel(t *testing.T) {
+	const length = 3 * batchSize / 8
+	everyOther, _ := datatype.Resized(datatype.Basic(datatype.Int64), 0, 16)
+	eachWindow(t, []int{1, 4}, length, func(f fixture) {
+		random := rand.New(rand.NewPCG(7, uint64(f.rank)))
+		model := make([]int64, length) // of the next rank's window, which only this rank touches
+		f.must(f.LockAll(false))
+		for step := range 24 {
+			n := []int{1, 5, 1100, length - 7}[step%4]
+			disp, layout, indexes := randomPlaces(random, n, length)
+			place := Place{Rank: f.next, Disp: disp, Type: layout, Size: 8 * n}
+			stride := 1 + random.IntN(2)
+			values, old := make([]int64, stride*n), make([]int64, stride*n)
+			operand, result := data(values), data(old)
+			if stride == 2 {
+				operand, result = everyOther.Buffer(operand.Base, n), everyOther.Buffer(result.Base, n)
+			}
+			what := random.IntN(6)
+			code := []reduce.Code{reduce.Replace, reduce.NoOp, reduce.Sum, reduce.Sum, reduce.Replace, reduce.NoOp}[what]
+			wantOld := make([]int64, stride*n)
+			for i, index := range indexes {
+				values[stride*i] = random.Int64()
+				if what%2 == 1 || what == 4 {
+					wantOld[stride*i] = model[index]
+				}
+				if code == reduce.Sum {
+					model[index] += values[stride*i]
+				} else if code == reduce.Replace {
+					model[index] = values[stride*i]
+				}
+			}
+			switch what {
+			case 0:
+				f.must(f.Put(place, operand))
+			case 1:
+				f.must(f.Get(place, result))
+			default:
+				f.must(f.Accumulate(place, &Accumulation{Op: builtin(code), Operand: operand, Fetch: what > 2, Result: result}))
+			}
+			clear(values) // The access has finished with it.
+			f.must(f.Request(f.next).Wait(nil))
+			if !slices.Equal(old, wantOld) {
+				f.Fatalf("step %d, of kind %d on %d elements, fetched the wrong values", step, what, n)
+			}
+			f.must(f.Flush(f.next))
+		}
+		all := make([]int64, length)
+		f.must(f.Get(span8(f.next, 0, length), data(all)), f.UnlockAll())
+		if !slices.Equal(all, model) {
+			f.Error("the window differs from the model")
+		}
+	})
+}
+
+func TestUpdatesAreAtomicAcrossPaths(t *testing.T) {
+	const goroutines, rounds, length = 2, 40, 20
+	eachWindow(t, []int{5}, length, func(f fixture) {
+		ones := slices.Repeat([]int64{1}, length)
+		f.must(f.LockAll(false))
+		var workers sync.WaitGroup
+		for range goroutines {
+			workers.Go(func() {
+				last := int64(-1)
+				for range rounds {
+					ticket := []int64{1}
+					err := errors.Join(
+						f.Accumulate(span8(0, 0, length), &Accumulation{Op: builtin(reduce.Sum), Operand: data(ones)}),
+						f.Exchange(span8(0, 0, 1), data(ticket).Bytes(), nil, builtin(reduce.Sum)))
+					if err != nil || ticket[0] < last+2 {
+						f.Errorf("ticket %d came after %d: %v", ticket[0], last, err)
+					}
+					last = ticket[0]
+					for guess, seen := []int64{0}, []int64{-1}; seen[0] != guess[0] && err == nil; {
+						guess[0] = max(seen[0], 0)
+						seen[0] = guess[0] + 1
+						err = f.Exchange(span8(0, 1, 1), data(seen).Bytes(), data(guess).Bytes(), nil)
+					}
+				}
+			})
+		}
+		workers.Wait()
+		f.must(f.UnlockAll(), f.barrier())
+		each := int64(f.size * goroutines * rounds)
+		if want := []int64{2 * each, 2 * each, each}; f.rank == 0 && !slices.Equal(f.local[:3], want) {
+			f.Errorf("got %v, want %v", f.local[:3], want)
+		}
+	})
+}
+
+func TestLocksExclude(t *testing.T) {
+	const rounds = 30
+	eachWindow(t, []int{5}, 2, func(f fixture) {
+		pair := make([]int64, 2)
+		for round := range rounds {
+			f.must(f.Lock(0, Exclusive, false), f.Get(span8(0, 0, 2), data(pair)), f.Flush(0))
+			for i := range pair {
+				pair[i]++
+				f.must(f.Put(span8(0, i, 1), data(pair[i:i+1])), f.Flush(0))
+			}
+			f.must(f.Unlock(0))
+			if round%2 == 0 {
+				f.must(f.Lock(0, Concurrent, false), f.Get(span8(0, 0, 2), data(pair)), f.Unlock(0))
+			} else {
+				f.must(f.LockAll(false), f.Get(span8(0, 0, 2), data(pair)), f.UnlockAll())
+			}
+			if pair[0] != pair[1] {
+				f.Errorf("a reader saw half an update: %v", pair)
+			}
+		}
+		f.must(f.barrier())
+		if f.rank == 0 && f.local[0] != int64(rounds*f.size) {
+			f.Errorf("the count is %d", f.local[0])
+		}
+	})
+}
+
+func TestTargetNeedsNoCall(t *testing.T) {
+	var finished sync.Map // a channel for each test, which keeps the target outside the engine
+	eachWindow(t, []int{2}, 1, func(f fixture) {
+		entry, _ := finished.LoadOrStore(f.T.Name(), make(chan struct{}))
+		if f.rank == 1 {
+			<-entry.(chan struct{})
+			return
+		}
+		defer close(entry.(chan struct{}))
+		got := []int64{0}
+		f.must(f.Lock(1, Exclusive, false), f.Put(span8(1, 0, 1), data([]int64{42})), f.Flush(1), f.Get(span8(1, 0, 1), data(got)), f.Unlock(1))
+		if got[0] != 42 {
+			f.Errorf("got %d", got[0])
+		}
+	})
+}
+
+func TestActiveEpochs(t *testing.T) {
+	eachWindow(t, []int{1, 4}, 1, func(f fixture) {
+		previous := (f.rank + f.size - 1) % f.size
+		for round := range int64(10) {
+			put := func() error { return f.Put(span8(f.next, 0, 1), data([]int64{100*round + int64(f.rank)})) }
+			if round%2 == 0 {
+				f.must(f.Fence(false), put(), f.Fence(true))
+			} else {
+				f.must(f.Post(group.Of(f.Group().Proc(previous))), f.Start(group.Of(f.Group().Proc(f.next))), put(), f.Complete())
+				for done := false; !done; {
+					var err error
+					done, err = f.Window.Test()
+					f.must(err)
+				}
+			}
+			if want := 100*round + int64(previous); f.local[0] != want {
+				f.Errorf("got %d, want %d", f.local[0], want)
+			}
+		}
+	})
+}
+
+func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
+	const length = 2 * batchSize / 8
+	backwards, _ := datatype.Vector(2, 1, -1, datatype.Basic(datatype.Int64))
+	eachWindow(t, []int{4}, length, func(f fixture) {
+		ones := slices.Repeat([]int64{1}, length)
+		f.must(f.LockAll(false))
+		for _, p := range []Place{
+			span8(f.next, 1, length), span8(f.next, length, 1), span8(f.next, -1, 2),
+			span8(f.next, math.MaxInt, 1), span8(f.next, 1<<61, 1), {f.next, 0, backwards, 16},
+		} {
+			values := data(ones[:p.Size/8])
+			f.want(errclass.RMARange, errors.Join(f.Put(p, values), f.Flush(f.next)))
+			f.want(errclass.RMARange, errors.Join(f.Get(p, values), f.Flush(f.next)))
+			f.want(errclass.RMARange, errors.Join(f.Accumulate(p, &Accumulation{Op: builtin(reduce.Sum), Operand: values}), f.FlushAll()))
+		}
+		f.want(errclass.Rank, f.Put(span8(f.size, 0, 1), data(ones[:1])))
+		f.want(errclass.Truncate, f.Put(span8(f.next, 0, 1), data(ones[:2])))
+		f.must(f.Put(span8(engine.ProcNull, 0, 1), data(ones[:1])), f.UnlockAll(), f.barrier())
+		if slices.Max(f.local) != 0 || slices.Min(ones) != 1 {
+			f.Error("a refused access wrote something")
+		}
+	})
+}
+
+func TestWrongSynchronisation(t *testing.T) {
+	eachWindow(t, []int{2}, 1, func(f fixture) {
+		put := func(rank int) error { return f.Put(span8(rank, 0, 1), data([]int64{1})) }
+		for _, err := range []error{put(0), f.Unlock(0), f.UnlockAll(), f.Flush(0), f.FlushAll(), f.Complete(), f.Wait()} {
+			f.want(errclass.RMASync, err)
+		}
+		f.must(f.Lock(0, Concurrent, false))
+		for _, err := range []error{put(1), f.Lock(0, Concurrent, false), f.LockAll(false), f.Start(f.Group()), f.Fence(false), f.Free()} {
+			f.want(errclass.RMASync, err)
+		}
+		f.must(f.Unlock(0), f.Fence(false), put(f.next))
+		f.want(errclass.RMASync, f.Lock(0, Concurrent, false))
+		f.must(f.Fence(true))
+		f.want(errclass.RMASync, put(f.next))
+	})
+}
+
+func TestCreation(t *testing.T) {
+	jobtest.Each(t, []int{4}, func(t *testing.T, e *engine.Engine) {
+		world, f := comm.World(e), fixture{T: t}
+		_, err := New(world, Part{Flavor: Allocated, Size: 2 - world.Rank(), Unit: 1})
+		f.want(errclass.Size, err)
+
+		w, err := New(world, Part{Flavor: Adjoining, Size: 3 * world.Rank(), Unit: 1})
+		if e.Node(0) != e.Node(1) || e.Node(0) != e.Node(3) {
+			f.want(errclass.RMAShared, err)
+			return
+		}
+		f.must(err)
+		second, _, _ := w.Memory(1)
+		third, _, _ := w.Memory(2)
+		if len(third) != 6 || unsafe.Add(unsafe.Pointer(&second[0]), 3) != unsafe.Pointer(&third[0]) {
+			t.Error("the parts do not adjoin")
+		}
+		f.must(w.Free())
+		f.want(errclass.Win, w.Put(span8(1, 0, 1), data([]int64{1})))
+		f.want(errclass.Win, w.Free())
+	})
+}
+
+func FuzzBatch(f *testing.F) {
+	vector, _ := datatype.Vector(2, 1, 2, datatype.Basic(datatype.Int64))
+	for v := range swap + 1 {
+		for _, layout := range [][]byte{nil, vector.Encode(nil)} {
+			r := record{verb: v, kind: datatype.Int64, offset: 8, size: 16, length: 16, layout: layout}
+			f.Add(append(r.appendTo(nil), make([]byte, r.operandSize())...))
+		}
+	}
+	f.Fuzz(func(t *testing.T, batch []byte) {
+		memory := slices.Repeat([]byte{0xa5}, 192)
+		s := server{window: &Window{holder: immortal}, own: &target{control: new(control)}}
+		s.regions.list = []region{{size: 64, base: unsafe.Pointer(&memory[64])}}
+		s.apply(0, batch, nil)
+		if outside := slices.Concat(memory[:64], memory[128:]); slices.Min(outside) != 0xa5 || slices.Max(outside) != 0xa5 {
+			t.Error("the batch wrote outside the window")
+		}
+	})
+}

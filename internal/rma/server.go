@@ -1,0 +1,198 @@
+package rma
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+// A server applies the batches that reach a target, one at a time. It runs in
+// callbacks of the engine, whose lock guards it.
+type server struct {
+	window  *Window
+	own     *target
+	regions regions
+
+	inbox     []byte
+	listening engine.Request
+	stopped   bool
+	onBatch   func(engine.Locked, *engine.Status, error)
+
+	waiting []claimant
+
+	lastEncoded []byte
+	lastLayout  *datatype.Type
+}
+
+// A claimant is a rank that waits for the lock.
+type claimant struct {
+	rank     int
+	mode     Mode
+	overtake bool
+}
+
+// A reply is the buffer of an answer, which may outlast its batch.
+type reply struct {
+	bytes  []byte
+	onSent func(engine.Locked, *engine.Status, error)
+}
+
+var replies sync.Pool
+
+func (s *server) start(w *Window) {
+	s.window, s.own, s.onBatch = w, &w.targets[w.comm.Rank()], s.answer
+	if !w.dynamic {
+		s.regions.list = []region{{base: s.own.base, size: s.own.size}}
+	}
+	w.engine.Do(s.listen)
+}
+
+func (s *server) listen(l engine.Locked) {
+	s.listening = l.Irecv(s.window.comm.P2P, &engine.Incoming{Data: datatype.Bytes(s.inbox), Source: engine.AnySource, Grow: true})
+	l.Then(s.listening, s.onBatch)
+}
+
+func (s *server) stop(l engine.Locked) {
+	s.stopped = true
+	_ = l.Cancel(s.listening) // A receive can always be cancelled.
+}
+
+func (s *server) answer(l engine.Locked, status *engine.Status, err error) {
+	if s.stopped || err != nil && errclass.Of(err) != errclass.ProcFailed {
+		return
+	}
+	if err == nil {
+		if status.Grown != nil {
+			s.inbox = slices.Grow(status.Grown, min(status.Size, batchSize))
+			s.inbox = s.inbox[:cap(s.inbox)]
+		}
+		s.reply(l, status.Source, s.inbox[:status.Size])
+	}
+	s.listen(l)
+}
+
+func (s *server) reply(l engine.Locked, origin int, batch []byte) {
+	r, _ := replies.Get().(*reply)
+	if r == nil {
+		r = new(reply)
+		r.onSent = func(engine.Locked, *engine.Status, error) { replies.Put(r) }
+	}
+	out := engine.Outgoing{Dest: origin, Tag: tagReply}
+	r.bytes, out.Stamp = s.apply(origin, batch, r.bytes[:0])
+	s.grant(l)
+	if out.Data = datatype.Bytes(r.bytes); l.SendNow(s.window.signals, &out) {
+		replies.Put(r)
+	} else {
+		l.Then(l.Isend(s.window.signals, &out), r.onSent)
+	}
+}
+
+// apply does a batch's records in order, and returns the reply and its stamp.
+func (s *server) apply(origin int, batch, reply []byte) (_ []byte, refused uint64) {
+	var r record
+	for rest, ok := batch, true; len(rest) > 0; {
+		position := len(batch) - len(rest)
+		if rest, ok = r.parse(rest); ok {
+			reply, ok = s.perform(origin, &r, reply)
+		}
+		if !ok && refused == 0 {
+			refused = uint64(position + 1)
+		}
+	}
+	return reply, refused
+}
+
+func (s *server) perform(origin int, r *record, reply []byte) (_ []byte, ok bool) {
+	switch mode := Mode(r.code); r.verb {
+	case lock, lockOvertaking:
+		s.waiting = append(s.waiting, claimant{origin, mode, r.verb == lockOvertaking})
+		return reply, true
+	case unlock:
+		s.own.control.unlock(mode)
+		return reply, true
+	case handOn:
+		return reply, true
+	}
+	var fetched []byte
+	if r.verb.fetches() {
+		reply, fetched = extend(reply, 1+r.length)
+		ok = s.access(r, fetched[1:])
+		if fetched[0] = 1; !ok {
+			clear(fetched)
+		}
+		return reply, ok
+	}
+	return reply, s.access(r, nil)
+}
+
+// access does one record's work on memory, and reports false if it is refused.
+func (s *server) access(r *record, result []byte) bool {
+	layout, err := s.decode(r.layout)
+	if err != nil {
+		return false
+	}
+	target, ok := s.regions.resolve(r.offset, layout, r.size)
+	if !ok {
+		return false
+	}
+	u := update{verb: r.verb, target: target, operand: datatype.Bytes(r.operand), result: datatype.Bytes(result)}
+	switch r.verb {
+	case put:
+		target.Scatter(r.operand, r.skip)
+		return true
+	case get:
+		target.Gather(result, r.skip)
+		return true
+	case accumulate, getAccumulate:
+		u.op, err = reduce.Builtin(r.code, r.kind)
+		ok = err == nil
+	default:
+		if ok = r.verb == swap && layout == nil && len(r.operand) == 2*r.size; ok {
+			u.compare = r.operand[r.size:]
+		}
+	}
+	if ok {
+		u.atomically(s.own.control, s.window.holder, r.skip, 0, r.length)
+	}
+	return ok
+}
+
+func (s *server) decode(encoded []byte) (*datatype.Type, error) {
+	if len(encoded) == 0 {
+		return nil, nil
+	}
+	if !bytes.Equal(encoded, s.lastEncoded) {
+		layout, _, err := datatype.Decode(encoded)
+		if err != nil {
+			return nil, err
+		}
+		s.lastEncoded, s.lastLayout = append(s.lastEncoded[:0], encoded...), layout
+	}
+	return s.lastLayout, nil
+}
+
+// grant gives the lock to the ranks whose turn it is.
+func (s *server) grant(l engine.Locked) {
+	if len(s.waiting) == 0 {
+		return
+	}
+	// The bit is set first, so that a neighbour who unlocks after the attempt says so.
+	c := s.own.control
+	c.lock.Or(queued)
+	left := s.waiting[:0]
+	for _, next := range s.waiting {
+		if (len(left) == 0 || next.overtake) && c.tryLock(next.mode, true) {
+			forget(l, l.Isend(s.window.signals, &engine.Outgoing{Dest: next.rank, Tag: tagGrant}))
+		} else {
+			left = append(left, next)
+		}
+	}
+	if s.waiting = left; len(left) == 0 {
+		c.lock.And(^queued)
+	}
+}

@@ -1,0 +1,91 @@
+package rma
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+// A verb is what an access does to the target.
+type verb uint8
+
+const (
+	put verb = iota
+	get
+	accumulate
+	getAccumulate
+	swap
+
+	// These concern the lock, and touch no memory.
+	lock
+	lockOvertaking
+	unlock
+	handOn
+)
+
+func (v verb) fetches() bool { return v == get || v == getAccumulate || v == swap }
+
+// An update is an access to memory that is mapped here, by its origin or by the server.
+type update struct {
+	verb            verb
+	op              *reduce.Op
+	target          datatype.Buffer
+	operand, result datatype.Buffer
+	compare         []byte // of a swap
+}
+
+const stageSize = 8 << 10
+
+// stages hold pieces of the target and of the operand, if those are not contiguous.
+var stages = sync.Pool{New: func() any { return new([2][stageSize]byte) }}
+
+// atomically applies an accumulate or a swap to length bytes of the target, from
+// skip on. The operand and result for those bytes start at from.
+func (u *update) atomically(c *control, holder int32, skip, from, length int) {
+	c.enter(holder)
+	switch {
+	case u.verb == swap:
+		current := u.target.Bytes()
+		if copy(u.result.Bytes(), current); bytes.Equal(current, u.compare) {
+			copy(current, u.operand.Bytes())
+		}
+	case u.target.Type == nil && u.operand.Type == nil:
+		u.combine(u.target.Bytes()[skip:][:length], nil, from)
+	default:
+		u.combineInStages(skip, from, length)
+	}
+	c.leave()
+}
+
+// combine fetches current, and then folds the operand into it.
+func (u *update) combine(current, stage []byte, from int) {
+	if u.verb == getAccumulate {
+		u.result.Scatter(current, from)
+	}
+	if u.op.Code != reduce.NoOp {
+		u.op.Apply(current, current, packed(u.operand, stage, from, len(current)))
+	}
+}
+
+func (u *update) combineInStages(skip, from, length int) {
+	stage := stages.Get().(*[2][stageSize]byte)
+	for done, step := 0, stageSize-stageSize%u.op.Unit; done < length; done += step {
+		current := packed(u.target, stage[0][:], skip+done, min(step, length-done))
+		u.combine(current, stage[1][:], from+done)
+		if u.target.Type != nil && u.op.Code != reduce.NoOp {
+			u.target.Scatter(current, skip+done)
+		}
+	}
+	stages.Put(stage)
+}
+
+// packed returns n of b's bytes from offset on: in place if they are contiguous, or else in stage.
+func packed(b datatype.Buffer, stage []byte, offset, n int) []byte {
+	if b.Type == nil {
+		return b.Bytes()[offset:][:n]
+	}
+	b.Gather(stage[:n], offset)
+	return stage[:n]
+}

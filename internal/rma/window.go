@@ -1,0 +1,147 @@
+// Package rma is one-sided communication: windows of memory that other ranks
+// read and update without their owner's help.
+//
+// An origin that can map a target's memory loads and stores it directly
+// (access.go). Otherwise it packs its accesses into batches (channel.go), which
+// the target's engine applies, in the background if need be (server.go). Both
+// ways update memory under the same guard, and take the same lock (control.go),
+// so they mix freely. epoch.go and passive.go synchronise.
+package rma
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+)
+
+// A Window is one rank's end of a window. It is safe from many goroutines.
+type Window struct {
+	targets []target
+	// open says that an epoch admits access to every target.
+	open atomic.Bool
+	// unsettled counts the batches and errors that a flush may have to wait for or report.
+	unsettled atomic.Int32
+	fences    atomic.Uint32
+	// holder is what this process writes into a guard.
+	holder  int32
+	crowded bool
+	dynamic bool
+
+	comm    *comm.Comm // private to the window; its own plane carries batches
+	signals *engine.Context
+	engine  *engine.Engine
+	owned   []*byte // blocks of the shared heap
+
+	mu     sync.Mutex
+	epochs epochs
+
+	outbound outbound
+	server   server
+}
+
+// signalPlane carries all messages but batches, under these tags.
+const signalPlane = 6
+
+const (
+	tagReply = iota
+	tagGrant
+	tagPost
+	tagComplete
+)
+
+// A target is what an origin knows of one rank's part of the window.
+type target struct {
+	base       unsafe.Pointer
+	size, unit int
+	direct     bool     // base is mapped here, and so is control
+	control    *control // nil unless the target is a neighbour
+	// admitted says that an epoch admits access to this target in particular.
+	admitted atomic.Bool
+
+	rank int
+	// address is that of a neighbour's private memory, until the kernel refuses to copy it.
+	address atomic.Uint64
+	hold    hold
+	channel *channel // made at first need, under the engine's lock
+}
+
+var errFreed = errclass.Win.Errorf("the window has been freed")
+
+// Group returns the processes of the window.
+func (w *Window) Group() *group.Group { return w.comm.Group() }
+
+// Memory returns a rank's part of the window and its unit of displacement. The
+// memory is nil if this process cannot reach it with loads and stores.
+func (w *Window) Memory(rank int) (memory []byte, unit int, err error) {
+	t, err := w.target(rank)
+	if err != nil {
+		return nil, 0, err
+	}
+	if t.direct {
+		memory = unsafe.Slice((*byte)(t.base), t.size)
+	}
+	return memory, t.unit, nil
+}
+
+// Guard returns the word that makes updates of a mapped rank's memory atomic. An
+// updater swaps holder for its zero, and clears it afterwards.
+func (w *Window) Guard(rank int) (guard *atomic.Int32, holder int32) {
+	return &w.targets[rank].control.guard, w.holder
+}
+
+// Size returns the bytes of a rank's part of the window, or 0 if there is no such rank.
+func (w *Window) Size(rank int) int {
+	if t, _ := w.target(rank); t != nil {
+		return t.size
+	}
+	return 0
+}
+
+func (w *Window) target(rank int) (*target, error) {
+	if uint(rank) >= uint(len(w.targets)) {
+		return nil, errclass.Rank.Errorf("rank %d is outside the %d ranks of the window", rank, len(w.targets))
+	}
+	return &w.targets[rank], nil
+}
+
+func (w *Window) barrier() error { return w.comm.Team.Run(&coll.Call{Kind: coll.Barrier}) }
+
+// Idle returns an error if an epoch is open that keeps the window from being freed.
+func (w *Window) Idle() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.epochs.needNone("free the window")
+}
+
+// Free completes all accesses and releases the window. It is collective.
+func (w *Window) Free() error {
+	if err := w.Idle(); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	w.epochs.freed = true
+	w.open.Store(false)
+	w.mu.Unlock()
+	flushErr := w.settleAll(remotely)
+	if err := w.barrier(); err != nil {
+		w.owned = nil // A neighbour may still be writing there.
+		flushErr = err
+	}
+	w.engine.Do(w.server.stop)
+	return errors.Join(flushErr, w.release())
+}
+
+func (w *Window) release() error {
+	err := w.comm.Free()
+	for _, first := range w.owned {
+		err = errors.Join(err, w.engine.Host().Free(first))
+	}
+	return err
+}
