@@ -66,6 +66,8 @@ type Engine struct {
 	budget     budget
 	parcels    parcelPool
 
+	sent, received Traffic
+
 	requests  requestTable
 	tasks     []*request
 	callbacks fifo[*request]

@@ -119,6 +119,7 @@ func (m *message) describe(status *Status, envelope *match.Key) {
 // accept matches r with a message, and decides how many of its bytes r takes.
 func (e *Engine) accept(r *request, p *peer, envelope *match.Key, m *message) {
 	r.peer, r.entry = p, 0
+	e.received.count(m.size)
 	m.describe(&r.status, envelope)
 	if m.size > r.data.Size || m.kind != r.data.Kind {
 		r.reconcile(m)

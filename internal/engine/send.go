@@ -117,6 +117,7 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 	if !p.link.Send(&e.header, m.Data.Bytes()) {
 		return nil
 	}
+	e.sent.count(m.Data.Size)
 	return p
 }
 
@@ -149,6 +150,7 @@ func (e *Engine) startSend(c *Context, m *Outgoing, flags uint8) *request {
 		r.flags |= transport.Urgent
 	}
 	r.peer, r.awaits = p, eventEnvelope
+	e.sent.count(m.Data.Size)
 	if !p.envelopes.empty() || !e.sendEnvelope(p, r) {
 		p.envelopes.push(queued{r, r.slotUse()})
 		e.markBusy(p)
