@@ -1,0 +1,85 @@
+package mpi
+
+import (
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+)
+
+// Root is the root's own argument to a rooted collective on an intercommunicator.
+// The rest of its group pass [ProcNull], and the other group passes its rank.
+const Root = coll.Root
+
+// A collective is a call under construction. The three forms of each collective
+// describe it alike, and then run, start or persist it.
+type collective struct {
+	coll.Call
+	err error
+}
+
+func (k *collective) run(c *Comm, name string) error {
+	if k.err == nil {
+		k.err = c.core.Team.Run(&k.Call)
+	}
+	return c.check(name, k.err)
+}
+
+func (k *collective) start(c *Comm, name string) Request {
+	if k.err != nil {
+		return c.refused(name, k.err)
+	}
+	return c.track(name, c.core.Team.Start(&k.Call))
+}
+
+func (k *collective) persist(c *Comm, name string) Request {
+	if k.err != nil {
+		return c.refused(name, k.err)
+	}
+	return c.track(name, c.core.Team.Init(&k.Call))
+}
+
+// begun returns the request of a call that may have failed to make one.
+func (c *Comm) begun(name string, request engine.Request, err error) Request {
+	if err != nil {
+		return c.refused(name, err)
+	}
+	return c.track(name, request)
+}
+
+// moving describes a collective that moves equal blocks from src to dst.
+func moving[T any](k *collective, c *Comm, kind coll.Kind, dst, src []T, root int) *collective {
+	to, from, err := buffers(dst, src)
+	if k.err = err; err == nil {
+		k.err = c.core.Divide(&k.Call, kind, root, to, from, sizeOf[T]())
+	}
+	return k
+}
+
+// buffers describes two slices.
+func buffers[T any](dst, src []T) (to, from datatype.Buffer, err error) {
+	to, _ = datatype.Slice(dst)
+	from, err = datatype.Slice(src)
+	return to, from, err
+}
+
+// reducing describes a collective that combines the ranks' src in dst.
+func reducing[T any](k *collective, c *Comm, kind coll.Kind, dst, src []T, op Op[T], root int) *collective {
+	if k.Op, k.err = op.resolve(); k.err != nil {
+		return k
+	}
+	return moving(k, c, kind, dst, src, root)
+}
+
+func barrier(k *collective, c *Comm) *collective {
+	k.Kind, k.err = coll.Barrier, c.core.Usable()
+	return k
+}
+
+// Barrier returns once every rank has called it.
+func (c *Comm) Barrier() error { return barrier(new(collective), c).run(c, "Barrier") }
+
+// Ibarrier starts a [Comm.Barrier].
+func (c *Comm) Ibarrier() Request { return barrier(new(collective), c).start(c, "Ibarrier") }
+
+// BarrierInit prepares a persistent [Comm.Barrier].
+func (c *Comm) BarrierInit() Request { return barrier(new(collective), c).persist(c, "BarrierInit") }
