@@ -106,8 +106,6 @@ func build(sources []string) (path string, release func(), err error) {
 			if cmd.Dir = cmp.Or(cmd.Dir, filepath.Dir(source)); info.IsDir() {
 				cmd.Dir, source = source, "."
 			}
-			cmd.Args = append(cmd.Args, source)
-			continue
 		}
 		cmd.Args = append(cmd.Args, source)
 	}

@@ -31,23 +31,35 @@ func foreground() (may, isTerminal bool) {
 	return err != nil || group == unix.Getpgrp(), err == nil
 }
 
-func (l *launcher) forwardStdin(r *rank) {
+// awaitTyping waits for input at a terminal. While the job is in the
+// background, that input is the shell's.
+func awaitTyping() {
 	const backgroundPoll = 200 * time.Millisecond
 	for {
+		var readable unix.FdSet
+		readable.Set(0)
+		_, err := unix.Select(1, &readable, nil, nil, nil)
+		if may, _ := foreground(); may && !errors.Is(err, unix.EINTR) {
+			return
+		}
+		time.Sleep(backgroundPoll)
+	}
+}
+
+func (l *launcher) forwardStdin(r *rank) {
+	_, isTerminal := foreground()
+	for {
 		l.stdin <- struct{}{}
-		// Input may be meant for the shell, if the job was put in the background meanwhile.
-		for _, isTerminal := foreground(); isTerminal; time.Sleep(backgroundPoll) {
-			var readable unix.FdSet
-			readable.Set(0)
-			_, err := unix.Select(1, &readable, nil, nil, nil)
-			if may, _ := foreground(); may && !errors.Is(err, unix.EINTR) {
-				break
-			}
+		if isTerminal {
+			awaitTyping()
 		}
 		chunk := make([]byte, oob.ChunkSize)
 		n, err := os.Stdin.Read(chunk)
 		if err != nil && !errors.Is(err, io.EOF) {
 			l.post(func() { l.note("standard input ends early: %v", err) })
+		}
+		if isTerminal && n > 0 && chunk[n-1] == '\n' {
+			l.console.Entered(os.Stdin)
 		}
 		if l.sendTo(r, oob.Stdin, chunk[:n]); n == 0 {
 			return

@@ -8,13 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
 	"github.com/covey-mpi/covey/internal/launch/oob"
@@ -32,6 +33,8 @@ const (
 	codeCannotRun = 126
 	CodeNotFound  = 127
 )
+
+var usableCPUs = sync.OnceValue(cpu.Usable)
 
 // start carries out an order. After one failure it refuses the rest, since the job cannot run.
 func (a *agent) start(data []byte) {
@@ -66,7 +69,7 @@ func (a *agent) startRank(order *Order, local int, bound []int) error {
 		program.Dir = ""
 	}
 	// With one processor, Go would wake the library's goroutine only when the program's yields.
-	share := max(cmp.Or(len(bound), runtime.GOMAXPROCS(0)/len(order.Ranks)), 2)
+	share := max(cmp.Or(len(bound), usableCPUs()/len(order.Ranks)), 2)
 	env := slices.Concat([]string{number("GOMAXPROCS", share)}, a.env, order.Env, program.Env, []string{
 		number("COVEY_RANK", rank.Rank), number("COVEY_SIZE", order.Size),
 		number("COVEY_LOCAL_RANK", local), number("COVEY_LOCAL_SIZE", len(order.Ranks)),

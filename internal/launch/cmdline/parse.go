@@ -8,11 +8,11 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/launch"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/plan"
@@ -140,6 +140,9 @@ func (p *parser) readOption(args []string) (rest []string, err error) {
 		if errors.Is(err, flag.ErrHelp) || errors.Is(err, ErrVersion) {
 			return nil, err
 		}
+		if o.operands == "FILE" { // the error names it
+			return nil, err
+		}
 		return nil, fmt.Errorf("%s %.80s: %w", typed, strings.Join(rest[:count], " "), err)
 	}
 	return rest[count:], nil
@@ -245,7 +248,7 @@ func (p *parser) finishHosts() error {
 		p.spec.Hosts = named
 	}
 	if p.spec.Hosts == nil {
-		p.spec.Hosts = []hosts.Entry{{Name: hosts.Local(), Slots: runtime.NumCPU()}}
+		p.spec.Hosts = []hosts.Entry{{Name: hosts.Local(), Slots: cpu.Usable()}}
 	}
 	if p.spec.Remote, err = splitCommand(p.remoteCommand(allocation)); err != nil {
 		return fmt.Errorf("--remote: %w", err)

@@ -44,9 +44,7 @@ type Stream struct {
 func New(options Options) *Console {
 	c := &Console{Options: options, work: oob.NewQueue[func()](), screens: [2]*screen{{}, {}}, done: make(chan struct{})}
 	c.notes.w = c.Stderr
-	out, outErr := c.Stdout.Stat()
-	errs, errsErr := c.Stderr.Stat()
-	if outErr == nil && errsErr == nil && os.SameFile(out, errs) {
+	if sameFile(c.Stdout, c.Stderr) {
 		c.screens[1] = c.screens[0]
 	}
 	go c.run()
@@ -69,7 +67,7 @@ func (c *Console) Open(label string) (stdout, stderr *Stream) {
 	return open(c.screens[0], c.Stdout, ".out"), open(c.screens[1], c.Stderr, ".err")
 }
 
-// Write takes a chunk, and calls written when there is room for the next.
+// Write takes over a chunk, and calls written when there is room for the next.
 func (s *Stream) Write(chunk []byte, written func()) {
 	s.console.do(func() {
 		defer written()
@@ -101,6 +99,24 @@ func (s *Stream) Close() {
 // Note writes the launcher's own lines to standard error.
 func (c *Console) Note(text string) {
 	c.do(func() { c.screens[1].add(&c.notes, []byte(text+"\n")) })
+}
+
+// Entered says that the user has ended a line at a terminal, whose echo ends
+// any prompt that is showing there.
+func (c *Console) Entered(terminal *os.File) {
+	c.do(func() {
+		for i, w := range []*os.File{c.Stdout, c.Stderr} {
+			if sameFile(w, terminal) {
+				c.screens[i].open = nil
+			}
+		}
+	})
+}
+
+func sameFile(a, b *os.File) bool {
+	first, firstErr := a.Stat()
+	second, secondErr := b.Stat()
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // Close writes what is pending, then last as a note if it is not empty. The

@@ -42,15 +42,16 @@ type screen struct {
 	err     error
 }
 
-// add takes the next bytes of a source; none means its end.
+// add takes over the next bytes of a source; none means its end.
 func (s *screen) add(src *source, data []byte) {
-	if len(src.pending) == 0 {
-		src.since = s.now
-	}
 	if src == s.open && len(data) >= stdioBlock || src != s.open && len(s.waiting) == 0 {
 		s.stalled = s.now
 	}
-	src.pending = append(src.pending, data...)
+	if len(src.pending) == 0 {
+		src.since, src.pending = s.now, data
+	} else {
+		src.pending = append(src.pending, data...)
+	}
 	src.total += int64(len(data))
 	src.ended = len(data) == 0
 	s.held += len(data)
