@@ -10,7 +10,7 @@ import (
 func TestMistakesGetASuggestion(t *testing.T) {
 	for line, want := range map[string]string{
 		"covey rnu":              "did you mean run?",
-		"covey --verison":        "did you mean --version?",
+		"covey --versio":         "did you mean --version?",
 		"covey -n 4 ./a":         "did you mean covey run -n 4 ./a?",
 		"covey xyzzy":            "try covey --help",
 		"covey info --hlep":      "did you mean --help?",

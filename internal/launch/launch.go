@@ -22,7 +22,7 @@ import (
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
-// NoStdin, as [Spec.Stdin], gives standard input to no rank.
+// NoStdin is the [Spec.Stdin] that gives standard input to no rank.
 const NoStdin = -1
 
 // A Spec is everything that a command line says.

@@ -24,7 +24,7 @@ const (
 	Everyone Node = -1 // every agent
 )
 
-// AllProcs, as a message's Proc, means every process of the agent.
+// AllProcs is the Proc of a message that concerns every process of an agent.
 const AllProcs = -1
 
 // A Tag says what a message is.

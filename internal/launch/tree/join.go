@@ -10,7 +10,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/oob"
 )
 
-// AgentFlag, as the first argument, tells the launcher's executable to be an
+// AgentFlag is the first argument that tells the launcher's executable to be an
 // agent. A second argument is the directory of shipped files.
 const AgentFlag = "--agent"
 
