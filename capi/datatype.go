@@ -1,6 +1,9 @@
 package capi
 
 import (
+	"math"
+	"sync/atomic"
+
 	"github.com/covey-mpi/covey/capi/abi"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -10,6 +13,16 @@ import (
 type Datatype struct {
 	Object
 	layout *datatype.Type
+	// basic is the one predefined type that this is made of, or nil if there are several.
+	basic    *Datatype
+	category category // of a predefined type
+	recipe   *recipe  // nil for a named type
+
+	committed atomic.Bool
+	holders   atomic.Int32 // besides the program
+	freed     atomic.Bool
+	name      atomic.Pointer[string]
+	relative  atomic.Pointer[datatype.Type] // layout, moved so that its data starts at 0
 }
 
 var datatypes = table[Datatype]{kind: datatypeKind, noun: "datatype", class: errclass.Type, null: abi.MPI_DATATYPE_NULL}
@@ -17,14 +30,188 @@ var datatypes = table[Datatype]{kind: datatypeKind, noun: "datatype", class: err
 // AsDatatype decodes a datatype.
 func (c *Call) AsDatatype(p Param) *Datatype { return datatypes.decode(c, p) }
 
+// permanent reports whether t is predefined, by name or by Fortran precision.
+func (t *Datatype) permanent() bool { return t.basic == t }
+
+// register gives a new datatype its handle.
+func (t *Datatype) register() Handle {
+	t.kind = datatypeKind
+	t.handle = datatypes.add(t)
+	return t.handle
+}
+
+// hold keeps t's handle valid, for a callback, until release is called.
+func (t *Datatype) hold() { t.holders.Add(1) }
+
+func (t *Datatype) release() {
+	if t.holders.Add(-1) < 0 {
+		datatypes.remove(t.handle)
+	}
+}
+
+var errUncommitted = errclass.Type.Errorf("the datatype has not been committed")
+
+// usable returns an error unless t can describe data.
+func (t *Datatype) usable() error {
+	if !t.committed.Load() {
+		return errUncommitted
+	}
+	return nil
+}
+
 // A Buffer is the data that an address, a count and a datatype describe.
 type Buffer = datatype.Buffer
 
 // AsBuffer decodes a buffer.
 func (c *Call) AsBuffer(address, count, handle Param) Buffer {
-	n, t := c.AsCount(count), c.AsDatatype(handle)
-	if c.Err != nil {
+	a, n, t := c.AsAddress(address), c.AsInt(count), datatypes.find(c.AsHandle(handle))
+	if t != nil && a.real() && uint(n|t.layout.Size()) <= math.MaxInt32 && t.layout.Dense() && t.committed.Load() {
+		return checkedKind(t.layout.Buffer(a.pointer(), n))
+	}
+	if n, t = c.AsCount(count), c.AsDatatype(handle); c.Err != nil {
 		return Buffer{}
 	}
-	return t.layout.Buffer(c.AsAddress(address).pointer(), n)
+	b, err := t.buffer(a, 0, n)
+	switch errclass.Of(err) {
+	case errclass.Success:
+	case errclass.Type:
+		c.reject(handle, err)
+	case errclass.Count:
+		c.reject(count, err)
+	default:
+		c.reject(address, err)
+	}
+	return b
 }
+
+// checkedKind drops b's kind outside check mode, since working C programs are loose about types.
+func checkedKind(b Buffer) Buffer {
+	if !process.checking {
+		b.Kind = datatype.Untyped
+	}
+	return b
+}
+
+// buffer returns count elements of t, a displacement in bytes after an address.
+// Its Base is a real address, also for MPI_BOTTOM.
+func (t *Datatype) buffer(address Address, displacement, count int) (Buffer, error) {
+	if err := t.usable(); err != nil {
+		return Buffer{}, err
+	}
+	low, high, err := t.layout.Span(count)
+	if err != nil || low == high {
+		return Buffer{}, err
+	}
+	origin := address + Address(displacement)
+	switch {
+	case address == abi.MPI_IN_PLACE:
+		return Buffer{}, errclass.Buffer.Errorf("MPI_IN_PLACE cannot be used here")
+	case int(origin)+low < firstRealAddress:
+		return Buffer{}, errclass.Buffer.Errorf("null pointer, for %d bytes of data", count*t.layout.Size())
+	case origin.real():
+		return checkedKind(t.layout.Buffer(origin.pointer(), count)), nil
+	}
+	first, _ := t.layout.TrueBounds()
+	relative := t.relative.Load()
+	if relative == nil {
+		if relative, err = datatype.HIndexedBlock(1, []int{-first}, t.layout); err != nil {
+			return Buffer{}, err
+		}
+		t.relative.Store(relative)
+	}
+	return checkedKind(relative.Buffer((origin + Address(first)).pointer(), count)), nil
+}
+
+// TypeCommit is MPI_Type_commit. A layout is already in its final form when it is made.
+func TypeCommit(h OutHandle) error {
+	t, err := datatypes.lookup(h.Get())
+	if err == nil {
+		t.committed.Store(true)
+	}
+	return err
+}
+
+// TypeFree is MPI_Type_free.
+func TypeFree(h OutHandle) error {
+	t, err := datatypes.lookup(h.Get())
+	if err != nil {
+		return err
+	}
+	if t.permanent() {
+		return errclass.Type.Errorf("a predefined datatype cannot be freed")
+	}
+	if err := t.deleteAttributes(); err != nil {
+		return err
+	}
+	if t.freed.Swap(true) {
+		return datatypes.invalid(t.handle)
+	}
+	t.release()
+	h.Set(abi.MPI_DATATYPE_NULL)
+	return nil
+}
+
+// TypeSetName is MPI_Type_set_name.
+func TypeSetName(t *Datatype, name string) { t.name.Store(&name) }
+
+// TypeGetName is MPI_Type_get_name.
+func TypeGetName(h Handle, out OutString, length OutInt) error {
+	name := "MPI_DATATYPE_NULL"
+	if h != abi.MPI_DATATYPE_NULL {
+		t, err := datatypes.lookup(h)
+		if err != nil {
+			return err
+		}
+		if name = ""; t.name.Load() != nil {
+			name = *t.name.Load()
+		}
+	}
+	length.Set(out.Set(name, abi.MPI_MAX_OBJECT_NAME))
+	return nil
+}
+
+// TypeSize is MPI_Type_size.
+func TypeSize(t *Datatype, size OutInt) { size.Set(t.layout.Size()) }
+
+// TypeSizeX is MPI_Type_size_x.
+func TypeSizeX(t *Datatype, size OutInt) { TypeSize(t, size) }
+
+// TypeGetExtent is MPI_Type_get_extent.
+func TypeGetExtent(t *Datatype, lower, extent OutInt) {
+	l, e := t.layout.Bounds()
+	lower.Set(l)
+	extent.Set(e)
+}
+
+// TypeGetExtentX is MPI_Type_get_extent_x.
+func TypeGetExtentX(t *Datatype, lower, extent OutInt) { TypeGetExtent(t, lower, extent) }
+
+// TypeGetTrueExtent is MPI_Type_get_true_extent.
+func TypeGetTrueExtent(t *Datatype, lower, extent OutInt) {
+	l, e := t.layout.TrueBounds()
+	lower.Set(l)
+	extent.Set(e)
+}
+
+// TypeGetTrueExtentX is MPI_Type_get_true_extent_x.
+func TypeGetTrueExtentX(t *Datatype, lower, extent OutInt) { TypeGetTrueExtent(t, lower, extent) }
+
+// GetElements is MPI_Get_elements.
+func GetElements(s *Status, t *Datatype, count OutInt) {
+	n, whole := t.layout.Elements(s.Size())
+	if !whole {
+		n = abi.MPI_UNDEFINED
+	}
+	count.Set(n)
+}
+
+// GetElementsX is MPI_Get_elements_x.
+func GetElementsX(s *Status, t *Datatype, count OutInt) { GetElements(s, t, count) }
+
+// StatusSetElements is MPI_Status_set_elements.
+func StatusSetElements(s *Status, t *Datatype, count Count) {
+	s.SetSize(t.layout.SizeOfElements(count))
+}
+
+// StatusSetElementsX is MPI_Status_set_elements_x.
+func StatusSetElementsX(s *Status, t *Datatype, count Count) { StatusSetElements(s, t, count) }

@@ -126,6 +126,9 @@ func (e *Element) Type() *Type {
 	return newLeaf(e.Kind, e.Size, 1, e.Size)
 }
 
+// Opaque returns a basic type of the given size, with no kind and no alignment.
+func Opaque(size int) *Type { return newLeaf(Untyped, size, 1, size) }
+
 func newLeaf(kind Kind, size, align, external int) *Type {
 	t := &Type{shape: shape{size: size}, align: align, kind: kind}
 	t.signature = leafSignature(kind, external)

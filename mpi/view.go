@@ -1,0 +1,102 @@
+package mpi
+
+import (
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A View is elements that need not lie side by side, such as a column of a grid.
+// It refers to their memory, as a slice does, and travels as the plain sequence of
+// its elements: the other side may use a slice, or a view of any other shape. No
+// packed copy of the whole is ever made.
+//
+// [Layout.Of], [ViewOf] and [FieldOf] make views. The zero View is empty.
+type View[T any] struct{ data datatype.Buffer }
+
+// ViewOf returns the elements of the slices, one after another: an I/O vector.
+func ViewOf[T any](parts ...[]T) (View[T], error) {
+	if len(parts) == 1 {
+		data, err := datatype.Slice(parts[0])
+		return View[T]{data}, err
+	}
+	data, err := datatype.Join(parts)
+	return View[T]{data}, err
+}
+
+// FieldOf returns one field of every struct in a slice. Only the field need be
+// free of pointers.
+//
+//	masses, err := mpi.FieldOf(bodies, func(b *Body) *float64 { return &b.Mass })
+func FieldOf[S, T any](structs []S, field func(*S) *T) (View[T], error) {
+	element, err := datatype.ElementOf[T]()
+	if err != nil || len(structs) == 0 {
+		return View[T]{}, err
+	}
+	first, stride := unsafe.Pointer(field(&structs[0])), int(unsafe.Sizeof(structs[0]))
+	if offset := int(uintptr(first) - uintptr(unsafe.Pointer(&structs[0]))); offset < 0 || offset > stride-element.Size {
+		return View[T]{}, errclass.Buffer.Errorf("mpi: the field does not lie within its struct")
+	}
+	typ, err := datatype.HVector(len(structs), 1, stride, element.Type())
+	if err != nil {
+		return View[T]{}, err
+	}
+	return View[T]{typ.Buffer(first, 1)}, nil
+}
+
+// Len returns the number of elements.
+func (v View[T]) Len() int { return v.data.Size / sizeOf[T]() }
+
+// Pack copies the view's first elements to dst, and returns their number, as copy does.
+func (v View[T]) Pack(dst []T) int { return v.data.Gather(bytesIn(dst), 0) / sizeOf[T]() }
+
+// Unpack copies src to the view's first elements, and returns their number, as copy does.
+func (v View[T]) Unpack(src []T) int { return v.data.Scatter(bytesIn(src), 0) / sizeOf[T]() }
+
+// bytesIn views elements as bytes. If T has pointers it returns none, and no view of T has any either.
+func bytesIn[T any](s []T) []byte {
+	data, _ := datatype.Slice(s)
+	return data.Bytes()
+}
+
+// Send is [Send] for a view.
+func (v View[T]) Send(c *Comm, dest int, tag Tag) error {
+	return c.send("Send", &engine.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
+}
+
+// Isend is [Isend] for a view.
+func (v View[T]) Isend(c *Comm, dest int, tag Tag) Request {
+	return c.isend("Isend", &engine.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
+}
+
+// SendInit is [SendInit] for a view.
+func (v View[T]) SendInit(c *Comm, dest int, tag Tag) Request {
+	return c.sendInit("SendInit", &engine.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
+}
+
+// Recv is [Recv] for a view.
+func (v View[T]) Recv(c *Comm, source int, tag Tag) (Status, error) {
+	return c.recv("Recv", &engine.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+}
+
+// Irecv is [Irecv] for a view.
+func (v View[T]) Irecv(c *Comm, source int, tag Tag) Request {
+	return c.irecv("Irecv", &engine.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+}
+
+// RecvInit is [RecvInit] for a view.
+func (v View[T]) RecvInit(c *Comm, source int, tag Tag) Request {
+	return c.recvInit("RecvInit", &engine.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+}
+
+// Sendrecv is [Sendrecv] for views: it sends v while it receives into in. They
+// must be the same view, or have no element in common.
+func (v View[T]) Sendrecv(c *Comm, dest int, sendTag Tag, in View[T], source int, recvTag Tag) (Status, error) {
+	out := engine.Outgoing{Data: v.data, Dest: dest, Tag: int(sendTag)}
+	if v == in {
+		out.Mode = engine.Buffered
+	}
+	return c.sendrecv("Sendrecv", &out, &engine.Incoming{Data: in.data, Source: source, Tag: int(recvTag)}, sizeOf[T](), nil)
+}
