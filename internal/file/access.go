@@ -1,0 +1,178 @@
+package file
+
+import (
+	"io"
+	"os"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A Direction is Read or Write.
+type Direction uint8
+
+// The directions.
+const (
+	Read Direction = iota
+	Write
+)
+
+// A View selects the bytes of a file that Type covers, repeated without end from Origin.
+type View struct {
+	Origin int
+	Type   *datatype.Type
+}
+
+// Whole returns the view of every byte.
+func Whole() View { return View{Type: datatype.Basic(datatype.Untyped)} }
+
+// Check returns an error if the view reaches before the start of the file.
+func (v View) Check() error {
+	if low, _ := v.Type.TrueBounds(); v.Origin < 0 || low < -v.Origin {
+		return errclass.Arg.Errorf("the data begins at byte %d, before the start of the file", v.Origin+min(low, 0))
+	}
+	return nil
+}
+
+// Position returns where in the file a byte of the view lies.
+func (v View) Position(offset int) int {
+	if v.Type.Size() == 0 {
+		return v.Origin
+	}
+	return v.Origin + v.Type.Displacement(offset)
+}
+
+// Before returns how many of the view's bytes come before the first that lies at
+// or past a position in the file.
+func (v View) Before(position int) int {
+	t := v.Type
+	if t.Size() == 0 {
+		return 0
+	}
+	if t.Ordered() {
+		return t.PackedBefore(position - v.Origin)
+	}
+	// Skip the elements that lie wholly before the position, and search the next.
+	low, extent := t.TrueBounds()
+	offset := 0
+	if t.Extent() > 0 {
+		offset = max(0, position-v.Origin-low-extent+t.Extent()) / t.Extent() * t.Size()
+	}
+	for at, n := range t.Runs(offset, t.Size()) {
+		if v.Origin+at+n > position {
+			return offset + max(0, position-v.Origin-at)
+		}
+		offset += n
+	}
+	return offset
+}
+
+// An Access is one rank's read or write.
+type Access struct {
+	Direction  Direction
+	Collective bool
+	View       View
+	Offset     int // bytes of the view to skip
+	Data       datatype.Buffer
+	Exact      bool // reaching the end of the file is an error
+	// Refused is a fault that the caller has found. In a collective access it fails all ranks.
+	Refused error
+}
+
+// Permits returns an error unless the file is open for the direction.
+func (f *File) Permits(way Direction) error {
+	if f.closed.Load() {
+		return ErrClosed
+	}
+	return f.permits(way)
+}
+
+func (f *File) permits(way Direction) error {
+	switch {
+	case way == Write && f.access == os.O_RDONLY:
+		return errclass.ReadOnly.Errorf("%s is open only for reading", f.name)
+	case way == Read && f.access == os.O_WRONLY:
+		return errclass.Access.Errorf("%s is open only for writing", f.name)
+	}
+	return nil
+}
+
+// shortfall returns the error, if any, of an access for which the file has only n bytes.
+func (f *File) shortfall(a *Access, n int) error {
+	if !a.Exact || n == a.Data.Size {
+		return nil
+	}
+	return errclass.IO.Errorf("read %s: %w after %d of %d bytes", f.name, io.ErrUnexpectedEOF, n, a.Data.Size)
+}
+
+// maxPosition leaves room to add a few positions.
+const maxPosition = 1 << 60
+
+func (f *File) check(a *Access) error {
+	if a.Refused != nil {
+		return a.Refused
+	}
+	if err := f.permits(a.Direction); err != nil {
+		return err
+	}
+	if a.Offset < 0 {
+		return errclass.Arg.Errorf("offset %d is negative", a.Offset)
+	}
+	if err := a.View.Check(); err != nil || a.Data.Size == 0 {
+		return err
+	}
+	t := a.View.Type
+	if t.Size() == 0 {
+		return errclass.Type.Errorf("the view is empty, so it has no room for %d bytes", a.Data.Size)
+	}
+	low, _, err := t.Span((min(a.Offset, maxPosition) + a.Data.Size + t.Size() - 1) / t.Size())
+	if err != nil || max(a.Offset, a.View.Origin) > maxPosition || low < -a.View.Origin {
+		return errclass.Arg.Errorf("%d bytes at offset %d of the view lie outside any file", a.Data.Size, a.Offset)
+	}
+	return nil
+}
+
+// Do carries out an access, and returns the number of bytes moved.
+func (f *File) Do(a Access) (n int, err error) {
+	switch {
+	case f.closed.Load():
+		return 0, ErrClosed
+	case a.Collective:
+		f.together.run(func() { n, err = f.perform(&a) })
+		return n, err
+	}
+	return f.perform(&a)
+}
+
+// Start begins an access, which proceeds in the background. Its status has the bytes moved.
+func (f *File) Start(a Access) engine.Request {
+	status := engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}
+	if f.closed.Load() {
+		return f.comm.P2P.Finished(status, ErrClosed)
+	}
+	q := &f.alone
+	if a.Collective {
+		q = &f.together
+	}
+	request := f.comm.P2P.Custom(func() {}) // a cancel always comes too late
+	q.start(func() {
+		var err error
+		status.Size, err = f.perform(&a)
+		request.Complete(status, err)
+	})
+	return request
+}
+
+func (f *File) perform(a *Access) (n int, err error) {
+	switch err = f.check(a); {
+	case a.Collective && f.comm.Size() > 1:
+		n, err = f.transferTogether(a, err)
+	case err == nil:
+		n, err = f.transfer(a)
+	}
+	if a.Direction == Write {
+		return n, f.noted(err)
+	}
+	return n, err
+}

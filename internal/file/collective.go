@@ -1,0 +1,168 @@
+package file
+
+import (
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// Hints tune collective access. Zero means the default.
+type Hints struct {
+	Aggregators int // ranks that read and write for the others
+	ChunkBytes  int // how much each does at a time
+}
+
+const (
+	aggregatorsPerHost = 4
+	// A chunk on one host stays in the cache between its assembly and its system
+	// call. Across hosts the file is on a server, which wants larger requests.
+	localChunkBytes, remoteChunkBytes = 512 << 10, 4 << 20
+	minChunkBytes, maxChunkBytes      = 4 << 10, 256 << 20
+	// longRunBytes is a run for which sorting into chunks saves less than it costs.
+	longRunBytes = 128 << 10
+)
+
+// aggregation is what collective accesses keep. Only the one whose turn it is touches it.
+type aggregation struct {
+	aggregators []int // chunk n belongs to aggregators[n % len]
+	chunkBytes  int
+	shownType   *datatype.Type   // this rank's, as the aggregators know it
+	types       []*datatype.Type // on an aggregator, each rank's
+}
+
+// SetHints changes the hints to those of rank 0. It is collective.
+func (f *File) SetHints(h Hints) error { return f.collectively(func() error { return f.setHints(h) }) }
+
+// Hints returns the hints in force.
+func (f *File) Hints() Hints { return *f.hints.Load() }
+
+func (f *File) setHints(h Hints) error {
+	votes, err := poll(f.comm, h, nil)
+	if err != nil {
+		return err
+	}
+	h = votes[0].value
+	// Take each host's first rank, then each one's second, and so on.
+	var layers [][]int
+	seen := map[int]int{}
+	for rank := range f.comm.Size() {
+		host := f.comm.Engine().Node(f.comm.Group().Proc(rank))
+		if seen[host] == len(layers) {
+			layers = append(layers, nil)
+		}
+		layers[seen[host]] = append(layers[seen[host]], rank)
+		seen[host]++
+	}
+	if h.Aggregators <= 0 {
+		layers = layers[:min(len(layers), aggregatorsPerHost)]
+	}
+	ranks := slices.Concat(layers...)
+	if h.Aggregators > 0 {
+		ranks = ranks[:min(len(ranks), h.Aggregators)]
+	}
+	if h.ChunkBytes <= 0 {
+		if h.ChunkBytes = localChunkBytes; len(seen) > 1 {
+			h.ChunkBytes = remoteChunkBytes
+		}
+	}
+	f.aggregation = aggregation{aggregators: ranks, chunkBytes: max(minChunkBytes, min(h.ChunkBytes, maxChunkBytes))}
+	f.hints.Store(&Hints{len(ranks), f.chunkBytes})
+	return nil
+}
+
+// A claim is what a rank tells the others of its part in a collective access.
+type claim struct {
+	direction            Direction
+	ordered              bool // the view can be searched by position
+	newType              bool // the aggregators have yet to see the view's type
+	origin, offset, size int
+	start, end           int // positions in the file
+	runs                 int
+}
+
+func (f *File) stake(a *Access) (claim, error) {
+	v := a.View
+	c := claim{direction: a.Direction, origin: v.Origin, offset: a.Offset, size: a.Data.Size}
+	c.ordered, c.newType = v.Type.Ordered(), v.Type != f.shownType
+	if c.size > 0 && c.ordered && a.Direction == Read {
+		length, err := f.Size()
+		if err != nil {
+			return c, err
+		}
+		c.size = max(0, min(c.size, v.Before(length)-c.offset))
+	}
+	if c.size > 0 {
+		c.start, c.end, c.runs = v.Position(c.offset), v.Position(c.offset+c.size-1)+1, countRuns(v.Type, c.size)
+	}
+	return c, f.shortfall(a, c.size)
+}
+
+// transferTogether carries out a collective access, in which this rank may already have failed.
+func (f *File) transferTogether(a *Access, failure error) (n int, err error) {
+	var own claim
+	if failure == nil {
+		own, failure = f.stake(a)
+	}
+	claims, err := poll(f.comm, own, failure)
+	if err != nil {
+		return 0, err
+	}
+	newTypes := false
+	for rank, c := range claims {
+		if c.value.direction != claims[0].value.direction {
+			return 0, errclass.NotSame.Errorf("of ranks 0 and %d, one reads and the other writes", rank)
+		}
+		newTypes = newTypes || c.value.newType
+	}
+	if f.Atomic() || !f.worthAggregating(claims) {
+		n, err = f.transfer(a)
+		return n, f.agree(err)
+	}
+	if newTypes {
+		if err := f.showTypes(a.View.Type); err != nil {
+			return 0, err
+		}
+	}
+	if err := f.agree(newShuffle(f, a, claims).run()); err != nil {
+		return 0, err
+	}
+	return own.size, nil
+}
+
+// worthAggregating reports whether several ranks have short runs that lie close together.
+func (f *File) worthAggregating(claims []vote[claim]) bool {
+	ranks, size, runs, start, end := 0, 0, 0, maxPosition, 0
+	for _, vote := range claims {
+		if c := vote.value; c.size > 0 {
+			if !c.ordered {
+				return false
+			}
+			ranks, size, runs = ranks+1, size+c.size, runs+c.runs
+			start, end = min(start, c.start), max(end, c.end)
+		}
+	}
+	return ranks > 1 && size/runs < longRunBytes && (end-start)/runs <= max(f.chunkBytes, longRunBytes)
+}
+
+// showTypes gives every rank's type to the aggregators.
+func (f *File) showTypes(own *datatype.Type) error {
+	parts, encoded := make([][]byte, f.comm.Size()), own.Encode(nil)
+	for _, rank := range f.aggregators {
+		parts[rank] = encoded
+	}
+	aggregates := parts[f.comm.Rank()] != nil
+	parts, err := comm.RunRagged(f.comm, coll.Alltoallv, 0, nil, parts)
+	f.shownType, f.types = nil, nil
+	for i := 0; aggregates && err == nil && i < len(parts); i++ {
+		var t *datatype.Type
+		t, _, err = datatype.Decode(parts[i])
+		f.types = append(f.types, t)
+	}
+	if err = f.agree(err); err == nil {
+		f.shownType = own
+	}
+	return err
+}

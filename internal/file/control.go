@@ -1,0 +1,146 @@
+package file
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// collectively calls step after the collective operations that were started before.
+func (f *File) collectively(step func() error) (err error) {
+	if f.closed.Load() {
+		return ErrClosed
+	}
+	f.together.run(func() { err = step() })
+	return err
+}
+
+// Same returns an error unless all ranks give the same value and no error. It is collective.
+func (f *File) Same(what string, value int, refused error) error {
+	return f.collectively(func() error { return f.same(what, value, refused) })
+}
+
+// byFirst checks that the ranks agree on a value, and has rank 0 act on it for all.
+func (f *File) byFirst(what string, value int, refused error, act func() error) error {
+	return f.collectively(func() error {
+		if err := f.same(what, value, refused); err != nil {
+			return err
+		}
+		if f.comm.Rank() != 0 {
+			return f.agree(nil)
+		}
+		return f.agree(f.noted(classify(act())))
+	})
+}
+
+// Size returns the file's length in bytes.
+func (f *File) Size() (int, error) {
+	info, err := f.os.Stat()
+	if err != nil {
+		return 0, classify(err)
+	}
+	return int(info.Size()), nil
+}
+
+func (f *File) checkResize(size int) error {
+	if size < 0 {
+		return errclass.Arg.Errorf("size %d is negative", size)
+	}
+	return f.permits(Write)
+}
+
+// Truncate sets the file's length. It is collective.
+func (f *File) Truncate(size int) error {
+	return f.byFirst("the size", size, f.checkResize(size), func() error { return f.os.Truncate(int64(size)) })
+}
+
+// Preallocate makes sure that the first size bytes exist and have storage. It is collective.
+func (f *File) Preallocate(size int) error {
+	return f.byFirst("the size", size, f.checkResize(size), func() error {
+		if size == 0 {
+			return nil
+		}
+		if err := allocate(f.os, size); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+		return f.extendWithZeros(size)
+	})
+}
+
+func (f *File) extendWithZeros(size int) error {
+	end, err := f.Size()
+	zeros := make([]byte, min(size, stageBytes))
+	for ; err == nil && end < size; end += len(zeros) {
+		_, err = f.os.WriteAt(zeros[:min(len(zeros), size-end)], int64(end))
+	}
+	return err
+}
+
+// Sync puts every rank's writes on the storage device. It is collective.
+func (f *File) Sync() error {
+	return f.collectively(func() error { return f.agree(f.noted(syncFile(f.os))) })
+}
+
+func syncFile(file *os.File) error {
+	// A device such as /dev/null, or a directory on some file systems, has nothing to store.
+	if err := file.Sync(); !errors.Is(err, unix.EINVAL) {
+		return classify(err)
+	}
+	return nil
+}
+
+// SetAtomic says whether each access is to be indivisible to all others through
+// this File. It is collective.
+func (f *File) SetAtomic(on bool) error {
+	flag, refused := 0, error(nil)
+	if on {
+		flag = 1
+	}
+	if on && f.draft != nil {
+		refused = errclass.UnsupportedOperation.Errorf("a file that awaits its commit has no atomic mode")
+	}
+	return f.collectively(func() error {
+		err := f.same("atomic mode", flag, refused)
+		if err == nil {
+			f.atomic.Store(on)
+		}
+		return err
+	})
+}
+
+// Atomic reports whether the file is in atomic mode.
+func (f *File) Atomic() bool { return f.atomic.Load() }
+
+// exclusively calls step under the file's lock, which the kernel releases if this rank dies.
+func (f *File) exclusively(way Direction, step func() error) error {
+	f.locked.Lock()
+	defer f.locked.Unlock()
+	mode := unix.LOCK_SH
+	if way == Write {
+		mode = unix.LOCK_EX
+	}
+	if err := flock(f.os, mode); err != nil {
+		return err
+	}
+	return cmp.Or(step(), flock(f.os, unix.LOCK_UN))
+}
+
+func flock(file *os.File, mode int) error {
+	return systemCall("lock", file, func(fd int) error { return unix.Flock(fd, mode) })
+}
+
+// systemCall runs a call on a file's descriptor, again if a signal interrupts it.
+func systemCall(name string, file *os.File, call func(fd int) error) error {
+	for {
+		switch err := call(int(file.Fd())); {
+		case err == nil:
+			return nil
+		case !errors.Is(err, unix.EINTR):
+			return &os.PathError{Op: name, Path: file.Name(), Err: err}
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package file
+
+import (
+	"encoding/binary"
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A sharedPointer is an offset that rank 0 keeps. Its engine adds to it for the
+// other ranks, also while its program computes.
+type sharedPointer struct {
+	context *engine.Context
+	offset  atomic.Int64
+	asking  sync.Mutex // replies come in the order of the questions
+
+	// On rank 0, under the engine's lock:
+	question [8]byte
+	pending  engine.Request
+	stopped  bool
+}
+
+func (p *sharedPointer) serve(context *engine.Context) {
+	if p.context = context; context.Rank() == 0 && context.Size() > 1 {
+		context.Engine().Do(p.listen)
+	}
+}
+
+func (p *sharedPointer) listen(l engine.Locked) {
+	p.pending = l.Irecv(p.context, &engine.Incoming{Data: datatype.Bytes(p.question[:]), Source: engine.AnySource, Tag: pointerTag})
+	l.Then(p.pending, p.answer)
+}
+
+func (p *sharedPointer) answer(l engine.Locked, status *engine.Status, err error) {
+	if p.pending = (engine.Request{}); err != nil || p.stopped {
+		return
+	}
+	size := int64(binary.LittleEndian.Uint64(p.question[:]))
+	reply := binary.LittleEndian.AppendUint64(nil, uint64(p.offset.Add(size)-size))
+	l.Free(l.Isend(p.context, &engine.Outgoing{Data: datatype.Bytes(reply), Dest: status.Source, Tag: replyTag}))
+	p.listen(l)
+}
+
+// stop ends the service, once no rank can have a question under way.
+func (p *sharedPointer) stop() {
+	p.context.Engine().Do(func(l engine.Locked) {
+		if p.stopped = true; p.pending != (engine.Request{}) {
+			_ = l.Cancel(p.pending) // a receive can always be cancelled
+		}
+	})
+}
+
+func (p *sharedPointer) advance(size int) (int, error) {
+	if p.context.Rank() == 0 {
+		return int(p.offset.Add(int64(size))) - size, nil
+	}
+	p.asking.Lock()
+	defer p.asking.Unlock()
+	question, reply := binary.LittleEndian.AppendUint64(nil, uint64(size)), make([]byte, 8)
+	err := p.context.Sendrecv(
+		&engine.Outgoing{Data: datatype.Bytes(question), Tag: pointerTag, Urgent: true},
+		&engine.Incoming{Data: datatype.Bytes(reply), Tag: replyTag}, new(engine.Status))
+	return int(binary.LittleEndian.Uint64(reply)), err
+}
+
+// AdvanceShared moves the offset that all ranks share on by size, and returns where it was.
+func (f *File) AdvanceShared(size int) (int, error) {
+	if f.closed.Load() {
+		return 0, ErrClosed
+	}
+	return f.pointer.advance(size)
+}
+
+// AdvanceInOrder is AdvanceShared as if each rank called it in turn. It is collective.
+func (f *File) AdvanceInOrder(size int, refused error) (offset int, err error) {
+	err = f.collectively(func() error {
+		sizes, err := poll(f.comm, size, refused)
+		if err != nil {
+			return err
+		}
+		total, start := 0, 0
+		for rank, v := range sizes {
+			if rank == f.comm.Rank() {
+				offset = total
+			}
+			total += v.value
+		}
+		if f.comm.Rank() == 0 {
+			start, err = f.pointer.advance(total)
+		}
+		starts, err := poll(f.comm, start, err)
+		if err == nil {
+			offset += starts[0].value
+		}
+		return err
+	})
+	return offset, err
+}
+
+// SeekShared has rank 0 set the shared offset to what move makes of it, once all
+// ranks have arrived with the same key and no error. It is collective.
+func (f *File) SeekShared(what string, key int, refused error, move func(offset int) (int, error)) error {
+	return f.byFirst(what, key, refused, func() error {
+		offset, err := move(int(f.pointer.offset.Load()))
+		if err == nil && offset < 0 {
+			err = errclass.Arg.Errorf("the new offset would be negative")
+		}
+		if err == nil {
+			f.pointer.offset.Store(int64(offset))
+		}
+		return err
+	})
+}
