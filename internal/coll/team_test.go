@@ -1,0 +1,267 @@
+package coll
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/reduce"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+// anotherTeam relies on all ranks reserving the same ids.
+func anotherTeam(e *engine.Engine) *Team {
+	return NewTeam(e.NewContext(int(e.Self()), group.Range(0, e.Size()), e.ReserveID(), nil))
+}
+
+func inProcess(t *testing.T, size int, f func(e *engine.Engine)) {
+	jobtest.Run(t, jobtest.InProcess.Start(t, size, settings.Default()), f)
+}
+
+func finish(t *testing.T, r engine.Request, verify func() error) {
+	t.Helper()
+	if err := r.Wait(nil); err != nil {
+		t.Fatal(err)
+	}
+	if err := verify(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestManyOutstandingCollectives(t *testing.T) {
+	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *engine.Engine) {
+		d := newDice(e, 4)
+		// The second team gets its board in the middle of the queue.
+		for _, team := range []*Team{worldTeam(e), anotherTeam(e)} {
+			var requests []engine.Request
+			var verifiers []func() error
+			for i := range 100 {
+				tr := d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(12), e.Size())
+				if i%40 == 39 {
+					try(t, team, seatIn(team), tr, 0)
+					continue
+				}
+				c, verify := tr.prepare(seatIn(team))
+				requests, verifiers = append(requests, team.Start(c)), append(verifiers, verify)
+			}
+			for _, i := range d.own.Perm(len(requests)) {
+				finish(t, requests[i], verifiers[i])
+			}
+		}
+	})
+}
+
+func TestPersistentCollectivesStartInAnyOrder(t *testing.T) {
+	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
+		team, d := worldTeam(e), newDice(e, 5)
+		var requests []engine.Request
+		var calls []*Call
+		var verifiers []func() error
+		for kind := range NeighborAllgather {
+			c, verify := trial{kind: kind, length: 300, root: 1}.prepare(seatIn(team))
+			requests, calls, verifiers = append(requests, team.Init(c)), append(calls, c), append(verifiers, verify)
+		}
+		for range 3 * firstPersistentClaim {
+			for _, i := range d.own.Perm(len(requests)) {
+				if c := calls[i]; c.Kind != Exscan && (c.Kind != Bcast || team.rank != 1) {
+					clear(c.Recv.First.Bytes())
+				}
+				if err := requests[i].Start(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			for i, r := range requests {
+				finish(t, r, verifiers[i])
+			}
+		}
+		for _, r := range requests {
+			r.Free()
+		}
+		expectFreePlots(t, team)
+	})
+}
+
+// expectFreePlots checks that no plot but the world's is held, once all ranks are here.
+func expectFreePlots(t *testing.T, world *Team) {
+	try(t, world, seatIn(world), trial{kind: Barrier}, 0)
+	if e := world.local.Engine(); world.main.board != nil {
+		for index := range byte(plotCount) {
+			if holders := notesOf(plotOf(e.Host().Pool(e.Self()), index)).holders.Load(); holders != 0 {
+				t.Errorf("plot %d has %d holders", index, holders)
+			}
+		}
+	}
+}
+
+func TestMoreTeamsThanPlots(t *testing.T) {
+	jobtest.Each(t, []int{3}, func(t *testing.T, e *engine.Engine) {
+		world := worldTeam(e)
+		exercise := func(team *Team, calls int) {
+			for i := range calls {
+				try(t, team, seatIn(team), trial{kind: Allreduce, length: 20, salt: i}, i%2)
+			}
+		}
+		var teams []*Team
+		for i := range plotCount + 1 {
+			team := anotherTeam(e)
+			exercise(team, firstClaim+2)
+			if has, want := team.main.board != nil, i < plotCount && world.main.board != nil; has != want {
+				t.Errorf("team %d has a board: %v", i, has)
+			}
+			teams = append(teams, team)
+		}
+		// A team that is freed finishes first, and then leaves its plot to the one that had none.
+		c, verify := trial{kind: Alltoall, length: 9000}.prepare(seatIn(world))
+		r := teams[0].Start(c)
+		teams[0].Free()
+		finish(t, r, verify)
+		exercise(world, 1)
+		last := teams[plotCount]
+		if exercise(last, firstClaim*claimBackoff); last.main.board == nil && world.main.board != nil {
+			t.Error("the freed plot was not taken")
+		}
+		for _, team := range teams[1:] {
+			team.Free()
+		}
+		expectFreePlots(t, world)
+	})
+}
+
+func TestGoroutinesOnDifferentTeams(t *testing.T) {
+	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
+		var running sync.WaitGroup
+		for i, team := range []*Team{worldTeam(e), anotherTeam(e), anotherTeam(e)} {
+			running.Go(func() {
+				d := newDice(e, i)
+				for range 60 {
+					c, verify := d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(11), e.Size()).prepare(seatIn(team))
+					if err := perform(team, c, d.own.IntN(2)); err != nil {
+						t.Error(err)
+					} else if err := verify(); err != nil {
+						t.Error(err)
+					}
+				}
+			})
+		}
+		running.Wait()
+	})
+}
+
+func TestOthersFinishWhileARankSleeps(t *testing.T) {
+	for _, fabric := range jobtest.Fabrics {
+		for _, makeTeam := range []func(*engine.Engine) *Team{worldTeam, anotherTeam} {
+			const size = 4
+			var started, finished sync.WaitGroup
+			started.Add(1)
+			finished.Add(size - 1)
+			jobtest.Run(t, fabric.Start(t, size, settings.Default()), func(e *engine.Engine) {
+				team := makeTeam(e)
+				c, verify := trial{kind: Allreduce, length: 100_000}.prepare(seatIn(team))
+				if team.rank != 0 {
+					defer finished.Done()
+					started.Wait()
+					finish(t, team.Start(c), verify)
+					return
+				}
+				r := team.Start(c)
+				started.Done()
+				finished.Wait()
+				finish(t, r, verify)
+			})
+		}
+	}
+}
+
+func TestCallerOnlyOperationsWaitForTheCaller(t *testing.T) {
+	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+		var inCall atomic.Bool
+		c, verify := trial{kind: Allreduce, length: 10_000}.prepare(seatIn(team))
+		c.Op = &reduce.Op{Code: reduce.User, Unit: 8, CallerOnly: true, Apply: func(dst, left, right []byte) {
+			if !inCall.Load() {
+				t.Error("the operation ran while the program was away")
+			}
+			narrowOp.Apply(dst, left, right)
+		}}
+		inCall.Store(true)
+		r := team.Start(c)
+		inCall.Store(false)
+		time.Sleep(3 * time.Millisecond) // long enough for the background goroutine to step in
+		inCall.Store(true)
+		finish(t, r, verify)
+	})
+}
+
+func TestNeighbors(t *testing.T) {
+	jobtest.Each(t, []int{1, 2, 4}, func(t *testing.T, e *engine.Engine) {
+		team, size := worldTeam(e), e.Size()
+		// A ring, a dimension of one rank that wraps around, and one that does not.
+		down, up := (team.rank+size-1)%size, (team.rank+1)%size
+		edges := []int{down, up, team.rank, team.rank, engine.ProcNull, engine.ProcNull}
+		for form, kind := range []Kind{NeighborAlltoall, NeighborAllgather, NeighborAlltoallv, NeighborAllgatherv} {
+			out, in, want := make([]int, 6), slices.Repeat([]int{-1}, 6), slices.Repeat([]int{-1}, 6)
+			for i, rank := range edges[:4] {
+				if out[i], want[i] = 10*team.rank+i, 10*rank; form%2 == 0 {
+					want[i] += i ^ 1
+				}
+			}
+			send, _ := datatype.Slice(out[:1])
+			recv, _ := datatype.Slice(in[:1])
+			c := &Call{
+				Kind: kind, Neighbors: &Neighbors{Sources: edges, Destinations: edges, Cartesian: true},
+				Send: Blocks{First: send, Stride: send.Size}, Recv: Blocks{First: recv, Stride: recv.Size},
+			}
+			if err := perform(team, c, form); err != nil || !slices.Equal(in, want) {
+				t.Errorf("%v: got %v, %v; want %v", kind, in, err, want)
+			}
+		}
+	})
+}
+
+func TestThousandsOfRanks(t *testing.T) {
+	size := 4096
+	if raceDetector {
+		size = 600
+	}
+	inProcess(t, size, func(e *engine.Engine) {
+		value := []int64{int64(e.Self())}
+		buffer, _ := datatype.Slice(value)
+		err := worldTeam(e).Run(&Call{Kind: Allreduce, InPlace: true, Recv: Blocks{First: buffer}, Op: builtin(reduce.Sum, datatype.Int64)})
+		if err != nil || value[0] != int64(size*(size-1)/2) {
+			t.Errorf("got %d, %v", value[0], err)
+		}
+	})
+}
+
+func TestRepeatedCallsAllocateNothing(t *testing.T) {
+	if raceDetector {
+		t.Skip("the race detector empties pools at random")
+	}
+	const runs = 200
+	inProcess(t, 2, func(e *engine.Engine) {
+		plain := anotherTeam(e)
+		plain.main.nextClaim = never
+		for _, team := range []*Team{worldTeam(e), plain} {
+			c := summing(Allreduce, 100)
+			persistent := team.Init(c)
+			calls := func() {
+				if err := errors.Join(team.Run(c), team.Start(c).Wait(nil), persistent.Start(), persistent.Wait(nil)); err != nil {
+					t.Error(err)
+				}
+			}
+			if team.rank == 1 {
+				for range runs + 1 {
+					calls()
+				}
+			} else if allocations := testing.AllocsPerRun(runs, calls); allocations > 0 {
+				t.Errorf("%v allocations for each round of calls", allocations)
+			}
+		}
+	})
+}
