@@ -116,6 +116,9 @@ func TestEveryAlgorithmEqualsTheModel(t *testing.T) {
 func TestLongDataTakesManyRoundsOnTheBoard(t *testing.T) {
 	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
 		team, d := worldTeam(e), newDice(e, 1)
+		if team.main.board == nil {
+			return // The ranks are on several hosts.
+		}
 		team.main.board.stock(shelvesAt + 300<<10)
 		for _, team.main.board.crowded = range []bool{false, true} {
 			clear(team.recent[:])
