@@ -32,6 +32,7 @@ type command struct {
 var commands = []command{
 	{"run", "run a job", []string{"mpiexec", "mpirun"}, runJob},
 	{"info", "list the version and the settings", nil, info},
+	{"bench", "time common operations", nil, benchmark},
 	{"cc", "", []string{"mpicc"}, wrapper{"CC", "cc"}.run},
 	{"c++", "", []string{"mpicxx"}, wrapper{"CXX", "c++"}.run},
 }
