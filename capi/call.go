@@ -22,6 +22,7 @@ type Libc interface {
 	Environ() []string
 	Flush()
 	Thread() uintptr
+	Reduce(format, operation int, dst, left, right []byte)
 }
 
 // Shared mirrors struct covey_shared.

@@ -1,0 +1,113 @@
+package capi
+
+import (
+	"math"
+	"runtime"
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+const (
+	// stageSize is how much data is unpacked at a time, so that it stays in cache.
+	stageSize = 32 << 10
+	// maxSpread bounds the gaps in one element, which a datatype of absolute
+	// addresses can make as wide as the address space.
+	maxSpread = 4 << 30
+	// maxAlignment is the most that a C type asks for.
+	maxAlignment = 16
+)
+
+// A userOp is a user's function on one datatype. Reductions work on packed
+// bytes at any alignment, but the function sees the datatype's own layout.
+type userOp struct {
+	reduce.Op
+	source   *Op
+	datatype *Datatype
+}
+
+// A workspace is the memory of one call of a user's function.
+type workspace struct {
+	length    [1]int // an int reads its low half
+	datatype  [1]Handle
+	in, inout []byte
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// bind returns the user's operation o on t.
+func (o *Op) bind(t *Datatype) (*reduce.Op, error) {
+	if u := o.last.Load(); u != nil && u.datatype == t {
+		return &u.Op, nil
+	}
+	if _, reach := t.layout.TrueBounds(); reach-t.layout.Size() > maxSpread {
+		return nil, errclass.Type.Errorf("one element spreads over %d bytes, too many to lay out a copy for the operation", reach)
+	}
+	u := &userOp{source: o, datatype: t}
+	u.Op = reduce.Op{Code: reduce.User, Unit: max(t.layout.Size(), 1), CallerOnly: !callbacksAnywhere(), Apply: u.apply}
+	o.last.Store(u)
+	return &u.Op, nil
+}
+
+// invoke calls the user's function on count elements of t.
+func (o *Op) invoke(t *Datatype, in, inout Address, count int) {
+	handle := t.handle
+	if datatypes.find(handle) != t { // It was freed while a reduction was under way.
+		handle = datatypes.add(t)
+		defer datatypes.remove(handle)
+	}
+	w := workspaces.Get().(*workspace)
+	for count > 0 {
+		n := count
+		if !o.large {
+			n = min(n, math.MaxInt32)
+		}
+		w.length[0], w.datatype[0] = n, handle
+		libc.Call(uintptr(o.function), [6]uintptr{
+			uintptr(in), uintptr(inout), uintptr(addressOf(w.length[:])), uintptr(addressOf(w.datatype[:])),
+		})
+		advance := Address(n * t.layout.Extent())
+		in, inout, count = in+advance, inout+advance, count-n
+	}
+	workspaces.Put(w)
+}
+
+func (u *userOp) apply(dst, left, right []byte) {
+	if len(dst) == 0 {
+		return
+	}
+	layout := u.datatype.layout
+	low, _ := layout.TrueBounds()
+	in, inout := addressOf(left)-Address(low), addressOf(dst)-Address(low)
+	if alignment := Address(min(u.Unit&-u.Unit, maxAlignment)); !layout.Dense() || in == inout || (in|inout)%alignment != 0 {
+		u.applyInStages(dst, left, right)
+		return
+	}
+	if &dst[0] != &right[0] {
+		copy(dst, right)
+	}
+	u.source.invoke(u.datatype, in, inout, len(dst)/u.Unit)
+	runtime.KeepAlive(left)
+	runtime.KeepAlive(dst)
+}
+
+func (u *userOp) applyInStages(dst, left, right []byte) {
+	layout := u.datatype.layout
+	step := u.Unit * max(1, stageSize/max(u.Unit, layout.Extent(), -layout.Extent()))
+	w := workspaces.Get().(*workspace)
+	for done := 0; done < len(dst); done += step {
+		n := min(step, len(dst)-done)
+		low, high, _ := layout.Span(n / u.Unit) // The caller's own buffer spans as much.
+		low &^= maxAlignment - 1
+		if size := high - low; size > len(w.in) {
+			// Go aligns an allocation whose size is a multiple of 64 well enough for C.
+			w.in, w.inout = make([]byte, (size+63)&^63), make([]byte, (size+63)&^63)
+		}
+		layout.ScatterAt(left[done:][:n], w.in, low, 0)
+		layout.ScatterAt(right[done:][:n], w.inout, low, 0)
+		u.source.invoke(u.datatype, addressOf(w.in)-Address(low), addressOf(w.inout)-Address(low), n/u.Unit)
+		layout.GatherAt(dst[done:][:n], w.inout, low, 0)
+	}
+	workspaces.Put(w)
+}
