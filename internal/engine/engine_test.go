@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 	"time"
@@ -427,4 +428,25 @@ func TestALostPeerFailsItsOperations(t *testing.T) {
 			r.wants(err, errclass.ProcFailed)
 		}
 	}, func(rank) {})
+}
+
+// Shared memory passes its chunks back and forth, and none may get stranded.
+func TestTrafficThatChangesDirection(t *testing.T) {
+	pair(t, func(r rank) {
+		rng := rand.New(rand.NewPCG(1, 1))
+		buf := make([]byte, 2<<20)
+		for range 200 {
+			sender, size, count := rng.IntN(2), 1+rng.IntN(len(buf)), 1
+			if rng.IntN(2) == 0 {
+				size, count = 1000, rng.IntN(100)
+			}
+			for range count {
+				if r.Rank() == sender {
+					r.must(r.Send(out(buf[:size], 1-sender, 0)))
+				} else {
+					r.must(r.Recv(in(buf, sender, 0), nil))
+				}
+			}
+		}
+	})
 }

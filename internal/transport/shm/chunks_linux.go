@@ -14,7 +14,7 @@ const (
 	smallChunk = 2 << 10
 	largeChunk = 16 << 10
 
-	maxChunks = 64 // a bit each in lane.returned
+	maxChunks = 64 // a bit each in pair.spare
 	minChunks = 4
 	// chunkBudget is how many chunks of a class a rank shares with all its peers.
 	chunkBudget = 512
@@ -31,8 +31,10 @@ func classOf(length int) int {
 //
 // A rank keeps the chunks that it receives, and sends in the newest first. Those
 // lines are in its own cache, so an answer is written without first wresting
-// them from the other CPU. Only a surplus is returned.
+// them from the other CPU. Neither rank holds more than half for long, so the
+// other can always get some.
 type stock struct {
+	spare       *atomic.Uint64
 	memory      []byte
 	size        int
 	keep        uint8
@@ -40,8 +42,8 @@ type stock struct {
 	free        [maxChunks]uint8
 }
 
-func newStock(memory []byte, size, count int, upperHalf bool) stock {
-	s := stock{memory: memory, size: size, keep: uint8(count / 2)}
+func newStock(spare *atomic.Uint64, memory []byte, size, count int, upperHalf bool) stock {
+	s := stock{spare: spare, memory: memory, size: size, keep: uint8(count / 2)}
 	first, last := 0, count/2
 	if upperHalf {
 		first, last = last, count
@@ -59,20 +61,29 @@ func (s *stock) put(chunk uint8) {
 	s.end++
 }
 
-// ready reports whether take would succeed, after collecting returns if need be.
-func (s *stock) ready(returned *atomic.Uint64) bool {
-	if s.end != s.oldest {
+// ready reports whether take would succeed, after fetching spares if need be.
+func (s *stock) ready() bool { return s.end != s.oldest || s.refill() }
+
+func (s *stock) refill() bool {
+	for {
+		spare := s.spare.Load()
+		left := spare
+		for i := uint8(0); i < s.keep && left != 0; i++ {
+			left &= left - 1
+		}
+		if spare == 0 {
+			return false
+		}
+		if !s.spare.CompareAndSwap(spare, left) {
+			continue
+		}
+		for set := spare &^ left; set != 0; {
+			chunk := bits.Len64(set) - 1
+			s.put(uint8(chunk))
+			set &^= 1 << chunk
+		}
 		return true
 	}
-	if returned.Load() == 0 {
-		return false
-	}
-	for set := returned.Swap(0); set != 0; {
-		chunk := bits.Len64(set) - 1
-		s.put(uint8(chunk))
-		set &^= 1 << chunk
-	}
-	return true
 }
 
 func (s *stock) take() uint8 {
@@ -80,10 +91,16 @@ func (s *stock) take() uint8 {
 	return s.free[s.end%maxChunks]
 }
 
-// surplus removes the chunks beyond those to keep, and returns them as a set.
-func (s *stock) surplus() (set uint64) {
-	for ; s.end-s.oldest > s.keep; s.oldest++ {
+// shed gives up the oldest chunks if there are too many, and reports whether it did.
+func (s *stock) shed() bool {
+	if s.end-s.oldest <= s.keep {
+		return false
+	}
+	// Several at a time, since each change of the set moves its line.
+	var set uint64
+	for ; s.end-s.oldest > s.keep-s.keep/4; s.oldest++ {
 		set |= 1 << s.free[s.oldest%maxChunks]
 	}
-	return set
+	s.spare.Or(set)
+	return true
 }

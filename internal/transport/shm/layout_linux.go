@@ -67,11 +67,8 @@ func lapOf(position uint32) uint32 { return ^(position / ringCells) << 31 }
 
 // A lane is one direction of a pair.
 type lane struct {
-	// The receiver writes these as it reads.
-	consumed atomic.Uint32
-	_        [4]byte
-	returned [chunkClasses]atomic.Uint64
-	_        [linePair - 8 - 8*chunkClasses]byte
+	consumed atomic.Uint32 // brought up to date now and then
+	_        [linePair - 4]byte
 
 	// These change seldom, so reading them costs nothing.
 	watched  atomic.Uint32 // the receiver polls this lane
@@ -79,6 +76,13 @@ type lane struct {
 	_        [linePair - 8]byte
 
 	cells [ringCells]cell
+}
+
+// A pair is what two ranks share, apart from the chunks that follow it.
+type pair struct {
+	spare [chunkClasses]atomic.Uint64 // the chunks that neither rank holds
+	_     [linePair - 8*chunkClasses]byte
+	lanes [2]lane // to the lower rank, and from it
 }
 
 // layout locates the parts of the file for a number of ranks.
@@ -93,10 +97,10 @@ type layout struct {
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 func newLayout(ranks int) layout {
-	l := layout{ranks: ranks, pairSize: roundUp(2*int(unsafe.Sizeof(lane{})), page)}
+	l := layout{ranks: ranks, pairSize: roundUp(int(unsafe.Sizeof(pair{})), page)}
 	for class, size := range chunkSizes {
 		// The more neighbours, the fewer chunks each, so that a rank's total is bounded.
-		l.chunks[class] = min(max(chunkBudget/max(ranks-1, 1), minChunks), maxChunks)
+		l.chunks[class] = min(max(chunkBudget/max(ranks-1, 1), minChunks), maxChunks) &^ 1
 		l.pairSize += l.chunks[class] * size
 	}
 	l.pools = roundUp(page+ranks*int(unsafe.Sizeof(desk{})), hugePage)
@@ -116,16 +120,10 @@ func deskIn(memory []byte, rank int) *desk {
 	return at[desk](memory, page+rank*int(unsafe.Sizeof(desk{})))
 }
 
-// pair returns the lanes from and to a rank, as self sees them, and their chunks.
-func (l *layout) pair(memory []byte, self, other int) (in, out *lane, chunks []byte) {
+func (l *layout) pair(memory []byte, self, other int) (p *pair, chunks []byte) {
 	low, high := min(self, other), max(self, other)
 	block := memory[l.pairs+(high*(high-1)/2+low)*l.pairSize:][:l.pairSize]
-	lanes := at[[2]lane](block, 0)
-	in, out = &lanes[0], &lanes[1]
-	if self == high {
-		in, out = out, in
-	}
-	return in, out, block[roundUp(int(unsafe.Sizeof(*lanes)), page):]
+	return at[pair](block, 0), block[roundUp(int(unsafe.Sizeof(*p)), page):]
 }
 
 func (c *cell) setHeader(h *transport.Header) { c.header = *(*[headerSize]byte)(unsafe.Pointer(h)) }

@@ -62,9 +62,8 @@ func (l *link) Reserve(n int) []byte {
 		l.refused = false
 		return l.out.cells[l.produced%ringCells].payload[:n]
 	}
-	class := classOf(n)
-	s := &l.stocks[class]
-	if !s.ready(&l.out.returned[class]) {
+	s := &l.stocks[classOf(n)]
+	if !s.ready() {
 		return l.refuse()
 	}
 	chunk := s.take()
@@ -141,14 +140,10 @@ func (l *link) receive(r transport.Receiver) (more bool) {
 		if length := int(word % (1 << lengthBits)); length <= inlineMax {
 			more = r.Deliver(l.proc, h, c.payload[:length])
 		} else {
-			class, chunk := classOf(length), uint8(word>>chunkShift)
-			s := &l.stocks[class]
+			s, chunk := &l.stocks[classOf(length)], uint8(word>>chunkShift)
 			more = r.Deliver(l.proc, h, s.bytes(chunk, length))
 			s.put(chunk)
-			if set := s.surplus(); set != 0 {
-				l.in.returned[class].Or(set)
-				freed = true
-			}
+			freed = s.shed()
 		}
 		if l.consumed++; urgent || l.consumed%publishEvery == 0 {
 			l.in.consumed.Store(l.consumed)

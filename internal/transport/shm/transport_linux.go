@@ -105,11 +105,13 @@ func (t *Transport) link(index int) *link {
 		return l
 	}
 	l = &link{owner: t, desk: deskIn(t.memory, index), proc: t.members.Proc(index), index: index, limit: ringCells}
-	var chunks []byte
-	l.in, l.out, chunks = t.layout.pair(t.memory, t.self, index)
+	p, chunks := t.layout.pair(t.memory, t.self, index)
+	if l.in, l.out = &p.lanes[0], &p.lanes[1]; t.self > index {
+		l.in, l.out = l.out, l.in
+	}
 	for class, size := range chunkSizes {
 		count := t.layout.chunks[class]
-		l.stocks[class], chunks = newStock(chunks[:count*size], size, count, t.self > index), chunks[count*size:]
+		l.stocks[class], chunks = newStock(&p.spare[class], chunks[:count*size], size, count, t.self > index), chunks[count*size:]
 	}
 	t.links[index] = l
 	return l
