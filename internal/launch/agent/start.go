@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/covey-mpi/covey/internal/control"
@@ -31,12 +32,14 @@ const (
 // The shell's exit codes for a program that cannot be run, and for one that is not there.
 const (
 	codeCannotRun = 126
-	CodeNotFound  = 127
+	codeNotFound  = 127
 )
+
+const maxStarters = 8
 
 var usableCPUs = sync.OnceValue(cpu.Usable)
 
-// start carries out an order. After one failure it refuses the rest, since the job cannot run.
+// start carries out an order.
 func (a *agent) start(data []byte) {
 	var order Order
 	if err := oob.Unpack(data, &order); err != nil {
@@ -44,19 +47,27 @@ func (a *agent) start(data []byte) {
 		return
 	}
 	sets := cpus.Here().Assign(order.Binding, len(order.Ranks))
-	var err error
-	for local, rank := range order.Ranks {
-		if err == nil {
-			err = a.startRank(&order, local, sets[local])
-		}
-		if err != nil {
-			code := codeCannotRun
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
-				code = CodeNotFound
+	// A start keeps its thread until the child has loaded its program, so several go at once.
+	var starters sync.WaitGroup
+	var next atomic.Int32
+	for range min(usableCPUs(), len(order.Ranks), maxStarters) {
+		starters.Go(func() {
+			for local := int(next.Add(1) - 1); local < len(order.Ranks); local = int(next.Add(1) - 1) {
+				if err := a.startRank(&order, local, sets[local]); err != nil {
+					a.refuse(order.Ranks[local].Proc, err)
+				}
 			}
-			a.send(oob.Refused, rank.Proc, append([]byte{byte(code)}, err.Error()...))
-		}
+		})
 	}
+	starters.Wait()
+}
+
+func (a *agent) refuse(proc int32, err error) {
+	code := codeCannotRun
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		code = codeNotFound
+	}
+	a.send(oob.Refused, proc, append([]byte{byte(code)}, err.Error()...))
 }
 
 func (a *agent) startRank(order *Order, local int, bound []int) error {
