@@ -49,6 +49,9 @@ func join() error {
 		process.engine, process.checking = j.Engine, j.Engine.Settings().Check
 		process.world, process.self = wrapComm(comm.World(j.Engine)), wrapComm(comm.Self(j.Engine))
 		process.job = j
+		if err := meetParent(); err != nil {
+			return err
+		}
 	}
 	users.Add(1)
 	return nil

@@ -24,11 +24,12 @@ const (
 // A Comm is a communicator: a group of ranks, and a space for their messages that
 // no other communicator's messages enter.
 type Comm struct {
-	core *comm.Comm
+	core   *comm.Comm
+	parent *Comm // of the world of a spawned job
 }
 
 func wrap(core *comm.Comm) *Comm {
-	c := &Comm{core}
+	c := &Comm{core: core}
 	core.Face = c
 	return c
 }

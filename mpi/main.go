@@ -73,7 +73,11 @@ func guard(j *job.Job, run func(c *Comm) error) error {
 			j.Abort(failureStatus, "its main function called runtime.Goexit")
 		}
 	}()
-	err := run(world(j.Engine))
+	c := world(j.Engine)
+	err := c.meetParent()
+	if err == nil {
+		err = run(c)
+	}
 	returned = true
 	return err
 }

@@ -160,9 +160,15 @@ func (x *exchange) checkOverlap() error {
 			}
 		}
 	}
-	for side, list := range [][]datatype.Buffer{sends, x.recv} {
+	return x.checkApart(x.recv, sends)
+}
+
+// checkApart refuses a contiguous part of dst that overlaps any other. Parts with
+// layouts may interleave, and are not looked at.
+func (x *exchange) checkApart(dst, src []datatype.Buffer) error {
+	for side, list := range [][]datatype.Buffer{src, dst} {
 		for _, b := range list {
-			if b.Size > 0 {
+			if b.Size > 0 && b.Type == nil {
 				x.spans = append(x.spans, span{uintptr(b.Base), uintptr(b.Base) + uintptr(b.Size), side == 1})
 			}
 		}

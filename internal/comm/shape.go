@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/coll"
@@ -151,4 +152,26 @@ func (c *Comm) inPlace(call *coll.Call, dst, src datatype.Buffer) bool {
 
 func (c *Comm) isOwnBlock(b datatype.Buffer, of *coll.Blocks) bool {
 	return !c.IsInter() && b.Size == of.Stride && b.Base == unsafe.Add(of.First.Base, c.rank*of.Stride)
+}
+
+// List describes an all-to-all with a buffer for each peer. It is in place if the
+// two lists are equal.
+func (c *Comm) List(call *coll.Call, kind coll.Kind, dst, src []datatype.Buffer) error {
+	sends, recvs, err := c.Begin(call, kind, 0)
+	switch {
+	case err != nil:
+		return err
+	case len(src) != sends:
+		return errclass.Count.Errorf("src has %d views for %d ranks", len(src), sends)
+	case len(dst) != recvs:
+		return errclass.Count.Errorf("dst has %d views for %d ranks", len(dst), recvs)
+	}
+	call.Send.List, call.Recv.List = src, dst
+	call.InPlace = kind == coll.Alltoallv && !c.IsInter() && slices.Equal(dst, src)
+	if call.InPlace {
+		src = nil
+	}
+	x := exchanges.Get().(*exchange)
+	defer x.recycle()
+	return x.checkApart(dst, src)
 }

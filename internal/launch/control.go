@@ -96,7 +96,7 @@ func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
 		reply(nil, err)
 		return
 	}
-	j := &job{Job: mapped, parent: request.Parent}
+	j := &job{Job: mapped, parent: request.Parent, joined: true} // the spawner waits for its ranks
 	j.outcome = func(err error) {
 		if err != nil {
 			reply(nil, err)

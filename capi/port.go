@@ -1,0 +1,111 @@
+package capi
+
+import (
+	"context"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/covey-mpi/covey/capi/abi"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/pmi"
+	"github.com/covey-mpi/covey/internal/transport/tcp"
+)
+
+// openPorts holds each *tcp.Port of this process, by name.
+var openPorts sync.Map
+
+var errNotOpen = errclass.Port.Errorf("this process has no open port of that name")
+
+// OpenPort is MPI_Open_port.
+func OpenPort(_ *Info, name OutString) error {
+	port, err := process.job.OpenPort()
+	if err == nil {
+		openPorts.Store(port.Name(), port)
+		name.Set(port.Name(), abi.MPI_MAX_PORT_NAME)
+	}
+	return err
+}
+
+// ClosePort is MPI_Close_port.
+func ClosePort(name string) error {
+	port, open := openPorts.LoadAndDelete(name)
+	if !open {
+		return errNotOpen
+	}
+	port.(*tcp.Port).Close()
+	return nil
+}
+
+// meetAtPort joins c's group to another, whose root does the opposite of reach.
+// The hint "timeout" limits the wait, in seconds.
+func meetAtPort(name Address, hints Handle, root int, c *Comm, out OutComm, reach func(context.Context, string) (net.Conn, error)) error {
+	return out.of(c, nil).adopt(c.core.Meet(root, func() (net.Conn, error) {
+		if !name.real() {
+			return nil, errclass.Arg.Errorf("port_name: %w", errNull)
+		}
+		ctx := context.Background()
+		if text, limited := infos.find(hints).Get("timeout"); limited {
+			seconds, err := strconv.ParseUint(text, 10, 32)
+			if err != nil {
+				return nil, errclass.InfoValue.Errorf("the timeout %q is not a number of seconds", text)
+			}
+			var stop context.CancelFunc
+			ctx, stop = context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
+			defer stop()
+		}
+		return reach(ctx, name.text())
+	}))
+}
+
+// CommAccept is MPI_Comm_accept.
+func CommAccept(name Address, info Handle, root int, c *Comm, out OutComm) error {
+	return meetAtPort(name, info, root, c, out, func(ctx context.Context, name string) (net.Conn, error) {
+		port, open := openPorts.Load(name)
+		if !open {
+			return nil, errNotOpen
+		}
+		stream, err := port.(*tcp.Port).Accept(ctx)
+		if err != nil {
+			return nil, errclass.Port.Errorf("nobody connected: %w", err)
+		}
+		return stream, nil
+	})
+}
+
+// CommConnect is MPI_Comm_connect.
+func CommConnect(name Address, info Handle, root int, c *Comm, out OutComm) error {
+	return meetAtPort(name, info, root, c, out, process.job.DialPort)
+}
+
+// withNameServer calls use on the launcher, which keeps the published names, and
+// gives its error a class.
+func withNameServer(class errclass.Class, service string, use func(*pmi.Client) error) error {
+	if process.job.PMI == nil {
+		return class.Errorf("names are kept by a launcher, and this process has none")
+	}
+	if err := use(process.job.PMI); err != nil {
+		return class.Errorf("service %q: %w", service, err)
+	}
+	return nil
+}
+
+// PublishName is MPI_Publish_name.
+func PublishName(service string, _ *Info, port string) error {
+	return withNameServer(errclass.Service, service, func(names *pmi.Client) error { return names.Publish(service, port) })
+}
+
+// UnpublishName is MPI_Unpublish_name.
+func UnpublishName(service string, _ *Info, _ string) error {
+	return withNameServer(errclass.Service, service, func(names *pmi.Client) error { return names.Unpublish(service) })
+}
+
+// LookupName is MPI_Lookup_name.
+func LookupName(service string, _ *Info, out OutString) error {
+	return withNameServer(errclass.Name, service, func(names *pmi.Client) error {
+		port, err := names.Lookup(service)
+		out.Set(port, abi.MPI_MAX_PORT_NAME)
+		return err
+	})
+}

@@ -1,0 +1,97 @@
+package comm
+
+import (
+	"context"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/job"
+)
+
+// A Program is one part of a job to be spawned. Its command and directory are
+// relative to the spawner's working directory.
+type Program struct {
+	control.Program
+	// Path lists directories in which to look for the command first.
+	Path []string
+}
+
+// Spawn starts a job, and returns an intercommunicator between c's group and it.
+// Only the root calls describe.
+func (c *Comm) Spawn(root int, describe func() ([]Program, error)) (*Comm, error) {
+	return c.Meet(root, func() (net.Conn, error) {
+		j := job.Of(c.Engine())
+		if j.Control == nil {
+			return nil, errclass.Spawn.Errorf("only a job that Covey's own launcher started (covey run, or its mpiexec) can spawn")
+		}
+		programs, err := describe()
+		if err != nil {
+			return nil, err
+		}
+		request := control.Spawn{Programs: make([]control.Program, len(programs))}
+		for i, p := range programs {
+			if request.Programs[i], err = p.locate(); err != nil {
+				return nil, errclass.Spawn.Errorf("%w", err)
+			}
+		}
+		port, err := j.OpenPort()
+		if err != nil {
+			return nil, err
+		}
+		defer port.Close()
+		request.Parent = port.Name()
+		if _, err := j.Control.Spawn(request); err != nil {
+			return nil, errclass.Spawn.Errorf("%w", err)
+		}
+		// If a new rank ends before it calls, the launcher ends this job too.
+		return port.Accept(context.Background())
+	})
+}
+
+// locate makes p's paths absolute, since the launcher does not know where this
+// process is by now. A command that is not found here is left to the launcher.
+func (p Program) locate() (control.Program, error) {
+	here, err := os.Getwd()
+	if err != nil {
+		return p.Program, err
+	}
+	from := func(dir, path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(dir, path)
+	}
+	p.Dir = from(here, p.Dir)
+	command := p.Argv[0]
+	dirs := slices.Clone(p.Path)
+	if _, err := exec.LookPath(command); err != nil || filepath.Base(command) != command {
+		dirs = append(dirs, here)
+	}
+	for _, dir := range dirs {
+		if found, err := exec.LookPath(from(from(here, dir), command)); err == nil {
+			p.Argv = slices.Concat([]string{found}, p.Argv[1:])
+			break
+		}
+	}
+	return p.Program, nil
+}
+
+// MeetParent returns the intercommunicator to the group that spawned the job, or
+// nil. Every rank calls it once, on the world, before anything else.
+func (c *Comm) MeetParent() (*Comm, error) {
+	launcher := job.Of(c.Engine()).Control
+	if launcher == nil || launcher.Parent == "" {
+		return nil, nil
+	}
+	parent, err := c.Connect(context.Background(), 0, launcher.Parent)
+	if err != nil {
+		return nil, errclass.Spawn.Errorf("cannot reach the spawning job: %w", err)
+	}
+	parent.SetName("MPI_COMM_PARENT")
+	return parent, nil
+}
