@@ -64,7 +64,9 @@ import (
 // are sum, product, minimum and maximum, or for the last format MinLoc and MaxLoc.
 // The slices must not be on a goroutine's stack.
 func (Libc) Reduce(format, operation int, dst, left, right []byte) {
-	address := func(b []byte) C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(unsafe.SliceData(b[:len(dst)])))) }
+	address := func(b []byte) C.uintptr_t {
+		return C.uintptr_t(uintptr(unsafe.Pointer(unsafe.SliceData(b[:len(dst)]))))
+	}
 	C.wide(C.int(format), C.int(operation), address(dst), address(left), address(right), C.size_t(len(dst)))
 	runtime.KeepAlive([...][]byte{dst, left, right})
 }

@@ -1,0 +1,57 @@
+package ctest
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// moved returns a copy of the installed tree, in a directory of the given name.
+func moved(t *testing.T, name string) string {
+	prefix := filepath.Join(t.TempDir(), name)
+	run(t, "mkdir", prefix)
+	run(t, "cp", "-a", installed(t, "bin"), installed(t, "lib"), installed(t, "include"), prefix)
+	return prefix
+}
+
+func TestCMakeFindsAMovedTree(t *testing.T) {
+	begin(t, "cmake", "c++")
+	prefix, dir := moved(t, "with space"), t.TempDir()
+	run(t, "cmake", "-S", "testdata/special", "-B", dir, "-DMPI_HOME="+prefix)
+	run(t, "cmake", "--build", dir)
+	wantOutput(t, run(t, "ldd", dir+"/ring"), prefix+"/lib/libmpi_abi.so.1")
+	wantOutput(t, run(t, prefix+"/bin/mpirun", "-np", "2", dir+"/ring"), ringOfTwo("Covey")...)
+}
+
+func TestPkgConfigFindsAMovedTree(t *testing.T) {
+	begin(t, "pkg-config", "cc")
+	prefix := moved(t, "elsewhere")
+	flags := run(t, "env", "PKG_CONFIG_PATH="+prefix+"/lib/pkgconfig", "pkg-config", "--cflags", "--libs", "covey")
+	wantOutput(t, flags, prefix)
+	wantOutput(t, run(t, buildWith(t, "cc", "special/ring.c", strings.Fields(flags)...)), "Covey: rank 0 got 1 from 0")
+}
+
+func TestAutoconf(t *testing.T) {
+	begin(t, "autoconf")
+	script := `cp testdata/special/configure.ac "$1" && cd "$1" && autoconf && unset CC && PATH="$2:$PATH" ./configure`
+	wantOutput(t, run(t, "sh", "-c", script, "sh", t.TempDir(), installed(t, "bin")), "MPI_Init... yes", "MPI_Status... 32")
+}
+
+func TestWrapperShowsItsCommand(t *testing.T) {
+	begin(t)
+	prefix := moved(t, "p")
+	compile, link := "-I"+prefix+"/include", "-L"+prefix+"/lib -Wl,-rpath,"+prefix+"/lib -Wl,--enable-new-dtags -lmpi_abi"
+	for args, want := range map[string]string{
+		"-show":                   "cc " + compile + " " + link,
+		"-show -c a.c":            "cc " + compile + " -c a.c",
+		"-cc=clang -showme a.c":   "clang " + compile + " a.c " + link,
+		"-show --version":         "cc " + compile + " --version",
+		"-show -c -DX=$(a) $HOME": "cc " + compile + ` -c "-DX=\$(a)" "\$HOME"`,
+		"--showme:compile":        compile,
+		"-showme:link":            link,
+	} {
+		if got := run(t, append([]string{prefix + "/bin/mpicc"}, strings.Fields(args)...)...); got != want+"\n" {
+			t.Errorf("mpicc %s:\n got %swant %s", args, got, want)
+		}
+	}
+}

@@ -1,0 +1,5 @@
+AC_INIT([ring], [1])
+AC_PROG_CC([mpicc])
+AC_CHECK_HEADER([mpi.h], [], [AC_MSG_ERROR([no header])])
+AC_CHECK_FUNC([MPI_Init], [], [AC_MSG_ERROR([no library])])
+AC_CHECK_SIZEOF([MPI_Status], [], [#include <mpi.h>])
