@@ -30,6 +30,7 @@ type Shared struct {
 	initialized, finalized atomic.Int32
 	worldRank, worldSize   atomic.Int32
 	leaveAtExit            atomic.Int32
+	shortcuts              atomic.Uintptr
 }
 
 var (

@@ -30,6 +30,7 @@ struct covey_shared {
     int32_t initialized, finalized;
     int32_t world_rank, world_size; /* the size is 0 while there is no world */
     int32_t leave_at_exit;
+    const struct covey_shortcuts *shortcuts; /* null until there is a window */
 };
 
 #endif

@@ -43,12 +43,12 @@ func load(source string) (*model, error) {
 			}
 		}
 	}
-	for name, text := range map[string]*string{"local.h": &m.local, "mpi.h.in": &m.template} {
+	for name, text := range map[string]*string{"local.h": &m.local, "windows.h": &m.local, "mpi.h.in": &m.template} {
 		data, err := os.ReadFile(filepath.Join(source, "shell", name))
 		if err != nil {
 			return nil, err
 		}
-		*text = string(data)
+		*text += string(data)
 	}
 	if err := eachDeclaration(filepath.Join(source, "abi"), m.addConstants); err != nil {
 		return nil, err

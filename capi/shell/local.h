@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "shell.h"
+#include "windows.h"
 
 #define REQUIRE(pointer)                                                              \
     if (!(pointer)) {                                                                 \

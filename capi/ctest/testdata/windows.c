@@ -1,0 +1,89 @@
+/* One-sided access, by the shell's shortcuts and by the engine. ranks: 3 */
+#include "check.h"
+
+enum { ROUNDS = 2000 };
+
+static int next;
+
+/* The first access of an epoch opens a shortcut, which must keep all the rules. */
+static void shortcuts_keep_the_rules(MPI_Win win, long *local)
+{
+    long one = 1, two[2] = {5, 6}, old = -1, last = -1;
+    local[0] = local[1] = 0;
+    MPI_Barrier(WORLD);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; i < ROUNDS; i++) {
+        MPI_Fetch_and_op(&one, &old, MPI_LONG, 0, 0, MPI_SUM, win);
+        MPI_Accumulate(&one, 1, MPI_LONG, 0, 0, 1, MPI_LONG, MPI_SUM, win);
+        MPI_Win_flush(0, win);
+        CHECK(old > last);
+        last = old + 1;
+    }
+    for (int i = 0; i < 2; i++) {
+        MPI_Put(&two[i], 1, MPI_LONG, next, 1, 1, MPI_LONG, win);
+        MPI_Win_flush(next, win);
+        MPI_Get(&old, 1, MPI_LONG, next, 1, 1, MPI_LONG, win);
+        MPI_Win_flush_local(next, win);
+        CHECK(old == two[i]);
+    }
+    FAILS(MPI_ERR_RMA_RANGE, MPI_Put(two, 2, MPI_LONG, next, 1, 2, MPI_LONG, win));
+    FAILS(MPI_ERR_RMA_RANGE, MPI_Get(two, 1, MPI_LONG, next, -1, 1, MPI_LONG, win));
+    FAILS(MPI_ERR_RMA_RANGE, MPI_Fetch_and_op(&one, &old, MPI_LONG, next, 2, MPI_SUM, win));
+    FAILS(MPI_ERR_RANK, MPI_Put(two, 1, MPI_LONG, size, 0, 1, MPI_LONG, win));
+    FAILS(MPI_ERR_BUFFER, MPI_Put(NULL, 1, MPI_LONG, next, 0, 1, MPI_LONG, win));
+    MPI_Win_unlock_all(win);
+    FAILS(MPI_ERR_RMA_SYNC, MPI_Put(two, 1, MPI_LONG, next, 1, 1, MPI_LONG, win));
+    FAILS(MPI_ERR_RMA_SYNC, MPI_Win_flush(next, win));
+    MPI_Barrier(WORLD);
+    CHECK(local[0] == (rank == 0 ? 2L * ROUNDS * size : 0) && local[1] == 6);
+
+    MPI_Win stale = win;
+    MPI_Win_free(&win);
+    FAILS(MPI_ERR_WIN, MPI_Win_sync(stale));
+}
+
+static void one_access_reaches_two_attachments(void)
+{
+    static int first;
+    int second = 0, values[] = {7, 8};
+    MPI_Aint mine[2], all[size][2];
+    MPI_Datatype both;
+    MPI_Win win;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_attach(win, &first, sizeof first);
+    MPI_Win_attach(win, &second, sizeof second);
+    FAILS(MPI_ERR_RMA_ATTACH, MPI_Win_attach(win, &first, 1));
+    MPI_Get_address(&first, &mine[0]);
+    MPI_Get_address(&second, &mine[1]);
+    MPI_Allgather(mine, 2, MPI_AINT, all, 2, MPI_AINT, WORLD);
+    MPI_Type_create_hindexed_block(2, 1, all[next], MPI_INT, &both);
+    MPI_Type_commit(&both);
+
+    MPI_Win_fence(0, win);
+    MPI_Put(values, 2, MPI_INT, next, 0, 1, both, win);
+    CHECK(MPI_Win_fence(0, win) == MPI_SUCCESS && first == 7 && second == 8);
+    MPI_Win_detach(win, &second);
+    MPI_Win_fence(0, win);
+    MPI_Accumulate(values, 2, MPI_INT, next, 0, 1, both, MPI_SUM, win);
+    FAILS(MPI_ERR_RMA_RANGE, MPI_Win_fence(MPI_MODE_NOSUCCEED, win));
+    CHECK(first == 7 && second == 8);
+    MPI_Type_free(&both);
+    MPI_Win_free(&win);
+}
+
+int main(void)
+{
+    long *allocated, own[2];
+    MPI_Win win;
+    start(MPI_THREAD_SINGLE);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    next = (rank + 1) % size;
+    MPI_Win_allocate(sizeof own, sizeof(long), MPI_INFO_NULL, WORLD, &allocated, &win);
+    shortcuts_keep_the_rules(win, allocated);
+    MPI_Win_create(own, sizeof own, sizeof(long), MPI_INFO_NULL, WORLD, &win);
+    shortcuts_keep_the_rules(win, own);
+    one_access_reaches_two_attachments();
+    return MPI_Finalize();
+}

@@ -1,0 +1,101 @@
+package capi
+
+import (
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Crossing into Go costs several times as much as a load or store in a neighbour's
+// window. So once Go has found an access to a rank to be in order, it opens a route,
+// by which shell/windows.h does the simplest accesses itself until the epoch ends.
+
+const (
+	shortcutWindows = 64    // the first so many handles have shortcuts
+	firstDatatype   = 0x200 // the handle MPI_DATATYPE_NULL
+)
+
+// shortcuts mirrors struct covey_shortcuts.
+var shortcuts struct {
+	windows [shortcutWindows]windowEntry
+	sizes   [256]uint8 // of the dense predefined datatypes, by handle
+	adds    [256]uint8 // their size, if they are integers
+}
+
+// A windowEntry mirrors struct covey_window.
+type windowEntry struct {
+	handle  atomic.Uintptr
+	routes  Address
+	epoch   atomic.Uint64 // never repeats, also for the slot's next window
+	ranks   int32
+	holder  int32
+	crowded bool
+}
+
+// A route mirrors struct covey_route. It is open while its epoch is its window's.
+type route struct {
+	epoch       atomic.Uint64
+	base, guard Address
+	size, unit  int
+}
+
+// A shortcut is a window's part in all this. It has no routes if it has no entry.
+type shortcut struct {
+	entry  *windowEntry
+	routes []route
+}
+
+var publishShortcuts = sync.OnceFunc(func() {
+	for i := range shortcuts.sizes {
+		if t := datatypes.find(firstDatatype + Handle(i)); t != nil && t.layout.Dense() {
+			shortcuts.sizes[i] = uint8(t.layout.Size())
+			if t.category == cInteger || t.category == multiLanguage {
+				shortcuts.adds[i] = shortcuts.sizes[i]
+			}
+		}
+	}
+	shared.shortcuts.Store(uintptr(unsafe.Pointer(&shortcuts)))
+})
+
+func (s *shortcut) publish(w *Win) {
+	slot := int(w.handle&indexMask) - firstIndex
+	if settings := process.engine.Settings(); slot >= shortcutWindows || settings.Check || settings.Trace != "" || settings.Report != "" {
+		return
+	}
+	publishShortcuts()
+	s.entry, s.routes = &shortcuts.windows[slot], make([]route, w.core.Group().Size())
+	for rank := range s.routes {
+		if memory, unit, _ := w.core.Memory(rank); len(memory) > 0 {
+			r := &s.routes[rank]
+			r.base, r.size, r.unit = addressOf(memory), len(memory), unit
+			guard, holder := w.core.Guard(rank)
+			r.guard, s.entry.holder = Address(unsafe.Pointer(guard)), holder
+		}
+	}
+	s.entry.routes, s.entry.ranks, s.entry.crowded = addressOf(s.routes), int32(len(s.routes)), process.engine.Host().Crowded()
+	s.close()
+	s.entry.handle.Store(uintptr(w.handle))
+}
+
+func (s *shortcut) withdraw() {
+	if s.entry != nil {
+		s.entry.handle.Store(0)
+	}
+}
+
+// openUnless opens the route to a rank, unless the access to it failed. It returns err.
+func (s *shortcut) openUnless(err error, rank int) error {
+	if err == nil && uint(rank) < uint(len(s.routes)) && s.routes[rank].size > 0 {
+		if r, epoch := &s.routes[rank], s.entry.epoch.Load(); r.epoch.Load() != epoch {
+			r.epoch.Store(epoch)
+		}
+	}
+	return err
+}
+
+// close closes all routes, before an epoch ends.
+func (s *shortcut) close() {
+	if s.entry != nil {
+		s.entry.epoch.Add(1)
+	}
+}
