@@ -119,7 +119,7 @@ func TestLongDataTakesManyRoundsOnTheBoard(t *testing.T) {
 		if team.main.board == nil {
 			return // The ranks are on several hosts.
 		}
-		team.main.board.stock(shelvesAt + 300<<10)
+		team.main.board.stock(plotSize)
 		for _, team.main.board.crowded = range []bool{false, true} {
 			clear(team.recent[:])
 			for kind := range NeighborAllgather {

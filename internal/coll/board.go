@@ -26,12 +26,11 @@ type board struct {
 	marks      []cell // each ticket is the last round that its rank has read
 	left       atomic.Bool
 
-	floor    ticket // all ranks have read this far
-	laggard  int    // the rank that last held up the floor
-	cellUsed [rowCount]ticket
-	shelves  [4]shelf
-	// hand says whose trading slot this rank may write, in a team of two.
-	hand      int
+	floor     ticket // all ranks have read this far
+	laggard   int    // the rank that last held up the floor
+	cellUsed  [rowCount]ticket
+	shelves   [4]shelf
+	trade     *trade // nil unless there are two ranks
 	listening bool
 }
 
@@ -51,7 +50,8 @@ const (
 	cellSize   = 2 * lineSize
 	inlineSize = cellSize - 32
 	rowCount   = 32
-	// maxBoardSize is the largest team whose row of cells fits a plot.
+	pageSize   = 4 << 10
+	// maxBoardSize is the largest team that gets a board.
 	maxBoardSize = 512
 )
 
@@ -59,7 +59,7 @@ const (
 type cell struct {
 	ticket atomic.Uint64
 	stamp  stamp
-	where  uint64 // a transport.Ref if lent, or else an offset in the plot
+	where  uint64 // an offset in the plot, the index of a traded slot, or the transport.Ref of a loan
 	digest uint32 // of the lengths that the stamp does not cover
 	medium medium
 	inline [inlineSize]byte
@@ -71,7 +71,7 @@ type medium uint32
 const (
 	inCell medium = iota
 	onShelf
-	inTradingSlot
+	traded
 	lent // in the caller's own buffer, which is in the shared heap
 )
 
@@ -89,14 +89,12 @@ type notes struct {
 	failures [rowCount]struct{ ticket, notice atomic.Uint64 }
 }
 
-// The layout of a plot. The cells of one round lie together, so that reading them
-// all touches few pages, and the rows are dealt out among the ranks' plots.
-const (
-	rowsAt      = 4 << 10
-	tradingAt   = rowsAt + maxBoardSize*cellSize
-	tradingSize = 32 << 10
-	shelvesAt   = tradingAt + tradingSize
-)
+// A plot has a page of notes, rows of cells, its part of any trade, and shelves.
+// The cells of one round lie together, so that reading them all touches few pages,
+// and the rows are dealt out among the ranks' plots.
+const rowsAt = pageSize
+
+func rowsEnd(size int) int { return roundUp(rowsAt+(rowCount/size+1)*size*cellSize, pageSize) }
 
 // view returns shared memory as values of T, which must hold no pointers, and be
 // aligned by the layout above.
@@ -118,22 +116,28 @@ type shelf struct {
 
 func newBoard(host transport.Host, procs *group.Group, rank int, plots [][]byte) *board {
 	size := len(plots)
-	b := &board{host: host, procs: procs, rank: rank, size: size, crowded: host.Crowded(), plots: plots, notes: notesOf(plots[0]), hand: rank}
+	b := &board{host: host, procs: procs, rank: rank, size: size, crowded: host.Crowded(), plots: plots, notes: notesOf(plots[0])}
 	row := func(i int) []cell { return view[cell](plots[i%size][rowsAt+i/size*size*cellSize:], size) }
 	for i := range b.rows {
 		b.rows[i] = row(i)
 	}
 	b.marks = row(rowCount)
+	if size == 2 {
+		b.trade = newTrade(rank, plots, rowsEnd(size))
+	}
 	b.stock(len(plots[0]))
 	return b
 }
 
 // stock lays out the shelves. The last takes what is left of the plot.
 func (b *board) stock(plotSize int) {
-	at := shelvesAt
+	at := rowsEnd(b.size)
+	if b.trade != nil {
+		at += tradeSpace
+	}
 	for i, kind := range [...]struct{ slots, size int }{{32, 1 << 10}, {8, 8 << 10}, {4, 32 << 10}, {2, 0}} {
 		if kind.size == 0 {
-			kind.size = (plotSize - at) / kind.slots &^ (4<<10 - 1)
+			kind.size = (plotSize - at) / kind.slots &^ (pageSize - 1)
 		}
 		b.shelves[i] = shelf{at: at, slotSize: kind.size, used: make([]ticket, kind.slots)}
 		at += kind.slots * kind.size
@@ -154,7 +158,18 @@ func (b *board) shelfFor(n int) *shelf {
 // not wait for the row of the second round of the last.
 func rowOf(t ticket) int { return int((5*(t>>roundBits) + t) % rowCount) }
 
-func (b *board) tradingSlot(owner int) []byte { return b.plots[owner][tradingAt:shelvesAt] }
+// find returns a rank's post of round t, or nil if it is not there yet.
+func (b *board) find(t ticket, rank int) *cell {
+	if b.trade != nil {
+		if c := b.trade.find(t); c != nil {
+			return c
+		}
+	}
+	if c := &b.rows[rowOf(t)][rank]; c.ticket.Load() == t {
+		return c
+	}
+	return nil
+}
 
 // allRead reports whether all ranks have read round t.
 func (b *board) allRead(t ticket) bool { return t <= b.floor || b.raiseFloor(t) }

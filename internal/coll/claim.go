@@ -77,7 +77,7 @@ func takePlot(c *engine.Context, among byte) byte {
 	for index := range among {
 		plot := plotOf(pool, index)
 		if notesOf(plot).holders.CompareAndSwap(0, int32(c.Size())) {
-			clear(plot[cellSize:min(rowsAt+(rowCount+c.Size())*cellSize, tradingAt)])
+			clear(plot[cellSize : rowsEnd(c.Size())+cellSize]) // up to the end of any traded cell
 			return index
 		}
 	}

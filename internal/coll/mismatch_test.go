@@ -60,7 +60,9 @@ func TestDisagreementsFailEverywhereAndNameBothRanks(t *testing.T) {
 		maximum, integers := summing(Allreduce, 4), summing(Allreduce, 4)
 		maximum.Op = builtin(reduce.Max, datatype.Float64)
 		integers.Send, integers.Recv, integers.Op = numbers[int64](4), numbers[int64](4), builtin(reduce.Sum, datatype.Int64)
-		alltoall := func(n int) *Call { return &Call{Kind: Alltoall, Send: blocksOf(team.size, n), Recv: blocksOf(team.size, n)} }
+		alltoall := func(n int) *Call {
+			return &Call{Kind: Alltoall, Send: blocksOf(team.size, n), Recv: blocksOf(team.size, n)}
+		}
 		for _, c := range []struct {
 			call  *Call
 			class errclass.Class

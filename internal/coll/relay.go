@@ -46,14 +46,12 @@ type relay struct {
 	rounds         int
 	// everyoneHeard says that no rank can finish before all have started.
 	everyoneHeard bool
-	// trading has two ranks swap slots in each round. A processor owns the lines
-	// that it has just read, so it can write them without asking for them again.
-	trading bool
-	tiles   area // scratch for partial reductions
+	tiles         area // scratch for partial reductions
 
 	base             ticket
 	posting, reading position
 	arrived          int      // how many sources of the round being read have posted
+	posts            []*cell  // those posts
 	pieces           [][]byte // their data
 	lastLoan         ticket
 	awaited          int // the rank that holds this one up
@@ -64,13 +62,13 @@ type position struct{ round, pass, offset int }
 
 const (
 	// lookahead is how many rounds a rank may post beyond those that it has read.
-	lookahead = 3
+	lookahead = 2
 	// A loan saves a copy, and costs a wait for the readers.
 	minLoan, minCrowdedLoan = 4 << 10, 128 << 10
 )
 
 // emptied returns a relay with no passes, which reuses the memory of r.
-func (r *relay) emptied() relay { return relay{passes: r.passes[:0], pieces: r.pieces} }
+func (r *relay) emptied() relay { return relay{passes: r.passes[:0], posts: r.posts, pieces: r.pieces} }
 
 func (r *relay) begin(seq uint64) {
 	r.base, r.posting, r.reading, r.arrived, r.lastLoan = firstTicket(seq), position{}, position{}, 0, 0
@@ -128,7 +126,7 @@ func (o *operation) pollRelay(l engine.Locked) (moved, done bool) {
 func (o *operation) advanceRelay() (moved, done bool) {
 	r := &o.relay
 	if ahead := r.posting.round - r.reading.round; r.posting.round < r.rounds &&
-		(ahead == 0 || ahead < lookahead && !r.trading && !r.passes[r.posting.pass].derived) {
+		(ahead == 0 || ahead < lookahead && !r.passes[r.posting.pass].derived) {
 		moved = o.post()
 	}
 	if r.reading.round < r.posting.round && o.read() {
@@ -158,11 +156,11 @@ func (o *operation) post() bool {
 // publish posts the chunk of a pass at offset, unless there is no room yet.
 func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	r, b := &o.relay, o.relay.board
-	row := rowOf(t)
-	if !b.allRead(b.cellUsed[row]) {
+	row, trade := rowOf(t), b.trade
+	tradesCell := trade != nil && trade.heldCells.n > 0
+	if !tradesCell && !b.allRead(b.cellUsed[row]) {
 		return false
 	}
-	c := &b.rows[row][b.rank]
 	pitch := r.chunk(&p.give[0], offset)
 	if p.dealt {
 		pitch = r.pitch(offset)
@@ -171,11 +169,12 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	var medium medium
 	var where uint64
 	if size := pitch * len(p.give); size <= inlineSize {
-		room = c.inline[:]
+		medium = inCell
 	} else if where = uint64(b.locate(&p.loan)); where != 0 {
 		medium, r.lastLoan = lent, t
-	} else if r.trading {
-		medium, room = inTradingSlot, b.tradingSlot(b.hand)
+	} else if trade != nil && trade.heldSlots.n > 0 && size <= tradedSize {
+		slot := trade.heldSlots.pop()
+		medium, where, room = traded, uint64(slot), trade.slots[slot]
 	} else {
 		s := b.shelfFor(size)
 		if !b.allRead(s.used[s.next]) {
@@ -184,6 +183,15 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 		at := s.at + s.next*s.slotSize
 		s.used[s.next], s.next = t, (s.next+1)&(len(s.used)-1)
 		medium, where, room = onShelf, uint64(at), b.plots[b.rank][at:]
+	}
+	var c *cell
+	if tradesCell {
+		c = trade.takeCell(t)
+	} else {
+		c, b.cellUsed[row] = &b.rows[row][b.rank], t
+	}
+	if medium == inCell {
+		room = c.inline[:]
 	}
 	if medium != lent {
 		for i := range p.give {
@@ -194,7 +202,6 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	}
 	c.stamp, c.where, c.digest, c.medium = o.stamp, where, p.digest, medium
 	c.ticket.Store(t)
-	b.cellUsed[row] = t
 	b.wake()
 	return true
 }
@@ -211,26 +218,25 @@ func (b *board) locate(loan *area) transport.Ref {
 func (o *operation) read() bool {
 	r, b := &o.relay, o.relay.board
 	p, offset, t := &r.passes[r.reading.pass], r.reading.offset, r.base+ticket(r.reading.round)
-	cells := b.rows[rowOf(t)]
 	for ; r.arrived < len(p.from); r.arrived++ {
-		s := &p.from[r.arrived]
-		if s.rank != b.rank && cells[s.rank].ticket.Load() != t {
-			r.awaited = s.rank
-			return false
+		if s := &p.from[r.arrived]; s.rank != b.rank {
+			c := b.find(t, s.rank)
+			if c == nil {
+				r.awaited = s.rank
+				return false
+			}
+			if !o.agrees(s, c) {
+				return false
+			}
+			r.posts[r.arrived] = c
 		}
-		if s.rank != b.rank && !o.agrees(s, &cells[s.rank]) {
-			return false
-		}
-	}
-	if r.trading {
-		b.hand ^= 1
 	}
 	if n := r.chunk(&p.sum, offset); n > 0 {
 		pieces := r.pieces[:len(p.from)]
 		for i := range pieces {
 			if s := &p.from[i]; s.rank == b.rank {
 				pieces[i] = s.data.bytes()[offset : offset+n]
-			} else if pieces[i] = o.piece(p, s.rank, &cells[s.rank], n); pieces[i] == nil {
+			} else if pieces[i] = o.piece(p, s.rank, r.posts[i], n); pieces[i] == nil {
 				return false
 			}
 		}
@@ -240,11 +246,18 @@ func (o *operation) read() bool {
 		for i := range p.from {
 			s := &p.from[i]
 			if n := r.chunk(&s.data, offset); n > 0 {
-				piece := o.piece(p, s.rank, &cells[s.rank], n)
+				piece := o.piece(p, s.rank, r.posts[i], n)
 				if piece == nil {
 					return false
 				}
 				s.data.buffer().Scatter(piece, offset)
+			}
+		}
+	}
+	if b.trade != nil {
+		for i := range p.from {
+			if p.from[i].rank != b.rank {
+				b.trade.keep(r.posts[i])
 			}
 		}
 	}
@@ -283,8 +296,8 @@ func (o *operation) piece(p *pass, poster int, c *cell, n int) []byte {
 		data = c.inline[:]
 	case onShelf:
 		data = b.plots[poster][c.where:]
-	case inTradingSlot:
-		data = b.tradingSlot(b.hand)
+	case traded:
+		data = b.trade.slots[c.where]
 	case lent:
 		data, err := b.host.Map(transport.Ref(c.where)+transport.Ref(p.loanOffset+r.reading.offset), n)
 		if err != nil {

@@ -52,8 +52,9 @@ func (p *planner) relayPasses(longest int) {
 	r.board, r.longest, r.width = p.board, longest, p.width(dealt)
 	r.rounds = max((longest+r.width-1)/r.width, 1) * len(r.passes)
 	r.everyoneHeard = !(rooted | scans).has(p.call.Kind)
-	r.trading = r.everyoneHeard && p.board.size == 2 && !p.board.crowded
-	r.pieces = slices.Grow(r.pieces[:0], widest)
+	if len(r.posts) < p.board.size {
+		r.posts, r.pieces = make([]*cell, p.board.size), make([][]byte, p.board.size)
+	}
 	if widest > 2 {
 		_, room := tile(p.call.Op.Unit, min(r.width, longest))
 		r.tiles = p.temp(tilesFor(widest) * room)

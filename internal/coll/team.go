@@ -33,7 +33,9 @@ func NewTeam(c *engine.Context) *Team {
 		placement:  sync.OnceValue(func() *placement { return placementOf(c) }),
 	}
 	t.main.team, t.main.nextClaim = t, firstClaim
-	t.main.board = worldBoard(c)
+	if t.main.board = worldBoard(c); t.main.board != nil {
+		t.main.nextClaim = never
+	}
 	return t
 }
 

@@ -122,7 +122,7 @@ func TestMoreTeamsThanPlots(t *testing.T) {
 		r := teams[0].Start(c)
 		teams[0].Free()
 		finish(t, r, verify)
-		exercise(world, 1)
+		exercise(world, firstClaim+2)
 		last := teams[plotCount]
 		if exercise(last, firstClaim*claimBackoff); last.main.board == nil && world.main.board != nil {
 			t.Error("the freed plot was not taken")
