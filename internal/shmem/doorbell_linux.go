@@ -3,6 +3,7 @@ package shmem
 import (
 	"errors"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,8 +11,9 @@ import (
 // A Doorbell wakes a process. It is a datagram socket, so it sleeps in Go's
 // poller beside everything else, and can be rung by name with no set-up.
 type Doorbell struct {
-	in  *os.File
-	out int // kept out of the poller, which every datagram sent would wake
+	in     *os.File
+	family unix.RawSockaddrUnix // the address, but for the number at its end
+	out    int                  // kept out of the poller, which every datagram sent would wake
 }
 
 func datagramSocket() (int, error) {
@@ -19,8 +21,8 @@ func datagramSocket() (int, error) {
 	return fd, os.NewSyscallError("socket", err)
 }
 
-// NewDoorbell returns the doorbell called name.
-func NewDoorbell(name string) (*Doorbell, error) {
+// NewDoorbell returns the doorbell with a number in the family called name.
+func NewDoorbell(name string, number int) (*Doorbell, error) {
 	out, err := datagramSocket()
 	if err != nil {
 		return nil, err
@@ -29,11 +31,24 @@ func NewDoorbell(name string) (*Doorbell, error) {
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(out))
 	}
-	d := &Doorbell{os.NewFile(uintptr(in), "doorbell"), out}
-	if err := unix.Bind(in, &unix.SockaddrUnix{Name: "@" + name}); err != nil {
-		return nil, errors.Join(os.NewSyscallError("bind", err), d.Close())
+	d := &Doorbell{os.NewFile(uintptr(in), "doorbell"), unix.RawSockaddrUnix{Family: unix.AF_UNIX}, out}
+	for i := range name {
+		d.family.Path[1+i] = int8(name[i]) // The leading zero makes it abstract.
+	}
+	address := d.address(number)
+	if _, _, errno := unix.RawSyscall(unix.SYS_BIND, uintptr(in), uintptr(unsafe.Pointer(&address)), unix.SizeofSockaddrUnix); errno != 0 {
+		return nil, errors.Join(os.NewSyscallError("bind", errno), d.Close())
 	}
 	return d, nil
+}
+
+// address is raw so that ringing allocates nothing.
+func (d *Doorbell) address(number int) unix.RawSockaddrUnix {
+	address := d.family
+	for i := len(address.Path) - 1; number > 0; i, number = i-1, number/10 {
+		address.Path[i] = int8('0' + number%10)
+	}
+	return address
 }
 
 // Answer calls f after each ring, until the doorbell is closed.
@@ -47,21 +62,25 @@ func (d *Doorbell) Answer(f func()) {
 	}
 }
 
-// Ring rings the doorbell called name, if its process still lives.
-func (d *Doorbell) Ring(name string) {
-	if !errors.Is(ring(d.out, name), unix.EAGAIN) {
+// Ring rings another doorbell of the family, if its process still lives.
+func (d *Doorbell) Ring(number int) {
+	if d.ring(d.out, number) != unix.EAGAIN {
 		return
 	}
 	// Either that doorbell has rings enough, or this socket's buffer is taken up by
 	// rings that others have yet to answer. A new socket can only meet the first.
 	if fd, err := datagramSocket(); err == nil {
-		_ = ring(fd, name)
+		_ = d.ring(fd, number)
 		unix.Close(fd)
 	}
 }
 
-func ring(fd int, name string) error {
-	return unix.Sendto(fd, []byte{0}, 0, &unix.SockaddrUnix{Name: "@" + name})
+func (d *Doorbell) ring(fd, number int) unix.Errno {
+	var ring byte
+	address := d.address(number)
+	_, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&ring)), 1, 0,
+		uintptr(unsafe.Pointer(&address)), unix.SizeofSockaddrUnix)
+	return errno
 }
 
 // Close closes the doorbell.

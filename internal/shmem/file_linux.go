@@ -119,7 +119,7 @@ func (f *File) extend(size int64) error {
 	return os.NewSyscallError("fallocate", unix.Fallocate(f.fd, 0, size-1, 1))
 }
 
-// Map maps a part of the file. It stays mapped until [Unmap].
+// Map maps a part of the file. It stays mapped for good.
 func (f *File) Map(offset int64, length int) ([]byte, error) {
 	data, err := unix.Mmap(f.fd, offset, length, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
 	if err != nil {
@@ -129,9 +129,6 @@ func (f *File) Map(offset int64, length int) ([]byte, error) {
 	_ = unix.Madvise(data, unix.MADV_DONTDUMP)
 	return data, nil
 }
-
-// Unmap undoes [File.Map].
-func Unmap(data []byte) error { return os.NewSyscallError("munmap", unix.Munmap(data)) }
 
 // Seal stops handing out the file.
 func (f *File) Seal() {

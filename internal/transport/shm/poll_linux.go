@@ -96,7 +96,7 @@ func (t *Transport) Nudge() {
 		unread := l.produced - l.out.consumed.Load()
 		l.noted = l.refused || l.produced-l.urgent < unread
 		if l.noted {
-			t.doorbell.Ring(t.doorbellName(l.index))
+			t.doorbell.Ring(l.index)
 		}
 		return !l.noted
 	})
@@ -105,6 +105,6 @@ func (t *Transport) Nudge() {
 // wake rings a rank's doorbell if it is armed, once for all who find it so.
 func (t *Transport) wake(index int) {
 	if d := deskIn(t.memory, index); d.armed.Load() != 0 && d.armed.Swap(0) != 0 {
-		t.doorbell.Ring(t.doorbellName(index))
+		t.doorbell.Ring(index)
 	}
 }

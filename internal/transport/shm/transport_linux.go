@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -23,7 +22,6 @@ type Transport struct {
 	armed    bool
 	links    map[int]*link
 
-	name     string
 	members  *group.Group
 	self     int // the index of this rank in members
 	layout   layout
@@ -41,13 +39,13 @@ func Join(name string, members *group.Group, self group.Proc) (*Transport, error
 	if members.Size() > MaxRanks {
 		return nil, fmt.Errorf("%d ranks on one host are more than the %d that can share memory", members.Size(), MaxRanks)
 	}
-	t := &Transport{name: name, members: members, self: members.Rank(self), layout: newLayout(members.Size()), links: map[int]*link{}}
+	t := &Transport{members: members, self: members.Rank(self), layout: newLayout(members.Size()), links: map[int]*link{}}
 	var err error
 	if t.file, err = shmem.Join(name, int64(t.layout.size)); err != nil {
 		return nil, err
 	}
 	if t.memory, err = t.file.Map(0, t.layout.size); err == nil {
-		t.doorbell, err = shmem.NewDoorbell(t.doorbellName(t.self))
+		t.doorbell, err = shmem.NewDoorbell(name, t.self)
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.file.Close())
@@ -55,8 +53,6 @@ func Join(name string, members *group.Group, self group.Proc) (*Transport, error
 	t.announce()
 	return t, nil
 }
-
-func (t *Transport) doorbellName(index int) string { return t.name + "-" + strconv.Itoa(index) }
 
 func (t *Transport) announce() {
 	p := at[preamble](t.memory, 0)
