@@ -222,10 +222,10 @@ func (k *collective) reducing(c *Comm, kind coll.Kind, r Reduction, total, count
 	t, err := k.operate(o)
 	if k.InPlace = sends > 0 && r.send == abi.MPI_IN_PLACE; k.InPlace {
 		sends, count = 0, total
-	} else if kind == coll.Exscan && c.core.Rank() == 0 {
-		r.recv = r.send // never written, and so may be anything
 	} else if err == nil && sends > 0 && recvs > 0 && r.send == r.recv && total > 0 && t.layout.Size() > 0 {
 		err = errAliased
+	} else if kind == coll.Exscan && c.core.Rank() == 0 {
+		r.recv = r.send // never written, and so may be anything
 	}
 	if err == nil && sends > 0 {
 		k.Send.First, err = t.buffer(r.send, 0, total)

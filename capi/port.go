@@ -74,9 +74,19 @@ func CommAccept(name Address, info Handle, root int, c *Comm, out OutComm) error
 	})
 }
 
+// connectPatience is how long a port has to accept, unless a hint says otherwise.
+const connectPatience = 3 * time.Minute
+
 // CommConnect is MPI_Comm_connect.
 func CommConnect(name Address, info Handle, root int, c *Comm, out OutComm) error {
-	return meetAtPort(name, info, root, c, out, process.job.DialPort)
+	return meetAtPort(name, info, root, c, out, func(ctx context.Context, name string) (net.Conn, error) {
+		if _, limited := ctx.Deadline(); !limited {
+			var stop context.CancelFunc
+			ctx, stop = context.WithTimeout(ctx, connectPatience)
+			defer stop()
+		}
+		return process.job.DialPort(ctx, name)
+	})
 }
 
 // withNameServer calls use on the launcher, which keeps the published names, and

@@ -39,7 +39,8 @@ func FillDims(n int, dims []int) error {
 }
 
 // balance returns k factors of n, falling, with the least spread between first
-// and last. Of several such lists it returns the lexically least.
+// and last. Of several such lists it returns the first, in lexical order, of
+// those with the greatest factors at both ends.
 func balance(n, k int) []int {
 	divisors, primes := factorise(n)
 	factors, best := make([]int, k), slices.Repeat([]int{1}, k)
@@ -50,7 +51,7 @@ func balance(n, k int) []int {
 			for j := i; j < k; j++ {
 				factors[j] = 1
 			}
-			if s := factors[0] - factors[k-1]; s < spread {
+			if s := factors[0] - factors[k-1]; s < spread || s == spread && factors[0] > best[0] {
 				spread = s
 				copy(best, factors)
 			}
@@ -70,8 +71,8 @@ func balance(n, k int) []int {
 				continue
 			}
 			factors[i] = d
-			// To do better, every factor to come must be at least floor.
-			if floor := factors[0] - spread + 1; floor > 1 && reaches(floor, k-i-1, rest/d+1) {
+			// To do as well, every factor to come must be at least floor.
+			if floor := factors[0] - spread; floor > 1 && reaches(floor, k-i-1, rest/d+1) {
 				return
 			}
 			search(i+1, rest/d, d)

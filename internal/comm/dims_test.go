@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"testing"
@@ -26,7 +27,9 @@ func factorings(n, k, limit int) (all [][]int) {
 func TestFillDimsIsOptimal(t *testing.T) {
 	for n := 1; n <= 1000; n++ {
 		for k := 1; k <= 5; k++ {
-			want := slices.MinFunc(factorings(n, k, n), func(a, b []int) int { return a[0] - a[k-1] - (b[0] - b[k-1]) })
+			want := slices.MinFunc(factorings(n, k, n), func(a, b []int) int {
+				return cmp.Or(a[0]-a[k-1]-(b[0]-b[k-1]), b[0]-a[0])
+			})
 			got := make([]int, k)
 			if err := FillDims(n, got); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("%d ranks in %d dimensions: got %v, %v, want %v", n, k, got, err, want)
