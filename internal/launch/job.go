@@ -71,7 +71,7 @@ func (l *launcher) submit(j *job) {
 		}
 	}
 	l.router.Grow(remote)
-	universe := max(l.cluster.Slots(l.spec.Hosts), len(j.ranks))
+	universe := max(cmp.Or(l.spec.Universe, l.cluster.Slots(l.spec.Hosts)), len(l.ranks))
 	j.pmi = l.pmi.AddJob(j.name, j.Nodes(), appNums, universe, func(rank int, line string) {
 		l.sendTo(j.ranks[rank], oob.PMI, []byte(line))
 	})

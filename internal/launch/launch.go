@@ -37,6 +37,7 @@ type Spec struct {
 	Policy  plan.Policy
 	Binding cpus.Binding
 
+	Universe     int           // MPI_UNIVERSE_SIZE; 0 means the hosts' slots
 	Stdin        int           // the rank that reads standard input
 	FailureGrace time.Duration // Settings.Grace, for when a rank has failed
 

@@ -97,6 +97,7 @@ func (p *parser) jobOptions() []option {
 			return err
 		}),
 		count("-ppn -N --npernode -perhost", "put N ranks on each host in turn", &p.spec.Policy.PerHost),
+		count("-usize", "tell programs that spawn that there is room for N ranks in all", &p.spec.Universe),
 		unary("--map-by", "HOW", "place ranks by slot, node, socket, ppr:N:socket...; :PE=N gives each N cores", p.mapBy),
 		unary("--bind-to", "PART", "bind each rank to a core, hwthread, l3cache, numa or socket; by default, none", p.bindTo),
 		toggle("--report-bindings", "say what each rank is bound to", &p.spec.ShowBindings),

@@ -53,6 +53,11 @@ func Parse(args []string) (*launch.Spec, error) {
 			return nil, fmt.Errorf("MPIEXEC_TIMEOUT=%q: %w", seconds, err)
 		}
 	}
+	if size := os.Getenv("MPIEXEC_UNIVERSE_SIZE"); size != "" {
+		if p.spec.Universe, err = positive(size); err != nil {
+			return nil, fmt.Errorf("MPIEXEC_UNIVERSE_SIZE=%q: %w", size, err)
+		}
+	}
 	if err := p.readPrograms(args); err != nil {
 		return nil, err
 	}
