@@ -56,11 +56,13 @@ func (e *epochs) needNone(action string) error {
 	return e.refuse(action, e.inTheWay())
 }
 
-// needNoAccess refuses an action unless no access epoch is open.
-func (e *epochs) needNoAccess(action string) error {
+// beginAccess refuses an action if an access epoch is open, and otherwise takes
+// the place of the epoch that the last fence allowed.
+func (e *epochs) beginAccess(action string) error {
 	if e.fenceUsed {
 		return e.refuse(action, "accesses await the next fence")
 	}
+	e.fenced = false
 	return e.refuse(action, e.inTheWay())
 }
 
@@ -75,7 +77,7 @@ func (w *Window) admit(t *target) error {
 	switch {
 	case e.freed:
 		return errFreed
-	case !e.fenced || e.inTheWay() != "":
+	case !e.fenced:
 		return errclass.RMASync.Errorf("access to rank %d is outside an epoch: no fence, lock or start allows it", t.rank)
 	}
 	e.fenceUsed = true
@@ -146,7 +148,7 @@ func (w *Window) beginStart(targets *group.Group) (ranks []int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	e := &w.epochs
-	if err := e.needNoAccess("start an epoch"); err != nil {
+	if err := e.beginAccess("start an epoch"); err != nil {
 		return nil, err
 	}
 	e.targets, err = w.ranksOf(e.targets[:0], targets)

@@ -54,7 +54,7 @@ func (w *Window) beginLock(t *target) error {
 		return e.refuse(fmt.Sprint("lock rank ", t.rank), "this process holds that lock already")
 	}
 	if e.locks == 0 {
-		if err := e.needNoAccess("lock a rank"); err != nil {
+		if err := e.beginAccess("lock a rank"); err != nil {
 			return err
 		}
 	}
@@ -144,7 +144,7 @@ func (w *Window) Unlock(rank int) error {
 func (w *Window) LockAll(unchecked bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	err := w.epochs.needNoAccess("lock all ranks")
+	err := w.epochs.beginAccess("lock all ranks")
 	if err != nil {
 		return err
 	}

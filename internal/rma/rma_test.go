@@ -284,7 +284,9 @@ func TestWrongSynchronisation(t *testing.T) {
 		for _, err := range []error{put(1), f.Lock(0, Concurrent, false), f.LockAll(false), f.Start(f.Group()), f.Fence(false), f.Free()} {
 			f.want(errclass.RMASync, err)
 		}
-		f.must(f.Unlock(0), f.Fence(false), put(f.next))
+		f.must(f.Unlock(0), f.Fence(false), f.LockAll(false), f.UnlockAll())
+		f.want(errclass.RMASync, put(f.next))
+		f.must(f.Fence(false), put(f.next))
 		f.want(errclass.RMASync, f.Lock(0, Concurrent, false))
 		f.must(f.Fence(true))
 		f.want(errclass.RMASync, put(f.next))
