@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/covey-mpi/covey/capi/abi"
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/file"
 )
@@ -35,6 +36,19 @@ func (f *File) seekable() error {
 	return nil
 }
 
+// checkOrder refuses a type that the standard does not allow in a view.
+func (f *File) checkOrder(role string, t *datatype.Type) error {
+	switch low, _ := t.TrueBounds(); {
+	case low < 0:
+		return errclass.IO.Errorf("the %s has the negative displacement %d", role, low)
+	case t.OrderedWithin():
+		return nil
+	case t.Displacement(0) != low || f.mode&abi.MPI_MODE_RDONLY == 0:
+		return errclass.IO.Errorf("the displacements of the %s must not decrease, nor overlap unless the file is read-only", role)
+	}
+	return nil
+}
+
 func (f *File) newView(origin int, etypeHandle, filetypeHandle Handle, name string) (v *fileView, err error) {
 	v = &fileView{View: file.View{Origin: origin}}
 	if v.representation, err = findRepresentation(name); err != nil {
@@ -49,6 +63,9 @@ func (f *File) newView(origin int, etypeHandle, filetypeHandle Handle, name stri
 	etype, etypeErr := v.layoutOf(v.etype)
 	v.Type, err = v.layoutOf(v.filetype)
 	if err := cmp.Or(v.etype.usable(), v.filetype.usable(), etypeErr, err); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(f.checkOrder("etype", etype), f.checkOrder("filetype", v.Type)); err != nil {
 		return nil, err
 	}
 	if v.unit = max(etype.Size(), 1); v.Type.Size()%v.unit != 0 {

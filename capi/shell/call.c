@@ -22,5 +22,5 @@ int covey_call(int procedure, const int64_t *arguments, void *caller)
     int code = frame.code;
     if (frame.handler)
         frame.handler(&frame.object, &code);
-    return frame.announced ? MPI_SUCCESS : frame.code;
+    return frame.announced ? MPI_SUCCESS : code;
 }

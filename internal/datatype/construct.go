@@ -80,15 +80,20 @@ func Contiguous(count int, old *Type) (*Type, error) { return Vector(count, 1, 1
 
 // Vector returns count blocks of length elements, which start stride elements apart.
 func Vector(count, length, stride int, old *Type) (*Type, error) {
-	b := newBuilder()
-	b.addRepeated(old, 0, length, count, b.mul(stride, old.extent))
-	return b.build()
+	return vector(count, length, stride, old.extent, old)
 }
 
 // HVector is [Vector] with the stride in bytes.
 func HVector(count, length, stride int, old *Type) (*Type, error) {
+	return vector(count, length, stride, 1, old)
+}
+
+func vector(count, length, stride, unit int, old *Type) (*Type, error) {
+	if count < 2 || length == 0 {
+		stride = 0 // it places nothing, so it may be anything
+	}
 	b := newBuilder()
-	b.addRepeated(old, 0, length, count, stride)
+	b.addRepeated(old, 0, length, count, b.mul(stride, unit))
 	return b.build()
 }
 
@@ -116,7 +121,9 @@ func indexed(lengths, displacements []int, unit int, typeOf func(block int) *Typ
 	}
 	b := newBuilder()
 	for i, at := range displacements {
-		b.add(typeOf(i), b.mul(at, unit), lengths[i])
+		if lengths[i] != 0 { // an empty block may be anywhere at all
+			b.add(typeOf(i), b.mul(at, unit), lengths[i])
+		}
 	}
 	return b.build()
 }
@@ -135,6 +142,9 @@ func indexedBlock(length int, displacements []int, unit int, old *Type) (*Type, 
 	block, err := Vector(1, length, 0, old)
 	if err != nil {
 		return nil, err
+	}
+	if length == 0 {
+		return block, nil
 	}
 	b := newBuilder()
 	b.blocks.shapes = make([]shape, 0, len(displacements))

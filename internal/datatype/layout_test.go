@@ -272,6 +272,16 @@ func TestBadDescriptionsAreRefused(t *testing.T) {
 	refused(errclass.Rank)(Darray(2, []Distribution{{Size: 9, Processes: 2}}, RowMajor, double))
 }
 
+func TestEmptyBlocksMayBeAnywhere(t *testing.T) {
+	const far = math.MaxInt
+	double := Basic(Float64)
+	typ := must(Struct([]int{1, 1, 1, 0}, []int{0, 0, 0, far}, []*Type{
+		must(Indexed([]int{0, 1}, []int{far, 0}, double)), must(IndexedBlock(0, []int{far}, double)), must(Vector(5, 0, far, double)), double}))
+	if typ.Size() != 8 || typ.Extent() != 8 {
+		t.Errorf("size %d, extent %d", typ.Size(), typ.Extent())
+	}
+}
+
 func TestJoinKeepsItsSlices(t *testing.T) {
 	b := must(Join([][]int16{nil, {1, 2}, {}, {3}, {4, 5, 6}}))
 	runtime.GC()

@@ -71,6 +71,9 @@ func (t *Type) Dense() bool { return t.node == nil && t.extent == t.size }
 // their displacements, with no byte taken twice.
 func (t *Type) Ordered() bool { return t.tiling.ordered }
 
+// OrderedWithin is [Type.Ordered] for a single element.
+func (t *Type) OrderedWithin() bool { return t.ordered() }
+
 // RunsPerElement estimates the contiguous runs of one element.
 func (t *Type) RunsPerElement() int { return t.runs() }
 

@@ -78,6 +78,8 @@ type Access struct {
 	Exact      bool // reaching the end of the file is an error
 	// Refused is a fault that the caller has found. In a collective access it fails all ranks.
 	Refused error
+
+	reserved bool // its blocks have been allocated
 }
 
 // Permits returns an error unless the file is open for the direction.

@@ -21,14 +21,19 @@ const (
 	// call. Across hosts the file is on a server, which wants larger requests.
 	localChunkBytes, remoteChunkBytes = 512 << 10, 4 << 20
 	minChunkBytes, maxChunkBytes      = 4 << 10, 256 << 20
-	// longRunBytes is a run for which sorting into chunks saves less than it costs.
-	longRunBytes = 128 << 10
+)
+
+// Sorting runs of these lengths into chunks saves less than it costs. They are by [Direction].
+var (
+	localLongRun  = [2]int{Read: 8 << 10, Write: 128 << 10}
+	remoteLongRun = [2]int{Read: 1 << 20, Write: 1 << 20}
 )
 
 // aggregation is what collective accesses keep. Only the one whose turn it is touches it.
 type aggregation struct {
 	aggregators []int // chunk n belongs to aggregators[n % len]
 	chunkBytes  int
+	longRun     [2]int
 	shownType   *datatype.Type   // this rank's, as the aggregators know it
 	types       []*datatype.Type // on an aggregator, each rank's
 }
@@ -63,12 +68,13 @@ func (f *File) setHints(h Hints) error {
 	if h.Aggregators > 0 {
 		ranks = ranks[:min(len(ranks), h.Aggregators)]
 	}
-	if h.ChunkBytes <= 0 {
-		if h.ChunkBytes = localChunkBytes; len(seen) > 1 {
-			h.ChunkBytes = remoteChunkBytes
-		}
+	f.aggregation = aggregation{aggregators: ranks, chunkBytes: localChunkBytes, longRun: localLongRun}
+	if len(seen) > 1 {
+		f.chunkBytes, f.longRun = remoteChunkBytes, remoteLongRun
 	}
-	f.aggregation = aggregation{aggregators: ranks, chunkBytes: max(minChunkBytes, min(h.ChunkBytes, maxChunkBytes))}
+	if h.ChunkBytes > 0 {
+		f.chunkBytes = max(minChunkBytes, min(h.ChunkBytes, maxChunkBytes))
+	}
 	f.hints.Store(&Hints{len(ranks), f.chunkBytes})
 	return nil
 }
@@ -110,18 +116,20 @@ func (f *File) transferTogether(a *Access, failure error) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	newTypes := false
 	for rank, c := range claims {
 		if c.value.direction != claims[0].value.direction {
 			return 0, errclass.NotSame.Errorf("of ranks 0 and %d, one reads and the other writes", rank)
 		}
-		newTypes = newTypes || c.value.newType
 	}
-	if f.Atomic() || !f.worthAggregating(claims) {
+	all, ranks := sum(claims)
+	if a.reserved = a.Direction == Write && all.ordered && all.size == all.end-all.start; a.reserved && own.size > 0 && own.start == all.start {
+		f.reserve(all.start, all.size)
+	}
+	if ranks < 2 || f.Atomic() || !f.worthAggregating(a.Direction, all) {
 		n, err = f.transfer(a)
 		return n, f.agree(err)
 	}
-	if newTypes {
+	if all.newType {
 		if err := f.showTypes(a.View.Type); err != nil {
 			return 0, err
 		}
@@ -132,19 +140,23 @@ func (f *File) transferTogether(a *Access, failure error) (n int, err error) {
 	return own.size, nil
 }
 
-// worthAggregating reports whether several ranks have short runs that lie close together.
-func (f *File) worthAggregating(claims []vote[claim]) bool {
-	ranks, size, runs, start, end := 0, 0, 0, maxPosition, 0
+// sum returns the ranks' claims as one, and how many are not empty.
+func sum(claims []vote[claim]) (all claim, ranks int) {
+	all = claim{ordered: true, start: maxPosition}
 	for _, vote := range claims {
-		if c := vote.value; c.size > 0 {
-			if !c.ordered {
-				return false
-			}
-			ranks, size, runs = ranks+1, size+c.size, runs+c.runs
-			start, end = min(start, c.start), max(end, c.end)
+		c := vote.value
+		if all.newType = all.newType || c.newType; c.size > 0 {
+			ranks++
+			all.size, all.runs, all.ordered = all.size+c.size, all.runs+c.runs, all.ordered && c.ordered
+			all.start, all.end = min(all.start, c.start), max(all.end, c.end)
 		}
 	}
-	return ranks > 1 && size/runs < longRunBytes && (end-start)/runs <= max(f.chunkBytes, longRunBytes)
+	return all, ranks
+}
+
+// worthAggregating reports whether the runs are short and lie close together.
+func (f *File) worthAggregating(way Direction, all claim) bool {
+	return all.ordered && all.size/all.runs < f.longRun[way] && (all.end-all.start)/all.runs <= max(f.chunkBytes, localChunkBytes)
 }
 
 // showTypes gives every rank's type to the aggregators.

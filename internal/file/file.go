@@ -1,7 +1,8 @@
 // Package file gives the ranks of a communicator one file to read and write together.
 //
 // An [Access] moves a buffer to or from the bytes that a [View] selects. Alone, a
-// rank makes one system call for each contiguous run, or reads around small gaps.
+// rank makes one system call for each contiguous run, or if runs are short and close
+// reads the gaps too and writes through a mapping.
 // Together, ranks whose runs are short first sort them into large chunks. No
 // write ever touches a byte outside its view, so none needs a lock.
 package file
@@ -20,13 +21,13 @@ import (
 // A File is one rank's side of a file that a communicator has opened. Methods
 // that are called collective fail on every rank if they fail on one.
 type File struct {
-	comm         *comm.Comm // private
-	os           *os.File
-	name         string
-	access       int    // os.O_RDONLY, os.O_WRONLY or os.O_RDWR
-	doomed       string // the path that rank 0 removes at Close, if any
-	preallocates bool   // whether reserving blocks first makes a large write faster
-	draft        *draft
+	comm   *comm.Comm // private
+	os     *os.File
+	name   string
+	access int    // os.O_RDONLY, os.O_WRONLY or os.O_RDWR
+	doomed string // the path that rank 0 removes at Close, if any
+	traits
+	draft *draft
 
 	together, alone queue // collective operations, and independent nonblocking ones
 	aggregation
@@ -36,6 +37,12 @@ type File struct {
 	atomic atomic.Bool
 	locked sync.Mutex // held with the file's lock, which does not exclude this rank's goroutines
 	closed atomic.Bool
+}
+
+// traits are the short cuts that suit a file system.
+type traits struct {
+	preallocates bool // reserving blocks first makes a large write faster
+	mappable     bool // stores to a mapping do not disturb other ranks' writes
 }
 
 // Options say how to open a file. They are the same on all ranks.
@@ -111,7 +118,7 @@ func (f *File) connect(options Options, first func(*File) error) error {
 		}
 	}
 	if err == nil {
-		err = f.inspect()
+		err = f.inspect(options)
 	}
 	if err := f.agree(classify(err)); err != nil {
 		return err
@@ -119,7 +126,7 @@ func (f *File) connect(options Options, first func(*File) error) error {
 	return f.setHints(options.Hints)
 }
 
-func (f *File) inspect() error {
+func (f *File) inspect(options Options) error {
 	info, err := f.os.Stat()
 	if err != nil {
 		return err
@@ -127,7 +134,9 @@ func (f *File) inspect() error {
 	if info.IsDir() {
 		return errclass.BadFile.Errorf("%s is a directory", f.name)
 	}
-	f.preallocates = gainsByPreallocation(f.os)
+	if info.Mode().IsRegular() && options.Flag&os.O_SYNC == 0 {
+		f.traits = traitsOf(f.os)
+	}
 	return nil
 }
 

@@ -152,6 +152,24 @@ func TestAccessesTouchExactlyTheirViews(t *testing.T) {
 	})
 }
 
+func TestIndependentWritesInterleaveInAGrowingFile(t *testing.T) {
+	const perRank = 3 * 400_000
+	each(t, []int{4}, func(t *testing.T, c *comm.Comm, path string) {
+		f := must(Open(c, path, Options{Flag: os.O_WRONLY | os.O_CREATE, Perm: 0o600}))
+		if !f.mappable {
+			check(t, f.Close())
+			return // a system call for every run would take too long
+		}
+		view := View{5 + 3*c.Rank(), must(datatype.Resized(datatype.Opaque(3), 0, 24))}
+		must(f.Do(Access{Direction: Write, View: view, Data: datatype.Bytes(bytes.Repeat([]byte{'a' + byte(c.Rank())}, perRank))}))
+		check(t, f.Close())
+		want := append(make([]byte, 5), bytes.Repeat(append([]byte("aaabbbcccddd"), make([]byte, 12)...), perRank/3)...)
+		if !bytes.Equal(must(os.ReadFile(path)), want[:len(want)-12]) {
+			t.Error("the file is wrong")
+		}
+	})
+}
+
 func TestOverlapDoesNotHideAHole(t *testing.T) {
 	each(t, []int{2}, func(t *testing.T, c *comm.Comm, path string) {
 		f := must(Open(c, path, readWrite))

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"os"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 )
@@ -14,6 +17,8 @@ const (
 	stageBytes = 1 << 20
 	// sieveBytes is about as much as can be read in the time of one system call.
 	sieveBytes = 4 << 10
+	// Mapping a file pays for at least mapRuns runs, at most mapPitch apart. It maps mapBytes at once.
+	mapRuns, mapPitch, mapBytes = 64, 8 << 10, 8 << 20
 	// reserveBytes is the least write for which reserving blocks first is worth a system call.
 	reserveBytes = 128 << 10
 )
@@ -39,7 +44,7 @@ func (f *File) transfer(a *Access) (n int, err error) {
 
 func (f *File) transferData(a *Access) (done int, err error) {
 	if a.Data.Type == nil {
-		return f.transferPacked(a.Direction, a.View, a.Offset, a.Data.Bytes())
+		return f.transferPacked(a, a.Offset, a.Data.Bytes())
 	}
 	stage := stages.Get().(*[stageBytes]byte)
 	defer stages.Put(stage)
@@ -48,7 +53,7 @@ func (f *File) transferData(a *Access) (done int, err error) {
 		if a.Direction == Write {
 			a.Data.Gather(packed, done)
 		}
-		n, err := f.transferPacked(a.Direction, a.View, a.Offset+done, packed)
+		n, err := f.transferPacked(a, a.Offset+done, packed)
 		if a.Direction == Read {
 			a.Data.Scatter(packed[:n], done)
 		}
@@ -59,16 +64,21 @@ func (f *File) transferData(a *Access) (done int, err error) {
 	return done, nil
 }
 
-func (f *File) transferPacked(way Direction, v View, offset int, packed []byte) (done int, err error) {
-	if runs := countRuns(v.Type, len(packed)); way == Read && runs > 2 && v.Type.Ordered() {
-		if end := v.Position(offset+len(packed)-1) + 1; (end-v.Position(offset))/runs <= sieveBytes {
+func (f *File) transferPacked(a *Access, offset int, packed []byte) (done int, err error) {
+	way, v := a.Direction, a.View
+	if runs := countRuns(v.Type, len(packed)); runs > 2 && v.Type.Ordered() {
+		end := v.Position(offset+len(packed)-1) + 1
+		switch pitch := (end - v.Position(offset)) / runs; {
+		case way == Read && pitch <= sieveBytes:
 			return f.sieve(v, offset, end, packed)
+		case way == Write && pitch <= mapPitch && runs >= mapRuns && f.mappable:
+			done = f.writeMapped(v, offset, end, packed)
 		}
 	}
-	for at, size := range v.Type.Runs(offset, len(packed)) {
+	for at, size := range v.Type.Runs(offset+done, len(packed)-done) {
 		var n int
 		if way == Write {
-			n, err = f.write(packed[done:done+size], v.Origin+at)
+			n, err = f.write(a, packed[done:done+size], v.Origin+at)
 		} else {
 			n, err = f.read(packed[done:done+size], v.Origin+at)
 		}
@@ -105,6 +115,30 @@ func (f *File) sieve(v View, offset, end int, packed []byte) (done int, err erro
 	return done, nil
 }
 
+// writeMapped stores the view's bytes, up to the position end, in the file's own
+// pages. It returns how many it stored; system calls do the rest, or say why not.
+func (f *File) writeMapped(v View, offset, end int, packed []byte) (done int) {
+	// Writing the last byte makes the file long enough, and cannot undo another rank's growing it.
+	if _, err := f.os.WriteAt(packed[len(packed)-1:], int64(end-1)); err != nil {
+		return 0
+	}
+	for done < len(packed) {
+		start := v.Position(offset+done) &^ (os.Getpagesize() - 1)
+		size := min(mapBytes, end-start)
+		f.reserve(start, size)
+		memory, err := mapForWriting(f.os, start, size)
+		if err != nil {
+			break
+		}
+		found := v.Before(start+len(memory)) - offset
+		v.Type.ScatterAt(packed[done:found], memory, start-v.Origin, offset+done)
+		if done = found; unix.Munmap(memory) != nil {
+			break
+		}
+	}
+	return done
+}
+
 // read stops short at the end of the file, with no error.
 func (f *File) read(p []byte, position int) (int, error) {
 	n, err := f.os.ReadAt(p, int64(position))
@@ -114,9 +148,16 @@ func (f *File) read(p []byte, position int) (int, error) {
 	return n, err
 }
 
-func (f *File) write(p []byte, position int) (int, error) {
-	if f.preallocates && len(p) >= reserveBytes {
-		reserve(f.os, position, len(p))
+// reserve allocates blocks that are about to be written, if that saves time.
+func (f *File) reserve(position, size int) {
+	if f.preallocates && size >= reserveBytes {
+		reserveBlocks(f.os, position, size)
+	}
+}
+
+func (f *File) write(a *Access, p []byte, position int) (int, error) {
+	if !a.reserved {
+		f.reserve(position, len(p))
 	}
 	return f.os.WriteAt(p, int64(position))
 }

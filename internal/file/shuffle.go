@@ -214,10 +214,10 @@ func (s *shuffle) writeCovered(chunk []byte, position int) error {
 	for start := 0; ; {
 		n := bytes.IndexByte(marks[start:], 0)
 		if n < 0 {
-			_, err := s.write(chunk[start:], position+start)
+			_, err := s.write(s.access, chunk[start:], position+start)
 			return err
 		}
-		if _, err := s.write(chunk[start:start+n], position+start); err != nil {
+		if _, err := s.write(s.access, chunk[start:start+n], position+start); err != nil {
 			return err
 		}
 		start += n + bytes.IndexByte(marks[start+n:], 1) // the chunk's last byte is covered

@@ -1,24 +1,51 @@
 package file
 
 import (
+	"errors"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
 
-// gainsByPreallocation reports whether the file is on ext4, whose accounting
-// for blocks that are not yet allocated doubles the time of a large write.
-func gainsByPreallocation(file *os.File) bool {
+func traitsOf(file *os.File) traits {
 	var fs unix.Statfs_t
-	return unix.Fstatfs(int(file.Fd()), &fs) == nil && fs.Type == unix.EXT4_SUPER_MAGIC
+	if unix.Fstatfs(int(file.Fd()), &fs) != nil {
+		return traits{}
+	}
+	return traits{
+		// On ext4, accounting for blocks that are not yet allocated doubles the time of a large write.
+		preallocates: fs.Type == unix.EXT4_SUPER_MAGIC,
+		// These have one copy of each page for all writers, and never need new room to rewrite it.
+		mappable: fs.Type == unix.EXT4_SUPER_MAGIC || fs.Type == unix.XFS_SUPER_MAGIC || fs.Type == unix.TMPFS_MAGIC,
+	}
 }
 
-// reserve allocates blocks that are about to be written. It changes neither the length nor any byte.
-func reserve(file *os.File, position, size int) {
+// reserveBlocks changes neither the file's length nor any byte.
+func reserveBlocks(file *os.File, position, size int) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, int64(position), int64(size)) // the write will meet the same fault
 }
 
 // allocate gives storage to the first size bytes.
 func allocate(file *os.File, size int) error {
 	return systemCall("preallocate", file, func(fd int) error { return unix.Fallocate(fd, 0, 0, int64(size)) })
+}
+
+// mapForWriting maps part of a file, from a page boundary. Every page has its
+// storage, so that a full disk is an error here and not a signal later.
+func mapForWriting(file *os.File, position, size int) ([]byte, error) {
+	// Mapping needs a descriptor that can also read.
+	readable, err := os.OpenFile("/proc/self/fd/"+strconv.Itoa(int(file.Fd())), os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer readable.Close()
+	memory, err := unix.Mmap(int(readable.Fd()), int64(position), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Madvise(memory, unix.MADV_POPULATE_WRITE); err != nil {
+		return nil, errors.Join(err, unix.Munmap(memory))
+	}
+	return memory, nil
 }

@@ -7,8 +7,10 @@ import (
 	"os"
 )
 
-func gainsByPreallocation(*os.File) bool { return false }
+func traitsOf(*os.File) traits { return traits{} }
 
-func reserve(*os.File, int, int) {}
+func mapForWriting(*os.File, int, int) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func reserveBlocks(*os.File, int, int) {}
 
 func allocate(*os.File, int) error { return errors.ErrUnsupported }

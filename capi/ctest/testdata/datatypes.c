@@ -81,6 +81,10 @@ static void predefined_types(void)
 {
     MPI_Datatype type, again;
     MPI_Aint lower, extent;
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    MPI_Type_get_name(MPI_LONG_LONG, name, &length);
+    CHECK(!strcmp(name, "MPI_LONG_LONG_INT")); /* the standard calls the other the synonym */
     MPI_Type_get_value_index(MPI_SHORT, MPI_INT, &type);
     MPI_Type_get_extent(type, &lower, &extent);
     CHECK(type == MPI_SHORT_INT && extent == sizeof(struct { short value; int index; }));

@@ -96,6 +96,8 @@ static void own_representation(void)
     MPI_File_close(&file);
 }
 
+static void forgive(MPI_File *file, int *code, ...) { *code = MPI_SUCCESS; }
+
 static void errors(void)
 {
     MPI_File file;
@@ -107,9 +109,21 @@ static void errors(void)
     FAILS(MPI_ERR_ACCESS, MPI_File_read(file, &byte, 1, MPI_BYTE, MPI_STATUS_IGNORE));
     FAILS(MPI_ERR_COUNT, MPI_File_write_all(file, &byte, 1 - rank, MPI_BYTE, MPI_STATUS_IGNORE));
     FAILS(MPI_ERR_UNSUPPORTED_DATAREP, MPI_File_set_view(file, 0, MPI_INT, MPI_INT, rank ? "native" : "roman", MPI_INFO_NULL));
+    for (int first = -1; first < 4; first += 2) { /* negative, overlapping and decreasing */
+        MPI_Datatype type;
+        MPI_Type_create_indexed_block(2, 2, (int[]){first, 1}, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        FAILS(MPI_ERR_IO, MPI_File_set_view(file, 64, MPI_INT, type, "native", MPI_INFO_NULL));
+        MPI_Type_free(&type);
+    }
     MPI_Offset offset;
     MPI_File_get_position(file, &offset);
     CHECK(offset == 0);
+
+    MPI_Errhandler handler;
+    MPI_File_create_errhandler(forgive, &handler);
+    MPI_File_set_errhandler(file, handler);
+    CHECK(MPI_File_seek(file, -1, MPI_SEEK_SET) == MPI_SUCCESS);
     MPI_File_close(&file);
 }
 
