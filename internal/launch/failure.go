@@ -18,7 +18,9 @@ const (
 	// meet the same trouble, it is often rank 0 alone that explains it.
 	lastWords = 50 * time.Millisecond
 	// blameTime is how long a lost peer has to turn up as the real failure.
-	blameTime = 500 * time.Millisecond
+	blameTime = time.Second
+	// slowEnd is how long a job may take to end before the user hears why it does.
+	slowEnd = 1500 * time.Millisecond
 	// killTime is how long killed ranks have to be reported gone.
 	killTime = 3 * time.Second
 	// codeTimeout is the exit code of a job that ran out of time, as from timeout(1).
@@ -35,6 +37,7 @@ type verdict struct {
 // ending is the launcher's state on the way to its exit code.
 type ending struct {
 	decided     *verdict // why the job is being ended
+	decidedAt   time.Time
 	suspected   *verdict // a lost peer, unless that peer fails by itself
 	late        *verdict // the lowest rank that failed after finalising
 	survived    *verdict // the first death under --survive
@@ -54,7 +57,11 @@ func (l *launcher) decide(code int, cause string) bool {
 	if l.decided != nil {
 		return false
 	}
-	l.decided = &verdict{code: code, cause: cause}
+	l.decided, l.decidedAt = &verdict{code: code, cause: cause}, time.Now()
+	headline, _, _ := strings.Cut(cause, "\n")
+	time.AfterFunc(slowEnd, func() {
+		l.console.Interject("covey: " + headline + "; waiting for the ranks and their output (Ctrl-C stops waiting)")
+	})
 	for _, r := range l.live() {
 		if r.State == plan.Mapped {
 			l.remove(r)

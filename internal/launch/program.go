@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,6 +100,11 @@ func goSources(argv []string, found bool) []string {
 func build(sources []string) (path string, release func(), err error) {
 	cmd := exec.Command("go", "run", "-exec", `sh -c 'echo "$0"; read done; true'`)
 	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
+	if os.Getenv("HOME") == "" { // Go needs it for its caches
+		if account, err := user.Current(); err == nil {
+			cmd.Env = append(os.Environ(), "HOME="+account.HomeDir)
+		}
+	}
 	for _, source := range sources {
 		// Build where the source is, since that may be another module.
 		if info, err := os.Stat(source); err == nil {

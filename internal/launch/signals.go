@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
@@ -15,6 +16,9 @@ import (
 
 // suspendTime lets the order to stop the ranks go out before the launcher itself stops.
 const suspendTime = 100 * time.Millisecond
+
+// echoTime is how soon a signal is taken for a repeat: timeout(1) sends each one twice.
+const echoTime = 100 * time.Millisecond
 
 // catchSignals takes over the signals that ranks, in their own process groups, would miss.
 func (l *launcher) catchSignals() (restore func()) {
@@ -41,13 +45,13 @@ func (l *launcher) signalled(sig os.Signal) {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // a process may always signal itself
 	case !endsJob(sig):
 		l.signalAll(name)
-	case l.interrupted && sig == syscall.SIGINT: // timeout(1) and batch systems send SIGTERM twice, and mean it once
+	case l.decided != nil && sig == syscall.SIGINT && time.Since(l.decidedAt) > echoTime:
+		l.interrupted = true
 		l.kill()
 	default:
 		l.interrupted = true
 		if l.decide(128+int(number), "the job was ended by "+name) {
 			l.terminate(name, l.spec.Settings.Grace)
-			l.after(time.Second, func() { l.note("ranks have %v to end after %s; Ctrl-C kills them now", l.spec.Settings.Grace, name) })
 		}
 	}
 }
@@ -77,7 +81,7 @@ func (l *launcher) awaitOutput(written <-chan struct{}) bool {
 		case sig := <-l.signals:
 			if endsJob(sig) {
 				l.interrupted = true
-				l.decide(128+int(sig.(syscall.Signal)), "")
+				l.decided = cmp.Or(l.decided, &verdict{code: 128 + int(sig.(syscall.Signal))})
 			}
 		}
 	}

@@ -5,8 +5,10 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/launch/oob"
@@ -27,6 +29,7 @@ type Console struct {
 	screens [2]*screen // the same one twice if both streams go to one place
 	notes   source
 	err     error
+	closing sync.Mutex // keeps Interject from following the last line
 	closed  bool
 	done    chan struct{}
 }
@@ -101,6 +104,20 @@ func (c *Console) Note(text string) {
 	c.do(func() { c.screens[1].add(&c.notes, []byte(text+"\n")) })
 }
 
+// Interject is Note for a line that must not wait for standard output to be
+// read. It alone may block, and says nothing once the console has closed.
+func (c *Console) Interject(line string) {
+	c.closing.Lock()
+	defer c.closing.Unlock()
+	switch {
+	case c.closed:
+	case c.screens[0] == c.screens[1]:
+		c.Note(line)
+	default:
+		fmt.Fprintln(c.Stderr, line)
+	}
+}
+
 // Entered says that the user has ended a line at a terminal, whose echo ends
 // any prompt that is showing there.
 func (c *Console) Entered(terminal *os.File) {
@@ -125,6 +142,8 @@ func (c *Console) Close(last string) <-chan struct{} {
 	c.do(func() {
 		c.screens[0].flush()
 		c.screens[1].flush()
+		c.closing.Lock()
+		defer c.closing.Unlock()
 		if last != "" {
 			c.screens[1].add(&c.notes, []byte(last+"\n"))
 			c.screens[1].flush()
