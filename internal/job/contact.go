@@ -41,7 +41,7 @@ func (j *Job) openTCP() {
 	c := &j.contact
 	c.cards, c.procs, c.changed = map[group.Proc]tcp.Card{}, map[tcp.Name]group.Proc{}, make(chan struct{})
 	config := tcp.Config{
-		Self: c.self, Host: hostID, Directory: directory{j}, Lost: j.lose,
+		Self: c.self, Host: hostID, Directory: directory{j}, Fatal: j.lose,
 		Plaintext: c.settings.Plaintext, Iface: c.settings.Iface, Ports: c.settings.Ports,
 	}
 	if j.Control != nil {

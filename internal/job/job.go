@@ -168,21 +168,26 @@ func (j *Job) abortUnaided(code int, cause string) {
 // peers report that they have lost it.
 const blameDelay = time.Second
 
-// lose ends the job when the connection to one of its ranks fails. No call need
-// be waiting to report that, and the other rank may wait for ever.
-func (j *Job) lose(peer group.Proc, cause error) {
+// lose ends the job when the connection to one of its ranks fails, and reports
+// whether it does. Failing the calls would not do: there may be none, and their
+// errors would race with the real cause.
+func (j *Job) lose(peer group.Proc, cause error) bool {
 	expected := j.leaving.Load() && errors.Is(cause, tcp.ErrClosed)
-	if expected || j.PMI == nil || int(peer) >= j.PMI.Size || j.contact.settings.Survive || j.ending.Swap(true) {
-		return
+	if expected || j.PMI == nil || int(peer) >= j.PMI.Size || j.contact.settings.Survive {
+		return false
 	}
-	go func() {
-		text := fmt.Sprintf("rank %d lost rank %d: %v", j.PMI.Rank, peer, cause)
-		if j.Control != nil {
-			j.Control.Lost(text)
-		} else {
-			time.Sleep(blameDelay)
-			j.abortUnaided(1, text)
-		}
-		os.Exit(1)
-	}()
+	if !j.ending.Swap(true) {
+		go j.blame(fmt.Sprintf("lost rank %d: %v", peer, cause))
+	}
+	return true
+}
+
+func (j *Job) blame(cause string) {
+	if j.Control != nil {
+		j.Control.Lost(cause)
+	} else {
+		time.Sleep(blameDelay)
+		j.abortUnaided(1, fmt.Sprintf("rank %d %s", j.PMI.Rank, cause))
+	}
+	os.Exit(1)
 }

@@ -156,6 +156,9 @@ func pieceKey(key string, i int) string {
 // Nodes returns the host number of each rank, from the launcher's process mapping.
 func (c *Client) Nodes() ([]int, error) {
 	mapping, err := c.Get(MappingKey)
+	if err == nil && mapping == "" {
+		err = ErrNotFound // Hydra's way to say that it has none
+	}
 	if err != nil {
 		return nil, err
 	}

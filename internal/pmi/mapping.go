@@ -14,43 +14,70 @@ const MappingKey = "PMI_process_mapping"
 type block struct{ first, nodes, ranks int }
 
 // ParseMapping returns the node of each of size ranks, given a mapping such as
-// "(vector,(0,2,4),(2,1,3))". A mapping that covers too few ranks repeats.
+// "(vector,(0,2,4),(2,1,3))". Hydra also writes "5" for "(5,1,1)", and "[...]x3"
+// for three times the same blocks. A mapping that covers too few ranks repeats.
 func ParseMapping(mapping string, size int) ([]int, error) {
-	blocks, ok := parseBlocks(strings.ReplaceAll(mapping, " ", ""))
-	if !ok || size < 0 || size > MaxSize {
-		return nil, fmt.Errorf("cannot read %s %.80q for %d ranks", MappingKey, mapping, size)
-	}
-	nodes := make([]int, 0, size)
-	for i := 0; len(nodes) < size; i++ {
-		b := blocks[i%len(blocks)]
-		for j := range min(b.nodes*b.ranks, size-len(nodes)) {
-			nodes = append(nodes, b.first+j/b.ranks)
+	rest, ok := strings.CutPrefix(strings.ReplaceAll(mapping, " ", ""), "(vector")
+	r := mappingReader{rest, ok && rest != ")" && size >= 0 && size <= MaxSize}
+	var nodes []int
+	repeat := func(from, length int) {
+		for i := from; r.ok && len(nodes) < min(length, size); i++ {
+			nodes = append(nodes, nodes[i])
 		}
+	}
+	for bracket := -1; r.ok && (r.rest != ")" || bracket >= 0); {
+		if r.expect(","); bracket < 0 && r.skip("[") {
+			bracket = len(nodes)
+		}
+		b := r.block()
+		for i := range min(b.nodes*b.ranks, size-len(nodes)) {
+			nodes = append(nodes, b.first+i/b.ranks)
+		}
+		if bracket >= 0 && r.skip("]x") {
+			repeat(bracket, bracket+(len(nodes)-bracket)*r.number(1))
+			bracket = -1
+		}
+	}
+	if repeat(0, size); !r.ok {
+		return nil, fmt.Errorf("cannot read %s %.80q for %d ranks", MappingKey, mapping, size)
 	}
 	return nodes, nil
 }
 
-func parseBlocks(mapping string) (blocks []block, ok bool) {
-	body, opened := strings.CutPrefix(mapping, "(vector,(")
-	body, closed := strings.CutSuffix(body, "))")
-	if !opened || !closed {
-		return nil, false
+// A mappingReader takes a mapping apart, and remembers whether all was well.
+type mappingReader struct {
+	rest string
+	ok   bool
+}
+
+func (r *mappingReader) skip(mark string) (found bool) {
+	r.rest, found = strings.CutPrefix(r.rest, mark)
+	return found
+}
+
+func (r *mappingReader) expect(mark string) { r.ok = r.skip(mark) && r.ok }
+
+func (r *mappingReader) number(least int) int {
+	after := strings.TrimLeft(r.rest, "0123456789")
+	n, err := strconv.Atoi(r.rest[:len(r.rest)-len(after)])
+	if r.rest = after; err != nil || n < least || n > MaxSize {
+		r.ok = false
+		return 0
 	}
-	for triple := range strings.SplitSeq(body, "),(") {
-		var n [3]int
-		parts := strings.SplitN(triple, ",", len(n))
-		for i, part := range parts {
-			var err error
-			if n[i], err = strconv.Atoi(part); err != nil || n[i] < 0 || n[i] > MaxSize {
-				return nil, false
-			}
-		}
-		if n[1] == 0 || n[2] == 0 {
-			return nil, false
-		}
-		blocks = append(blocks, block{n[0], n[1], n[2]})
+	return n
+}
+
+func (r *mappingReader) block() (b block) {
+	if !r.skip("(") {
+		return block{r.number(0), 1, 1}
 	}
-	return blocks, true
+	b.first = r.number(0)
+	r.expect(",")
+	b.nodes = r.number(1)
+	r.expect(",")
+	b.ranks = r.number(1)
+	r.expect(")")
+	return b
 }
 
 // FormatMapping is the inverse of [ParseMapping]. Block and cyclic placements

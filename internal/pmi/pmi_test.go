@@ -201,6 +201,10 @@ func TestMapping(t *testing.T) {
 		"(vector,(0,2,1),(0,2,1))": {0, 1, 0, 1},
 		"(vector,(0,1,2),(1,1,1))": {0, 0, 1},
 		"(vector,(0,1,1))":         {0, 0, 0},
+		"(vector,[(0,2,1)]x2,2)":   {0, 1, 0, 1, 2},
+		"(vector,1,[0,(2,1,2)]x2)": {1, 0, 2, 2, 0, 2, 2, 1},
+		"(vector,[0,1)":            nil,
+		"(vector)":                 nil,
 		"(vector,(0,0,1))":         nil,
 		"(vector,(0,1))":           nil,
 		"":                         nil,
@@ -230,6 +234,7 @@ func TestMapping(t *testing.T) {
 
 func FuzzMapping(f *testing.F) {
 	f.Add("(vector,(0,1,2),(1,1,1))", uint8(5))
+	f.Add("(vector,1,[0,(2,1,2)]x2)", uint8(9))
 	f.Fuzz(func(t *testing.T, mapping string, size uint8) {
 		if nodes, err := ParseMapping(mapping, int(size)); err == nil && len(nodes) != int(size) {
 			t.Errorf("%d nodes for %d ranks", len(nodes), size)

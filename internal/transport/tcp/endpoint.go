@@ -23,8 +23,9 @@ type Config struct {
 	// up the cards of those who call them.
 	Secret    []byte
 	Directory Directory
-	// Lost, if it is set, hears of a loss before the receiver does. It must not block.
-	Lost func(peer group.Proc, cause error)
+	// Fatal, if it is set, hears of each loss first, and must not block. If it
+	// reports that the process is about to end, the receiver is not told.
+	Fatal func(peer group.Proc, cause error) bool
 
 	Plaintext    bool
 	Iface, Ports string

@@ -232,10 +232,9 @@ func (l *link) setFull(full bool) {
 // lose ends the link and tells the receiver.
 func (l *link) lose(cause error) {
 	l.disconnect()
-	if l.t.config.Lost != nil {
-		l.t.config.Lost(l.peer, cause)
+	if fatal := l.t.config.Fatal; fatal == nil || !fatal(l.peer, cause) {
+		l.t.receiver.Lost(l.peer, cause)
 	}
-	l.t.receiver.Lost(l.peer, cause)
 }
 
 func (l *link) disconnect() {
