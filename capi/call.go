@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/place"
 )
 
 // A Procedure describes one C function.
@@ -31,6 +32,7 @@ type Shared struct {
 	worldRank, worldSize   atomic.Int32
 	leaveAtExit            atomic.Int32
 	shortcuts              atomic.Uintptr
+	findFrame              Address
 }
 
 var (
@@ -40,7 +42,10 @@ var (
 )
 
 // Bind gives the package its generated table and its way back into C.
-func Bind(table []Procedure, c Libc) { procedures, libc = table, c }
+func Bind(table []Procedure, c Libc) {
+	procedures, libc = table, c
+	place.Use(callers{})
+}
 
 // Attach receives the shell's [Shared], before any call.
 func Attach(state unsafe.Pointer) { shared = (*Shared)(state) }

@@ -121,7 +121,7 @@ func (f *Frame) raise(name string, target *Object, err error) {
 	case h.function != 0:
 		f.handler, f.object = h.function, target.handle
 	case h != errorsReturn:
-		abort(errorCodes.exitStatus(int(f.code)), message)
+		abort(errorCodes.exitStatus(int(f.code)), f.located(message))
 	}
 	if _, ok := errors.AsType[announcement](err); ok {
 		f.announced = 1

@@ -16,7 +16,9 @@
 
 #include "shell.h"
 
-struct covey_shared covey_shared;
+static void find_frame(struct covey_frame **frame) { *frame = covey_current; }
+
+struct covey_shared covey_shared = {.find_frame = find_frame};
 
 static char engine_path[PATH_MAX + 32];
 static bool forked;

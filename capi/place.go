@@ -1,0 +1,35 @@
+package capi
+
+import (
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/place/debuginfo"
+)
+
+// callers is the source of places in a C program.
+type callers struct{}
+
+func (callers) Current() (procedure int, caller uintptr) {
+	var frame Address
+	shared.findFrame.call(uintptr(unsafe.Pointer(&frame)))
+	if frame == 0 {
+		return -1, 0
+	}
+	f := at[Frame](frame)
+	return int(f.procedure), uintptr(f.caller)
+}
+
+func (callers) Describe(procedure int, caller uintptr) place.Place {
+	p := debuginfo.Caller(caller)
+	p.Call = procedures[procedure].Name
+	return p
+}
+
+// located adds the place of the call in f to the message of an error that ends the job.
+func (f *Frame) located(message string) string {
+	if where := debuginfo.Caller(uintptr(f.caller)).Where(); where != "" {
+		return message + "\n  called at " + where
+	}
+	return message
+}
