@@ -29,7 +29,7 @@ type board struct {
 	floor     ticket // all ranks have read this far
 	laggard   int    // the rank that last held up the floor
 	cellUsed  [rowCount]ticket
-	shelves   [4]shelf
+	shelves   [shelfCount]shelf
 	trade     *trade // nil unless there are two ranks
 	listening bool
 }
@@ -129,22 +129,34 @@ func newBoard(host transport.Host, procs *group.Group, rank int, plots [][]byte)
 	return b
 }
 
-// stock lays out the shelves. The last takes what is left of the plot.
-func (b *board) stock(plotSize int) {
+// The shelves, from the smallest slots to the largest.
+const (
+	tinyShelf = iota
+	smallShelf
+	streamShelf // for the chunks of a pipeline
+	bulkShelf   // two slots that take the rest of the plot
+	shelfCount
+)
+
+// stock lays out the shelves in a plot of the given size.
+func (b *board) stock(space int) {
 	at := rowsEnd(b.size)
 	if b.trade != nil {
 		at += tradeSpace
 	}
-	for i, kind := range [...]struct{ slots, size int }{{32, 1 << 10}, {8, 8 << 10}, {4, 32 << 10}, {2, 0}} {
-		if kind.size == 0 {
-			kind.size = (plotSize - at) / kind.slots &^ (pageSize - 1)
-		}
-		b.shelves[i] = shelf{at: at, slotSize: kind.size, used: make([]ticket, kind.slots)}
-		at += kind.slots * kind.size
+	add := func(i, slots, size int) {
+		b.shelves[i] = shelf{at: at, slotSize: size, used: make([]ticket, slots)}
+		at += slots * size
 	}
+	add(tinyShelf, rowCount, 1<<10)
+	add(smallShelf, 8, 8<<10)
+	if space == worldPlotSize && !b.crowded {
+		add(streamShelf, 16, 64<<10)
+	} else {
+		add(streamShelf, 4, 32<<10)
+	}
+	add(bulkShelf, 2, (space-at)/2&^(pageSize-1))
 }
-
-func (b *board) largestSlot() int { return b.shelves[len(b.shelves)-1].slotSize }
 
 func (b *board) shelfFor(n int) *shelf {
 	i := 0

@@ -40,7 +40,7 @@ func borrowOperation() *operation { return spareOperations.Get().(*operation) }
 func (o *operation) begin(turn *Turn, seq uint64, c *Call) *operation {
 	mine := &o.call
 	if o.planned && o.turn == turn && mine.Kind == c.Kind && mine.Root == c.Root && mine.InPlace == c.InPlace && mine.Op == c.Op &&
-		sameShape(&mine.Send, &c.Send) && sameShape(&mine.Recv, &c.Recv) && (!varying.has(c.Kind) || o.kept && turn.tag != 0) {
+		sameShape(&mine.Send, &c.Send) && sameShape(&mine.Recv, &c.Recv) {
 		mine.Send.First.Base, mine.Recv.First.Base = c.Send.First.Base, c.Recv.First.Base
 	} else {
 		o.turn, o.call, o.planned = turn, *c, false
@@ -81,12 +81,12 @@ const hurryPolls = 512
 
 // hurry runs a blocking collective that needs no messages without the engine, and
 // so without its lock. It gives up if that takes waiting for long.
-func (o *operation) hurry() (done bool, err error) {
+func (o *operation) hurry() (done bool) {
 	if o.seq == o.turn.nextClaim {
-		return false, nil
+		return false
 	}
 	if o.admit(); o.messages || o.err != nil {
-		return false, nil
+		return false
 	}
 	for polls := 0; o.next < len(o.steps); {
 		s := &o.steps[o.next]
@@ -97,19 +97,22 @@ func (o *operation) hurry() (done bool, err error) {
 		}
 		switch moved, finished := o.advanceRelay(); {
 		case o.err != nil:
-			return false, nil
+			return false
 		case finished:
 			o.next++
 		case moved:
 			polls = 0
 		case polls == hurryPolls || o.relay.board.crowded:
-			return false, nil
+			return false
 		default:
 			polls++
 			cpu.Pause()
 		}
 	}
-	return true, o.end()
+	o.reset()
+	// Nothing can have been started or freed meanwhile, so nobody needs telling.
+	cpu.Release(&o.turn.served, o.seq+1)
+	return true
 }
 
 // Advance implements [engine.Task].
@@ -191,23 +194,26 @@ func (o *operation) fail(err error, peer int, received stamp) {
 	}
 }
 
-// end lets go of the caller's memory and makes way for the next collective.
-func (o *operation) end() error {
-	turn, err := o.turn, o.err
+// reset lets go of the memory that the next call of this shape will not use.
+func (o *operation) reset() {
 	o.call.Send.First.Base, o.call.Recv.First.Base = nil, nil
-	if varying.has(o.call.Kind) && (!o.kept || turn.tag == 0) {
+	if varying.has(o.call.Kind) && !o.persistent() {
 		o.call, o.planned = Call{}, false
 	}
 	if o.scratch.First.Size > keptScratch {
 		o.dropScratch()
 	}
-	if err != nil {
-		if o.err = nil; turn.tag != 0 {
-			turn.broken = err
-		}
+}
+
+func (o *operation) persistent() bool { return o.kept && o.turn.tag != 0 }
+
+// end returns the outcome, and makes way for the next collective.
+func (o *operation) end() error {
+	turn, seq, holding, err := o.turn, o.seq, o.holding, o.err
+	if o.err = nil; err != nil && turn.tag != 0 {
+		turn.broken = err
 	}
-	seq, holding := o.seq, o.holding
-	if !o.kept {
+	if o.reset(); !o.kept {
 		spareOperations.Put(o)
 	}
 	if holding {

@@ -40,10 +40,10 @@ type source struct {
 // A relay is the part of a plan that uses the board: its passes, repeated for
 // each chunk of width bytes until the longest area is done.
 type relay struct {
-	board          *board
-	passes         []pass
-	width, longest int
-	rounds         int
+	board           *board
+	passes          []pass
+	width, longest  int
+	rounds, minLoan int
 	// everyoneHeard says that no rank can finish before all have started.
 	everyoneHeard bool
 	tiles         area // scratch for partial reductions
@@ -60,12 +60,8 @@ type relay struct {
 // A position is a round of a relay.
 type position struct{ round, pass, offset int }
 
-const (
-	// lookahead is how many rounds a rank may post beyond those that it has read.
-	lookahead = 2
-	// A loan saves a copy, and costs a wait for the readers.
-	minLoan, minCrowdedLoan = 4 << 10, 128 << 10
-)
+// lookahead is how many rounds a rank may post beyond those that it has read.
+const lookahead = 3
 
 // emptied returns a relay with no passes, which reuses the memory of r.
 func (r *relay) emptied() relay { return relay{passes: r.passes[:0], posts: r.posts, pieces: r.pieces} }
@@ -170,7 +166,7 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	var where uint64
 	if size := pitch * len(p.give); size <= inlineSize {
 		medium = inCell
-	} else if where = uint64(b.locate(&p.loan)); where != 0 {
+	} else if where = uint64(r.locate(&p.loan)); where != 0 {
 		medium, r.lastLoan = lent, t
 	} else if trade != nil && trade.heldSlots.n > 0 && size <= tradedSize {
 		slot := trade.heldSlots.pop()
@@ -207,11 +203,11 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 }
 
 // locate returns the place of a loan that is worth making, or zero.
-func (b *board) locate(loan *area) transport.Ref {
-	if loan.size < minLoan || b.crowded && loan.size < minCrowdedLoan {
+func (r *relay) locate(loan *area) transport.Ref {
+	if loan.size < r.minLoan {
 		return 0
 	}
-	return b.host.Locate(loan.bytes())
+	return r.board.host.Locate(loan.bytes())
 }
 
 // read does the next round's copies or reduction, if all its sources have posted.
@@ -232,16 +228,16 @@ func (o *operation) read() bool {
 		}
 	}
 	if n := r.chunk(&p.sum, offset); n > 0 {
-		pieces := r.pieces[:len(p.from)]
+		pieces, own := r.pieces[:len(p.from)], 0
 		for i := range pieces {
 			if s := &p.from[i]; s.rank == b.rank {
-				pieces[i] = s.data.bytes()[offset : offset+n]
+				pieces[i], own = s.data.bytes()[offset:offset+n], i
 			} else if pieces[i] = o.piece(p, s.rank, r.posts[i], n); pieces[i] == nil {
 				return false
 			}
 		}
 		o.fold(p.sum.bytes()[offset:offset+n], pieces)
-		clear(pieces)
+		pieces[own] = nil // An idle plan must not keep the caller's memory alive.
 	} else if p.sum.blocks == nil {
 		for i := range p.from {
 			s := &p.from[i]
@@ -254,10 +250,12 @@ func (o *operation) read() bool {
 			}
 		}
 	}
+	awaitsMark := true
 	if b.trade != nil {
+		awaitsMark = false
 		for i := range p.from {
 			if p.from[i].rank != b.rank {
-				b.trade.keep(r.posts[i])
+				awaitsMark = !b.trade.keep(r.posts[i])
 			}
 		}
 	}
@@ -267,7 +265,9 @@ func (o *operation) read() bool {
 			b.floor = max(b.floor, r.base-1)
 		}
 	}
-	b.markRead(t)
+	if awaitsMark {
+		b.markRead(t)
+	}
 	return true
 }
 

@@ -9,24 +9,41 @@ const (
 	// there are more than flatSize of them.
 	radix    = 8
 	flatSize = 16
-	// chunkSize is what a rank with its own CPU posts for one reader at a time.
-	chunkSize = 32 << 10
 )
 
 // width returns how many bytes of each area one round carries.
 func (p *planner) width(dealt bool) int {
 	b := p.board
-	width := b.largestSlot()
+	width := b.shelves[bulkShelf].slotSize
 	if dealt {
 		width = width / (b.size - 1) &^ (lineSize - 1)
 	}
-	if !b.crowded { // Otherwise each round costs a switch of every process.
-		width = min(width, chunkSize)
+	switch {
+	case b.crowded: // Each round costs a switch of every process.
+	case b.trade != nil && p.everyoneHeard():
+		width = tradedSize
+	default: // Enough chunks that the readers start early, and no smaller than they need be.
+		width = min(width, max(p.bytes/8&^(lineSize-1), tradedSize), b.shelves[streamShelf].slotSize)
 	}
 	if reductions.has(p.call.Kind) {
 		width -= width % p.call.Op.Unit
 	}
 	return width
+}
+
+// everyoneHeard reports whether no rank can finish before all have started.
+func (p *planner) everyoneHeard() bool { return !(rooted | scans).has(p.call.Kind) }
+
+// minLoan returns the size from which lending data beats copying it. A loan costs a
+// wait for the readers, and leaves them the lines that the program may write next.
+func (p *planner) minLoan() int {
+	switch b := p.board; {
+	case b.crowded:
+		return 128 << 10
+	case b.trade != nil && reductions.has(p.call.Kind):
+		return 2 << 20 // Operands are rewritten for each call, and trading makes the copy cheap.
+	}
+	return 16 << 10
 }
 
 // newPass adds a pass. The result is valid until the next.
@@ -51,7 +68,8 @@ func (p *planner) relayPasses(longest int) {
 	}
 	r.board, r.longest, r.width = p.board, longest, p.width(dealt)
 	r.rounds = max((longest+r.width-1)/r.width, 1) * len(r.passes)
-	r.everyoneHeard = !(rooted | scans).has(p.call.Kind)
+	r.everyoneHeard = p.everyoneHeard()
+	r.minLoan = p.minLoan()
 	if len(r.posts) < p.board.size {
 		r.posts, r.pieces = make([]*cell, p.board.size), make([][]byte, p.board.size)
 	}

@@ -67,8 +67,8 @@ func (t *Team) Run(c *Call) error {
 		(*kept).kept = true
 	}
 	o := (*kept).begin(turn, seq, c)
-	if done, err := o.hurry(); done {
-		return err
+	if o.hurry() {
+		return nil
 	}
 	return t.local.Run(o)
 }

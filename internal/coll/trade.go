@@ -16,7 +16,7 @@ type trade struct {
 
 const (
 	tradedSlots = 8
-	tradedSize  = 32 << 10
+	tradedSize  = 16 << 10
 	// tradeSpace is what each of the two plots gives to the trade.
 	tradeSpace = pageSize + tradedSlots/2*tradedSize
 )
@@ -70,14 +70,17 @@ func (t *trade) find(at ticket) *cell {
 	return nil
 }
 
-// keep takes over what was traded with a post that has been read.
-func (t *trade) keep(c *cell) {
+// keep takes over what was traded with a post that has been read. It reports
+// whether that was all of the post, so that its writer needs nothing back.
+func (t *trade) keep(c *cell) (all bool) {
 	if c.medium == traded {
 		t.heldSlots.push(int(c.where))
 	}
-	if c == t.cells[0] {
-		t.heldCells.push(0)
-	} else if c == t.cells[1] {
-		t.heldCells.push(1)
+	for i := range t.cells {
+		if c == t.cells[i] {
+			t.heldCells.push(i)
+			return c.medium == inCell || c.medium == traded
+		}
 	}
+	return false
 }

@@ -1,0 +1,11 @@
+//go:build !race
+
+package cpu
+
+import "sync/atomic"
+
+// Release stores value after all earlier stores. Unlike an atomic store it may
+// let later loads overtake it, which makes it several nanoseconds cheaper.
+//
+//go:noescape
+func Release(word *atomic.Uint64, value uint64)
