@@ -75,7 +75,7 @@ const (
 	lent // in the caller's own buffer, which is in the shared heap
 )
 
-const listenersPerWord = 16
+const listenersPerWord = 32
 
 // notes is the head of a plot. All but holders count only in the plot of rank 0.
 type notes struct {
@@ -86,6 +86,8 @@ type notes struct {
 		ranks atomic.Uint32
 		_     [lineSize - 4]byte
 	}
+	// cpus has one more than the CPU on which each rank was last seen, in a crowded team.
+	cpus     [maxBoardSize]atomic.Int32
 	failures [rowCount]struct{ ticket, notice atomic.Uint64 }
 }
 

@@ -3,7 +3,6 @@ package coll
 import (
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -73,46 +72,6 @@ func (o *operation) admit() {
 	} else if turn.broken != nil {
 		o.fail(turn.broken, turn.team.rank, 0)
 	}
-}
-
-// hurryPolls bounds how long a blocking call watches the board by itself, during
-// which it does not poll for messages: some 10 µs.
-const hurryPolls = 512
-
-// hurry runs a blocking collective that needs no messages without the engine, and
-// so without its lock. It gives up if that takes waiting for long.
-func (o *operation) hurry() (done bool) {
-	if o.seq == o.turn.nextClaim {
-		return false
-	}
-	if o.admit(); o.messages || o.err != nil {
-		return false
-	}
-	for polls := 0; o.next < len(o.steps); {
-		s := &o.steps[o.next]
-		if s.do != doRelay {
-			o.compute(s)
-			o.next++
-			continue
-		}
-		switch moved, finished := o.advanceRelay(); {
-		case o.err != nil:
-			return false
-		case finished:
-			o.next++
-		case moved:
-			polls = 0
-		case polls == hurryPolls || o.relay.board.crowded:
-			return false
-		default:
-			polls++
-			cpu.Pause()
-		}
-	}
-	o.reset()
-	// Nothing can have been started or freed meanwhile, so nobody needs telling.
-	cpu.Release(&o.turn.served, o.seq+1)
-	return true
 }
 
 // Advance implements [engine.Task].

@@ -3,6 +3,7 @@ package coll
 import (
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 )
 
@@ -47,6 +48,24 @@ func (a *area) block() datatype.Buffer {
 }
 
 func (a *area) bytes() []byte { return a.buffer().Bytes() }
+
+// gather packs the area's bytes from offset on into dst.
+func (a *area) gather(dst []byte, offset int) {
+	if b := a.buffer(); b.Type == nil {
+		cpu.Overwrite(dst, b.Bytes()[offset:])
+	} else {
+		b.Gather(dst, offset)
+	}
+}
+
+// scatter unpacks src into the area's bytes from offset on.
+func (a *area) scatter(src []byte, offset int) {
+	if b := a.buffer(); b.Type == nil {
+		cpu.Overwrite(b.Bytes()[offset:], src)
+	} else {
+		b.Scatter(src, offset)
+	}
+}
 
 func (a area) contiguous() bool { return a.size == 0 || a.block().Type == nil }
 

@@ -143,7 +143,7 @@ func (o *operation) post() bool {
 		return false
 	}
 	if n := r.chunk(&p.keep, offset); n > 0 {
-		p.kept.buffer().Scatter(p.keep.bytes()[offset:offset+n], offset)
+		p.kept.scatter(p.keep.bytes()[offset:offset+n], offset)
 	}
 	r.step(&r.posting)
 	return true
@@ -192,7 +192,7 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	if medium != lent {
 		for i := range p.give {
 			if n := r.chunk(&p.give[i], offset); n > 0 {
-				p.give[i].buffer().Gather(room[i*pitch:][:n], offset)
+				p.give[i].gather(room[i*pitch:][:n], offset)
 			}
 		}
 	}
@@ -246,7 +246,7 @@ func (o *operation) read() bool {
 				if piece == nil {
 					return false
 				}
-				s.data.buffer().Scatter(piece, offset)
+				s.data.scatter(piece, offset)
 			}
 		}
 	}

@@ -86,7 +86,7 @@ func onBoard(p *planner) bool {
 func shortOnBoard(p *planner) bool {
 	b := p.board
 	if b.crowded {
-		return p.bytes*(b.size-2) <= 96<<10
+		return b.size == 2 || p.bytes <= min(24<<10, 256<<10/b.size)
 	}
 	return p.bytes*(min(b.size, flatSize)-2) <= 8<<10
 }

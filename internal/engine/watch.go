@@ -23,3 +23,6 @@ func (c *Context) PersistentWithFree(start func(Locked) Request, free func()) Re
 	c.engine.Do(func(Locked) { r.slot.free = free })
 	return r
 }
+
+// InProcess reports whether the ranks are goroutines of one process.
+func (e *Engine) InProcess() bool { return e.config.InProcess }

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package cpu
+
+// Current returns the number of the CPU that the caller is on, or -1.
+func Current() int { return -1 }
