@@ -13,12 +13,15 @@ type batch struct {
 	handles  []Handle
 	cores    []engine.Request
 	hooks    []*Hooks
-	statuses OutStatus // one for each outcome, in order
-	outcomes []outcome
+	how      manner
+	inStatus bool      // errors go into the statuses
+	statuses OutStatus // one for each request that is reported, in order
+	indexes  []int     // of those requests
+	outcomes []outcome // of those that have hooks or errors
 }
 
 type outcome struct {
-	index   int
+	place   int // in indexes
 	active  bool
 	expires bool
 	context *engine.Context
@@ -27,13 +30,13 @@ type outcome struct {
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
-func newBatch(count int, array Handles, statuses OutStatus) (*batch, error) {
+func newBatch(count int, array Handles, how manner, statuses OutStatus) (*batch, error) {
 	handles, err := array.Slice(count)
 	if err != nil {
 		return nil, err
 	}
 	b := batches.Get().(*batch)
-	b.handles, b.statuses = handles, statuses
+	b.handles, b.how, b.statuses, b.inStatus = handles, how, statuses, true
 	for i, h := range handles {
 		r, err := findRequest(h)
 		if err != nil {
@@ -46,15 +49,26 @@ func newBatch(count int, array Handles, statuses OutStatus) (*batch, error) {
 }
 
 func (b *batch) release() {
-	b.cores, b.hooks, b.outcomes = b.cores[:0], b.hooks[:0], b.outcomes[:0]
+	b.cores, b.hooks, b.indexes, b.outcomes = b.cores[:0], b.hooks[:0], b.indexes[:0], b.outcomes[:0]
 	batches.Put(b)
 }
 
 // report is an [engine.Report].
 func (b *batch) report(index int, status *engine.Status, err error) {
-	core := b.cores[index]
-	err = b.statuses.element(len(b.outcomes)).report(status, err)
-	b.outcomes = append(b.outcomes, outcome{index, core.Active(), core.Kind() != engine.Persistent, core.Context(), err})
+	core, place := b.cores[index], len(b.indexes)
+	b.indexes = append(b.indexes, index)
+	out := b.statuses.element(place)
+	expires := b.how != peeking && core.Kind() != engine.Persistent
+	if err != nil || b.hooks[index] != nil {
+		b.outcomes = append(b.outcomes, outcome{place, core.Active(), expires, core.Context(), out.report(status, err)})
+		return
+	}
+	if out.Set(status); b.inStatus {
+		out.setError(nil)
+	}
+	if expires {
+		nullRequest(&b.handles[index])
+	}
 }
 
 // peek reports one request if it is complete, and leaves it as it is.
@@ -78,8 +92,8 @@ func (b *batch) peekAll() bool {
 }
 
 // some reports up to limit complete requests, and returns as [engine.WaitSome] does.
-func (b *batch) some(how manner, limit int) int {
-	switch how {
+func (b *batch) some(limit int) int {
+	switch b.how {
 	case waiting:
 		return engine.WaitSome(b.cores, limit, b.report)
 	case testing:
@@ -89,33 +103,30 @@ func (b *batch) some(how manner, limit int) int {
 	for i := 0; i < len(b.cores) && count < limit; i++ {
 		if b.cores[i].Active() {
 			b.peek(i)
-			count = len(b.outcomes)
+			count = len(b.indexes)
 		}
 	}
 	return count
 }
 
-// settle finishes the requests that were reported. Their errors go into the
-// statuses if inStatus is set.
-func (b *batch) settle(how manner, inStatus bool) error {
-	var first error
-	for i := range b.outcomes {
-		o := &b.outcomes[i]
-		r, status := Request{Hooks: b.hooks[o.index]}, b.statuses.element(i)
-		if o.active && r.Hooks != nil {
-			o.err = r.runReport(status, o.err)
+// settle finishes the requests that have hooks or errors, and returns the first error.
+func (b *batch) settle() (first error) {
+	for _, o := range b.outcomes {
+		index, status, err := b.indexes[o.place], b.statuses.element(o.place), o.err
+		r := Request{Hooks: b.hooks[index]}
+		if o.active {
+			err = r.runReport(status, err)
 		}
-		if o.expires && how != peeking {
-			o.err = r.expire(&b.handles[o.index], o.err)
+		if o.expires {
+			err = r.expire(&b.handles[index], err)
 		}
-		if inStatus {
-			status.setError(o.err)
-		}
-		if o.err != nil && first == nil {
-			if first = o.err; inStatus {
-				first = errclass.InStatus.Errorf("request %d: %w", o.index, o.err)
+		if b.inStatus {
+			if status.setError(err); err != nil {
+				err = errclass.InStatus.Errorf("request %d: %w", index, err)
 			}
-			first = r.raise(o.context, first)
+		}
+		if first == nil {
+			first = r.raise(o.context, err)
 		}
 	}
 	return first

@@ -68,6 +68,9 @@ func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	if t != nil && a.real() && uint(n|t.layout.Size()) <= math.MaxInt32 && t.layout.Dense() && t.committed.Load() {
 		return checkedKind(t.layout.Buffer(a.pointer(), n))
 	}
+	if n == 0 && c.AsHandle(handle) == abi.MPI_DATATYPE_NULL {
+		return Buffer{}
+	}
 	if n, t = c.AsCount(count), c.AsDatatype(handle); c.Err != nil {
 		return Buffer{}
 	}

@@ -1,11 +1,11 @@
 package capi
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -129,9 +129,7 @@ func describeEnvironment(args []string) *Info {
 		list := strings.Join(args[1:], " ")
 		info.Set("argv", list[:min(len(list), abi.MPI_MAX_INFO_VAL-1)])
 	}
-	if size := shared.worldSize.Load(); size > 0 {
-		info.Set("maxprocs", strconv.Itoa(int(size)))
-	}
+	info.Set("maxprocs", cmp.Or(os.Getenv("PMI_SIZE"), "1"))
 	if host, err := os.Hostname(); err == nil {
 		info.Set("host", host)
 	}

@@ -144,9 +144,15 @@ func (r Request) expire(handle *Handle, err error) error {
 			}
 		}
 	}
-	requestNumbers.forget(*handle)
-	*handle = abi.MPI_REQUEST_NULL
+	nullRequest(handle)
 	return err
+}
+
+func nullRequest(handle *Handle) {
+	if requestNumbers.used.Load() {
+		requestNumbers.forget(*handle)
+	}
+	*handle = abi.MPI_REQUEST_NULL
 }
 
 // RequestFree is MPI_Request_free.
@@ -227,12 +233,6 @@ func (n *numbering) find(number int32) Handle {
 }
 
 func (n *numbering) forget(h Handle) {
-	if n.used.Load() {
-		n.delete(h)
-	}
-}
-
-func (n *numbering) delete(h Handle) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	delete(n.handles, n.numbers[h])

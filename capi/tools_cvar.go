@@ -65,7 +65,9 @@ func TCvarGetInfo(_ Tools, index int, name Address, nameLength, verbosity Option
 	setHandle(datatype, v.datatype)
 	setHandle(enum, abi.MPI_T_ENUM_NULL)
 	bind.Set(abi.MPI_T_BIND_NO_OBJECT)
-	scope.Set(abi.MPI_T_SCOPE_ALL_EQ)
+	if scope.Set(abi.MPI_T_SCOPE_ALL_EQ); users.Load() > 0 {
+		scope.Set(abi.MPI_T_SCOPE_READONLY)
+	}
 	return nil
 }
 

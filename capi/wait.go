@@ -67,7 +67,7 @@ func RequestGetStatus(handle Handle, flag OutInt, status OutStatus) error {
 
 // completeAll asks about all of the requests, and reports whether they are complete.
 func completeAll(count int, array Handles, how manner, statuses OutStatus) (bool, error) {
-	b, err := newBatch(count, array, statuses)
+	b, err := newBatch(count, array, how, statuses)
 	if err != nil {
 		return false, err
 	}
@@ -81,7 +81,7 @@ func completeAll(count int, array Handles, how manner, statuses OutStatus) (bool
 	case peeking:
 		done = b.peekAll()
 	}
-	return done, b.settle(how, true)
+	return done, b.settle()
 }
 
 // Waitall is MPI_Waitall.
@@ -105,16 +105,17 @@ func RequestGetStatusAll(count Count, array Handles, flag OutInt, statuses OutSt
 }
 
 func completeAny(count int, array Handles, how manner, index OutInt, flag OptionalInt, status OutStatus) error {
-	b, err := newBatch(count, array, status)
+	b, err := newBatch(count, array, how, status)
 	if err != nil {
 		return err
 	}
 	defer b.release()
-	n := b.some(how, 1)
+	b.inStatus = false
+	n := b.some(1)
 	flag.SetBool(n != 0)
 	if n == 1 {
-		index.Set(b.outcomes[0].index)
-		return b.settle(how, false)
+		index.Set(b.indexes[0])
+		return b.settle()
 	}
 	if index.Set(abi.MPI_UNDEFINED); n == engine.NoneActive {
 		status.setEmpty()
@@ -141,20 +142,20 @@ func completeSome(count int, array Handles, how manner, completed OutInt, indexe
 	if err := indexes.Check(count); err != nil {
 		return err
 	}
-	b, err := newBatch(count, array, statuses)
+	b, err := newBatch(count, array, how, statuses)
 	if err != nil {
 		return err
 	}
 	defer b.release()
-	if b.some(how, count) == engine.NoneActive {
+	if b.some(count) == engine.NoneActive {
 		completed.Set(abi.MPI_UNDEFINED)
 		return nil
 	}
-	completed.Set(len(b.outcomes))
-	for i := range b.outcomes {
-		indexes.element(i).Set(b.outcomes[i].index)
+	completed.Set(len(b.indexes))
+	for i, index := range b.indexes {
+		indexes.element(i).Set(index)
 	}
-	return b.settle(how, true)
+	return b.settle()
 }
 
 // Waitsome is MPI_Waitsome.

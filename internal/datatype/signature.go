@@ -1,6 +1,9 @@
 package datatype
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // A signature is a type's sequence of basic elements, without their places.
 type signature struct {
@@ -36,7 +39,7 @@ func (t *Type) prefix(amount int, measure func(*Type) int, visit func(part)) (re
 	if t.size == 0 {
 		return amount
 	}
-	for parts := []part{{t, maxBytes}}; len(parts) > 0 && amount > 0; {
+	for parts := []part{{t, math.MaxInt}}; len(parts) > 0 && amount > 0; {
 		p := parts[0]
 		n := min(p.count, amount/measure(p.of))
 		visit(part{p.of, n})

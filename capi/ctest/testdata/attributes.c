@@ -33,6 +33,9 @@ static void info(void)
     CHECK(!strcmp(text, "b") && length == 1);
     MPI_Info_free(&hints);
     CHECK(hints == MPI_INFO_NULL);
+    MPI_Info_create_env(0, NULL, &hints);
+    MPI_Info_get(hints, "maxprocs", 9, text, &flag);
+    CHECK(flag && !strcmp(text, "1"));
 }
 
 static void aligned_memory(void)

@@ -72,6 +72,13 @@ static void exchanges(int peer)
     CHECK(value == peer && message == MPI_MESSAGE_NULL);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 
+    MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, peer, 3, NULL, 0, MPI_DATATYPE_NULL, peer, 3, WORLD, &status);
+
+    MPI_Count elements;
+    MPI_Status_set_elements_c(&status, MPI_BYTE, INT64_MAX);
+    MPI_Get_elements_c(&status, MPI_BYTE, &elements);
+    CHECK(elements == INT64_MAX && count_of(&status, MPI_BYTE) == MPI_UNDEFINED);
+
     MPI_Mprobe(MPI_PROC_NULL, 0, WORLD, &message, &status);
     CHECK(message == MPI_MESSAGE_NO_PROC);
     MPI_Mrecv(&value, 1, MPI_INT, &message, &status);

@@ -35,7 +35,8 @@ int main(void)
     budget++;
     FAILS(MPI_T_ERR_CVAR_SET_NEVER, MPI_T_cvar_write(setting, &budget));
     MPI_T_cvar_read(setting, &budget);
-    CHECK(budget == 1 << 22);
+    MPI_T_cvar_get_info(index, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, &count);
+    CHECK(budget == 1 << 22 && count == MPI_T_SCOPE_READONLY);
 
     MPI_T_pvar_session_create(&session);
     MPI_T_pvar_handle waiting = meter("unexpected_recvq_length", MPI_T_PVAR_CLASS_LEVEL),
