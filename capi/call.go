@@ -75,6 +75,7 @@ const (
 	numberRequest
 	findNumbered
 	exiting
+	threadCount
 )
 
 // Serve carries out the call that the [Frame] at frame describes.
@@ -104,6 +105,8 @@ func serveShell(f *Frame) {
 		*at[int32](second) = requestNumbers.number(Handle(first))
 	case findNumbered:
 		*at[Handle](second) = requestNumbers.find(int32(first))
+	case threadCount:
+		makeRoomFor(first)
 	case exiting:
 		if users.Load() == 0 { // Otherwise the program has not finalised, and the launcher says so.
 			if err := leave(); err != nil {

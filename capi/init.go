@@ -3,6 +3,7 @@ package capi
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -91,6 +92,19 @@ func adoptEnvironment() {
 		if os.Getenv(name) != value {
 			_ = os.Setenv(name, value)
 		}
+	}
+}
+
+var processorsLock sync.Mutex
+
+// makeRoomFor sees that Go has a processor for each of the program's threads, for
+// the next one, and for the engine's own goroutine. A thread keeps its processor
+// while it computes in C, and with too few the others would wait for that.
+func makeRoomFor(threads int) {
+	processorsLock.Lock()
+	defer processorsLock.Unlock()
+	if runtime.GOMAXPROCS(0) < threads+2 {
+		runtime.GOMAXPROCS(2*threads + 1)
 	}
 }
 

@@ -1,6 +1,8 @@
 package bridge
 
 /*
+#cgo linux LDFLAGS: -ldl
+
 #include <pthread.h>
 #include <stdio.h>
 #include "bridge.h"

@@ -22,7 +22,8 @@ enum {
     COVEY_NULL_ARGUMENT = -1,  /* (procedure's name, parameter's name) raises the error */
     COVEY_NUMBER_REQUEST = -2, /* (request, int *) gives a request a negative number */
     COVEY_FIND_REQUEST = -3,   /* (number, MPI_Request *) finds it again */
-    COVEY_EXITING = -4         /* leaves the job */
+    COVEY_EXITING = -4,        /* leaves the job */
+    COVEY_THREADS = -5         /* (count) tells how many threads now call the engine */
 };
 
 /* What the engine publishes so that the shell can answer without it. */

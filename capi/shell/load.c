@@ -103,7 +103,22 @@ static void provide_signal_stack(void)
     pthread_setspecific(signal_stack, memory);
 }
 
-static void nothing(void) {}
+/* The threads that have called the engine, and are alive. */
+static int threads;
+static pthread_key_t counted;
+
+static void uncount(void *unused)
+{
+    (void)unused;
+    __atomic_sub_fetch(&threads, 1, __ATOMIC_RELAXED);
+}
+
+static void count_thread(void)
+{
+    const int64_t words[2] = {__atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED)};
+    pthread_setspecific(counted, &threads);
+    entry(&(struct covey_frame){.arguments = words, .procedure = COVEY_THREADS});
+}
 
 static void refuse(struct covey_frame *frame)
 {
@@ -122,6 +137,7 @@ static void after_fork(void)
 static void prepare(void)
 {
     pthread_key_create(&signal_stack, free_signal_stack);
+    pthread_key_create(&counted, uncount);
     pthread_atfork(NULL, NULL, after_fork);
     /* The launcher reads a pipe, and lines should show as they do on a terminal. */
     struct stat output;
@@ -144,10 +160,9 @@ covey_entry *covey_load(void)
     pthread_once(&prepared, prepare);
     provide_signal_stack();
     pthread_once(&loaded, load);
+    count_thread(); /* Go unblocks some signals in this first call; the mask below undoes that. */
     if (syscall(SYS_gettid) == getpid())
         stay_within_call();
-    else
-        call_back(nothing); /* Go unblocks some signals in a thread's first call */
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return entry;
 }
