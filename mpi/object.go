@@ -36,14 +36,13 @@ func IrecvObject[T any](c *Comm, value *T, source int, tag Tag) Request {
 
 func irecvObject[T any](c *Comm, call string, value *T, source int, tag Tag) Request {
 	r := c.irecv(call, &engine.Incoming{Data: datatype.Buffer{Kind: datatype.Object}, Source: source, Tag: int(tag), Grow: true}, 1, nil)
-	r.deliver = func(raw engine.Status) error {
+	return r.delivering(func(raw engine.Status) error {
 		decoded, err := object.Decode[T](raw.Grown)
 		if err == nil {
 			*value = decoded
 		}
 		return err
-	}
-	return r
+	})
 }
 
 func objectBuffer[T any](value T) (datatype.Buffer, error) {

@@ -79,5 +79,5 @@ func (m *Message[T]) Irecv(buf []T) Request { return m.start("Imrecv", buf) }
 
 func (m *Message[T]) start(call string, buf []T) Request {
 	data, _ := datatype.Slice(buf) // The probe has accepted T.
-	return Request{core: m.core.Irecv(&engine.Incoming{Data: data}), comm: m.comm, call: call, unit: sizeOf[T]()}
+	return Request{m.core.Irecv(&engine.Incoming{Data: data}), m.comm, siteOf(call, sizeOf[T]())}
 }

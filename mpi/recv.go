@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -55,11 +56,10 @@ func IrecvAppend[T any](c *Comm, buf *[]T, source int, tag Tag) Request {
 	before := *buf
 	data, err := datatype.Slice(before[len(before):cap(before)])
 	r := c.irecv("IrecvAppend", &engine.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, sizeOf[T](), err)
-	r.deliver = func(raw engine.Status) error {
+	return r.delivering(func(raw engine.Status) error {
 		*buf = appendReceived(before, &raw)
 		return nil
-	}
-	return r
+	})
 }
 
 func appendReceived[T any](buf []T, raw *engine.Status) []T {
@@ -120,14 +120,14 @@ func (c *Comm) irecv(call string, m *engine.Incoming, unit int, err error) Reque
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Source, m.Tag, err)
 	}
-	return Request{core: c.core.P2P.Irecv(m), comm: c, call: call, unit: unit}
+	return Request{c.core.P2P.Irecv(m), c, siteOf(call, unit)}
 }
 
 func (c *Comm) recvInit(call string, m *engine.Incoming, unit int, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Source, m.Tag, err)
 	}
-	return Request{core: c.core.P2P.RecvInit(m), comm: c, call: call, unit: unit}
+	return Request{c.core.P2P.RecvInit(m), c, siteOf(call, unit)}
 }
 
 func (c *Comm) sendrecv(call string, out *engine.Outgoing, in *engine.Incoming, unit int, err error) (Status, error) {
@@ -144,7 +144,10 @@ func (c *Comm) sendrecv(call string, out *engine.Outgoing, in *engine.Incoming, 
 
 // received converts the outcome of a receive or probe.
 func (c *Comm) received(call string, raw *engine.Status, unit int, err error) (Status, error) {
-	status := Status{raw.Source, Tag(raw.Tag), raw.Size / unit}
+	status := Status{raw.Source, Tag(raw.Tag), raw.Size >> bits.TrailingZeros(uint(unit))}
+	if unit&(unit-1) != 0 { // Dividing is slow enough to show in the latency.
+		status.Count = raw.Size / unit
+	}
 	if err == nil && status.Count*unit != raw.Size {
 		err = errclass.Type.Errorf("the message's %d bytes are not a whole number of elements of %d bytes", raw.Size, unit)
 	}

@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/engine"
@@ -18,6 +19,12 @@ import (
 type Request struct {
 	core engine.Request
 	comm *Comm
+	*site
+}
+
+// A site is what the call that made a request knew of it. It is kept apart so that
+// a Request fits in registers.
+type site struct {
 	call string
 	// unit is the size of a receive's elements, or sends, or 0 for other operations.
 	unit int
@@ -27,9 +34,29 @@ type Request struct {
 
 const sends = -1
 
+// sites saves allocating the same few again and again.
+var sites [1024]atomic.Pointer[site]
+
+func siteOf(call string, unit int) *site {
+	n := len(call)
+	slot := &sites[(uint(unit)*389+uint(n)*97+uint(call[1])*13+uint(call[n/2])*5+uint(call[n-1]))%uint(len(sites))]
+	s := slot.Load()
+	if s == nil || s.unit != unit || s.call != call {
+		s = &site{call: call, unit: unit}
+		slot.Store(s)
+	}
+	return s
+}
+
+// delivering returns r with a step that finishes a successful receive.
+func (r Request) delivering(deliver func(engine.Status) error) Request {
+	r.site = &site{r.call, r.unit, deliver}
+	return r
+}
+
 // track returns the request of an operation that is neither a send nor a receive.
 func (c *Comm) track(call string, core engine.Request) Request {
-	return Request{core: core, comm: c, call: call}
+	return Request{core, c, siteOf(call, 0)}
 }
 
 // refused returns a request that has already failed.
@@ -38,12 +65,13 @@ func (c *Comm) refused(call string, err error) Request {
 }
 
 func (c *Comm) refusedFor(call string, peer, tag int, err error) Request {
-	return Request{core: c.core.P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), comm: c, call: call, unit: sends}
+	return Request{c.core.P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), c, siteOf(call, sends)}
 }
 
 // outcome converts what the engine reported.
-func (r *Request) outcome(raw *engine.Status, err error) (Status, error) {
+func (r Request) outcome(raw *engine.Status, err error) (Status, error) {
 	switch {
+	case r.site == nil:
 	case r.unit > 0:
 		status, err := r.comm.received(r.call, raw, r.unit, err)
 		if err == nil && r.deliver != nil && raw.Source >= 0 {

@@ -81,12 +81,12 @@ func (c *Comm) isend(call string, m *engine.Outgoing, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Dest, m.Tag, err)
 	}
-	return Request{core: c.core.P2P.Isend(m), comm: c, call: call, unit: sends}
+	return Request{c.core.P2P.Isend(m), c, siteOf(call, sends)}
 }
 
 func (c *Comm) sendInit(call string, m *engine.Outgoing, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Dest, m.Tag, err)
 	}
-	return Request{core: c.core.P2P.SendInit(m), comm: c, call: call, unit: sends}
+	return Request{c.core.P2P.SendInit(m), c, siteOf(call, sends)}
 }

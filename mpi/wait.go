@@ -41,7 +41,7 @@ func WaitAll(requests ...Request) error {
 	var space [batch]engine.Request
 	for len(requests) > 0 {
 		n := 0
-		for ; n < min(batch, len(requests)) && requests[n].deliver == nil && requests[n].comm == requests[0].comm; n++ {
+		for ; n < min(batch, len(requests)) && requests[n].plain() && requests[n].comm == requests[0].comm; n++ {
 			space[n] = requests[n].core
 		}
 		if n == 0 {
@@ -63,6 +63,8 @@ func WaitAll(requests ...Request) error {
 	}
 	return joined(errs)
 }
+
+func (r Request) plain() bool { return r.site == nil || r.deliver == nil }
 
 // WaitAllContext is [WaitAll] with [Request.WaitContext] for each request.
 func WaitAllContext(ctx context.Context, requests ...Request) error {

@@ -68,6 +68,17 @@ func (rx *receiver) Wake() { rx.background.ring() }
 
 // arrive handles an envelope.
 func (e *Engine) arrive(p *peer, h *transport.Header, payload []byte) {
+	envelope := envelopeOf(h)
+	r := e.posted.Take(envelope)
+	if r != nil && h.Op == opEager && h.Flags == 0 && r.extras == nil && len(payload) <= r.data.Size && datatype.Kind(h.Kind) == r.data.Kind {
+		// The path of most messages.
+		fill(r.data, payload)
+		r.entry = 0
+		r.status.whole(h, len(payload))
+		e.received.count(len(payload))
+		e.occur(r, eventMatch)
+		return
+	}
 	m := message{size: len(payload), stamp: h.Stamp, from: p.proc, kind: datatype.Kind(h.Kind), op: h.Op, flags: h.Flags}
 	if h.Op != opEager {
 		m.size = int(word(payload, 0))
@@ -75,14 +86,11 @@ func (e *Engine) arrive(p *peer, h *transport.Header, payload []byte) {
 	if h.Op == opOffer {
 		m.place = word(payload, 1)
 	}
-	envelope := envelopeOf(h)
-	entry := e.posted.Find(&envelope)
-	if entry == 0 {
-		e.hold(p, &envelope, &m, payload)
+	if r == nil {
+		e.hold(p, envelope, &m, payload)
 		return
 	}
-	r := e.posted.Remove(entry)
-	e.accept(r, p, &envelope, &m)
+	e.accept(r, p, envelope, &m)
 	switch h.Op {
 	case opEager:
 		r.absorb(payload)
@@ -96,7 +104,7 @@ func (e *Engine) arrive(p *peer, h *transport.Header, payload []byte) {
 }
 
 // hold keeps a message that no receive asks for yet.
-func (e *Engine) hold(p *peer, envelope *match.Key, m *message, payload []byte) {
+func (e *Engine) hold(p *peer, envelope match.Key, m *message, payload []byte) {
 	if m.op != opOffer && m.size > 0 {
 		m.parcel = e.parcels.get(m.size)
 		if m.op == opEager {
@@ -106,7 +114,7 @@ func (e *Engine) hold(p *peer, envelope *match.Key, m *message, payload []byte) 
 			p.pushes.push(inflow{parcel: m.parcel})
 		}
 	}
-	*e.unexpected.Add(*envelope) = *m
+	*e.unexpected.Add(envelope) = *m
 	e.charge(p, m)
 	if len(e.probing) > 0 {
 		e.answerProbes(envelope)
@@ -114,7 +122,7 @@ func (e *Engine) hold(p *peer, envelope *match.Key, m *message, payload []byte) 
 }
 
 func (e *Engine) removeUnexpected(entry match.Entry) (match.Key, message) {
-	envelope, m := *e.unexpected.Key(entry), *e.unexpected.Value(entry)
+	envelope, m := e.unexpected.Key(entry), *e.unexpected.Value(entry)
 	e.unexpected.Remove(entry)
 	e.refund(&m)
 	return envelope, m

@@ -169,7 +169,7 @@ func (e *Engine) serve() {
 		if watched && b.watchers == 0 && !e.unfinished() {
 			return // Leave the thread to the goroutine that was watching.
 		}
-		if e.contenders.Load() != 0 || e.waiting.wokeOther {
+		if e.wanted() || e.waiting.wokeOther {
 			e.giveWay()
 		}
 	}

@@ -72,12 +72,12 @@ func (e *Engine) cancelSend(r *request) {
 func (e *Engine) judgeCancel(p *peer, h *transport.Header) {
 	verdict := transport.Header{Op: opVerdict, ID: h.ID}
 	envelope := envelopeOf(h)
-	if entry := e.unexpected.FindSend(&envelope); entry != 0 {
+	if entry := e.unexpected.FindSend(envelope); entry != 0 {
 		_, m := e.removeUnexpected(entry)
 		e.drop(m.parcel)
 		verdict.Flags = flagCancelled
 	} else {
-		e.relieveClaimed(&envelope)
+		e.relieveClaimed(envelope)
 	}
 	e.tell(p, verdict)
 }

@@ -12,8 +12,6 @@ package engine
 
 import (
 	"errors"
-	"sync"
-	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/match"
@@ -50,8 +48,7 @@ type Config struct {
 
 // An Engine is one rank's end of a job. It is safe from many goroutines.
 type Engine struct {
-	mu         sync.Mutex
-	contenders atomic.Int32
+	latch
 
 	transports []transport.Transport
 	peers      []*peer
@@ -84,17 +81,20 @@ type Engine struct {
 	directory directory
 	config    Config
 	crowded   bool
+	// sharesCPU says that spinning would keep the CPU from a peer.
+	sharesCPU bool
 }
 
 // New starts an engine.
 func New(config Config) *Engine {
 	e := &Engine{
-		config:   config,
-		crowded:  config.Host.Crowded(),
-		peers:    make([]*peer, config.Size),
-		contexts: map[ContextID]*Context{},
-		lastID:   SelfID,
-		budget:   newBudget(config.Settings.EagerBudget, config.Size),
+		config:    config,
+		crowded:   config.Host.Crowded(),
+		sharesCPU: config.Host.Crowded(),
+		peers:     make([]*peer, config.Size),
+		contexts:  map[ContextID]*Context{},
+		lastID:    SelfID,
+		budget:    newBudget(config.Settings.EagerBudget, config.Size),
 	}
 	e.background.init()
 	for _, t := range config.Transports {
@@ -145,18 +145,3 @@ func (e *Engine) Close() error {
 	e.transports = nil
 	return errors.Join(errs...)
 }
-
-// lock tells a poller, which spins with the lock held, that it is wanted.
-func (e *Engine) lock() {
-	if !e.mu.TryLock() {
-		e.contend()
-	}
-}
-
-func (e *Engine) contend() {
-	e.contenders.Add(1)
-	e.mu.Lock()
-	e.contenders.Add(-1)
-}
-
-func (e *Engine) unlock() { e.mu.Unlock() }

@@ -15,7 +15,10 @@ const (
 	// sleepAfter makes the cost of waking, some 10 µs, a small part of the wait.
 	sleepAfter = time.Millisecond
 
-	spinsPerClock = 64
+	// switchTime is more than a yield takes if no other thread wants the CPU.
+	switchTime = 1500 * time.Nanosecond
+
+	spinsPerClock = 32
 	// When ranks share CPUs, time passes while others work, so yields are counted.
 	crowdedYields = 200
 	// A yield to goroutines wakes an idle thread, so it is the rarer kind.
@@ -46,21 +49,24 @@ func (e *Engine) idle(p *patience, limit time.Duration) bool {
 		e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
 		return p.yields < int(crowdedYields*limit/sleepAfter)
 	}
-	if p.spins++; p.yields == 0 && p.spins%spinsPerClock != 0 {
+	if p.spins++; p.yields == 0 && p.spins%spinsPerClock != 0 && !e.sharesCPU {
+		cpu.Pause()
 		return true
 	}
+	start := now()
 	if p.since == 0 {
-		p.since = now()
-		return true
+		p.since = start
 	}
-	waited := now() - p.since
+	waited := start - p.since
 	if waited > nudgeAfter && !p.nudged {
 		p.nudged = true
 		e.nudge()
 	}
-	if waited > yieldAfter {
+	if waited > yieldAfter || e.sharesCPU {
 		p.yields++
 		e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
+		// The kernel may put two ranks on one CPU although there are enough.
+		e.sharesCPU = now()-start > switchTime
 	}
 	return waited < limit
 }
@@ -73,7 +79,7 @@ func (e *Engine) yield(toGoroutines bool) {
 	} else {
 		cpu.Yield()
 	}
-	e.lock()
+	e.relock()
 }
 
 // giveWay lets in the goroutines that want the lock or were just woken.

@@ -12,6 +12,7 @@ import (
 // A peer is the state that is kept for a process once it has been used.
 type peer struct {
 	link   transport.Link
+	peeker transport.Peeker // nil if the link is none
 	limits transport.Limits
 	// eager is the largest payload that leaves with its envelope; it is
 	// negative while the peer is over its budget or lost.
@@ -44,6 +45,7 @@ func (e *Engine) meet(proc group.Proc) *peer {
 		p.lost = errclass.Other.Errorf("no transport reaches process %d", proc)
 		return p
 	}
+	p.peeker, _ = p.link.(transport.Peeker)
 	p.limits = p.link.Limits()
 	p.eager = p.limits.Frame
 	p.neighbour = p.limits.Direct && e.config.Host.Shares(proc)

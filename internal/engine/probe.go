@@ -83,7 +83,7 @@ func (e *Engine) tryProbe(r *request) bool {
 	}
 	if !e.settleSpecial(r) {
 		pattern := r.pattern()
-		entry := e.unexpected.Find(&pattern)
+		entry := e.unexpected.Find(pattern)
 		if entry == 0 {
 			return e.anyLost && e.settleLost(r)
 		}
@@ -104,7 +104,7 @@ func (e *Engine) claim(r *request) *Message {
 		return m
 	}
 	pattern := r.pattern()
-	m.envelope, m.message = e.removeUnexpected(e.unexpected.Find(&pattern))
+	m.envelope, m.message = e.removeUnexpected(e.unexpected.Find(pattern))
 	if m.message.op == opOffer || m.message.flags&flagSynchronous != 0 {
 		if e.claimed == nil {
 			e.claimed = map[match.Key]*Message{}
@@ -114,7 +114,7 @@ func (e *Engine) claim(r *request) *Message {
 	return m
 }
 
-func (e *Engine) answerProbes(envelope *match.Key) {
+func (e *Engine) answerProbes(envelope match.Key) {
 	e.probing = slices.DeleteFunc(e.probing, func(r *request) bool {
 		pattern := r.pattern()
 		return pattern.Covers(envelope) && e.tryProbe(r)
@@ -123,12 +123,12 @@ func (e *Engine) answerProbes(envelope *match.Key) {
 
 // relieveClaimed receives a claimed message into new memory, so that its sender,
 // whose cancel came too late, need not wait for this rank's program.
-func (e *Engine) relieveClaimed(envelope *match.Key) {
-	if m := e.claimed[*envelope]; m != nil {
-		delete(e.claimed, *envelope)
+func (e *Engine) relieveClaimed(envelope match.Key) {
+	if m := e.claimed[envelope]; m != nil {
+		delete(e.claimed, envelope)
 		r := e.newRecv(m.context, &Incoming{Grow: true})
 		m.relief = r.handle()
-		e.receiveHeld(r, &m.envelope, &m.message)
+		e.receiveHeld(r, m.envelope, &m.message)
 	}
 }
 
@@ -155,7 +155,7 @@ func (m *Message) Irecv(in *Incoming) Request {
 		Locked{e}.Then(m.relief, func(_ Locked, status *Status, err error) { e.receiveRelieved(r, m, status.Grown, err) })
 	default:
 		delete(e.claimed, m.envelope)
-		e.receiveHeld(r, &m.envelope, &m.message)
+		e.receiveHeld(r, m.envelope, &m.message)
 	}
 	m.received = true
 	return handle
@@ -167,7 +167,7 @@ func (e *Engine) receiveRelieved(r *request, m *Message, payload []byte, err err
 		return
 	}
 	whole := message{size: len(payload), stamp: m.message.stamp, kind: m.message.kind, op: opEager}
-	e.accept(r, nil, &m.envelope, &whole)
+	e.accept(r, nil, m.envelope, &whole)
 	r.absorb(payload)
 	e.occur(r, eventMatch)
 }

@@ -41,9 +41,67 @@ type message struct {
 func (c *Context) Recv(m *Incoming, status *Status) error {
 	e := c.engine
 	e.lock()
+	if e.recvAtOnce(c, m, status) {
+		e.unlock()
+		return nil
+	}
 	err := e.finish(e.startRecv(c, m).handle(), status)
 	e.leave()
 	return err
+}
+
+const (
+	peekTries = 64
+	// peeksPerPoll keeps a run of lucky receives from starving the other peers.
+	peeksPerPoll = 64
+)
+
+// recvAtOnce is the path of most blocking receives: the engine has nothing else to
+// do, and the source's next frame is the whole message. It needs no request.
+func (e *Engine) recvAtOnce(c *Context, m *Incoming, status *Status) bool {
+	if uint(m.Source) >= uint(c.Size()) || m.Consumer != nil || e.posted.Len()|e.unexpected.Len() != 0 ||
+		e.anyLost || e.waiting.poller != nil || e.unfinished() {
+		return false
+	}
+	p := e.peer(c.peers.Proc(m.Source))
+	if e.waiting.peeks++; p.peeker == nil || e.waiting.peeks%peeksPerPoll == 0 {
+		return false
+	}
+	e.disarm()
+	tries := peekTries
+	if e.sharesCPU {
+		tries = 1
+	}
+	h, payload := p.peeker.Peek(tries)
+	if h == nil || h.Op != opEager || h.Flags != 0 || h.Context != uint32(c.id) || int(h.Tag) != m.Tag && m.Tag != AnyTag ||
+		len(payload) > m.Data.Size || datatype.Kind(h.Kind) != m.Data.Kind {
+		return false
+	}
+	fill(m.Data, payload)
+	if status != nil {
+		status.whole(h, len(payload))
+	}
+	e.received.count(len(payload))
+	p.peeker.Skip()
+	return true
+}
+
+// fill copies a whole payload into a buffer that has room for it.
+func fill(data datatype.Buffer, payload []byte) {
+	switch {
+	case data.Type != nil:
+		data.Scatter(payload, 0)
+	case len(payload) == 8: // One number: not worth a call.
+		*(*[8]byte)(data.Base) = [8]byte(payload)
+	default:
+		copy(data.Bytes(), payload)
+	}
+}
+
+// whole describes a message that was received whole.
+func (s *Status) whole(h *transport.Header, size int) {
+	s.Source, s.Tag, s.Size, s.Sent = int(h.Source), int(h.Tag), size, size
+	s.Stamp, s.Kind, s.Grown = h.Stamp, datatype.Kind(h.Kind), nil
 }
 
 // Irecv starts a receive. Errors surface when it is reported.
@@ -79,18 +137,18 @@ func (e *Engine) startRecv(c *Context, m *Incoming) *request {
 	if !c.addresses(m.Source, m.Tag) && e.settleSpecial(r) {
 		return r
 	}
-	pattern := r.pattern()
 	if e.unexpected.Len() > 0 {
-		if entry := e.unexpected.Find(&pattern); entry != 0 {
+		pattern := r.pattern()
+		if entry := e.unexpected.Find(pattern); entry != 0 {
 			envelope, found := e.removeUnexpected(entry)
-			e.receiveHeld(r, &envelope, &found)
+			e.receiveHeld(r, envelope, &found)
 			return r
 		}
 	}
 	if e.anyLost && e.settleLost(r) {
 		return r
 	}
-	r.entry = e.posted.Add(pattern, r)
+	r.entry = e.posted.Add(r.pattern(), r)
 	return r
 }
 
@@ -111,13 +169,13 @@ func (e *Engine) settleSpecial(r *request) bool {
 	return true
 }
 
-func (m *message) describe(status *Status, envelope *match.Key) {
+func (m *message) describe(status *Status, envelope match.Key) {
 	status.Source, status.Tag = int(envelope.Source), int(envelope.Tag)
 	status.Size, status.Sent, status.Stamp, status.Kind = m.size, m.size, m.stamp, m.kind
 }
 
 // accept matches r with a message, and decides how many of its bytes r takes.
-func (e *Engine) accept(r *request, p *peer, envelope *match.Key, m *message) {
+func (e *Engine) accept(r *request, p *peer, envelope match.Key, m *message) {
 	r.peer, r.entry = p, 0
 	e.received.count(m.size)
 	m.describe(&r.status, envelope)
@@ -174,7 +232,7 @@ func (r *request) contiguous() bool {
 }
 
 // receiveHeld completes r, or sets it on its way, from a message that came first.
-func (e *Engine) receiveHeld(r *request, envelope *match.Key, m *message) {
+func (e *Engine) receiveHeld(r *request, envelope match.Key, m *message) {
 	p := e.peer(m.from)
 	e.accept(r, p, envelope, m)
 	switch {

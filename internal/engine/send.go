@@ -110,11 +110,10 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 	if m.Data.Size > p.eager || !p.envelopes.empty() {
 		return nil
 	}
-	e.header = transport.Header{
-		Op: opEager, Context: uint32(c.PeerID(m.Dest)), Source: int32(c.rank), Tag: int32(m.Tag),
-		ID: id, Kind: uint16(m.Data.Kind), Stamp: m.Stamp,
-	}
-	if !p.link.Send(&e.header, m.Data.Bytes()) {
+	h := &e.header
+	h.Stamp, h.Context, h.Source, h.Tag = m.Stamp, uint32(c.PeerID(m.Dest)), int32(c.rank), int32(m.Tag)
+	h.ID, h.Kind, h.Op, h.Flags = id, uint16(m.Data.Kind), opEager, 0
+	if !p.link.Send(h, m.Data.Bytes()) {
 		return nil
 	}
 	e.sent.count(m.Data.Size)

@@ -24,6 +24,7 @@ type waiting struct {
 	wokeOther  bool
 	// futile counts the tests in a row that found nothing.
 	futile int
+	peeks  uint
 }
 
 func (e *Engine) newWaiter(need int) *waiter {
@@ -111,7 +112,7 @@ func (e *Engine) poll(w *waiter, expired <-chan struct{}) {
 		if w.need <= 0 {
 			return
 		}
-		if e.contenders.Load() != 0 || e.waiting.wokeOther {
+		if e.wanted() || e.waiting.wokeOther {
 			e.giveWay()
 		}
 		if w.need <= 0 || e.waiting.poller != w || expired != nil && isClosed(expired) {
@@ -191,7 +192,7 @@ func (e *Engine) glance(ready func() bool) bool {
 	if e.waiting.futile%testsPerNudge == 0 {
 		e.nudge()
 	}
-	if e.crowded || e.waiting.futile%testsPerYield == 0 {
+	if e.sharesCPU || e.waiting.futile%testsPerYield == 0 {
 		e.yield(e.config.InProcess)
 	}
 	return false
@@ -204,7 +205,7 @@ func (e *Engine) spinBriefly(ready func() bool) {
 	}
 	e.disarm()
 	for range briefSpins {
-		if e.progress(); ready() || e.crowded {
+		if e.progress(); ready() || e.sharesCPU {
 			return
 		}
 	}

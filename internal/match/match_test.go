@@ -43,8 +43,8 @@ func TestReceivesAgreeWithAList(t *testing.T) {
 				continue
 			}
 			message := randomEnvelope(rng, spread)
-			i := slices.IndexFunc(model, func(r item) bool { return r.key.Covers(&message) })
-			found := q.Find(&message)
+			i := slices.IndexFunc(model, func(r item) bool { return r.key.Covers(message) })
+			found := q.Find(message)
 			if i < 0 && found != 0 || i >= 0 && found != entries[model[i].id] {
 				t.Fatalf("seed %d, step %d: found entry %d for %v, but the list has it at %d", seed, step, found, message, i)
 			}
@@ -83,10 +83,10 @@ func TestMessagesAgreeWithAList(t *testing.T) {
 						i = j
 					}
 				}
-				found = q.FindSend(&envelope)
+				found = q.FindSend(envelope)
 			} else {
 				pattern := randomPattern(rng, spread)
-				i, found = slices.IndexFunc(model, func(m item) bool { return pattern.Covers(&m.key) }), q.Find(&pattern)
+				i, found = slices.IndexFunc(model, func(m item) bool { return pattern.Covers(m.key) }), q.Find(pattern)
 			}
 			if (i < 0) != (found == 0) || i >= 0 && *q.Value(found) != model[i].id {
 				t.Fatalf("seed %d, step %d: found entry %d, but the list has it at %d", seed, step, found, i)
@@ -106,7 +106,7 @@ func TestAFloodLeavesNoMemoryBehind(t *testing.T) {
 		q.Add(Key{Tag: tag})
 	}
 	for tag := int32(flood - 1); tag >= 0; tag-- {
-		q.Remove(q.Find(&Key{Tag: tag}))
+		q.Remove(q.Find(Key{Tag: tag}))
 	}
 	if q.Len() != 0 || q.nodes != nil || q.indexes != nil {
 		t.Errorf("%d entries and %d chunks are left", q.Len(), len(q.nodes))

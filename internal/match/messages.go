@@ -19,29 +19,29 @@ func (q *Messages[T]) Value(e Entry) *T { return &q.nodes.at(e).value }
 func (q *Messages[T]) Remove(e Entry) { q.remove(e) }
 
 // Find returns the oldest message that pattern covers.
-func (q *Messages[T]) Find(pattern *Key) Entry {
+func (q *Messages[T]) Find(pattern Key) Entry {
 	e := q.head
 	for range scanDepth {
 		if e == 0 {
 			return 0
 		}
 		n := q.nodes.at(e)
-		if pattern.Covers(&n.key) {
+		if pattern.Covers(n.key) {
 			return e
 		}
 		e = n.next
 	}
-	return q.oldest(viewOf(pattern), *pattern)
+	return q.oldest(viewOf(pattern), pattern)
 }
 
 // FindSend returns the newest message with exactly this envelope and SendID.
 // A sender may use an id again while an older message that bears it still
 // waits, but that one is matched first, so the newest is always the one meant.
-func (q *Messages[T]) FindSend(envelope *Key) Entry {
+func (q *Messages[T]) FindSend(envelope Key) Entry {
 	if q.head == 0 {
 		return 0
 	}
-	e := q.oldest(bySendID, *envelope)
+	e := q.oldest(bySendID, envelope)
 	if e == 0 {
 		return 0
 	}

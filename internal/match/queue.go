@@ -21,7 +21,7 @@ type Key struct {
 }
 
 // Covers reports whether the pattern k accepts message.
-func (k *Key) Covers(message *Key) bool {
+func (k Key) Covers(message Key) bool {
 	return k.Context == message.Context &&
 		(k.Tag == message.Tag || k.Tag == AnyTag) &&
 		(k.Source == message.Source || k.Source == AnySource)
@@ -37,7 +37,7 @@ const (
 	views = bySendID + 1
 )
 
-func viewOf(pattern *Key) view {
+func viewOf(pattern Key) view {
 	var v view
 	if pattern.Source == AnySource {
 		v |= anySource
@@ -89,7 +89,7 @@ type queue[T any] struct {
 func (q *queue[T]) Len() int { return q.length }
 
 // Key returns the key of an entry.
-func (q *queue[T]) Key(e Entry) *Key { return &q.nodes.at(e).key }
+func (q *queue[T]) Key(e Entry) Key { return q.nodes.at(e).key }
 
 // First returns the oldest entry.
 func (q *queue[T]) First() Entry { return q.head }
@@ -132,7 +132,8 @@ func (q *queue[T]) remove(e Entry) {
 	} else {
 		q.nodes.at(n.next).prev = n.prev
 	}
-	*n = node[T]{next: q.free}
+	var zero T
+	n.next, n.value = q.free, zero
 	q.free = e
 	if q.length--; q.length == 0 && q.made > keptEntries {
 		*q = queue[T]{}

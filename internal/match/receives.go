@@ -16,7 +16,7 @@ type posted[T any] struct {
 func (q *Receives[T]) Add(pattern Key, value T) Entry {
 	e, p := q.push(pattern)
 	q.posts++
-	q.byView[viewOf(&pattern)]++
+	q.byView[viewOf(pattern)]++
 	p.order, p.value = q.posts, value
 	return e
 }
@@ -25,13 +25,21 @@ func (q *Receives[T]) Add(pattern Key, value T) Entry {
 func (q *Receives[T]) Remove(e Entry) T {
 	n := q.nodes.at(e)
 	value := n.value.value
-	q.byView[viewOf(&n.key)]--
+	q.byView[viewOf(n.key)]--
 	q.remove(e)
 	return value
 }
 
+// Take removes the oldest receive that accepts message, or returns the zero value.
+func (q *Receives[T]) Take(message Key) (value T) {
+	if e := q.Find(message); e != 0 {
+		value = q.Remove(e)
+	}
+	return value
+}
+
 // Find returns the oldest receive that accepts message.
-func (q *Receives[T]) Find(message *Key) Entry {
+func (q *Receives[T]) Find(message Key) Entry {
 	e := q.head
 	for range scanDepth {
 		if e == 0 {
@@ -48,7 +56,7 @@ func (q *Receives[T]) Find(message *Key) Entry {
 		if count == 0 {
 			continue
 		}
-		e := q.oldest(0, view(v).of(*message))
+		e := q.oldest(0, view(v).of(message))
 		if e != 0 && (best == 0 || q.nodes.at(e).value.order < q.nodes.at(best).value.order) {
 			best = e
 		}

@@ -87,6 +87,16 @@ type Link interface {
 	Flush() bool
 }
 
+// A Peeker is a link whose incoming frames can be read without a Poll.
+type Peeker interface {
+	// Peek returns the next frame from the peer, after up to so many tries, or nil.
+	// The frame stays next, and valid, until Skip or Poll.
+	Peek(tries int) (*Header, []byte)
+
+	// Skip consumes the frame that Peek returned.
+	Skip()
+}
+
 // Limits are the sizes at which a link is best used.
 type Limits struct {
 	// Frame is the largest payload of one frame: a multiple of Grain.

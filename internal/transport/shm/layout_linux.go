@@ -126,7 +126,13 @@ func (l *layout) pair(memory []byte, self, other int) (p *pair, chunks []byte) {
 	return at[pair](block, 0), block[roundUp(int(unsafe.Sizeof(*p)), page):]
 }
 
-func (c *cell) setHeader(h *transport.Header) { c.header = *(*[headerSize]byte)(unsafe.Pointer(h)) }
+// setHeader copies field by field: the caller has just written them, and a wider
+// load would wait for those stores to finish.
+func (c *cell) setHeader(h *transport.Header) {
+	to := c.view()
+	to.Stamp, to.Context, to.Source, to.Tag = h.Stamp, h.Context, h.Source, h.Tag
+	to.ID, to.Kind, to.Op, to.Flags = h.ID, h.Kind, h.Op, h.Flags
+}
 
 // view returns the cell's header in place. The word lies in its padding.
 func (c *cell) view() *transport.Header { return (*transport.Header)(unsafe.Pointer(c)) }

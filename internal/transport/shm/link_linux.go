@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -29,6 +30,8 @@ type link struct {
 const (
 	// pushMax bounds what a receiver may have to copy twice.
 	pushMax = 256 << 10
+	// claimAhead is far enough that the receiver's reads do not take the line back.
+	claimAhead = 8
 )
 
 func (l *link) Limits() transport.Limits {
@@ -38,7 +41,11 @@ func (l *link) Limits() transport.Limits {
 func (l *link) Send(h *transport.Header, payload []byte) bool {
 	if len(payload) <= inlineMax && l.produced != l.limit {
 		c := &l.out.cells[l.produced%ringCells]
-		copy(c.payload[:], payload)
+		if len(payload) == 8 { // One number: not worth a call.
+			*(*[8]byte)(c.payload[:]) = [8]byte(payload)
+		} else {
+			copy(c.payload[:], payload)
+		}
 		l.publish(c, h, uint32(len(payload)))
 		return true
 	}
@@ -97,6 +104,7 @@ func (l *link) Commit(h *transport.Header) {
 func (l *link) publish(c *cell, h *transport.Header, word uint32) {
 	c.setHeader(h)
 	c.word.Store(word | lapOf(l.produced))
+	cpu.Claim(&l.out.cells[(l.produced+claimAhead)%ringCells].header[0])
 	l.produced++
 	if h.Flags&transport.Urgent != 0 {
 		l.urgent = l.produced
@@ -124,47 +132,3 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 
 func (l *link) Flush() bool { return true }
 
-// receive delivers the cells that have arrived, and reports whether the receiver
-// wants more.
-func (l *link) receive(r transport.Receiver) (more bool) {
-	// The bound lets other lanes, and this rank's own sends, have their turn.
-	for range receiveBatch {
-		c := &l.in.cells[l.consumed%ringCells]
-		word := c.word.Load()
-		if word&lapBit != lapOf(l.consumed) {
-			return true
-		}
-		h := c.view()
-		urgent := h.Flags&transport.Urgent != 0
-		freed := false
-		if length := int(word % (1 << lengthBits)); length <= inlineMax {
-			more = r.Deliver(l.proc, h, c.payload[:length])
-		} else {
-			s, chunk := &l.stocks[classOf(length)], uint8(word>>chunkShift)
-			more = r.Deliver(l.proc, h, s.bytes(chunk, length))
-			s.put(chunk)
-			freed = s.shed()
-		}
-		if l.consumed++; urgent || l.consumed%publishEvery == 0 {
-			l.in.consumed.Store(l.consumed)
-			freed = true
-		}
-		if freed && l.in.wantRoom.Load() != 0 {
-			l.in.wantRoom.Store(0)
-			l.owner.wake(l.index)
-		}
-		if !more {
-			return false
-		}
-	}
-	return true
-}
-
-const (
-	receiveBatch = 32
-	publishEvery = ringCells / 4
-)
-
-func (l *link) hasMail() bool {
-	return l.in.cells[l.consumed%ringCells].word.Load()&lapBit == lapOf(l.consumed)
-}

@@ -1,0 +1,6 @@
+#include "textflag.h"
+
+TEXT ·Claim(SB), NOSPLIT, $0-8
+	MOVQ line+0(FP), AX
+	BYTE $0x0F; BYTE $0x0D; BYTE $0x08 // PREFETCHW (AX)
+	RET
