@@ -83,6 +83,7 @@ type Engine struct {
 	crowded   bool
 	// sharesCPU says that spinning would keep the CPU from a peer.
 	sharesCPU bool
+	rival     rival
 }
 
 // New starts an engine.

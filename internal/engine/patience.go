@@ -44,11 +44,6 @@ func now() time.Duration { return time.Since(epoch) | 1 }
 // idle passes a little time after a futile poll, and reports whether it is
 // still worth polling. It may unlock the engine meanwhile.
 func (e *Engine) idle(p *patience, limit time.Duration) bool {
-	if e.crowded {
-		p.yields++
-		e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
-		return p.yields < int(crowdedYields*limit/sleepAfter)
-	}
 	if p.spins++; p.yields == 0 && p.spins%spinsPerClock != 0 && !e.sharesCPU {
 		cpu.Pause()
 		return true
@@ -58,17 +53,54 @@ func (e *Engine) idle(p *patience, limit time.Duration) bool {
 		p.since = start
 	}
 	waited := start - p.since
-	if waited > nudgeAfter && !p.nudged {
+	if waited < yieldAfter && !e.sharesCPU {
+		return true
+	}
+	if start < e.rival.until {
+		return false
+	}
+	if waited > nudgeAfter && !p.nudged && !e.crowded {
 		p.nudged = true
 		e.nudge()
 	}
-	if waited > yieldAfter || e.sharesCPU {
-		p.yields++
-		e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
-		// The kernel may put two ranks on one CPU although there are enough.
-		e.sharesCPU = now()-start > switchTime
+	p.yields++
+	e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
+	end := now()
+	e.rival.observe(start, end)
+	if e.crowded {
+		return p.yields < int(crowdedYields*limit/sleepAfter)
 	}
+	// The kernel may put two ranks on one CPU although there are enough.
+	e.sharesCPU = end-start > switchTime && end-start < timeSlice
 	return waited < limit
+}
+
+// A rival is a thread on the same CPU that computes and never yields. A yield to
+// it loses a whole time slice, whereas a sleeper is let in as soon as it is woken.
+// So once yields take that long, pollers sleep instead for a while.
+type rival struct {
+	until, period time.Duration
+	lastSeen      time.Duration
+}
+
+const (
+	timeSlice      = time.Millisecond
+	shortestPeriod = 4 * time.Millisecond
+	longestPeriod  = 250 * time.Millisecond
+)
+
+func (r *rival) observe(start, end time.Duration) {
+	if end-start < timeSlice {
+		return
+	}
+	// One long yield may be chance. It is a rival if they fill most of the time.
+	if start-max(r.lastSeen, r.until) < end-start {
+		r.period = min(max(2*r.period, shortestPeriod), longestPeriod)
+		r.until = end + r.period
+	} else {
+		r.period = 0
+	}
+	r.lastSeen = end
 }
 
 // yield offers the CPU to other goroutines, or else to other threads.

@@ -1,6 +1,8 @@
 package shm
 
 import (
+	"sync/atomic"
+
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -12,6 +14,7 @@ type link struct {
 	desk    *desk // the peer's
 	owner   *Transport
 
+	fence    atomic.Uint32
 	produced uint32 // cells written to out
 	limit    uint32 // produced may reach this without asking the receiver
 	consumed uint32 // cells read from in
@@ -53,7 +56,7 @@ func (l *link) Send(h *transport.Header, payload []byte) bool {
 	if room == nil {
 		return false
 	}
-	copy(room, payload)
+	cpu.Overwrite(room, payload)
 	l.Commit(h)
 	return true
 }
@@ -103,15 +106,17 @@ func (l *link) Commit(h *transport.Header) {
 
 func (l *link) publish(c *cell, h *transport.Header, word uint32) {
 	c.setHeader(h)
-	c.word.Store(word | lapOf(l.produced))
+	// A locked store would come late enough for the receiver to take the line back first.
+	cpu.Release32(&c.word, word|lapOf(l.produced))
 	cpu.Claim(&l.out.cells[(l.produced+claimAhead)%ringCells].header[0])
 	l.produced++
 	if h.Flags&transport.Urgent != 0 {
 		l.urgent = l.produced
 		l.note()
 	}
-	// The store above comes before these loads, and the receiver stores these flags
+	// The fence puts the cell before these loads, and the receiver stores these flags
 	// before it polls for the last time. So one side always sees the other.
+	l.fence.Store(0)
 	if l.out.watched.Load() == 0 {
 		l.knock()
 	}
@@ -131,4 +136,3 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 }
 
 func (l *link) Flush() bool { return true }
-
