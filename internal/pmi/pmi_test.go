@@ -272,3 +272,21 @@ func FuzzClient(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyWhatIsStillStoredCounts(t *testing.T) {
+	var last string
+	job := new(Server).AddJob("job", []int{0}, nil, 1, func(_ int, line string) { last = line })
+	big := strings.Repeat("x", MaxStored/3)
+	for _, step := range [][2]string{
+		{"cmd=put key=a value=" + big, "rc=0"},
+		{"cmd=put key=a value=" + big, "rc=0"},
+		{"cmd=publish_name service=s port=" + big, "rc=0"},
+		{"cmd=put key=b value=" + big, "too_much_stored"},
+		{"cmd=unpublish_name service=s", "rc=0"},
+		{"cmd=put key=b value=" + big, "rc=0"},
+	} {
+		if _, _, err := job.Handle(0, step[0]); err != nil || !strings.Contains(last, step[1]) {
+			t.Fatalf("%.30s gave %.60q, %v", step[0], last, err)
+		}
+	}
+}

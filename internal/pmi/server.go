@@ -108,7 +108,7 @@ func (j *Job) Handle(rank int, line string) (event Event, code int, err error) {
 		answer("lookup_result %s", find(j.server.names, f["service"], "port"))
 	case "unpublish_name":
 		answer("unpublish_result %s", find(j.server.names, f["service"], "port"))
-		delete(j.server.names, f["service"])
+		m.remove(j.server.names, f["service"])
 	case "barrier_in":
 		if m.waiting {
 			return None, 0, errors.New("it entered a PMI barrier twice")
@@ -160,11 +160,20 @@ func (j *Job) release() {
 }
 
 func (m *member) store(table map[string]string, key, value string) (result string) {
-	if m.stored += len(key) + len(value); m.stored > MaxStored {
+	if m.stored+len(key)+len(value) > MaxStored {
 		return "rc=-1 msg=too_much_stored"
 	}
+	m.remove(table, key)
+	m.stored += len(key) + len(value)
 	table[key] = value
 	return "rc=0"
+}
+
+func (m *member) remove(table map[string]string, key string) {
+	if value, ok := table[key]; ok {
+		m.stored -= len(key) + len(value)
+		delete(table, key)
+	}
 }
 
 func find(table map[string]string, key, field string) (result string) {
