@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
 )
 
 // Crossing into Go costs several times as much as a load or store in a neighbour's
@@ -19,7 +21,7 @@ const (
 var shortcuts struct {
 	windows [shortcutWindows]windowEntry
 	sizes   [256]uint8 // of the dense predefined datatypes, by handle
-	adds    [256]uint8 // their size, if they are integers
+	sums    [256]uint8 // how they are added, or 0
 }
 
 // A windowEntry mirrors struct covey_window.
@@ -46,12 +48,13 @@ type shortcut struct {
 }
 
 var publishShortcuts = sync.OnceFunc(func() {
+	sums := [datatype.NumKinds]uint8{
+		datatype.Int32: 1, datatype.Uint32: 1, datatype.Int64: 2, datatype.Uint64: 2, datatype.Float32: 3, datatype.Float64: 4,
+	}
 	for i := range shortcuts.sizes {
 		if t := datatypes.find(firstDatatype + Handle(i)); t != nil && t.layout.Dense() {
 			shortcuts.sizes[i] = uint8(t.layout.Size())
-			if t.category == cInteger || t.category == multiLanguage {
-				shortcuts.adds[i] = shortcuts.sizes[i]
-			}
+			shortcuts.sums[i] = sums[t.layout.Kind()]
 		}
 	}
 	shared.shortcuts.Store(uintptr(unsafe.Pointer(&shortcuts)))

@@ -7,6 +7,12 @@
 
 enum { FIRST_WINDOW_INDEX = 1024, SHORTCUT_WINDOWS = 64, FENCES_PER_YIELD = 1024 };
 
+/* The engine's SIMD loops make up for the crossing above these numbers of bytes. */
+enum { LONGEST_UPDATE = 512, LONGEST_TRANSFER = 256 << 10 };
+
+/* How the elements of a datatype are added. */
+enum { NO_SUM, SUM_32, SUM_64, SUM_FLOAT, SUM_DOUBLE };
+
 struct covey_route {
     uint64_t epoch;
     char *base;
@@ -25,7 +31,7 @@ struct covey_window {
 
 struct covey_shortcuts {
     struct covey_window windows[SHORTCUT_WINDOWS];
-    uint8_t sizes[256], adds[256];
+    uint8_t sizes[256], sums[256];
 };
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
@@ -44,7 +50,7 @@ static inline const struct covey_route *find_route(const struct covey_window *w,
     return w && (uint32_t)rank < w->ranks && LOAD(w->routes[rank].epoch) == LOAD(w->epoch) ? &w->routes[rank] : NULL;
 }
 
-static inline size_t size_in(const uint8_t table[256], MPI_Datatype type)
+static inline size_t look_up(const uint8_t table[256], MPI_Datatype type)
 {
     uintptr_t index = (uintptr_t)type - (uintptr_t)MPI_DATATYPE_NULL;
     return index < 256 ? table[index] : 0;
@@ -66,9 +72,9 @@ static inline bool transfer(bool put, void *origin, int count, MPI_Datatype type
     const struct covey_route *r = find_route(find_window(win), rank);
     if (!r || count < 0 || !is_real(origin))
         return false;
-    size_t bytes = count * size_in(covey_shared.shortcuts->sizes, type);
+    size_t bytes = count * look_up(covey_shared.shortcuts->sizes, type);
     char *target = reach(r, disp, bytes);
-    if (!target)
+    if (!target || bytes > LONGEST_TRANSFER)
         return false;
     if (bytes == 8)
         memmove(put ? target : origin, put ? origin : target, 8);
@@ -89,34 +95,83 @@ static bool local_MPI_Get(void *origin, int count, MPI_Datatype type, int rank, 
     return count == target_count && type == target_type && transfer(false, origin, count, type, rank, disp, win);
 }
 
-/* The sum of the low bytes of little-endian integers does not depend on the rest. */
-static inline void fetch_and_add(const void *origin, void *result, char *target, size_t bytes)
+static inline bool enter_guard(const struct covey_window *w, const struct covey_route *r)
 {
-    uint64_t old = 0, sum = 0;
-    memcpy(&old, target, bytes);
-    memcpy(&sum, origin, bytes);
-    sum += old;
-    memcpy(target, &sum, bytes);
-    memcpy(result, &old, bytes);
+    int32_t vacant = 0;
+    return __atomic_compare_exchange_n(r->guard, &vacant, w->holder, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static inline void leave_guard(const struct covey_route *r) { __atomic_store_n(r->guard, 0, __ATOMIC_RELEASE); }
+
+#define ADD_ELEMENTS(T)                                \
+    for (size_t at = 0; at < bytes; at += sizeof(T)) { \
+        T old, value;                                  \
+        memcpy(&old, target + at, sizeof(T));          \
+        memcpy(&value, origin + at, sizeof(T));        \
+        value += old;                                  \
+        memcpy(target + at, &value, sizeof(T));        \
+        if (result)                                    \
+            memcpy(result + at, &old, sizeof(T));      \
+    }
+
+/* add sums into the target, and fetches its old values unless result is null. */
+static inline bool add(const char *origin, char *result, int count, MPI_Datatype type, int rank, MPI_Aint disp, MPI_Win win)
+{
+    const struct covey_window *w = find_window(win);
+    const struct covey_route *r = find_route(w, rank);
+    if (!r || count < 0 || !is_real(origin))
+        return false;
+    size_t bytes = count * look_up(covey_shared.shortcuts->sizes, type), sum = look_up(covey_shared.shortcuts->sums, type);
+    char *target = reach(r, disp, bytes);
+    if (!target || sum == NO_SUM || bytes > LONGEST_UPDATE || !enter_guard(w, r))
+        return false;
+    switch (sum) {
+    case SUM_32: ADD_ELEMENTS(uint32_t) break;
+    case SUM_64: ADD_ELEMENTS(uint64_t) break;
+    case SUM_FLOAT: ADD_ELEMENTS(float) break;
+    case SUM_DOUBLE: ADD_ELEMENTS(double) break;
+    }
+    leave_guard(r);
+    return true;
+}
+
+static bool local_MPI_Accumulate(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint disp,
+                                 int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win)
+{
+    return op == MPI_SUM && count == target_count && type == target_type && add(origin, NULL, count, type, rank, disp, win);
 }
 
 static bool local_MPI_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp,
                                    MPI_Op op, MPI_Win win)
 {
+    return op == MPI_SUM && is_real(result) && add(origin, result, 1, type, rank, disp, win);
+}
+
+static inline void swap_if_equal(const void *origin, const void *compare, void *result, char *target, size_t bytes)
+{
+    uint64_t old;
+    memcpy(&old, target, bytes);
+    if (!memcmp(&old, compare, bytes))
+        memcpy(target, origin, bytes);
+    memcpy(result, &old, bytes);
+}
+
+static bool local_MPI_Compare_and_swap(const void *origin, const void *compare, void *result, MPI_Datatype type,
+                                       int rank, MPI_Aint disp, MPI_Win win)
+{
     const struct covey_window *w = find_window(win);
     const struct covey_route *r = find_route(w, rank);
-    if (!r || op != MPI_SUM || !is_real(origin) || !is_real(result))
+    if (!r || !is_real(origin) || !is_real(compare) || !is_real(result))
         return false;
-    size_t bytes = size_in(covey_shared.shortcuts->adds, type);
-    char *target = reach(r, disp, bytes);
-    int32_t vacant = 0;
-    if (!target || bytes < 4 || !__atomic_compare_exchange_n(r->guard, &vacant, w->holder, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+    size_t integer = look_up(covey_shared.shortcuts->sums, type);
+    char *target = reach(r, disp, integer == SUM_32 ? 4 : integer == SUM_64 ? 8 : 0);
+    if (!target || !enter_guard(w, r))
         return false;
-    if (bytes == 8)
-        fetch_and_add(origin, result, target, 8);
+    if (integer == SUM_32)
+        swap_if_equal(origin, compare, result, target, 4);
     else
-        fetch_and_add(origin, result, target, 4);
-    __atomic_store_n(r->guard, 0, __ATOMIC_RELEASE);
+        swap_if_equal(origin, compare, result, target, 8);
+    leave_guard(r);
     return true;
 }
 

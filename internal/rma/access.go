@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -225,7 +226,7 @@ func move(dst, src []byte) {
 	if len(src) == 8 {
 		*(*[8]byte)(dst) = [8]byte(src)
 	} else {
-		copy(dst, src)
+		cpu.Copy(dst, src)
 	}
 }
 

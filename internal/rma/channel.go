@@ -1,10 +1,8 @@
 package rma
 
 import (
-	"cmp"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
@@ -15,16 +13,9 @@ import (
 const (
 	// batchSize is where a batch is closed, counting its reply too. A long access
 	// is split into pieces of this size, which are copied while they are in cache.
-	batchSize = 64 << 10
+	batchSize = 128 << 10
 	// maxInFlight bounds the memory that one origin ties up at one target.
-	maxInFlight = 16
-	// kernelCopySize is the least for which a system call beats a round trip.
-	kernelCopySize = 8 << 10
-
-	// A neighbour that polls answers within these times.
-	answerTime        = 3 * time.Microsecond
-	crowdedAnswerTime = 100 * time.Microsecond
-	testsBeforeClock  = 16
+	maxInFlight = 8
 )
 
 // outbound is an origin's state for the targets that it reaches by messages. The
@@ -81,7 +72,10 @@ func (o *outbound) init() {
 
 // send has a target's server do an access, which may be split at multiples of element.
 func (w *Window) send(t *target, offset int, p Place, u *update, element int) error {
-	if err := w.claim(t); err != nil || w.kernelCopy(t, offset, p, u) {
+	if err := w.claim(t); err != nil {
+		return err
+	}
+	if done, err := w.kernelCopy(t, offset, p, u); done || err != nil {
 		return err
 	}
 	r := record{verb: u.verb, offset: offset, size: p.Size}
@@ -102,25 +96,6 @@ func (w *Window) send(t *target, offset int, p Place, u *update, element int) er
 		_ = w.wait(t, room) // The channel keeps any error for the flush.
 	}
 	return nil
-}
-
-// kernelCopy does a long put or get in a neighbour's private memory, and reports whether it did.
-func (w *Window) kernelCopy(t *target, offset int, p Place, u *update) bool {
-	address := t.address.Load()
-	if address == 0 || p.Size < kernelCopySize || u.verb > get || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
-		return false
-	}
-	host, proc := w.engine.Host(), w.Group().Proc(t.rank)
-	var err error
-	if u.verb == put {
-		err = host.Write(proc, address+uint64(offset), u.operand.Bytes())
-	} else {
-		err = host.Read(proc, address+uint64(offset), u.result.Bytes()[:p.Size])
-	}
-	if err != nil {
-		t.address.Store(0)
-	}
-	return err == nil
 }
 
 // tell sends a record about the lock to a target's server, after all that went before.
@@ -259,84 +234,4 @@ func (b *batch) await(l engine.Locked) engine.Request {
 	r := l.Custom(b.channel.window.comm.P2P, nil)
 	b.waiters = append(b.waiters, r)
 	return r
-}
-
-// A completion says how far accesses must have got.
-type completion bool
-
-const (
-	locally  completion = false // their results have arrived
-	remotely completion = true  // they have taken effect at the target
-)
-
-// await returns a request for the accesses so far, or the null one if they are complete.
-func (c *channel) await(l engine.Locked, how completion) engine.Request {
-	if c == nil {
-		return engine.Request{}
-	}
-	if c.open != nil && (how == remotely || len(c.open.fetches) > 0) {
-		return c.open.await(l)
-	}
-	for _, b := range slices.Backward(c.inFlight) {
-		if how == remotely || len(b.fetches) > 0 {
-			return b.await(l)
-		}
-	}
-	return engine.Request{}
-}
-
-// wait waits for an answer from a target's server. A neighbour that does not answer
-// at once is probably computing, so it is woken sooner than the engine would wake it.
-func (w *Window) wait(t *target, answer engine.Request) error {
-	if t.control == nil {
-		return answer.Wait(nil)
-	}
-	patience := answerTime
-	if w.crowded {
-		patience = crowdedAnswerTime
-	}
-	var start time.Time
-	for tests := 1; start.IsZero() || time.Since(start) < patience; tests++ {
-		if done, err := answer.Test(nil); done {
-			return err
-		}
-		if tests == testsBeforeClock {
-			start = time.Now()
-		}
-	}
-	w.engine.Nudge()
-	return answer.Wait(nil)
-}
-
-// settle waits for the accesses to a target so far, and returns the first error among them.
-func (w *Window) settle(t *target, how completion) error {
-	if w.unsettled.Load() == 0 {
-		return nil
-	}
-	var r engine.Request
-	w.engine.Do(func(l engine.Locked) { r = t.channel.await(l, how) })
-	err := w.wait(t, r)
-	if w.unsettled.Load() != 0 {
-		w.engine.Do(func(engine.Locked) {
-			if c := t.channel; c != nil && c.err != nil {
-				err, c.err = c.err, nil
-				w.unsettled.Add(-1)
-			}
-		})
-	}
-	return err
-}
-
-// settleAll settles every target. The first wait ships all open batches, so they travel together.
-func (w *Window) settleAll(how completion) error {
-	if w.unsettled.Load() == 0 {
-		return nil
-	}
-	var channels []*channel
-	w.engine.Do(func(engine.Locked) { channels = w.outbound.channels })
-	var first error
-	for _, c := range channels {
-		first = cmp.Or(first, w.settle(&w.targets[c.rank], how))
-	}
-	return first
 }

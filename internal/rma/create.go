@@ -203,6 +203,7 @@ func (w *Window) reach(rank int, theirs *card, earlier error) error {
 	t.control = controlAt(block)
 	switch {
 	case w.dynamic:
+		t.copyable.Store(true)
 	case theirs.memory != 0 && t.size > 0:
 		memory, err := host.Map(theirs.memory, t.size)
 		if err != nil {
@@ -212,7 +213,8 @@ func (w *Window) reach(rank int, theirs *card, earlier error) error {
 	case t.size == 0:
 		t.direct = true
 	default:
-		t.address.Store(theirs.address)
+		t.address = theirs.address
+		t.copyable.Store(true)
 	}
 	return earlier
 }

@@ -29,7 +29,7 @@ type record struct {
 // operandSize returns the number of bytes that follow the layout.
 func (r *record) operandSize() int {
 	switch {
-	case r.verb == get || r.verb != put && r.code == reduce.NoOp:
+	case r.verb == get || r.verb == find || r.verb != put && r.code == reduce.NoOp:
 		return 0
 	case r.verb == swap:
 		return 2 * r.length

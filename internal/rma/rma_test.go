@@ -318,7 +318,7 @@ func TestCreation(t *testing.T) {
 
 func FuzzBatch(f *testing.F) {
 	vector, _ := datatype.Vector(2, 1, 2, datatype.Basic(datatype.Int64))
-	for v := range swap + 1 {
+	for v := range find + 1 {
 		for _, layout := range [][]byte{nil, vector.Encode(nil)} {
 			r := record{verb: v, kind: datatype.Int64, offset: 8, size: 16, length: 16, layout: layout}
 			f.Add(append(r.appendTo(nil), make([]byte, r.operandSize())...))

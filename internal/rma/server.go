@@ -2,6 +2,7 @@ package rma
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -148,6 +149,9 @@ func (s *server) access(r *record, result []byte) bool {
 	case get:
 		target.Gather(result, r.skip)
 		return true
+	case find:
+		_, err = binary.Encode(result, binary.NativeEndian, uint64(uintptr(target.Base)))
+		return err == nil
 	case accumulate, getAccumulate:
 		u.op, err = reduce.Builtin(r.code, r.kind)
 		ok = err == nil

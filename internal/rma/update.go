@@ -17,6 +17,7 @@ const (
 	accumulate
 	getAccumulate
 	swap
+	find // fetches the address of the data, for the kernel to copy
 
 	// These concern the lock, and touch no memory.
 	lock
@@ -25,7 +26,7 @@ const (
 	handOn
 )
 
-func (v verb) fetches() bool { return v == get || v == getAccumulate || v == swap }
+func (v verb) fetches() bool { return v == get || v == getAccumulate || v == swap || v == find }
 
 // An update is an access to memory that is mapped here, by its origin or by the server.
 type update struct {

@@ -66,10 +66,11 @@ type target struct {
 	admitted atomic.Bool
 
 	rank int
-	// address is that of a neighbour's private memory, until the kernel refuses to copy it.
-	address atomic.Uint64
-	hold    hold
-	channel *channel // made at first need, under the engine's lock
+	// address is that of a neighbour's private memory, which the kernel copies until it refuses.
+	address  uint64
+	copyable atomic.Bool
+	hold     hold
+	channel  *channel // made at first need, under the engine's lock
 }
 
 var errFreed = errclass.Win.Errorf("the window has been freed")

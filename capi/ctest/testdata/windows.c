@@ -27,6 +27,12 @@ static void shortcuts_keep_the_rules(MPI_Win win, long *local)
         MPI_Win_flush_local(next, win);
         CHECK(old == two[i]);
     }
+    for (int i = 0; i < 2; i++) { /* The first swap succeeds, and the second fails. */
+        MPI_Compare_and_swap(i ? &one : &two[0], &two[1], &old, MPI_LONG, next, 1, win);
+        MPI_Win_flush(next, win);
+        CHECK(old == two[1 - i]);
+    }
+    MPI_Accumulate(&one, 1, MPI_LONG, next, 1, 1, MPI_LONG, MPI_SUM, win);
     FAILS(MPI_ERR_RMA_RANGE, MPI_Put(two, 2, MPI_LONG, next, 1, 2, MPI_LONG, win));
     FAILS(MPI_ERR_RMA_RANGE, MPI_Get(two, 1, MPI_LONG, next, -1, 1, MPI_LONG, win));
     FAILS(MPI_ERR_RMA_RANGE, MPI_Fetch_and_op(&one, &old, MPI_LONG, next, 2, MPI_SUM, win));
