@@ -3,6 +3,8 @@ package engine
 import (
 	"sync"
 	"time"
+
+	"github.com/covey-mpi/covey/internal/cpu"
 )
 
 // Work that a call leaves behind is first left to the program's next call, which
@@ -11,8 +13,10 @@ import (
 const (
 	firstTick = 500 * time.Microsecond
 	lastTick  = 4 * time.Millisecond
-	// linger is how long the background goroutine polls for more of the same.
-	linger = 30 * time.Microsecond
+	// lingerSpins, some 15 µs, is how long the background goroutine polls for more
+	// of the same. It does not yield meanwhile: the program's own thread would take
+	// the CPU for a whole time slice, which a ring of the bell cannot cut short.
+	lingerSpins = 600
 )
 
 // background is the state of the goroutine that stands in for the program.
@@ -157,13 +161,9 @@ func (e *Engine) serve() {
 	var p patience
 	for e.waiting.poller == nil && e.broken == nil {
 		watched := b.watchers > 0
-		limit := linger
-		if watched {
-			limit = sleepAfter
-		}
 		if e.inBackground(e.progress) {
 			p = patience{}
-		} else if !e.idle(&p, limit) && e.waiting.poller == nil && e.inBackground(e.rest) {
+		} else if !e.linger(&p, watched) && e.waiting.poller == nil && e.inBackground(e.rest) {
 			return
 		}
 		if watched && b.watchers == 0 && !e.unfinished() {
@@ -173,6 +173,15 @@ func (e *Engine) serve() {
 			e.giveWay()
 		}
 	}
+}
+
+func (e *Engine) linger(p *patience, watched bool) bool {
+	if watched {
+		return e.idle(p)
+	}
+	cpu.Pause()
+	p.spins++
+	return p.spins < lingerSpins && !e.crowded
 }
 
 // rest ends a spell of serving, and reports false if there is work after all.

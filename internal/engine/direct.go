@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -105,7 +106,7 @@ func (e *Engine) writeShare(p *peer, r *request, flags uint8, words []byte) {
 	written := false
 	if flags&flagHeap != 0 {
 		target, err := e.config.Host.Map(transport.Ref(place), len(part))
-		copy(target, part)
+		cpu.Overwrite(target, part)
 		written = err == nil
 	} else if p.kernelCopy {
 		p.kernelCopy = e.config.Host.Write(p.proc, place, part) == nil

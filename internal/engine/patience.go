@@ -43,7 +43,7 @@ func now() time.Duration { return time.Since(epoch) | 1 }
 
 // idle passes a little time after a futile poll, and reports whether it is
 // still worth polling. It may unlock the engine meanwhile.
-func (e *Engine) idle(p *patience, limit time.Duration) bool {
+func (e *Engine) idle(p *patience) bool {
 	if p.spins++; p.yields == 0 && p.spins%spinsPerClock != 0 && !e.sharesCPU {
 		cpu.Pause()
 		return true
@@ -68,11 +68,11 @@ func (e *Engine) idle(p *patience, limit time.Duration) bool {
 	end := now()
 	e.rival.observe(start, end)
 	if e.crowded {
-		return p.yields < int(crowdedYields*limit/sleepAfter)
+		return p.yields < crowdedYields
 	}
 	// The kernel may put two ranks on one CPU although there are enough.
 	e.sharesCPU = end-start > switchTime && end-start < timeSlice
-	return waited < limit
+	return waited < sleepAfter
 }
 
 // A rival is a thread on the same CPU that computes and never yields. A yield to

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
@@ -94,7 +95,7 @@ func fill(data datatype.Buffer, payload []byte) {
 	case len(payload) == 8: // One number: not worth a call.
 		*(*[8]byte)(data.Base) = [8]byte(payload)
 	default:
-		copy(data.Bytes(), payload)
+		cpu.Overwrite(data.Bytes(), payload)
 	}
 }
 
@@ -220,7 +221,7 @@ func (r *request) absorb(piece []byte) {
 			r.consumer.Consume(offset, piece)
 		}
 	case r.data.Type == nil:
-		copy(r.data.Bytes()[offset:], piece)
+		cpu.Overwrite(r.data.Bytes()[offset:], piece)
 	default:
 		r.data.Scatter(piece, offset)
 	}

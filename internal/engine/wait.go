@@ -106,7 +106,7 @@ func (e *Engine) poll(w *waiter, expired <-chan struct{}) {
 	for {
 		if e.progress() {
 			p = patience{}
-		} else if !e.idle(&p, sleepAfter) {
+		} else if !e.idle(&p) {
 			return
 		}
 		if w.need <= 0 {
