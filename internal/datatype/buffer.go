@@ -65,7 +65,7 @@ func (b Buffer) Scatter(src []byte, offset int) int {
 func (b Buffer) move(packed []byte, offset int, way direction) int {
 	n := min(len(packed), b.Size-offset)
 	if n > 0 {
-		mover{b.Base, way}.part(b.Type.tiled(), 0, offset, packed[:n])
+		mover{b.Base, way}.move(b.Type.tiled(), 0, offset, packed[:n])
 	}
 	return n
 }
@@ -87,7 +87,7 @@ func (t *Type) moveAt(packed, memory []byte, origin, skip int, way direction) {
 		s.node = nil
 	}
 	if len(packed) > 0 {
-		mover{unsafe.Pointer(&memory[0]), way}.part(s, -origin, skip, packed)
+		mover{unsafe.Pointer(&memory[0]), way}.move(s, -origin, skip, packed)
 	}
 }
 

@@ -17,6 +17,18 @@ type mover struct {
 	way  direction
 }
 
+// prefetchBytes is about how far the processor's own prefetching lags.
+const prefetchBytes = 4 << 10
+
+// move is part, for packed bytes that may still be in another core's cache.
+// Small loads would fetch only a few of its lines at a time.
+func (m mover) move(s shape, at, skip int, packed []byte) {
+	if m.way == scatter {
+		prefetch(packed[:min(len(packed), prefetchBytes)])
+	}
+	m.part(s, at, skip, packed)
+}
+
 // part moves the len(packed) bytes of s, placed at an offset, that follow the first skip.
 func (m mover) part(s shape, at, skip int, packed []byte) {
 	at += s.offset
@@ -77,7 +89,7 @@ const tileBytes = 8 << 10
 // turns moves count whole turns of a loop, at the start of packed.
 func (m mover) turns(loop *node, at, count int, packed []byte) {
 	size := loop.body.size
-	if w := loop.window; w != nil && count >= w.turns {
+	if w := loop.window; w != nil && count >= w.turns && (m.way == gather || w.scatters) {
 		done := w.move(unsafe.Add(m.base, at), packed, count, m.way)
 		at, count, packed = at+done*loop.stride, count-done, packed[done*size:]
 	}

@@ -20,6 +20,7 @@ type window struct {
 	memoryStep         int
 	packedStep         int
 	turns              int
+	scatters           bool // whether masked stores beat plain ones too
 }
 
 // planWindow returns a plan for a loop that has columns, or nil if plain moves are as fast.
@@ -33,6 +34,7 @@ func planWindow(loop *node) *window {
 		return nil
 	}
 	w := &window{memoryStep: turns * loop.stride, turns: turns}
+	w.scatters = len(loop.columns) > 1 || loop.body.size%8 != 0 || loop.body.size > 32
 	for turn := range turns {
 		for _, column := range loop.columns {
 			for i := range column.size {

@@ -5,7 +5,10 @@ package datatype
 import "unsafe"
 
 // There is no vector kernel here. The race detector cannot see into assembly.
-type window struct{ turns int }
+type window struct {
+	turns    int
+	scatters bool
+}
 
 func planWindow(*node) *window { return nil }
 

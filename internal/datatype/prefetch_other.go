@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package datatype
+
+func prefetch([]byte) {}
