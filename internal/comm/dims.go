@@ -39,8 +39,7 @@ func FillDims(n int, dims []int) error {
 }
 
 // balance returns k factors of n, falling, with the least spread between first
-// and last. Of several such lists it returns the first, in lexical order, of
-// those with the greatest factors at both ends.
+// and last. Of several such lists it returns the greatest, read from the end.
 func balance(n, k int) []int {
 	divisors, primes := factorise(n)
 	factors, best := make([]int, k), slices.Repeat([]int{1}, k)
@@ -51,7 +50,7 @@ func balance(n, k int) []int {
 			for j := i; j < k; j++ {
 				factors[j] = 1
 			}
-			if s := factors[0] - factors[k-1]; s < spread || s == spread && factors[0] > best[0] {
+			if s := factors[0] - factors[k-1]; s < spread || s == spread && compareBackward(factors, best) > 0 {
 				spread = s
 				copy(best, factors)
 			}
@@ -82,6 +81,15 @@ func balance(n, k int) []int {
 		search(0, n, n)
 	}
 	return best
+}
+
+func compareBackward(a, b []int) int {
+	for i, x := range slices.Backward(a) {
+		if x != b[i] {
+			return x - b[i]
+		}
+	}
+	return 0
 }
 
 // reaches reports whether base, which is above 1, to the given power is at least n.

@@ -28,7 +28,7 @@ func TestFillDimsIsOptimal(t *testing.T) {
 	for n := 1; n <= 1000; n++ {
 		for k := 1; k <= 5; k++ {
 			want := slices.MinFunc(factorings(n, k, n), func(a, b []int) int {
-				return cmp.Or(a[0]-a[k-1]-(b[0]-b[k-1]), b[0]-a[0])
+				return cmp.Or(a[0]-a[k-1]-(b[0]-b[k-1]), compareBackward(b, a))
 			})
 			got := make([]int, k)
 			if err := FillDims(n, got); err != nil || !slices.Equal(got, want) {

@@ -1,0 +1,110 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/mpi"
+)
+
+func init() {
+	programs["spawn"] = spawnFamily
+	programs["spawn-cycles"] = spawnCycles
+	programs["spawn-stranger"] = func(c *mpi.Comm) error {
+		_, err := c.Spawn(0, mpi.Program{Command: "true", Ranks: 1})
+		return err
+	}
+}
+
+// spawnFamily spawns two programs, and has both generations work as one.
+func spawnFamily(c *mpi.Comm) (err error) {
+	other := c.Parent()
+	isChild := other != nil
+	if !isChild {
+		if _, err := c.Spawn(1, mpi.Program{Command: "./no-such-program", Ranks: 1}); !errors.Is(err, mpi.ErrSpawn) {
+			return fmt.Errorf("spawning a missing program: %w", err)
+		}
+		other, err = c.Spawn(1,
+			mpi.Program{Args: os.Args[1:], Ranks: 1, Env: []string{"ROLE=first"}},
+			mpi.Program{Args: os.Args[1:], Ranks: 2, Env: []string{"ROLE=second"}})
+		if err != nil {
+			return err
+		}
+	}
+	family, err := other.Merge(isChild)
+	if err != nil {
+		return err
+	}
+	roles, err := mpi.AllgatherObject(family, os.Getenv("ROLE"))
+	if want := []string{"", "", "first", "second", "second"}; err != nil || !slices.Equal(roles, want) {
+		return errors.Join(err, fmt.Errorf("the roles are %q", roles))
+	}
+	large := slices.Repeat([]int{family.Rank()}, 300_000)
+	if err := mpi.Allreduce(family, large, large, mpi.Sum); err != nil {
+		return err
+	}
+	if family.Rank() == 4 {
+		fmt.Println("sum", large[len(large)-1])
+	}
+	return errors.Join(family.Free(), other.Disconnect())
+}
+
+// spawnCycles checks that the parent holds on to nothing of the jobs that have ended.
+func spawnCycles(c *mpi.Comm) error {
+	if parent := c.Parent(); parent != nil {
+		return parent.Disconnect()
+	}
+	held := func() int {
+		descriptors, _ := os.ReadDir("/dev/fd")
+		return len(descriptors) + runtime.NumGoroutine()
+	}
+	const cycles, warmUp, slack = 30, 3, 5
+	var before int
+	for i := range cycles {
+		if i == warmUp {
+			before = held()
+		}
+		children, err := c.Spawn(0, mpi.Program{Args: os.Args[1:], Ranks: 1})
+		if err != nil {
+			return err
+		}
+		if err := children.Disconnect(); err != nil {
+			return err
+		}
+	}
+	for deadline := time.Now().Add(30 * time.Second); held() > before+slack; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("descriptors and goroutines grew from %d to %d", before, held())
+		}
+	}
+	return nil
+}
+
+func TestSpawn(t *testing.T) {
+	launched := func(ranks, program string) []string {
+		return []string{covey, "run", "--iface", jobtest.Loopback, "-n", ranks, os.Args[0], program}
+	}
+	for name, c := range map[string]struct {
+		argv []string
+		code int
+		says string
+	}{
+		"two programs":               {launched("2", "spawn"), 0, "sum 10"},
+		"nothing is left behind":     {launched("1", "spawn-cycles"), 0, ""},
+		"a program that never joins": {launched("1", "spawn-stranger"), 1, "before it joined"},
+		"no launcher":                {[]string{os.Args[0], "spawn-stranger"}, 1, "Covey's own launcher"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if output, code := run(t, c.argv...); code != c.code || !strings.Contains(output, c.says) {
+				t.Errorf("exit code %d, want %d and %q; output:\n%s", code, c.code, c.says, output)
+			}
+		})
+	}
+}
