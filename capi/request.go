@@ -163,7 +163,9 @@ func RequestFree(handle OutRequest) error {
 	}
 	context := r.core.Context()
 	if r.core.Kind() == engine.Running {
-		return r.raise(context, errclass.Request.Errorf("a nonblocking collective must be completed, not freed"))
+		if complete, _ := r.core.Peek(nil); !complete {
+			return r.raise(context, errclass.Request.Errorf("a nonblocking collective must be completed, not freed"))
+		}
 	}
 	r.core.Free()
 	return r.raise(context, r.expire(at[Handle](handle.address), nil))

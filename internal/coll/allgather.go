@@ -35,7 +35,7 @@ func (p *planner) gathering(n int, order []int) (room partition, deliver func())
 		}
 		return block(recv, i)
 	}
-	cuts := cutsOf(n, func(i int) int { return blockAt(i).size })
+	cuts := p.cutsOf(n, func(i int) int { return blockAt(i).size })
 	room = partition{whole: p.temp(cuts[n]), cuts: cuts}
 	return room, func() {
 		for i := range n {

@@ -163,7 +163,7 @@ func (tr trial) model(s seat, c *Call) (m model) {
 			m.after = only(tr.reduced(s.firstPeer, count, 0, n))
 		}
 	case ReduceScatterBlock, ReduceScatter:
-		cuts := cutsOf(s.size, func(i int) int {
+		cuts := new(planner).cutsOf(s.size, func(i int) int {
 			if s.inter() { // Both groups' vectors must be as long.
 				return tr.length * tr.op().Unit / 8 * s.peers
 			}

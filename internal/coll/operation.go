@@ -56,7 +56,7 @@ func sameShape(a, b *Blocks) bool {
 func (o *operation) admit() {
 	turn := o.turn
 	if !o.planned || o.planner.board != turn.board {
-		o.planner = planner{plan: &o.plan, team: turn.team, call: &o.call, board: turn.board, deferred: o.planner.deferred}
+		o.planner = planner{plan: &o.plan, team: turn.team, call: &o.call, board: turn.board, deferred: o.planner.deferred, cuts: o.planner.cuts[:0]}
 		o.planner.build()
 		o.planned = true
 	}

@@ -112,10 +112,11 @@ func (p partition) over(whole area) partition {
 }
 
 // cutsOf returns the cuts between n parts of the given sizes.
-func cutsOf(n int, size func(i int) int) []int {
-	cuts := make([]int, n+1)
+func (p *planner) cutsOf(n int, size func(i int) int) []int {
+	first := len(p.cuts)
+	p.cuts = append(p.cuts, 0)
 	for i := range n {
-		cuts[i+1] = cuts[i] + size(i)
+		p.cuts = append(p.cuts, p.cuts[first+i]+size(i))
 	}
-	return cuts
+	return p.cuts[first:]
 }

@@ -120,6 +120,7 @@ type planner struct {
 	top      int    // the first free byte of scratch
 	flying   int    // messages since the last wait
 	deferred []step // to follow the next wait
+	cuts     []int  // memory for cutsOf
 }
 
 // temp returns fresh scratch memory.

@@ -110,7 +110,7 @@ func (p *planner) shares() partition {
 	if c.Kind == ReduceScatterBlock {
 		return evenly(p.in, p.team.size, c.Op.Unit)
 	}
-	return partition{whole: p.in, cuts: cutsOf(p.team.size, func(i int) int { return c.Counts[i] })}
+	return partition{whole: p.in, cuts: p.cutsOf(p.team.size, func(i int) int { return c.Counts[i] })}
 }
 
 // contribution returns what this rank gives to a gather or an allgather.

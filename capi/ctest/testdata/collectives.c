@@ -65,6 +65,12 @@ static void persistent(void)
         CHECK(sum[0] == 3 * pair[0] && sum[1] == 3);
     }
     MPI_Request_free(&request);
+
+    /* A nonblocking collective may be freed once it is complete. */
+    MPI_Ibarrier(WORLD, &request);
+    for (int complete = 0; !complete;)
+        MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
 }
 
 static void mistakes(void)
