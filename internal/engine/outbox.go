@@ -77,7 +77,7 @@ func (e *Engine) startStream(p *peer, r *request, op uint8, length int) {
 // the receiver unpacks one piece while the sender packs the next.
 func packedFrame(p *peer) int {
 	if p.neighbour {
-		return min(p.limits.Frame, 2048)
+		return min(p.limits.Frame, 8192)
 	}
 	return p.limits.Frame
 }
