@@ -63,7 +63,7 @@ func (r *recipe) compose(out OutHandle, build func([]*datatype.Type) (*datatype.
 	}
 	// A block with no data does not make a type mixed.
 	for _, old := range r.types {
-		if t.basic == nil && old.layout.Kind() == t.layout.Kind() {
+		if t.basic == nil && (old.layout.Kind() == t.layout.Kind() || t.layout.Size() == 0) {
 			t.basic = old.basic
 		}
 	}

@@ -95,7 +95,9 @@ const causeFormat = "%d %d %t %q"
 
 // poll returns every rank's value. If some give an error, each of those gets its
 // own back, and the others get that of the lowest.
-func poll[T any](c *comm.Comm, value T, own error) ([]vote[T], error) {
+func poll[T any](f *File, value T, own error) ([]vote[T], error) {
+	c, own := f.comm, cmp.Or(own, f.refresh())
+	defer f.refresh() //nolint:errcheck // Nothing has been written since the call above.
 	votes := make([]vote[T], c.Size())
 	votes[c.Rank()] = vote[T]{value, own != nil}
 	first, err := datatype.Slice(votes[:1])
@@ -113,14 +115,28 @@ func poll[T any](c *comm.Comm, value T, own error) ([]vote[T], error) {
 	return nil, spreadFailure(c, culprit, own)
 }
 
+// refresh opens and closes a file on NFS, which is when a client drops stale
+// pages and sends its own. With that on both sides of every [poll], ranks on all
+// hosts see what any wrote before it, and a full server is noticed in time.
+func (f *File) refresh() error {
+	if !f.cached || f.closed.Load() {
+		return nil
+	}
+	again, err := os.OpenFile(f.path, f.access, 0)
+	if err != nil {
+		return nil // the file has lost its name
+	}
+	return classify(again.Close())
+}
+
 // agree returns an error on every rank if any has one.
 func (f *File) agree(own error) error {
-	_, err := poll(f.comm, struct{}{}, own)
+	_, err := poll(f, struct{}{}, own)
 	return err
 }
 
 func (f *File) same(what string, value int, refused error) error {
-	votes, err := poll(f.comm, value, refused)
+	votes, err := poll(f, value, refused)
 	for rank, v := range votes {
 		if v.value != votes[0].value {
 			return errclass.NotSame.Errorf("ranks 0 and %d disagree on %s: %d and %d", rank, what, votes[0].value, v.value)

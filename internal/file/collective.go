@@ -45,7 +45,7 @@ func (f *File) SetHints(h Hints) error { return f.collectively(func() error { re
 func (f *File) Hints() Hints { return *f.hints.Load() }
 
 func (f *File) setHints(h Hints) error {
-	votes, err := poll(f.comm, h, nil)
+	votes, err := poll(f, h, nil)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (f *File) transferTogether(a *Access, failure error) (n int, err error) {
 	if failure == nil {
 		own, failure = f.stake(a)
 	}
-	claims, err := poll(f.comm, own, failure)
+	claims, err := poll(f, own, failure)
 	if err != nil {
 		return 0, err
 	}

@@ -24,6 +24,7 @@ type File struct {
 	comm   *comm.Comm // private
 	os     *os.File
 	name   string
+	path   string // absolute, since the program may change its directory
 	access int    // os.O_RDONLY, os.O_WRONLY or os.O_RDWR
 	doomed string // the path that rank 0 removes at Close, if any
 	traits
@@ -42,6 +43,7 @@ type File struct {
 // traits are the short cuts that suit a file system.
 type traits struct {
 	preallocates bool // reserving blocks first makes a large write faster
+	cached       bool // each host has a cache of its own, which the others do not update
 	mappable     bool // stores to a mapping do not disturb other ranks' writes
 }
 
@@ -84,8 +86,7 @@ func open(c *comm.Comm, name string, options Options, first func(*File) error) (
 		return nil, cmp.Or(err, private.Free())
 	}
 	if options.DeleteOnClose && c.Rank() == 0 {
-		path, _ := filepath.Abs(name) // the program may change its directory
-		f.doomed = cmp.Or(path, name)
+		f.doomed = f.path
 	}
 	f.pointer.serve(private.P2P)
 	return f, nil
@@ -134,9 +135,12 @@ func (f *File) inspect(options Options) error {
 	if info.IsDir() {
 		return errclass.BadFile.Errorf("%s is a directory", f.name)
 	}
-	if info.Mode().IsRegular() && options.Flag&os.O_SYNC == 0 {
+	if info.Mode().IsRegular() {
 		f.traits = traitsOf(f.os)
+		f.mappable = f.mappable && options.Flag&os.O_SYNC == 0
 	}
+	path, _ := filepath.Abs(f.os.Name())
+	f.path = cmp.Or(path, f.os.Name())
 	return nil
 }
 

@@ -77,7 +77,7 @@ func (f *File) AdvanceShared(size int) (int, error) {
 // AdvanceInOrder is AdvanceShared as if each rank called it in turn. It is collective.
 func (f *File) AdvanceInOrder(size int, refused error) (offset int, err error) {
 	err = f.collectively(func() error {
-		sizes, err := poll(f.comm, size, refused)
+		sizes, err := poll(f, size, refused)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (f *File) AdvanceInOrder(size int, refused error) (offset int, err error) {
 		if f.comm.Rank() == 0 {
 			start, err = f.pointer.advance(total)
 		}
-		starts, err := poll(f.comm, start, err)
+		starts, err := poll(f, start, err)
 		if err == nil {
 			offset += starts[0].value
 		}

@@ -16,6 +16,7 @@ func traitsOf(file *os.File) traits {
 	return traits{
 		// On ext4, accounting for blocks that are not yet allocated doubles the time of a large write.
 		preallocates: fs.Type == unix.EXT4_SUPER_MAGIC,
+		cached:       fs.Type == unix.NFS_SUPER_MAGIC,
 		// These have one copy of each page for all writers, and never need new room to rewrite it.
 		mappable: fs.Type == unix.EXT4_SUPER_MAGIC || fs.Type == unix.XFS_SUPER_MAGIC || fs.Type == unix.TMPFS_MAGIC,
 	}
