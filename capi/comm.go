@@ -34,6 +34,7 @@ func (c *Call) AsComm(p Param) *Comm {
 func wrapComm(core *comm.Comm) *Comm {
 	c := &Comm{Object: Object{kind: commKind}, core: core}
 	core.Face = c
+	core.P2P.Expose()
 	return c
 }
 

@@ -65,8 +65,8 @@ type Buffer = datatype.Buffer
 // AsBuffer decodes a buffer.
 func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	a, n, t := c.AsAddress(address), c.AsInt(count), datatypes.find(c.AsHandle(handle))
-	if t != nil && a.real() && uint(n|t.layout.Size()) <= math.MaxInt32 && t.layout.Dense() && t.committed.Load() {
-		return checkedKind(t.layout.Buffer(a.pointer(), n))
+	if t != nil && a.real() && uint(n|t.layout.Size()) <= math.MaxInt32 && t.layout.Dense() && t.committed.Load() && !process.checking {
+		return untyped(t.layout.Buffer(a.pointer(), n))
 	}
 	if n == 0 && c.AsHandle(handle) == abi.MPI_DATATYPE_NULL {
 		return Buffer{}
@@ -87,11 +87,17 @@ func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	return b
 }
 
-// checkedKind drops b's kind outside check mode, since working C programs are loose about types.
-func checkedKind(b Buffer) Buffer {
-	if !process.checking {
-		b.Kind = datatype.Untyped
+// bufferOf keeps the types of the elements only in check mode, since working C
+// programs are loose about them.
+func bufferOf(layout *datatype.Type, base Address, count int) Buffer {
+	if process.checking {
+		return layout.TypedBuffer(base.pointer(), count)
 	}
+	return untyped(layout.Buffer(base.pointer(), count))
+}
+
+func untyped(b Buffer) Buffer {
+	b.Kind = datatype.Untyped
 	return b
 }
 
@@ -112,7 +118,7 @@ func (t *Datatype) buffer(address Address, displacement, count int) (Buffer, err
 	case int(origin)+low < firstRealAddress:
 		return Buffer{}, errclass.Buffer.Errorf("null pointer, for %d bytes of data", count*t.layout.Size())
 	case origin.real():
-		return checkedKind(t.layout.Buffer(origin.pointer(), count)), nil
+		return bufferOf(t.layout, origin, count), nil
 	}
 	first, _ := t.layout.TrueBounds()
 	relative := t.relative.Load()
@@ -122,7 +128,7 @@ func (t *Datatype) buffer(address Address, displacement, count int) (Buffer, err
 		}
 		t.relative.Store(relative)
 	}
-	return checkedKind(relative.Buffer((origin + Address(first)).pointer(), count)), nil
+	return bufferOf(relative, origin+Address(first), count), nil
 }
 
 // TypeCommit is MPI_Type_commit. A layout is already in its final form when it is made.

@@ -43,7 +43,7 @@ func join() error {
 	}
 	if process.job == nil {
 		adoptEnvironment()
-		j, err := job.Join(job.Options{ForeignThreads: true})
+		j, err := job.Join(job.Options{ForeignThreads: true, Serial: func() bool { return !callbacksAnywhere() }, Flush: libc.Flush})
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/place"
@@ -28,7 +29,7 @@ func (callers) Describe(procedure int, caller uintptr) place.Place {
 
 // located adds the place of the call in f to the message of an error that ends the job.
 func (f *Frame) located(message string) string {
-	if where := debuginfo.Caller(uintptr(f.caller)).Where(); where != "" {
+	if where := debuginfo.Caller(uintptr(f.caller)).Where(); !strings.Contains(message, where) {
 		return message + "\n  called at " + where
 	}
 	return message

@@ -31,6 +31,7 @@ type Comm struct {
 func wrap(core *comm.Comm) *Comm {
 	c := &Comm{core: core}
 	core.Face = c
+	core.P2P.Expose()
 	return c
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/place"
 )
 
 // The classes of error, for [errors.Is].
@@ -67,6 +68,16 @@ func (e *OpError) Unwrap() error { return e.Err }
 func (c *Comm) fail(call string, peer int, tag Tag, err error) error {
 	if err == nil {
 		return nil
+	}
+	return c.opError(call, peer, tag, err)
+}
+
+// opError gives the place of the call in check mode, unless the cause does already.
+func (c *Comm) opError(call string, peer int, tag Tag, err error) error {
+	if c.core.Engine().Settings().Check {
+		if where := place.Here().Place().Where(); !strings.Contains(err.Error(), where) {
+			err = fmt.Errorf("%w\n  called at %s", err, where)
+		}
 	}
 	return &OpError{call, c.Rank(), peer, tag, err}
 }

@@ -31,6 +31,7 @@ type command struct {
 
 var commands = []command{
 	{"run", "run a job", []string{"mpiexec", "mpirun"}, runJob},
+	{"ps", "list running jobs, and what their ranks are doing", nil, showJobs},
 	{"info", "list the version and the settings", nil, info},
 	{"bench", "time common operations", nil, benchmark},
 	{"cc", "", []string{"mpicc"}, wrapper{"CC", "cc"}.run},

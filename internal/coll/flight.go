@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
@@ -23,13 +24,13 @@ func (o *operation) launch(l engine.Locked, s *step) {
 	c, tag := o.contextOf(s), o.turn.tagOf(o.seq)
 	var r engine.Request
 	if s.do == doSend {
-		m := engine.Outgoing{Data: s.left.buffer(), Dest: s.peer, Tag: tag, Stamp: uint64(s.stamp)}
+		m := engine.Outgoing{Data: o.remark(s, s.left.buffer()), Dest: s.peer, Tag: tag, Stamp: uint64(s.stamp)}
 		if l.SendNow(c, &m) {
 			return
 		}
 		r = l.Isend(c, &m)
 	} else {
-		m := engine.Incoming{Data: s.dst.buffer(), Source: s.peer, Tag: tag}
+		m := engine.Incoming{Data: s.dst.buffer(), Source: s.peer, Tag: tag, Grow: s.remark}
 		if s.do == doAbsorb {
 			m.Consumer = s
 		}
@@ -83,6 +84,10 @@ func (o *operation) land(l engine.Locked) bool {
 func (o *operation) inspect(s *step, status *engine.Status, err error) {
 	rank, theirs := o.turn.team.rank, stamp(status.Stamp)
 	class := errclass.Of(err)
+	if s.remark && s.do != doSend && err == nil {
+		o.compare(s, status)
+		return
+	}
 	if s.do != doSend && (err == nil || class == errclass.Truncate || class == errclass.Type) {
 		if theirs != s.stamp {
 			if cause := disagreement(rank, s.stamp, s.peer, theirs); cause != nil {
@@ -134,7 +139,7 @@ func (o *operation) excuse(l engine.Locked, s *step) {
 	ignore := func(engine.Locked, *engine.Status, error) {}
 	switch s.do {
 	case doSend:
-		l.Then(l.Isend(c, &engine.Outgoing{Dest: s.peer, Tag: tag, Stamp: uint64(o.notice)}), ignore)
+		l.Then(l.Isend(c, &engine.Outgoing{Data: o.remark(s, datatype.Buffer{}), Dest: s.peer, Tag: tag, Stamp: uint64(o.notice)}), ignore)
 	case doReceive, doAbsorb:
 		l.Then(l.Irecv(c, &engine.Incoming{Source: s.peer, Tag: tag}), ignore)
 	}

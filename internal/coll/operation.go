@@ -6,6 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	program "github.com/covey-mpi/covey/internal/place"
 )
 
 // An operation is a collective under way. It keeps its plan when it ends, for
@@ -29,6 +30,7 @@ type operation struct {
 	landed  int      // how many of them are complete
 	err     error
 	notice  stamp
+	site    program.Site // in check mode
 }
 
 var spareOperations = sync.Pool{New: func() any { return new(operation) }}
@@ -45,6 +47,9 @@ func (o *operation) begin(turn *Turn, seq uint64, c *Call) *operation {
 		o.turn, o.call, o.planned = turn, *c, false
 	}
 	o.seq, o.admitted, o.next = seq, false, 0
+	if turn.team.checking {
+		o.site = program.Here()
+	}
 	return o
 }
 

@@ -86,6 +86,7 @@ type step struct {
 	do         action
 	remote     bool // peer is in the remote group
 	theirsLeft bool // in doAbsorb; this rank's operand is in left either way
+	remark     bool // see compareCalls
 	peer       int
 	stamp      stamp
 
@@ -101,7 +102,8 @@ type plan struct {
 	messages    bool   // some step sends or receives
 	shared      bool   // some step uses the board
 	stamp       stamp
-	ownMismatch error // this rank's buffers disagree with each other
+	signature   uint64 // of the elements that the stamp counts, in check mode
+	ownMismatch error  // this rank's buffers disagree with each other
 }
 
 // A planner is what an algorithm sees: the call, the team, and the plan so far.

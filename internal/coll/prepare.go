@@ -55,20 +55,9 @@ func (p *planner) summarise() {
 	if p.bytes = agreed.Size; p.bytes > 0 {
 		p.stamp |= elementField.put(elementCode(agreed.Kind)) | sizeField.put(p.bytes)
 	}
-}
-
-// compareCalls emits a barrier. Its messages are stamped, so a rank that
-// disagrees is found even if the collective would not bring its data to another,
-// and a program that counts on a collective not to synchronise shows it.
-func (p *planner) compareCalls() {
-	if p.team.remote == nil {
-		p.all().disseminate()
-		return
+	if t.checking {
+		p.signature = agreed.Signature(p.bytes)
 	}
-	full := p.stamp
-	p.stamp = kindField.put(int(p.call.Kind))
-	interBarrier(p)
-	p.stamp = full
 }
 
 // stageReduction sets in and out. It returns the area where out belongs in the

@@ -30,6 +30,8 @@ const (
 	TagLost                   // to the launcher: the cause of Conn.Lost
 	TagSpawn                  // to the launcher: a Spawn, answered by a Spawned
 	TagFailed                 // to a rank, under --survive: a Failure
+	TagStatus                 // to a rank: a diagnose.Depth, answered by a diagnose.Status
+	TagJob                    // to the launcher, from rank 0: the number by which other jobs know this one
 )
 
 // A Message is the unit of the channel.

@@ -196,6 +196,8 @@ func (e *Engine) obey(p *peer, h *transport.Header, payload []byte) {
 		e.judgeCancel(p, h)
 	case opVerdict:
 		e.takeVerdict(e.requests.at(h.ID), h.Flags&flagCancelled != 0)
+	case opSite:
+		e.auditor.hear(p.proc, h.ID, payload)
 	case opThrottle:
 		p.eager = -1
 	case opResume:

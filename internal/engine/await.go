@@ -26,6 +26,10 @@ func Await(ctx context.Context, requests []Request, need int) error {
 	}
 	e.lock()
 	defer e.leave()
+	if _, timed := ctx.Deadline(); timed {
+		e.watch.deadlines++
+		defer e.watch.endDeadline()
+	}
 	if !e.await(requests, need, ctx.Done()) {
 		return ctx.Err()
 	}
@@ -93,6 +97,9 @@ func (e *Engine) reportOne(index int, r *request, report Report) {
 	if r == nil {
 		report(index, &emptyStatus, nil)
 		return
+	}
+	if r.extras != nil {
+		e.closeAudit(r)
 	}
 	report(index, &r.status, r.err)
 	r.reported = true

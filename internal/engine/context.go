@@ -29,6 +29,8 @@ type Context struct {
 	rank    int
 	id      ContextID
 	peerIDs []ContextID // of plane 0; nil if all equal this rank's
+
+	exposed, checked bool // see Expose
 }
 
 // ReserveID returns an id that this rank does not use, and holds it until a
@@ -82,7 +84,7 @@ func (l Locked) NewContext(rank int, peers *group.Group, id ContextID, peerIDs [
 // starts with c's Owner, and lasts as long as plane 0.
 func (c *Context) Plane(n int) *Context {
 	plane := *c
-	plane.id = c.id - c.id%Planes + ContextID(n)
+	plane.id, plane.exposed, plane.checked = c.id-c.id%Planes+ContextID(n), false, false
 	return &plane
 }
 

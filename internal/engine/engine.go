@@ -84,6 +84,9 @@ type Engine struct {
 	// sharesCPU says that spinning would keep the CPU from a peer.
 	sharesCPU bool
 	rival     rival
+
+	watch   watch
+	auditor auditor
 }
 
 // New starts an engine.

@@ -33,6 +33,7 @@ const (
 	opVerdict        // answers opCancel
 	opThrottle       // the receiver is over its budget: send only offers
 	opResume         // withdraws opThrottle
+	opSite           // in check mode, a piece of the name of the sender's site ID
 )
 
 const (

@@ -30,6 +30,8 @@ func (l *latch) lock() {
 	}
 }
 
+func (l *latch) tryLock() bool { return l.held.CompareAndSwap(0, 1) }
+
 func (l *latch) unlock() { cpu.Release(&l.held, 0) }
 
 func (l *latch) wanted() bool { return l.contenders.Load() != 0 }

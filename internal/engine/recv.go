@@ -60,7 +60,7 @@ const (
 // recvAtOnce is the path of most blocking receives: the engine has nothing else to
 // do, and the source's next frame is the whole message. It needs no request.
 func (e *Engine) recvAtOnce(c *Context, m *Incoming, status *Status) bool {
-	if uint(m.Source) >= uint(c.Size()) || m.Consumer != nil || e.posted.Len()|e.unexpected.Len() != 0 ||
+	if uint(m.Source) >= uint(c.Size()) || m.Consumer != nil || c.checked || e.posted.Len()|e.unexpected.Len() != 0 ||
 		e.anyLost || e.waiting.poller != nil || e.unfinished() {
 		return false
 	}
@@ -129,6 +129,9 @@ func (e *Engine) newRecv(c *Context, m *Incoming) *request {
 	r.status.Source, r.status.Tag = m.Source, m.Tag
 	if m.Consumer != nil {
 		r.extend().consumer = m.Consumer
+	}
+	if c.checked {
+		e.auditRecv(r)
 	}
 	return r
 }

@@ -90,6 +90,9 @@ func (r *request) result(status *Status) error {
 		setStatus(status, &emptyStatus)
 		return nil
 	}
+	if r.extras != nil {
+		r.engine.closeAudit(r)
+	}
 	setStatus(status, &r.status)
 	r.reported = true
 	return r.err

@@ -103,7 +103,7 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 // sendAtOnce is the path of most messages: a small, contiguous standard send to a
 // peer that has room. It returns the peer, or nil if the message needs more.
 func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
-	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Data.Type != nil || m.Urgent {
+	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Data.Type != nil || m.Urgent || c.checked {
 		return nil
 	}
 	p := e.peer(c.peers.Proc(m.Dest))
@@ -147,6 +147,9 @@ func (e *Engine) startSend(c *Context, m *Outgoing, flags uint8) *request {
 	}
 	if m.Urgent {
 		r.flags |= transport.Urgent
+	}
+	if c.checked {
+		e.auditSend(r, p, m)
 	}
 	r.peer, r.awaits = p, eventEnvelope
 	e.sent.count(m.Data.Size)

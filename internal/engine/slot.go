@@ -88,6 +88,8 @@ type extras struct {
 	allowance *Allowance
 	ticket    uint64 // of the allowance
 
+	audit *audit // in check mode
+
 	nextFree *extras
 }
 
@@ -232,6 +234,7 @@ func (e *Engine) recycleDetached(r *request) {
 func (e *Engine) recycle(r *request) {
 	t := &e.requests
 	if x := r.extras; x != nil {
+		e.auditor.release(x.audit)
 		*x = extras{nextFree: t.freeExtras}
 		t.freeExtras = x
 	}

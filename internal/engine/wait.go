@@ -13,6 +13,7 @@ type waiter struct {
 	// since is when it first parked, or zero.
 	since      time.Duration
 	prev, next *waiter
+	whereabouts
 }
 
 // waiting is the engine's account of its waiters. At most one polls. The others
@@ -131,6 +132,7 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 func (e *Engine) park(w *waiter, expired <-chan struct{}) {
+	e.locate(w)
 	if w.since == 0 {
 		w.since = now()
 	}

@@ -32,12 +32,19 @@ type Job struct {
 	contact contact
 	leaving atomic.Bool // it has sent all that it had to, and waits for the others
 	ending  atomic.Bool // the job is being ended, which happens for one cause only
+
+	finalising   atomic.Bool
+	stopWatching func() // of a job of one
 }
 
 // Options say what kind of program joins.
 type Options struct {
 	// ForeignThreads is [engine.Config.ForeignThreads].
 	ForeignThreads bool
+	// Serial, if set, reports whether the program calls from one thread at a time.
+	Serial func() bool
+	// Flush, if set, writes out the program's buffered output.
+	Flush func()
 }
 
 // Join joins the job of the launcher that started this process, or makes a job
@@ -65,6 +72,7 @@ func Join(options Options) (*Job, error) {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", j.PMI.Rank, err)
 	}
 	j.start(config)
+	j.offerStatus(options)
 	return j, nil
 }
 
@@ -87,6 +95,10 @@ func (j *Job) start(config engine.Config) {
 // serving, since a peer may yet cancel a send or fetch a buffered one.
 func (j *Job) Finalize() error {
 	defer jobs.Delete(j.Engine)
+	if j.stopWatching != nil {
+		j.stopWatching()
+	}
+	j.finalising.Store(true)
 	err := j.Engine.Drain()
 	if j.ending.Load() {
 		select {} // It must not pass for a rank that has finished its work.
@@ -97,6 +109,9 @@ func (j *Job) Finalize() error {
 		err = j.party.gather()
 	case j.PMI != nil:
 		err = j.leave()
+	}
+	if err == nil {
+		err = j.Engine.Faults()
 	}
 	return errors.Join(err, j.Engine.Close())
 }

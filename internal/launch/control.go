@@ -23,6 +23,7 @@ var errRankGone = errors.New("the rank has ended")
 func (l *launcher) serveControl() {
 	l.handlers = map[control.Tag]handler{
 		control.TagHello: func(from *rank, _ []byte, reply func([]byte, error)) {
+			from.greeted = true
 			reply(slices.Concat(l.secret[:], []byte(from.job.parent)), nil)
 		},
 		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
@@ -35,6 +36,7 @@ func (l *launcher) serveControl() {
 			reply(nil, nil)
 		},
 		control.TagSpawn: l.spawn,
+		control.TagJob:   l.nameJob,
 	}
 }
 

@@ -97,7 +97,7 @@ func (l *launcher) signalAll(signal string) {
 
 func (l *launcher) timeOut() {
 	if l.decide(codeTimeout, fmt.Sprintf("the job timed out after %v", l.spec.Settings.Timeout)) {
-		l.terminate("SIGTERM", l.spec.Settings.Grace)
+		l.showRanks(func() { l.terminate("SIGTERM", l.spec.Settings.Grace) })
 	}
 }
 

@@ -41,6 +41,7 @@ type rank struct {
 	stdout, stderr *console.Stream
 	asked          map[uint32]func([]byte, error) // see ask
 	lastAsked      uint32
+	greeted        bool // it has opened its control channel
 }
 
 // submit starts a mapped job, once every host of it has an agent: a job never

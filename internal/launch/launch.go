@@ -61,6 +61,7 @@ type launcher struct {
 	numbered int32
 
 	handlers map[control.Tag]handler
+	named    map[uint64]*job // see nameJob
 	ending
 }
 
@@ -70,7 +71,7 @@ type launcher struct {
 func Run(spec *Spec) (code int, err error) {
 	l := &launcher{
 		spec: spec, cluster: plan.Cluster{Default: spec.Hosts, Policy: spec.Policy},
-		posted: oob.NewQueue[func()](), stdin: oob.NewWindow(), ranks: map[int32]*rank{},
+		posted: oob.NewQueue[func()](), stdin: oob.NewWindow(), ranks: map[int32]*rank{}, named: map[uint64]*job{},
 	}
 	first, err := l.cluster.Map(spec.Programs)
 	if err != nil {
@@ -101,7 +102,9 @@ func Run(spec *Spec) (code int, err error) {
 		l.after(spec.Settings.Timeout, l.timeOut)
 	}
 	l.submit(&job{Job: first})
+	stopObserving := l.observe()
 	l.loop()
+	stopObserving()
 	return l.finish(), nil
 }
 

@@ -85,6 +85,10 @@ type Link interface {
 	// Flush pushes out frames that were held back to share a system call, and
 	// reports whether all have left this process. Frames leave soon without it.
 	Flush() bool
+
+	// Tally returns two counts that only grow, and wrap. Summed over both ends of
+	// the pair they are equal just when all that was sent has been delivered.
+	Tally() (sent, delivered uint32)
 }
 
 // A Peeker is a link whose incoming frames can be read without a Poll.

@@ -39,8 +39,13 @@ func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Opti
 	for _, apply := range opts {
 		apply(&o)
 	}
+	jobs := job.InProcess(size, o.Settings)
+	defer job.Watch(jobs, func(notice string) { t.Log(notice) }, func(report string) {
+		t.Error(report)
+		jobs[0].Interrupt(errStuck)
+	})()
 	var ranks sync.WaitGroup
-	for rank, j := range job.InProcess(size, o.Settings) {
+	for rank, j := range jobs {
 		ranks.Go(func() {
 			ran := false
 			t.Run(fmt.Sprint("rank", rank), func(t *testing.T) {
@@ -54,6 +59,8 @@ func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Opti
 	}
 	ranks.Wait()
 }
+
+var errStuck = errors.New("no rank could go on")
 
 func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
 	returned := false

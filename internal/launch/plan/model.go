@@ -107,16 +107,21 @@ func (j *Job) Print(w io.Writer) error {
 	fmt.Fprintln(table, "RANK\tHOST\tLOCAL\tPROGRAM")
 	commands := make([]string, len(j.Programs))
 	for i, program := range j.Programs {
-		words := make([]string, len(program.Argv))
-		for k, word := range program.Argv {
-			if words[k] = strconv.Quote(word); word != "" && words[k] == `"`+word+`"` && !strings.Contains(word, " ") {
-				words[k] = word
-			}
-		}
-		commands[i] = strings.Join(words, " ")
+		commands[i] = Quoted(program.Argv)
 	}
 	for _, p := range j.Processes {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", p.Label(), p.Host.Name, p.LocalRank, commands[p.Program])
 	}
 	return table.Flush()
+}
+
+// Quoted returns a command as one line, with quotes around the words that need them.
+func Quoted(argv []string) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		if words[i] = strconv.Quote(word); word != "" && words[i] == `"`+word+`"` && !strings.Contains(word, " ") {
+			words[i] = word
+		}
+	}
+	return strings.Join(words, " ")
 }

@@ -108,6 +108,7 @@ func (t *Transport) Poll() bool {
 		f := &t.reading.frames[t.next]
 		more = r.Deliver(f.from.from.proc, &f.header, t.reading.bytes[t.offset:][:f.length])
 		t.offset += f.length
+		f.from.delivered.Add(1)
 		if f.header.Flags&transport.Urgent != 0 {
 			f.from.urgent.Add(-1)
 		}

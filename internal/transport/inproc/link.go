@@ -8,10 +8,12 @@ import (
 )
 
 type link struct {
-	from, to *Transport
-	urgent   atomic.Int32 // urgent frames not yet delivered
-	refused  bool
-	noted    bool // it is in from.stalled
+	from, to  *Transport
+	urgent    atomic.Int32 // urgent frames not yet delivered
+	sent      uint32
+	delivered atomic.Uint32
+	refused   bool
+	noted     bool // it is in from.stalled
 }
 
 func (l *link) Limits() transport.Limits { return transport.Limits{Frame: frameMax, Push: pushMax} }
@@ -42,6 +44,7 @@ func (l *link) append(h *transport.Header, payload []byte) {
 		l.urgent.Add(1)
 		l.note()
 	}
+	l.sent++
 	to := l.to
 	to.mu.Lock()
 	to.inbox.frames = append(to.inbox.frames, frame{*h, l, len(payload)})
@@ -73,3 +76,5 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 }
 
 func (l *link) Flush() bool { return true }
+
+func (l *link) Tally() (sent, delivered uint32) { return l.sent, l.delivered.Load() }

@@ -136,3 +136,5 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 }
 
 func (l *link) Flush() bool { return true }
+
+func (l *link) Tally() (sent, delivered uint32) { return l.produced, l.consumed }

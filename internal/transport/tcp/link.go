@@ -49,6 +49,8 @@ type link struct {
 	appetite int              // the size of the next read into in
 	ackDue   bool
 	queued   bool // the link is in t.ready
+
+	sent, begun uint32 // records
 }
 
 func (l *link) Limits() transport.Limits {
@@ -125,7 +127,10 @@ func (l *link) Flush() bool {
 	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() || l.broken)
 }
 
+func (l *link) Tally() (sent, delivered uint32) { return l.sent, l.begun - uint32(min(l.expected, 1)) }
+
 func (l *link) queueHeader(word uint32, h *transport.Header) {
+	l.sent++
 	if l.burst == l.t.burst && l.streak >= nagleStreak-2 {
 		word |= wantsAck
 	}

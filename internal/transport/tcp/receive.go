@@ -105,12 +105,14 @@ func (l *link) takeRecord(data []byte) (used int, err error) {
 	}
 	l.ackDue = flags&wantsAck != 0
 	if flags&isPiece != 0 {
+		l.begun++
 		l.expected = length
 		return headerSize, nil
 	}
 	if len(data) < headerSize+length {
 		return 0, nil
 	}
+	l.begun++
 	l.deliver(data[headerSize : headerSize+length])
 	return headerSize + length, nil
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strconv"
+	"text/tabwriter"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/launch/ps"
+)
+
+func showJobs(called string, args []string) error {
+	flags := flag.NewFlagSet(called, flag.ContinueOnError)
+	synopsis := called + " [JOB]\n\nLists your jobs that were launched from this host, or shows what each rank of one is doing."
+	if err := parseFlags(flags, synopsis, args); err != nil {
+		return err
+	}
+	if flags.NArg() == 0 {
+		return listJobs()
+	}
+	pid, err := strconv.Atoi(flags.Arg(0))
+	if err != nil || flags.NArg() > 1 {
+		return usageError{fmt.Errorf("give one number from the JOB column of %s", called)}
+	}
+	job, err := ps.Find(pid)
+	if err == nil {
+		_, err = fmt.Println(diagnose.Table(job.Ranks))
+	}
+	return err
+}
+
+func listJobs() error {
+	jobs, err := ps.List()
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "JOB\tRANKS\tHOSTS\tTIME\tCOMMAND")
+	for _, j := range jobs {
+		if j.Size == 0 {
+			fmt.Fprintf(table, "%d\t-\t-\t-\t(no answer; is it suspended?)\n", j.PID)
+		} else {
+			fmt.Fprintf(table, "%d\t%d\t%d\t%v\t%s\n", j.PID, j.Size, j.Hosts, j.Age.Round(time.Second), plan.Quoted(j.Command))
+		}
+	}
+	return table.Flush()
+}

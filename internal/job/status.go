@@ -1,0 +1,172 @@
+package job
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+const (
+	// lockPatience is how long a status waits for the engine, which a program's
+	// callback may hold for any time.
+	lockPatience = 300 * time.Millisecond
+	// settleTime lets the waiters that an inspection has woken go back to sleep.
+	settleTime = 10 * time.Millisecond
+)
+
+// A witness is a job as it answers questions about its state.
+type witness struct {
+	*Job
+	activity func() diagnose.Activity
+	// serial reports that only one thread at a time may be in MPI.
+	serial func() bool
+}
+
+// offerStatus answers the launcher's questions, or watches a job of one itself.
+func (j *Job) offerStatus(options Options) {
+	var census diagnose.Census
+	var mu sync.Mutex
+	w := witness{Job: j, serial: func() bool { return options.Serial != nil && options.Serial() }}
+	w.activity = func() diagnose.Activity {
+		mu.Lock()
+		defer mu.Unlock()
+		most := census.Take()
+		if options.ForeignThreads && !w.serial() && most < diagnose.Active {
+			most = max(most, diagnose.Threads())
+		}
+		return most
+	}
+	switch {
+	case j.Control != nil:
+		j.Control.Handle(control.TagStatus, func(data []byte) ([]byte, error) {
+			if len(data) != 1 {
+				return nil, errors.New("the question is malformed")
+			}
+			return json.Marshal(w.status(diagnose.Depth(data[0])))
+		})
+		if j.Engine.Self() == 0 {
+			// A broken channel ends this process by itself.
+			_ = j.Control.Send(control.TagJob, binary.LittleEndian.AppendUint64(nil, j.Engine.Identify(0).Job))
+		}
+	case j.Engine.Size() == 1:
+		solo := &localJob{ranks: []witness{w}, notice: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
+		solo.end = func(text string) {
+			if options.Flush != nil {
+				options.Flush()
+			}
+			j.abortUnaided(1, text)
+			os.Exit(1)
+		}
+		j.stopWatching = solo.watch(j.Engine.Settings())
+	}
+}
+
+// status describes the rank.
+func (w witness) status(depth diagnose.Depth) diagnose.Status {
+	s := w.inspect(depth)
+	if depth == diagnose.Full && !s.Stuck {
+		time.Sleep(settleTime)
+		s = w.inspect(depth)
+	}
+	s.Resolve()
+	return s
+}
+
+func (w witness) inspect(depth diagnose.Depth) diagnose.Status {
+	in, ok := w.askEngine(depth)
+	s := in.Status
+	switch {
+	case !ok:
+	case w.finalising.Load():
+		s.State, s.Certain = diagnose.Finalised, true
+	case !s.Stuck || in.Callers == 0 && !in.Watched:
+		s.Stuck = false
+	default:
+		activity := w.activity()
+		if in.Callers == 0 && activity == diagnose.Blocked {
+			s.State, s.Waits = diagnose.Waiting, append(s.Waits, in.Channels)
+		}
+		s.Stuck = activity < diagnose.Active && (in.Callers > 0 || activity == diagnose.Blocked)
+		s.Alone, s.Certain = activity == diagnose.None, w.serial() && in.Callers == 1
+	}
+	return s
+}
+
+func (w witness) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
+	answer := make(chan engine.Inspection, 1)
+	go func() {
+		settled := w.Engine.Settle()
+		in := w.Engine.Inspect(depth)
+		in.Stuck = in.Stuck && settled
+		answer <- in
+	}()
+	select {
+	case in := <-answer:
+		return in, true
+	case <-time.After(lockPatience):
+		self := w.Engine.Identify(w.Engine.Self())
+		return engine.Inspection{Status: diagnose.Status{Process: diagnose.Process{Job: self.Job, Rank: int(self.Rank)}, State: diagnose.Communicating}}, false
+	}
+}
+
+// A localJob is a [diagnose.Job] whose ranks are all in this process.
+type localJob struct {
+	ranks       []witness
+	notice, end func(text string)
+	// begin, if set, is called before each round of questions.
+	begin func()
+}
+
+// Watch looks for a deadlock among in-process ranks, which the calling goroutine
+// is about to start, until stop is called. It calls end if they are certain to
+// be stuck, or have been for the grace of check mode.
+func Watch(ranks []*Job, notice, end func(text string)) (stop func()) {
+	census := diagnose.CensusFromHere()
+	var take func() diagnose.Activity
+	l := &localJob{notice: notice, end: end, begin: func() { take = sync.OnceValue(census.Take) }}
+	for _, j := range ranks {
+		l.ranks = append(l.ranks, witness{j, func() diagnose.Activity { return take() }, func() bool { return false }})
+	}
+	s := *ranks[0].Engine.Settings()
+	s.Check = true
+	return l.watch(&s)
+}
+
+func (l *localJob) watch(s *settings.Settings) (stop func()) {
+	var running sync.WaitGroup
+	stopped := make(chan struct{})
+	running.Go(func() { diagnose.NewWatcher(l, s).Run(stopped) })
+	return func() {
+		close(stopped)
+		running.Wait()
+	}
+}
+
+func (l *localJob) Ask(_, rank int) diagnose.Status {
+	return l.ask(l.ranks[rank:rank+1], diagnose.Brief)[0]
+}
+
+func (l *localJob) AskAll(depth diagnose.Depth) []diagnose.Status { return l.ask(l.ranks, depth) }
+
+func (l *localJob) ask(ranks []witness, depth diagnose.Depth) (all []diagnose.Status) {
+	if l.begin != nil {
+		l.begin()
+	}
+	for _, w := range ranks {
+		all = append(all, w.status(depth))
+	}
+	return all
+}
+
+func (l *localJob) Ended(uint64) bool  { return false }
+func (l *localJob) Notice(text string) { l.notice(text) }
+func (l *localJob) End(text string)    { l.end(text) }

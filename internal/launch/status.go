@@ -1,0 +1,157 @@
+package launch
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/launch/ps"
+)
+
+// answerTime is how long a table of the ranks waits for one that may be stopped.
+const answerTime = 2 * time.Second
+
+// silent is the state of a rank that did not answer in time.
+const silent diagnose.State = "no answer"
+
+// unheard are the states of ranks that are not asked.
+var unheard = map[plan.State]diagnose.State{
+	plan.Mapped: "starting", plan.Starting: "starting", plan.Running: "not in MPI", plan.Joined: silent,
+	plan.Finalized: diagnose.Finalised, plan.Exited: "exited", plan.Ended: "exited",
+}
+
+// survey asks ranks for their status, and calls done on the loop when all have
+// answered or, unless it is zero, the limit has passed.
+func (l *launcher) survey(ranks []*rank, depth diagnose.Depth, limit time.Duration, done func([]diagnose.Status)) {
+	statuses, missing := make([]diagnose.Status, len(ranks)), 1
+	finish := func() {
+		if done != nil {
+			done(slices.Clone(statuses))
+			done = nil
+		}
+	}
+	arrived := func() {
+		if missing--; missing == 0 {
+			finish()
+		}
+	}
+	for i, r := range ranks {
+		s := &statuses[i]
+		s.Rank, s.State, s.Spawn, s.Host, s.PID = r.Rank, unheard[r.State], r.job.Number, r.Host.Name, r.PID
+		if r.State != plan.Joined || !r.greeted {
+			continue
+		}
+		missing++
+		l.ask(r, control.TagStatus, []byte{byte(depth)}, func(data []byte, err error) {
+			if err != nil || json.Unmarshal(data, s) != nil {
+				s.State, s.Stuck = unheard[r.State], false
+				if r.State == plan.Joined { // It has begun to join, and does not answer yet.
+					s.State = unheard[plan.Starting]
+				}
+			}
+			arrived()
+		})
+	}
+	if arrived(); limit > 0 {
+		l.after(limit, finish)
+	}
+}
+
+// showRanks prints what each rank is doing, if any has begun MPI, and then calls next.
+func (l *launcher) showRanks(next func()) {
+	if !slices.ContainsFunc(l.live(), func(r *rank) bool { return r.greeted }) {
+		next()
+		return
+	}
+	l.survey(l.live(), diagnose.Full, answerTime, func(ranks []diagnose.Status) {
+		l.note("the time is up, and this is what the ranks were doing:\n%s", diagnose.Table(ranks))
+		next()
+	})
+}
+
+// nameJob learns the number by which other jobs know that of a rank.
+func (l *launcher) nameJob(from *rank, data []byte, _ func([]byte, error)) {
+	if len(data) == 8 {
+		l.named[binary.LittleEndian.Uint64(data)] = from.job
+	}
+}
+
+// An observer is the launcher as seen from other goroutines: by the watcher, and
+// by "covey ps". Once the job is over, its questions get zero values.
+type observer struct {
+	*launcher
+	over  chan struct{}
+	since time.Time
+}
+
+// observe starts to watch for deadlocks and to answer "covey ps".
+func (l *launcher) observe() (stop func()) {
+	o := observer{l, make(chan struct{}), time.Now()}
+	go diagnose.NewWatcher(o, &l.spec.Settings).Run(o.over)
+	stopServing := ps.Serve(o.describe)
+	return func() {
+		close(o.over)
+		stopServing()
+	}
+}
+
+// onLoop has the loop call f, and returns what f, now or later, gives to answer.
+func onLoop[T any](o observer, f func(answer func(T))) (result T) {
+	answered := make(chan T, 1)
+	o.post(func() { f(func(value T) { answered <- value }) })
+	select {
+	case result = <-answered:
+	case <-o.over:
+	}
+	return result
+}
+
+func (o observer) ask(depth diagnose.Depth, wanted func(*rank) bool) []diagnose.Status {
+	return onLoop(o, func(answer func([]diagnose.Status)) {
+		var ranks []*rank
+		for _, r := range o.ranks {
+			if r.State < plan.Exited && o.decided == nil && wanted(r) {
+				ranks = append(ranks, r)
+			}
+		}
+		slices.SortFunc(ranks, func(a, b *rank) int { return plan.Compare(a.Process, b.Process) })
+		o.survey(ranks, depth, 0, answer)
+	})
+}
+
+func (o observer) Ask(spawn, number int) diagnose.Status {
+	if found := o.ask(diagnose.Brief, func(r *rank) bool { return r.job.Number == spawn && r.Rank == number }); len(found) > 0 {
+		return found[0]
+	}
+	return diagnose.Status{Stuck: true} // It is gone, so it is not what keeps the job going.
+}
+
+func (o observer) AskAll(depth diagnose.Depth) []diagnose.Status {
+	return o.ask(depth, func(*rank) bool { return true })
+}
+
+func (o observer) Ended(id uint64) bool {
+	return onLoop(o, func(answer func(bool)) { answer(o.named[id] != nil && o.named[id].State == plan.Ended) })
+}
+
+func (o observer) Notice(text string) { o.post(func() { o.note("%s", text) }) }
+func (o observer) End(text string)    { o.post(func() { o.fail(1, "%s", text) }) }
+
+func (o observer) describe(withRanks bool) ps.Job {
+	return onLoop(o, func(answer func(ps.Job)) {
+		j := ps.Job{PID: os.Getpid(), Age: time.Since(o.since), Size: len(o.ranks), Hosts: len(o.cluster.Hosts), Command: o.spec.Programs[0].Argv}
+		if !withRanks {
+			answer(j)
+			return
+		}
+		o.survey(o.live(), diagnose.Full, answerTime, func(ranks []diagnose.Status) {
+			j.Ranks = ranks
+			answer(j)
+		})
+	})
+}
