@@ -7,7 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
-// On the wire, a record is a word of flags and length, a header, and a payload,
+// On the wire, a record is a word of flag and length, a header, and a payload,
 // in little-endian order. The payload is a whole frame or a piece of a stream.
 const (
 	headerSize = 32
@@ -16,8 +16,7 @@ const (
 	// maxPiece bounds how long a stream keeps other frames waiting.
 	maxPiece = 4 << 20
 
-	isPiece  = 1 << 31
-	wantsAck = 1 << 30 // the sender's kernel holds more until this is acknowledged
+	isPiece = 1 << 31
 )
 
 func putHeader(dst []byte, word uint32, h *transport.Header) {
@@ -33,8 +32,8 @@ func putHeader(dst []byte, word uint32, h *transport.Header) {
 	dst[30], dst[31] = h.Op, h.Flags
 }
 
-// parseHeader fills h, and returns the record's flags and its payload's length.
-func parseHeader(src []byte, h *transport.Header) (flags uint32, length int, err error) {
+// parseHeader fills h, and says whether the payload is a piece, and how long.
+func parseHeader(src []byte, h *transport.Header) (piece bool, length int, err error) {
 	_ = src[headerSize-1]
 	order := binary.LittleEndian
 	word := order.Uint32(src)
@@ -46,14 +45,13 @@ func parseHeader(src []byte, h *transport.Header) (flags uint32, length int, err
 	h.Kind = order.Uint16(src[28:])
 	h.Op, h.Flags = src[30], src[31]
 
-	flags = word & (isPiece | wantsAck)
-	length = int(word &^ flags)
+	piece, length = word&isPiece != 0, int(word&^isPiece)
 	limit := maxFrame
-	if flags&isPiece != 0 {
+	if piece {
 		limit = maxPiece
 	}
 	if length > limit {
-		return 0, 0, fmt.Errorf("it sent a record of %d bytes, and the limit is %d", length, limit)
+		return false, 0, fmt.Errorf("it sent a record of %d bytes, and the limit is %d", length, limit)
 	}
-	return flags, length, nil
+	return piece, length, nil
 }

@@ -16,9 +16,10 @@ const (
 	batchSize = largeBuffer - maxFrame - headerSize
 	// burstGap is the pause that ends a burst: about the cost of one write.
 	burstGap = 5 * time.Microsecond
-	// From its nagleStreak-th write in a row, a link lets the kernel merge
-	// packets. That is what speeds a run of blocking sends, each of which flushes.
-	nagleStreak = 4
+	// Each blocking send flushes, at the cost of a packet. From the longRun-th
+	// in a row the kernel merges them. That may delay the last by a tick of the
+	// watcher, which is less than the run has taken by then.
+	longRun = 256
 )
 
 var origin = time.Now()
@@ -35,20 +36,19 @@ type link struct {
 
 	out      buffer
 	reserved int
-	ahead    int  // while a piece is owed, the bytes of out that come before it
-	owed     int  // bytes of a piece whose header is queued or sent
-	full     bool // the kernel has no room, and will say when it has
-	holding  bool // the link is in t.held
-	nagling  bool
+	ahead    int    // while a piece is owed, the bytes of out that come before it
+	owed     int    // bytes of a piece whose header is queued or sent
+	full     bool   // the kernel has no room, and will say when it has
+	holding  bool   // the link is in t.held
+	corked   bool   // the kernel holds a packet that is not full
 	burst    uint64 // the last burst in which it wrote
-	streak   int    // its writes in that burst
+	streak   int    // its flushes in bursts since the peer was last heard
 
 	in       buffer
 	header   transport.Header // of the record being received
 	expected int              // bytes of a piece still to come
 	appetite int              // the size of the next read into in
-	ackDue   bool
-	queued   bool // the link is in t.ready
+	queued   bool             // the link is in t.ready
 
 	sent, begun uint32 // records
 }
@@ -58,14 +58,14 @@ func (l *link) Limits() transport.Limits {
 }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
+	if len(payload) >= gatherSize && l.out.len() == 0 && l.owed == 0 && !l.inBurst() {
+		l.queueHeader(uint32(len(payload)), h)
+		l.out.append(payload[l.write(payload, false):])
+		return true
+	}
 	room := l.Reserve(len(payload))
 	if room == nil {
 		return false
-	}
-	if len(payload) >= gatherSize && l.out.len() == 0 && l.owed == 0 && !l.inBurst() {
-		l.queueHeader(uint32(len(payload)), h)
-		l.writeOrQueue(payload)
-		return true
 	}
 	copy(room, payload)
 	l.Commit(h)
@@ -74,7 +74,7 @@ func (l *link) Send(h *transport.Header, payload []byte) bool {
 
 func (l *link) Reserve(n int) []byte {
 	if l.out.free() < headerSize+n {
-		if l.write(nil); l.out.free() < headerSize+n {
+		if l.push(); l.out.free() < headerSize+n {
 			return nil
 		}
 	}
@@ -88,41 +88,40 @@ func (l *link) Commit(h *transport.Header) {
 	l.out.end += l.reserved
 	switch {
 	case l.full:
-	case l.wire != nil && l.out.len() < batchSize && (waiting || h.Flags&transport.More != 0 || l.inBurst()):
+	case l.out.len() >= batchSize:
+		l.write(nil, true)
+	case l.wire != nil && (waiting || h.Flags&transport.More != 0 || l.inBurst()):
 		l.hold()
 	default:
-		l.write(nil)
+		l.push()
 	}
 }
 
 func (l *link) Stream(h *transport.Header, data []byte) int {
 	taken := 0
-	for taken < len(data) {
-		if l.owed == 0 {
-			if l.Reserve(transport.Grain) == nil {
-				break
-			}
-			// Its first bytes go with the header, so that a piece is never
-			// announced by a call that takes nothing.
-			length := min(len(data)-taken, maxPiece)
-			first := min(length, transport.Grain)
-			l.inBurst()
-			l.queueHeader(isPiece|uint32(length), h)
-			l.out.append(data[taken : taken+first])
-			taken += first
-			l.ahead, l.owed = l.out.len(), length-first
+	if l.owed == 0 {
+		if l.Reserve(transport.Grain) == nil {
+			return 0
 		}
-		taken += l.write(data[taken : taken+l.owed])
-		if l.owed > 0 {
-			break
-		}
+		// Its first bytes go with the header, so that a piece is never
+		// announced by a call that takes nothing.
+		length := min(len(data), maxPiece)
+		taken = min(length, transport.Grain)
+		l.queueHeader(isPiece|uint32(length), h)
+		l.out.append(data[:taken])
+		l.ahead, l.owed = l.out.len(), length-taken
 	}
-	return taken
+	end := taken + l.owed
+	return taken + l.write(data[taken:end], l.inBurst() || end < len(data))
 }
 
 func (l *link) Flush() bool {
 	if l.out.len() > 0 || l.full {
-		l.write(nil)
+		l.streak++
+		l.unhold()
+		l.write(nil, l.streak >= longRun)
+	} else if l.owed == 0 && l.streak < longRun {
+		l.setCork(false)
 	}
 	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() || l.broken)
 }
@@ -131,9 +130,6 @@ func (l *link) Tally() (sent, delivered uint32) { return l.sent, l.begun - uint3
 
 func (l *link) queueHeader(word uint32, h *transport.Header) {
 	l.sent++
-	if l.burst == l.t.burst && l.streak >= nagleStreak-2 {
-		word |= wantsAck
-	}
 	putHeader(l.out.room(headerSize), word, h)
 	l.out.end += headerSize
 }
@@ -155,29 +151,42 @@ func (l *link) hold() {
 	l.t.watcher.setBacklog(true)
 }
 
+// unhold spares the program a needless poll, in the usual case that the link
+// was the only one held.
+func (l *link) unhold() {
+	if t := l.t; l.holding && !l.corked && len(t.held) == 1 {
+		l.holding, t.held = false, t.held[:0]
+		t.watcher.setBacklog(len(t.ready) > 0)
+	}
+}
+
 func (l *link) endBurst() (moved bool) {
-	moved = l.out.len() > 0 && !l.full
-	if moved {
-		l.write(nil)
+	if l.owed == 0 {
+		if moved = l.out.len() > 0 && !l.full; moved {
+			l.push()
+		}
+		l.setCork(false)
 	}
-	if l.nagling && l.wire != nil {
-		l.socket.setNagle(false)
-	}
-	l.holding, l.nagling, l.streak = false, false, 0
+	l.holding = false
 	return moved
 }
 
-// writeOrQueue sends the payload whose header is last in out.
-func (l *link) writeOrQueue(payload []byte) {
-	l.out.append(payload[l.write(payload):])
+func (l *link) setCork(on bool) {
+	if on != l.corked {
+		l.corked = on
+		l.socket.setCork(on)
+	}
 }
 
+func (l *link) push() { l.write(nil, false) }
+
 // write gives the kernel what is queued and then data, and returns how much of
-// data it took. While a piece is owed, data is nil or the rest of that piece.
-func (l *link) write(data []byte) int {
+// data it took. While a piece is owed, data is the next part of that piece. If
+// more is to follow, the kernel keeps what does not fill a packet.
+func (l *link) write(data []byte, more bool) int {
 	if l.broken {
 		l.out.discard()
-		l.ahead, l.owed = 0, 0
+		l.owed = max(l.owed-len(data), 0)
 		return len(data)
 	}
 	if l.wire == nil {
@@ -191,13 +200,17 @@ func (l *link) write(data []byte) int {
 	if l.owed > 0 {
 		queued = queued[:l.ahead]
 	}
-	l.countWrite()
+	l.join()
+	l.setCork(l.corked || more)
 	n, err := l.wire.write(queued, data)
+	if l.setCork(more); more {
+		l.hold()
+	}
 	l.t.wrote = time.Since(origin)
 	if err != nil {
 		l.broken = true
 		l.setFull(false)
-		return l.write(data)
+		return l.write(data, more)
 	}
 	l.setFull(n < len(queued)+len(data) || l.wire.unsent())
 	fromQueue := min(n, len(queued))
@@ -206,24 +219,18 @@ func (l *link) write(data []byte) int {
 	if l.owed > 0 {
 		l.ahead -= fromQueue
 		if l.owed -= n; l.owed == 0 && l.out.len() > 0 {
-			l.write(nil)
+			l.push()
 		}
 	}
 	return n
 }
 
-func (l *link) countWrite() {
-	if l.burst != l.t.burst {
-		l.burst, l.streak = l.t.burst, 0
-	}
-	l.streak++
+// join counts the link into the current burst.
+func (l *link) join() {
 	l.t.quiet = 0
-	if nagle := l.streak >= nagleStreak; nagle != l.nagling {
-		l.nagling = nagle
-		l.socket.setNagle(nagle)
-	}
-	if l.nagling {
-		l.hold()
+	if l.burst != l.t.burst {
+		// A long run outlasts a few interruptions, as by the scheduler.
+		l.burst, l.streak = l.t.burst, min(max(l.streak-longRun/16, 0), 2*longRun)
 	}
 }
 
@@ -253,5 +260,6 @@ func (l *link) disconnect() {
 	}
 	l.in.discard()
 	l.out.discard()
-	l.socket, l.wire, l.broken, l.full = nil, nil, true, false
+	l.socket, l.wire, l.broken = nil, nil, true
+	l.full, l.corked = false, false
 }

@@ -56,7 +56,7 @@ func (r *tape) Lost(group.Proc, error) { r.lost = true }
 func payloadsOf(data []byte) (payloads []byte, refused bool) {
 	for len(data) >= headerSize {
 		word, placed := binary.LittleEndian.Uint32(data), data[20]&1 == 1
-		piece, length := word>>31 == 1, int(word<<2>>2)
+		piece, length := word>>31 == 1, int(word<<1>>1)
 		data = data[headerSize:]
 		switch {
 		case length > maxPiece || !piece && length > maxFrame:
@@ -76,7 +76,7 @@ func payloadsOf(data []byte) (payloads []byte, refused bool) {
 
 func FuzzFrames(f *testing.F) {
 	var records []byte
-	for i, word := range []uint32{0, 5, isPiece | 300, isPiece | 300, wantsAck | 70, isPiece, maxFrame + 1} {
+	for i, word := range []uint32{0, 5, isPiece | 300, isPiece | 300, 70, isPiece, maxFrame + 1} {
 		records = append(records, make([]byte, headerSize)...)
 		putHeader(records[len(records)-headerSize:], word, &transport.Header{Tag: int32(i)})
 		for k := range word % 512 {

@@ -32,13 +32,10 @@ func (l *link) receive() (moved bool) {
 		return true
 	}
 	if moved {
-		l.t.hot = l
+		l.t.hot, l.streak = l, 0
 	}
 	if l.t.enough && l.in.len() > 0 || l.wire.unread() {
 		l.t.enqueue(l)
-	} else if l.ackDue {
-		l.ackDue = false
-		l.socket.acknowledge()
 	}
 	return moved
 }
@@ -99,12 +96,11 @@ func (l *link) takeRecord(data []byte) (used int, err error) {
 	if len(data) < headerSize {
 		return 0, nil
 	}
-	flags, length, err := parseHeader(data, &l.header)
+	piece, length, err := parseHeader(data, &l.header)
 	if err != nil {
 		return 0, err
 	}
-	l.ackDue = flags&wantsAck != 0
-	if flags&isPiece != 0 {
+	if piece {
 		l.begun++
 		l.expected = length
 		return headerSize, nil

@@ -77,15 +77,6 @@ func counted(n int, err error) (int, error) {
 func (s *socket) unsent() bool { return false }
 func (s *socket) unread() bool { return false }
 
-// setNagle lets the kernel merge small writes, or has it send what it holds.
-func (s *socket) setNagle(on bool) {
-	noDelay := 1
-	if on {
-		noDelay = 0
-	}
-	s.set(unix.IPPROTO_TCP, unix.TCP_NODELAY, noDelay)
-}
-
 // set sets an option. That fails only on a dead connection, which read reports.
 func (s *socket) set(level, option, value int) { _ = unix.SetsockoptInt(s.fd, level, option, value) }
 

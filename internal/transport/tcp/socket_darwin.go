@@ -12,8 +12,8 @@ func (s *socket) receive(first, second []byte) (int, error) {
 
 func (s *socket) tune() { s.set(unix.SOL_SOCKET, unix.SO_NOSIGPIPE, 1) }
 
-// acknowledge has no counterpart here. The sender's watcher ends the wait.
-func (s *socket) acknowledge() {}
+// setCork does nothing, since clearing TCP_NOPUSH does not send what is held.
+func (s *socket) setCork(bool) {}
 
 func (s *socket) queuedOutput() int {
 	n, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_NWRITE)

@@ -40,8 +40,15 @@ func (s *socket) transfer(plain, vector uintptr, first, second []byte) (int, err
 
 func (s *socket) tune() {}
 
-// acknowledge sends at once an acknowledgement that the kernel would delay.
-func (s *socket) acknowledge() { s.set(unix.IPPROTO_TCP, unix.TCP_QUICKACK, 1) }
+// setCork has the kernel hold a packet that is not full, or send it. MSG_MORE
+// would not do, since any acknowledgement releases the packet.
+func (s *socket) setCork(on bool) {
+	value := 0
+	if on {
+		value = 1
+	}
+	s.set(unix.IPPROTO_TCP, unix.TCP_CORK, value)
+}
 
 func (s *socket) queuedOutput() int {
 	n, _ := unix.IoctlGetInt(s.fd, unix.SIOCOUTQNSD)

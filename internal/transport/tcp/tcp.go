@@ -114,7 +114,7 @@ func (t *Transport) survey() (moved bool) {
 		}
 		if room {
 			l.setFull(false)
-			l.write(nil)
+			l.push()
 			moved = true
 		}
 	}
@@ -177,7 +177,7 @@ func (t *Transport) adopt(l *link, a arrival) error {
 	t.sockets++
 	t.quiet = 0
 	l.socket, l.wire = a.socket, a.wire
-	l.write(nil)
+	l.push()
 	return nil
 }
 

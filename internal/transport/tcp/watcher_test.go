@@ -30,7 +30,7 @@ func TestFramesAreServedWithNobodyPolling(t *testing.T) {
 			go func() {
 				defer func() { sent <- struct{}{} }()
 				l := all[0].links[1]
-				sleepUntil(t, all[0], "the burst", func() bool { return l.out.len() == 0 && !l.nagling })
+				sleepUntil(t, all[0], "the burst", func() bool { return l.out.len() == 0 && !l.corked })
 			}()
 			sleepUntil(t, all[1], "frames", func() bool { return len(all[1].frames[0]) == round*burst })
 			<-sent
