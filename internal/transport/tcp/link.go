@@ -237,6 +237,7 @@ func (l *link) join() {
 func (l *link) setFull(full bool) {
 	if full != l.full {
 		l.full = full
+		l.t.endRun()
 		l.t.poller.watchRoom(l.socket.fd, l.peer, full)
 	}
 }
@@ -250,13 +251,13 @@ func (l *link) lose(cause error) {
 }
 
 func (l *link) disconnect() {
+	if l.t.hot == l {
+		l.t.favour(nil)
+	}
 	if l.wire != nil {
 		l.t.poller.remove(l.socket.fd)
 		l.socket.close()
 		l.t.sockets--
-	}
-	if l.t.hot == l {
-		l.t.hot = nil
 	}
 	l.in.discard()
 	l.out.discard()

@@ -86,7 +86,8 @@ func FuzzFrames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, step uint16) {
 		r, s := &tape{}, &script{data: data, step: int(step) + 1}
-		tr := &Transport{Endpoint: &Endpoint{}, receiver: r, poller: &poller{sockets: -1}}
+		tr := &Transport{Endpoint: &Endpoint{}, receiver: r, poller: &poller{sockets: -1}, watcher: &watcher{}}
+		tr.watcher.poller = tr.poller
 		l := &link{t: tr, wire: s, socket: &socket{fd: -1, remote: &net.TCPAddr{}}, appetite: firstRead}
 		for l.receive() {
 			tr.enough = false

@@ -46,6 +46,10 @@ func (p *poller) add(fd int, peer group.Proc) error {
 // remove leaves the kqueue to the close that follows.
 func (p *poller) remove(fd int) { delete(p.peers, uint64(fd)) }
 
+// A socket that stays in the kqueue is only a little slower.
+func (p *poller) suspend(int)            {}
+func (p *poller) resume(int, group.Proc) {}
+
 // watchRoom says whether room to write on fd is an event.
 func (p *poller) watchRoom(fd int, _ group.Proc, watch bool) {
 	event := unix.Kevent_t{Ident: uint64(fd), Filter: unix.EVFILT_WRITE, Flags: unix.EV_DELETE}

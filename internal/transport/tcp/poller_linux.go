@@ -42,6 +42,11 @@ func (p *poller) add(fd int, peer group.Proc) error {
 // remove is needed before a close, since a forked child may share the socket.
 func (p *poller) remove(fd int) { _ = unix.EpollCtl(p.sockets, unix.EPOLL_CTL_DEL, fd, nil) }
 
+// suspend and resume may be called while another goroutine collects.
+func (p *poller) suspend(fd int) { p.remove(fd) }
+
+func (p *poller) resume(fd int, peer group.Proc) { _ = p.add(fd, peer) } // Its place was just freed.
+
 // watchRoom says whether room to write on fd is an event.
 func (p *poller) watchRoom(fd int, peer group.Proc, watch bool) {
 	event := unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(peer)}

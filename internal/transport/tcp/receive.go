@@ -32,7 +32,8 @@ func (l *link) receive() (moved bool) {
 		return true
 	}
 	if moved {
-		l.t.hot, l.streak = l, 0
+		l.streak = 0
+		l.t.favour(l)
 	}
 	if l.t.enough && l.in.len() > 0 || l.wire.unread() {
 		l.t.enqueue(l)

@@ -22,6 +22,8 @@ const (
 	// After quietPolls polls that found nothing, only one in quietStride asks
 	// the kernel, so that TCP does not slow a process's shared memory.
 	quietPolls, quietStride = 256, 8
+	// exemptRun is the run after which the hot link is likely to stay hot.
+	exemptRun = 32
 	// linger bounds the wait, at Close, for bytes that a peer has no room for.
 	linger = 10 * time.Second
 )
@@ -39,6 +41,7 @@ type Transport struct {
 	armed    bool
 
 	hot    *link   // the link that last had input, which is read without asking first
+	run    int     // its turns in a row that found input
 	ready  []*link // links with input, in turn
 	held   []*link // links that hold back output
 	enough bool    // the receiver asked this poll to end
@@ -87,7 +90,7 @@ func (t *Transport) Poll() bool {
 	}
 
 	t.enough = false
-	if len(t.ready) == 0 && t.hot != nil {
+	if t.hot != nil {
 		t.enqueue(t.hot)
 	}
 	found := t.serve()
@@ -140,6 +143,24 @@ func (t *Transport) serve() (moved bool) {
 	}
 	t.ready = slices.Delete(t.ready, 0, served)
 	return moved
+}
+
+// favour makes l the hot link, or nobody if l is nil.
+func (t *Transport) favour(l *link) {
+	if l != t.hot {
+		t.endRun()
+		t.hot = l
+	} else if t.run++; t.run%exemptRun == 0 && !l.full {
+		t.watcher.exempt(l.socket.fd, l.peer)
+	}
+}
+
+// endRun sees that the poller knows of every socket.
+func (t *Transport) endRun() {
+	if t.run >= exemptRun {
+		t.watcher.endExemption()
+	}
+	t.run = 0
 }
 
 // release ends the bursts that links are holding back.

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/covey-mpi/covey/internal/group"
 )
 
 // The watcher's ticks slow from the first to the second while polls keep coming.
@@ -32,6 +34,9 @@ type watcher struct {
 	mu       sync.Mutex
 	timer    *time.Timer
 	interval time.Duration
+	exempted bool // the poller does not watch this socket, of this peer
+	fd       int
+	peer     group.Proc
 }
 
 func newWatcher(p *poller, wake func()) *watcher {
@@ -84,8 +89,37 @@ func (w *watcher) hurry() {
 func (w *watcher) listen() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.startListening()
+}
+
+func (w *watcher) startListening() {
+	w.readmit()
 	if w.state.Swap(listening) != listening {
 		w.poller.setBell(true)
+	}
+}
+
+// exempt takes from the poller a socket that every poll reads anyway, which
+// saves the kernel a notice for each packet. It lasts while polls keep coming.
+func (w *watcher) exempt(fd int, peer group.Proc) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.exempted && w.state.Load() == polled {
+		w.exempted, w.fd, w.peer = true, fd, peer
+		w.poller.suspend(fd)
+	}
+}
+
+func (w *watcher) endExemption() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.readmit()
+}
+
+func (w *watcher) readmit() {
+	if w.exempted {
+		w.exempted = false
+		w.poller.resume(w.fd, w.peer)
 	}
 }
 
@@ -101,8 +135,7 @@ func (w *watcher) tick() {
 		w.timer.Reset(w.interval)
 		w.interval = min(2*w.interval, maxTick)
 	case unpolled:
-		w.state.Store(listening)
-		w.poller.setBell(true)
+		w.startListening()
 	}
 	if w.backlog.Swap(false) {
 		w.wake()

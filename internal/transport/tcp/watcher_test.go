@@ -3,6 +3,8 @@ package tcp
 import (
 	"testing"
 	"time"
+
+	"github.com/covey-mpi/covey/internal/group"
 )
 
 // sleepUntil polls e only when it asks to be, as when its program computes.
@@ -36,6 +38,19 @@ func TestFramesAreServedWithNobodyPolling(t *testing.T) {
 			<-sent
 		}
 	}
+}
+
+func TestABusyLinkIsStillHeardAfterPollsStop(t *testing.T) {
+	all, _ := start(t, 3, func(c *Config) { c.Plaintext = true })
+	for _, from := range []group.Proc{0, 2, 0} {
+		for range 3 * exemptRun {
+			all.exchange(t, from, 1)
+		}
+	}
+	heard := len(all[1].frames[0])
+	all[0].say(t, 1, "last")
+	all[0].Poll()
+	sleepUntil(t, all[1], "the last frame", func() bool { return len(all[1].frames[0]) > heard })
 }
 
 func TestAnIdleTransportStopsTicking(t *testing.T) {
