@@ -24,6 +24,8 @@ const (
 
 var origin = time.Now()
 
+func clock() time.Duration { return time.Since(origin) }
+
 // A link is the connection to one peer, and the frames that wait for it.
 type link struct {
 	t    *Transport
@@ -87,10 +89,10 @@ func (l *link) Commit(h *transport.Header) {
 	l.queueHeader(uint32(l.reserved), h)
 	l.out.end += l.reserved
 	switch {
-	case l.full:
+	case l.full || h.Flags&transport.More != 0:
 	case l.out.len() >= batchSize:
 		l.write(nil, true)
-	case l.wire != nil && (waiting || h.Flags&transport.More != 0 || l.inBurst()):
+	case l.wire != nil && (waiting || l.inBurst()):
 		l.hold()
 	default:
 		l.push()
@@ -118,7 +120,6 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 func (l *link) Flush() bool {
 	if l.out.len() > 0 || l.full {
 		l.streak++
-		l.unhold()
 		l.write(nil, l.streak >= longRun)
 	} else if l.owed == 0 && l.streak < longRun {
 		l.setCork(false)
@@ -136,7 +137,7 @@ func (l *link) queueHeader(word uint32, h *transport.Header) {
 
 // inBurst reports whether the link has written since the last poll or pause.
 func (l *link) inBurst() bool {
-	if time.Since(origin)-l.t.wrote > burstGap {
+	if clock()-l.t.wrote > burstGap {
 		l.t.burst++
 	}
 	return l.burst == l.t.burst
@@ -149,15 +150,6 @@ func (l *link) hold() {
 		l.t.held = append(l.t.held, l)
 	}
 	l.t.watcher.setBacklog(true)
-}
-
-// unhold spares the program a needless poll, in the usual case that the link
-// was the only one held.
-func (l *link) unhold() {
-	if t := l.t; l.holding && !l.corked && len(t.held) == 1 {
-		l.holding, t.held = false, t.held[:0]
-		t.watcher.setBacklog(len(t.ready) > 0)
-	}
 }
 
 func (l *link) endBurst() (moved bool) {
@@ -206,7 +198,7 @@ func (l *link) write(data []byte, more bool) int {
 	if l.setCork(more); more {
 		l.hold()
 	}
-	l.t.wrote = time.Since(origin)
+	l.t.wrote = clock()
 	if err != nil {
 		l.broken = true
 		l.setFull(false)

@@ -11,6 +11,9 @@ import (
 // The watcher's ticks slow from the first to the second while polls keep coming.
 const minTick, maxTick = time.Millisecond, 4 * time.Millisecond
 
+// ripeBacklog is the age below which work is left to the program's next call.
+const ripeBacklog = minTick / 4
+
 // The states of a watcher. It ticks only in the first two.
 const (
 	polled    int32 = iota // there has been a poll since the last tick
@@ -28,7 +31,7 @@ type watcher struct {
 	wake   func()
 
 	state   atomic.Int32 // changed under mu
-	backlog atomic.Bool  // there is work of which the kernel does not know
+	backlog atomic.Int64 // since when there is work of which the kernel does not know, or 0
 	hurried atomic.Bool  // the next tick is at most minTick away
 
 	mu       sync.Mutex
@@ -67,11 +70,15 @@ func (w *watcher) notePoll() bool {
 
 // setBacklog says whether a poll is needed even if no packet comes.
 func (w *watcher) setBacklog(backlog bool) {
-	if backlog == w.backlog.Load() {
+	if backlog == (w.backlog.Load() != 0) {
 		return
 	}
-	w.backlog.Store(backlog)
-	if backlog && !w.hurried.Load() {
+	if !backlog {
+		w.backlog.Store(0)
+		return
+	}
+	w.backlog.Store(int64(clock()) | 1)
+	if !w.hurried.Load() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.hurry()
@@ -137,7 +144,12 @@ func (w *watcher) tick() {
 	case unpolled:
 		w.startListening()
 	}
-	if w.backlog.Swap(false) {
+	switch since := time.Duration(w.backlog.Load()); {
+	case since == 0:
+	case clock()-since < ripeBacklog:
+		w.hurry()
+	default:
+		w.backlog.Store(0)
 		w.wake()
 	}
 }
