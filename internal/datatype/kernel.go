@@ -5,6 +5,8 @@ import "unsafe"
 // The kernels copy byte arrays, which the compiler moves in registers at any alignment.
 
 // copyStrided copies count blocks of the given size, which is not 0.
+//
+//go:nocheckptr
 func copyStrided(dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, size, count int) {
 	switch {
 	case size == 8:
@@ -31,6 +33,8 @@ func copyStrided(dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStrid
 }
 
 // copyEach copies blocks of type B.
+//
+//go:nocheckptr
 func copyEach[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, count int) {
 	// The pointers advance only while there is another block to point at.
 	for ; count > 4; count -= 4 {
@@ -47,6 +51,8 @@ func copyEach[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcS
 }
 
 // copyEnds copies blocks of between one and two B as their first and last B.
+//
+//go:nocheckptr
 func copyEnds[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, size, count int) {
 	var block B
 	last := size - int(unsafe.Sizeof(block))
@@ -58,6 +64,8 @@ func copyEnds[B any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcS
 }
 
 // moveWords moves one B at each place, counted from first.
+//
+//go:nocheckptr
 func moveWords[B any](first, packed unsafe.Pointer, places []int32, way direction) {
 	words := unsafe.Slice((*B)(packed), len(places))
 	if way == gather {

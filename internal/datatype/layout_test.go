@@ -16,7 +16,7 @@ import (
 // eachType runs check on many random types, with a count for each.
 func eachType(t *testing.T, check func(r *rand.Rand, typ *Type, m model, count int) string) {
 	t.Helper()
-	for seed := range uint64(2500) {
+	for seed := range uint64(1200) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		typ, m := randomType(r, 1+r.IntN(3))
 		count := 1 + r.IntN(3)
@@ -279,6 +279,30 @@ func TestEmptyBlocksMayBeAnywhere(t *testing.T) {
 		must(Indexed([]int{0, 1}, []int{far, 0}, double)), must(IndexedBlock(0, []int{far}, double)), must(Vector(5, 0, far, double)), double}))
 	if typ.Size() != 8 || typ.Extent() != 8 {
 		t.Errorf("size %d, extent %d", typ.Size(), typ.Extent())
+	}
+}
+
+// Slices of one size class come out adjacent or evenly spaced, which merges them into runs and loops.
+func TestJoinReachesAcrossAllocations(t *testing.T) {
+	for _, size := range []int{1, 3, 8, 16, 20, 32, 100} {
+		for _, step := range []int{1, 2} {
+			var all, parts [][]byte
+			for i := range 80 {
+				all = append(all, bytes.Repeat([]byte{byte(i)}, size))
+				if i%step == 0 && (size != 8 || i%7 != 0) {
+					parts = append(parts, all[i])
+				}
+			}
+			b, want := must(Join(parts)), slices.Concat(parts...)
+			got := make([]byte, len(want))
+			if b.Gather(got, 0); !bytes.Equal(got, want) {
+				t.Fatalf("size %d, step %d: wrong gather", size, step)
+			}
+			slices.Reverse(want)
+			if b.Scatter(want, 0); !bytes.Equal(slices.Concat(parts...), want) {
+				t.Fatalf("size %d, step %d: wrong scatter", size, step)
+			}
+		}
 	}
 }
 

@@ -12,6 +12,10 @@ const (
 // A mover copies between a layout at base and packed bytes. It keeps no
 // position: each call descends from the root, which costs a division or a
 // search for each level of nesting.
+//
+// An I/O vector's offsets lead from one allocation into others, which its Type
+// keeps alive. The pointer checks of -race would forbid that, so they are off in
+// the functions that form addresses.
 type mover struct {
 	base unsafe.Pointer
 	way  direction
@@ -73,6 +77,7 @@ func (m mover) whole(s shape, at int, packed []byte) {
 	}
 }
 
+//go:nocheckptr
 func (m mover) run(at int, packed []byte) {
 	memory := unsafe.Slice((*byte)(unsafe.Add(m.base, at)), len(packed))
 	if m.way == gather {
@@ -87,6 +92,8 @@ func (m mover) run(at int, packed []byte) {
 const tileBytes = 8 << 10
 
 // turns moves count whole turns of a loop, at the start of packed.
+//
+//go:nocheckptr
 func (m mover) turns(loop *node, at, count int, packed []byte) {
 	size := loop.body.size
 	if w := loop.window; w != nil && count >= w.turns && (m.way == gather || w.scatters) {
@@ -114,6 +121,8 @@ func (m mover) turns(loop *node, at, count int, packed []byte) {
 }
 
 // strided moves count blocks, which are stride apart in memory and pitch apart in packed.
+//
+//go:nocheckptr
 func (m mover) strided(at, stride int, packed []byte, pitch, block, count int) {
 	_ = packed[(count-1)*pitch+block-1]
 	if memory := unsafe.Add(m.base, at); m.way == gather {
@@ -125,6 +134,8 @@ func (m mover) strided(at, stride int, packed []byte, pitch, block, count int) {
 
 // items moves the whole items of a list from the i'th on that fit in packed. It
 // returns the index of the next, and the bytes moved.
+//
+//go:nocheckptr
 func (m mover) items(list *node, at, i int, packed []byte) (next, moved int) {
 	if list.places != nil && i < len(list.items) && len(packed) >= list.items[i].size {
 		start := list.items[i].start
