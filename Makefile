@@ -15,6 +15,7 @@ ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-X runtime.godebugDefault
 # Debug information triples the time of linking. Keep it with STRIP=
 STRIP ?= -w
 
+GENERATE = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./capi/gen
 DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
 .PHONY: all command library generate engine install dist docs test-c clean
@@ -28,7 +29,7 @@ command:
 library: engine build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
 
 generate:
-	$(GO) run ./capi/gen
+	$(GENERATE)
 
 build/include/mpi.h build/symbols.c: generate ;
 
@@ -65,9 +66,10 @@ dist:
 	$(MAKE) install DESTDIR= PREFIX=dist/$(DIST)
 	install -m 644 LICENSE dist/$(DIST)
 	tar -C dist -czf dist/$(DIST).tar.gz $(DIST)
+	@echo "dist/$(DIST).tar.gz needs $$(grep -aho 'GLIBC_[0-9.]*[0-9]' dist/$(DIST)/lib/*.so | sort -V | tail -1) or later"
 
 docs:
-	$(GO) run ./capi/gen -page docs/c-procedures.md
+	$(GENERATE) -page docs/c-procedures.md
 
 test-c: all
 	COVEY_TEST_PREFIX="$(CURDIR)/build" $(GO) test -count=1 ./capi/ctest $(TESTFLAGS)

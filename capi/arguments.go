@@ -172,10 +172,13 @@ type array struct {
 	param   Param
 }
 
+// longestArray keeps a wild count from exhausting memory when an array is copied.
+const longestArray = math.MaxInt32
+
 // Check returns an error unless the array can have n elements.
 func (a array) Check(n int) error {
-	if n < 0 {
-		return paramError{a.param, errclass.Arg.Errorf("its length, %d, is negative", n)}
+	if n < 0 || n > longestArray {
+		return paramError{a.param, errclass.Arg.Errorf("its length cannot be %d", n)}
 	}
 	if n > 0 && !a.Address.real() {
 		return paramError{a.param, errNull}

@@ -96,7 +96,7 @@ func (b *batch) some(limit int) int {
 	switch b.how {
 	case waiting:
 		return engine.WaitSome(b.cores, limit, b.report)
-	case testing:
+	case polling:
 		return engine.TestSome(b.cores, limit, b.report)
 	}
 	count := engine.NoneActive

@@ -2,6 +2,8 @@ package capi
 
 import (
 	"errors"
+	"slices"
+	"sync"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
@@ -37,9 +39,14 @@ func Isendrecv(send Buffer, dest, sendTag int, recv Buffer, source, recvTag int,
 	return nil
 }
 
-// snapshot returns a packed copy of data, to send while data is overwritten.
-func snapshot(data Buffer) Buffer {
-	packed := datatype.Bytes(make([]byte, data.Size))
+// A snapshot is room for a packed copy of data, to send while they are overwritten.
+type snapshot []byte
+
+var snapshots = sync.Pool{New: func() any { return new(snapshot) }}
+
+func (s *snapshot) of(data Buffer) Buffer {
+	*s = slices.Grow((*s)[:0], data.Size)[:data.Size]
+	packed := datatype.Bytes(*s)
 	packed.Kind = data.Kind
 	datatype.Copy(packed, data)
 	return packed
@@ -47,10 +54,12 @@ func snapshot(data Buffer) Buffer {
 
 // SendrecvReplace is MPI_Sendrecv_replace.
 func SendrecvReplace(data Buffer, dest, sendTag, source, recvTag int, c *Comm, out OutStatus) error {
-	return Sendrecv(snapshot(data), dest, sendTag, data, source, recvTag, c, out)
+	s := snapshots.Get().(*snapshot)
+	defer snapshots.Put(s)
+	return Sendrecv(s.of(data), dest, sendTag, data, source, recvTag, c, out)
 }
 
 // IsendrecvReplace is MPI_Isendrecv_replace.
 func IsendrecvReplace(data Buffer, dest, sendTag, source, recvTag int, c *Comm, out OutRequest) error {
-	return Isendrecv(snapshot(data), dest, sendTag, data, source, recvTag, c, out)
+	return Isendrecv(new(snapshot).of(data), dest, sendTag, data, source, recvTag, c, out)
 }

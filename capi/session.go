@@ -50,7 +50,11 @@ var threadLevels = map[string]int{
 func SessionInit(info *Info, s NewSession, out OutHandle) error {
 	var asked bool
 	if s.threadLevel, asked = info.Get(threadLevelKey); !asked {
-		s.threadLevel = "MPI_THREAD_SINGLE"
+		for name, level := range threadLevels { // A library must be as safe as the program around it.
+			if level == int(threadLevel.Load()) {
+				s.threadLevel = name
+			}
+		}
 	}
 	level, known := threadLevels[s.threadLevel]
 	if !known {

@@ -10,8 +10,8 @@ type manner uint8
 
 const (
 	waiting manner = iota
-	testing
-	peeking // testing, but the request stays as it is
+	polling
+	peeking // polling, but the request stays as it is
 )
 
 // complete asks about one request, and reports whether it is complete.
@@ -30,7 +30,7 @@ func complete(handle *Handle, how manner, out OutStatus) (bool, error) {
 	switch how {
 	case waiting:
 		err = r.core.Wait(&status)
-	case testing:
+	case polling:
 		done, err = r.core.Test(&status)
 	case peeking:
 		done, err = r.core.Peek(&status)
@@ -53,7 +53,7 @@ func Wait(handle OutRequest, status OutStatus) error {
 
 // Test is MPI_Test.
 func Test(handle OutRequest, flag OutInt, status OutStatus) error {
-	done, err := complete(at[Handle](handle.address), testing, status)
+	done, err := complete(at[Handle](handle.address), polling, status)
 	flag.SetBool(done)
 	return err
 }
@@ -76,7 +76,7 @@ func completeAll(count int, array Handles, how manner, statuses OutStatus) (bool
 	switch how {
 	case waiting:
 		engine.WaitAll(b.cores, b.report)
-	case testing:
+	case polling:
 		done = engine.TestAll(b.cores, b.report)
 	case peeking:
 		done = b.peekAll()
@@ -92,7 +92,7 @@ func Waitall(count Count, array Handles, statuses OutStatus) error {
 
 // Testall is MPI_Testall.
 func Testall(count Count, array Handles, flag OutInt, statuses OutStatus) error {
-	done, err := completeAll(count, array, testing, statuses)
+	done, err := completeAll(count, array, polling, statuses)
 	flag.SetBool(done)
 	return err
 }
@@ -130,7 +130,7 @@ func Waitany(count Count, array Handles, index OutInt, status OutStatus) error {
 
 // Testany is MPI_Testany.
 func Testany(count Count, array Handles, index, flag OutInt, status OutStatus) error {
-	return completeAny(count, array, testing, index, flag, status)
+	return completeAny(count, array, polling, index, flag, status)
 }
 
 // RequestGetStatusAny is MPI_Request_get_status_any.
@@ -165,7 +165,7 @@ func Waitsome(count Count, array Handles, completed OutInt, indexes Ints, status
 
 // Testsome is MPI_Testsome.
 func Testsome(count Count, array Handles, completed OutInt, indexes Ints, statuses OutStatus) error {
-	return completeSome(count, array, testing, completed, indexes, statuses)
+	return completeSome(count, array, polling, completed, indexes, statuses)
 }
 
 // RequestGetStatusSome is MPI_Request_get_status_some.

@@ -38,6 +38,7 @@ static void bad_arguments(void)
     FAILS(MPI_ERR_REQUEST, MPI_Wait(&(MPI_Request){(MPI_Request)&x}, MPI_STATUS_IGNORE));
     FAILS(MPI_ERR_BASE, MPI_Free_mem(&x));
     FAILS(MPI_ERR_NO_MEM, MPI_Alloc_mem(INTPTR_MAX, MPI_INFO_NULL, &(void *){0}));
+    FAILS(MPI_ERR_ARG, MPI_Type_create_indexed_block_c(INT64_MAX, 1, &(MPI_Count){0}, MPI_INT, &(MPI_Datatype){0}));
     MPI_Comm_dup(WORLD, &freed);
     copy = freed;
     MPI_Comm_free(&freed);

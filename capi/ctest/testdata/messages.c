@@ -72,7 +72,7 @@ static void exchanges(int peer)
     CHECK(value == peer && message == MPI_MESSAGE_NULL);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 
-    MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, peer, 3, NULL, 0, MPI_DATATYPE_NULL, peer, 3, WORLD, &status);
+    MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, peer, 5, NULL, 0, MPI_DATATYPE_NULL, peer, 5, WORLD, &status);
 
     MPI_Count elements;
     MPI_Status_set_elements_c(&status, MPI_BYTE, INT64_MAX);

@@ -28,7 +28,9 @@ static void recover(int number) { siglongjmp(recovery, 1); }
 static void churn(void)
 {
     static char data[100000];
-    MPI_Sendrecv_replace(data, sizeof data, MPI_BYTE, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Request request;
+    MPI_Isendrecv_replace(data, sizeof data, MPI_BYTE, 0, 0, 0, 0, MPI_COMM_SELF, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static void handlers_installed_after_init(void)

@@ -21,6 +21,15 @@ static void *converse(void *argument)
 int main(void)
 {
     start(MPI_THREAD_MULTIPLE);
+    MPI_Session session;
+    MPI_Info info;
+    char level[32];
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Session_get_info(session, &info);
+    MPI_Info_get(info, "thread_level", sizeof level - 1, level, &(int){0});
+    CHECK(!strcmp(level, "MPI_THREAD_MULTIPLE"));
+    MPI_Session_finalize(&session);
+
     for (int round = 0; round < 10; round++) {
         pthread_t threads[4];
         void *is_main;
