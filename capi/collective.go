@@ -3,6 +3,7 @@ package capi
 import (
 	"cmp"
 	"fmt"
+	"sync"
 
 	"github.com/covey-mpi/covey/capi/abi"
 	"github.com/covey-mpi/covey/internal/coll"
@@ -48,22 +49,26 @@ func (c *Call) AsWBlocks(address, counts, displacements, handles Param) WBlocks 
 	return b
 }
 
-// A side describes itself as n blocks, for n above 0.
+// A side describes itself as n blocks, for n above 0. If it needs a list, it
+// borrows memory for that, and returns the loan.
 type side interface {
 	Blocks | VBlocks
 	inPlace() bool
-	describe(n int) (coll.Blocks, error)
+	describe(n int) (coll.Blocks, *[]Buffer, error)
 }
+
+// lists keeps the blocking v forms from allocating.
+var lists = sync.Pool{New: func() any { return new([]Buffer) }}
 
 func (b Blocks) inPlace() bool { return b.address == abi.MPI_IN_PLACE }
 
-func (b Blocks) describe(int) (blocks coll.Blocks, err error) {
+func (b Blocks) describe(int) (blocks coll.Blocks, _ *[]Buffer, err error) {
 	t, err := datatypes.lookup(b.typed)
 	if err == nil {
 		blocks.Stride = b.count * t.layout.Extent()
 		blocks.First, err = t.buffer(b.address, 0, b.count)
 	}
-	return blocks, about(b.param, err)
+	return blocks, nil, about(b.param, err)
 }
 
 // about marks err, which may be nil, as one about a parameter.
@@ -74,15 +79,17 @@ func about(p Param, err error) error {
 	return paramError{p, err}
 }
 
-func (b VBlocks) describe(n int) (blocks coll.Blocks, err error) {
+func (b VBlocks) describe(n int) (blocks coll.Blocks, loan *[]Buffer, err error) {
 	var handles []Handle
 	if b.mixed {
 		handles, err = b.types.Slice(n)
 	}
 	if err = cmp.Or(err, b.counts.Check(n), b.displacements.Check(n)); err != nil {
-		return blocks, err
+		return blocks, nil, err
 	}
-	blocks.List = make([]Buffer, n)
+	loan = lists.Get().(*[]Buffer)
+	*loan = append((*loan)[:0], make([]Buffer, n)...)
+	blocks.List = *loan
 	for i := range n {
 		count, handle := b.counts.At(i), b.typed
 		if count == 0 {
@@ -100,25 +107,32 @@ func (b VBlocks) describe(n int) (blocks coll.Blocks, err error) {
 			blocks.List[i], err = t.buffer(b.address, displacement, count)
 		}
 		if err != nil {
-			return blocks, about(b.param, fmt.Errorf("block %d: %w", i, err))
+			return blocks, nil, about(b.param, fmt.Errorf("block %d: %w", i, err))
 		}
 	}
-	return blocks, nil
+	return blocks, loan, nil
 }
 
 // A collective is a call under construction. The three forms of each collective
 // describe it alike, and then run, start or persist it.
 type collective struct {
 	coll.Call
-	err  error
-	held *Datatype // one that the program's own operation will be given
+	err   error
+	loans [2]*[]Buffer // a request keeps them
+	held  *Datatype    // one that the program's own operation will be given
 }
 
 func (k *collective) run(c *Comm) error {
 	if k.err != nil {
 		return k.err
 	}
-	return c.core.Team.Run(&k.Call)
+	err := c.core.Team.Run(&k.Call)
+	for _, loan := range k.loans {
+		if loan != nil {
+			lists.Put(loan)
+		}
+	}
+	return err
 }
 
 func (k *collective) start(c *Comm, out OutRequest) error {
@@ -160,7 +174,7 @@ func barrier(k *collective) *collective {
 func broadcast(k *collective, c *Comm, data Blocks, root int) *collective {
 	var blocks int
 	if _, blocks, k.err = c.core.Begin(&k.Call, coll.Bcast, root); blocks > 0 && k.err == nil {
-		k.Recv, k.err = data.describe(blocks)
+		k.Recv, _, k.err = data.describe(blocks)
 	}
 	return k
 }
@@ -178,10 +192,10 @@ func moving[S, R side](k *collective, c *Comm, kind coll.Kind, send S, recv R, r
 		sends = 0
 	}
 	if err == nil && sends > 0 {
-		k.Send, err = send.describe(sends)
+		k.Send, k.loans[0], err = send.describe(sends)
 	}
 	if err == nil && recvs > 0 {
-		k.Recv, err = recv.describe(recvs)
+		k.Recv, k.loans[1], err = recv.describe(recvs)
 	}
 	if err == nil && sends > 0 && recvs > 0 && kind < coll.NeighborAllgather && !c.core.IsInter() {
 		// Other overlaps may be meant, since blocks can interleave.

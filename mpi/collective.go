@@ -48,18 +48,12 @@ func (c *Comm) begun(name string, request engine.Request, err error) Request {
 
 // moving describes a collective that moves equal blocks from src to dst.
 func moving[T any](k *collective, c *Comm, kind coll.Kind, dst, src []T, root int) *collective {
-	to, from, err := buffers(dst, src)
+	to, err := datatype.Slice(dst)
 	if k.err = err; err == nil {
-		k.err = c.core.Divide(&k.Call, kind, root, to, from, sizeOf[T]())
+		k.Recv.First, k.Send.First = to, datatype.Beside(to, src)
+		k.err = c.core.Divide(&k.Call, kind, root, sizeOf[T]())
 	}
 	return k
-}
-
-// buffers describes two slices.
-func buffers[T any](dst, src []T) (to, from datatype.Buffer, err error) {
-	to, _ = datatype.Slice(dst)
-	from, err = datatype.Slice(src)
-	return to, from, err
 }
 
 // reducing describes a collective that combines the ranks' src in dst.

@@ -3,6 +3,7 @@ package mpi
 import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 )
 
@@ -109,7 +110,8 @@ func ReduceScatterInit[T any](c *Comm, dst, src []T, op Op[T]) Request {
 }
 
 func scattering[T any](dst, src []T, op Op[T]) (s comm.Scattering, err error) {
-	if s.Dst, s.Src, err = buffers(dst, src); err == nil {
+	if s.Dst, err = datatype.Slice(dst); err == nil {
+		s.Src = datatype.Beside(s.Dst, src)
 		s.Op, err = op.resolve()
 	}
 	return s, err

@@ -74,10 +74,23 @@ func Overlap(a, b datatype.Buffer) bool {
 
 var errOverlap = errclass.Buffer.Errorf("dst and src partly overlap; to work in place, pass the same slice twice")
 
-// Divide describes a collective of equal blocks, given all that this rank sends
-// and receives as two contiguous buffers of elements of the given size. It is in
-// place if they are the same, or if one is this rank's own block of the other.
-func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root int, dst, src datatype.Buffer, element int) error {
+// Divide describes a collective of equal blocks. On entry, the first blocks of
+// call are all that this rank sends and receives, as contiguous elements of the
+// given size. The call is in place if they are the same, or if one is this rank's
+// own block of the other.
+func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root, element int) error {
+	dst, src := &call.Recv.First, &call.Send.First
+	if kind == coll.Allreduce && dst.Size == src.Size { // the commonest call has nothing to divide
+		call.Kind, call.InPlace = kind, Overlap(*dst, *src)
+		if call.InPlace && dst.Base != src.Base {
+			return errOverlap
+		}
+		return c.Usable()
+	}
+	return c.divideAmong(call, kind, root, *dst, *src, element)
+}
+
+func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src datatype.Buffer, element int) error {
 	sends, recvs, err := c.Begin(call, kind, root)
 	if err != nil {
 		return err
