@@ -19,6 +19,11 @@ type placement struct {
 
 func placementOf(c *engine.Context) *placement {
 	e, peers := c.Engine(), c.Peers()
+	for _, p := range peers.All() {
+		if e.Node(p) < 0 { // Of another job. Members of different jobs would not agree on the hosts.
+			return &placement{}
+		}
+	}
 	return place(c.Size(), func(rank int) int { return e.Node(peers.Proc(rank)) })
 }
 
@@ -33,7 +38,7 @@ func place(size int, node func(rank int) int) *placement {
 		return &placement{}
 	}
 	p := &placement{order: make([]int, size), subtree: 1 << bits.TrailingZeros(uint(borders))}
-	// Hosts go by their first rank, since processes of different jobs may number them differently.
+	// Hosts go by their first rank.
 	leaders, firstOn := make([]int, size), map[int]int{}
 	for rank := range size {
 		host := node(rank)

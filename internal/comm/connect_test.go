@@ -4,9 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
+	"sync"
 	"testing"
 
+	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/settings"
 )
 
 // A stream from MPI_Comm_join may lead to anything, and goes on being the program's.
@@ -28,4 +34,37 @@ func FuzzSwapOn(f *testing.F) {
 			t.Errorf("read %q and left %q", message, unread)
 		}
 	})
+}
+
+// A job knows the hosts of its own ranks only, so the two must not go by those.
+func TestCollectivesAcrossJobsOfDifferentShapes(t *testing.T) {
+	s := settings.Default()
+	s.Iface = jobtest.Loopback
+	spread, compact := jobtest.Hosts.Start(t, 6, s), jobtest.Shared.Start(t, 4, s)
+	near, far := net.Pipe()
+	var jobs sync.WaitGroup
+	for stream, ranks := range map[net.Conn][]*job.Job{near: spread, far: compact} {
+		jobs.Go(func() {
+			jobtest.Run(t, ranks, func(e *engine.Engine) {
+				inter, err := World(e).Meet(1, func() (net.Conn, error) { return stream, nil })
+				if err != nil {
+					t.Fatal(err)
+				}
+				merged, err := inter.Merge(stream == far)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for root := range merged.Size() {
+					got, err := merged.Announce(root, func() ([]byte, error) { return []byte{byte(root)}, nil })
+					if err != nil || int(got[0]) != root {
+						t.Fatalf("from root %d: %v, %v", root, got, err)
+					}
+				}
+				if err := errors.Join(merged.Disconnect(), inter.Disconnect()); err != nil {
+					t.Error(err)
+				}
+			})
+		})
+	}
+	jobs.Wait()
 }
