@@ -22,11 +22,12 @@ type link struct {
 
 const notOldest Entry = -1
 
+// bucket keeps runs of consecutive tags together, which suits the cache.
 func (x *index) bucket(k Key) *Entry {
-	const golden = 0x9E3779B97F4A7C15
+	const golden, run = 0x9E3779B97F4A7C15, 64
 	scope := (uint64(k.Context)<<32 | uint64(uint32(k.Source))) * golden
-	hash := ((scope ^ scope>>29) + (uint64(k.SendID)<<32 | uint64(uint32(k.Tag)))) * golden
-	return &x.buckets[hash>>(x.shift&63)]
+	hash := ((scope ^ scope>>29) + (uint64(k.SendID)<<32 | uint64(uint32(k.Tag)/run))) * golden
+	return &x.buckets[(hash>>(x.shift&63)+uint64(uint32(k.Tag)%run))&uint64(len(x.buckets)-1)]
 }
 
 // place returns the spot in a chain that holds, or would hold, the circle of k.
@@ -73,6 +74,7 @@ func (q *queue[T]) catchUp(v view) {
 		first.older = e
 	}
 	x.newest = q.tail
+	q.indexed |= 1 << v
 }
 
 func (q *queue[T]) grow(v view) {
@@ -89,13 +91,16 @@ func (q *queue[T]) grow(v view) {
 }
 
 func (q *queue[T]) unindex(e Entry, n *node[T]) {
-	for v := range views {
+	for set := q.indexed; set != 0; set &= set - 1 {
+		v := view(bits.TrailingZeros8(set))
 		x := &q.indexes[v]
-		if x.newest == 0 || int(e)/slabChunk >= len(x.links) || x.links.at(e).older == 0 {
+		if int(e)/slabChunk >= len(x.links) || x.links.at(e).older == 0 {
 			continue
 		}
 		if x.newest == e {
-			x.newest = n.prev
+			if x.newest = n.prev; x.newest == 0 {
+				q.indexed &^= 1 << v
+			}
 		}
 		l := x.links.at(e)
 		x.links.at(l.older).newer, x.links.at(l.newer).older = l.newer, l.older

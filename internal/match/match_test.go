@@ -36,7 +36,7 @@ func TestReceivesAgreeWithAList(t *testing.T) {
 		var q Receives[int]
 		var model []item
 		entries := map[int]Entry{}
-		for step := range 6000 {
+		for step := 1; step < 6000; step++ {
 			if adding(rng, step) {
 				pattern := randomPattern(rng, spread)
 				entries[step], model = q.Add(pattern, step), append(model, item{pattern, step})
@@ -44,17 +44,14 @@ func TestReceivesAgreeWithAList(t *testing.T) {
 			}
 			message := randomEnvelope(rng, spread)
 			i := slices.IndexFunc(model, func(r item) bool { return r.key.Covers(message) })
-			found := q.Find(message)
-			if i < 0 && found != 0 || i >= 0 && found != entries[model[i].id] {
-				t.Fatalf("seed %d, step %d: found entry %d for %v, but the list has it at %d", seed, step, found, message, i)
+			if found := q.Take(message); i < 0 && found != 0 || i >= 0 && found != model[i].id {
+				t.Fatalf("seed %d, step %d: found receive %d for %v, but the list has it at %d", seed, step, found, message, i)
 			}
 			if i < 0 && len(model) > 0 { // A cancel.
 				i = rng.IntN(len(model))
+				q.Remove(entries[model[i].id])
 			}
 			if i >= 0 {
-				if got := q.Remove(entries[model[i].id]); got != model[i].id {
-					t.Fatalf("seed %d: removed %d, want %d", seed, got, model[i].id)
-				}
 				model = slices.Delete(model, i, i+1)
 			}
 		}

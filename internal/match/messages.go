@@ -16,7 +16,7 @@ func (q *Messages[T]) Add(envelope Key) *T {
 func (q *Messages[T]) Value(e Entry) *T { return &q.nodes.at(e).value }
 
 // Remove takes an entry out.
-func (q *Messages[T]) Remove(e Entry) { q.remove(e) }
+func (q *Messages[T]) Remove(e Entry) { q.remove(e, q.nodes.at(e)) }
 
 // Find returns the oldest message that pattern covers.
 func (q *Messages[T]) Find(pattern Key) Entry {

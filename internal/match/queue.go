@@ -82,6 +82,7 @@ type queue[T any] struct {
 	head, tail, free Entry
 	made             Entry
 	length           int
+	indexed          uint8 // a bit for each view whose index has entries
 	indexes          *[views]index
 }
 
@@ -117,9 +118,8 @@ func (q *queue[T]) push(key Key) (Entry, *T) {
 	return e, &n.value
 }
 
-func (q *queue[T]) remove(e Entry) {
-	n := q.nodes.at(e)
-	if q.indexes != nil {
+func (q *queue[T]) remove(e Entry, n *node[T]) {
+	if q.indexed != 0 {
 		q.unindex(e, n)
 	}
 	if n.prev == 0 {

@@ -3,8 +3,8 @@ package match
 // Receives is the queue of posted receives. Its zero value is empty.
 type Receives[T any] struct {
 	queue[posted[T]]
-	posts  uint64
-	byView [anySource | anyTag + 1]int
+	posts     uint64
+	wildcards [anySource | anyTag + 1]int // how many there are in each view but the first
 }
 
 type posted[T any] struct {
@@ -16,47 +16,61 @@ type posted[T any] struct {
 func (q *Receives[T]) Add(pattern Key, value T) Entry {
 	e, p := q.push(pattern)
 	q.posts++
-	q.byView[viewOf(pattern)]++
 	p.order, p.value = q.posts, value
+	if pattern.Source|pattern.Tag < 0 {
+		q.wildcards[viewOf(pattern)]++
+	}
 	return e
 }
 
-// Remove takes an entry out and returns its value.
-func (q *Receives[T]) Remove(e Entry) T {
+// Remove takes an entry out.
+func (q *Receives[T]) Remove(e Entry) {
 	n := q.nodes.at(e)
-	value := n.value.value
-	q.byView[viewOf(n.key)]--
-	q.remove(e)
-	return value
+	q.discount(n.key)
+	q.remove(e, n)
+}
+
+func (q *Receives[T]) discount(pattern Key) {
+	if pattern.Source|pattern.Tag < 0 {
+		q.wildcards[viewOf(pattern)]--
+	}
 }
 
 // Take removes the oldest receive that accepts message, or returns the zero value.
 func (q *Receives[T]) Take(message Key) (value T) {
-	if e := q.Find(message); e != 0 {
-		value = q.Remove(e)
+	e := q.head
+	if e == 0 {
+		return value
 	}
+	n := q.nodes.at(e)
+	if !n.key.Covers(message) {
+		if e = q.search(n.next, message); e == 0 {
+			return value
+		}
+		n = q.nodes.at(e)
+	}
+	value = n.value.value
+	q.discount(n.key)
+	q.remove(e, n)
 	return value
 }
 
-// Find returns the oldest receive that accepts message.
-func (q *Receives[T]) Find(message Key) Entry {
-	e := q.head
-	for range scanDepth {
-		if e == 0 {
-			return 0
+// search returns the oldest receive that accepts message, given that none before e does.
+func (q *Receives[T]) search(e Entry, message Key) Entry {
+	if q.indexed == 0 {
+		for range scanDepth {
+			if e == 0 || q.nodes.at(e).key.Covers(message) {
+				return e
+			}
+			e = q.nodes.at(e).next
 		}
-		n := q.nodes.at(e)
-		if n.key.Covers(message) {
-			return e
-		}
-		e = n.next
 	}
-	var best Entry
-	for v, count := range q.byView {
-		if count == 0 {
+	best := q.oldest(0, message)
+	for v := anySource; v <= anySource|anyTag; v++ {
+		if q.wildcards[v] == 0 {
 			continue
 		}
-		e := q.oldest(0, view(v).of(message))
+		e := q.oldest(0, v.of(message))
 		if e != 0 && (best == 0 || q.nodes.at(e).value.order < q.nodes.at(best).value.order) {
 			best = e
 		}
