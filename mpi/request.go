@@ -34,6 +34,17 @@ type site struct {
 
 const sends = -1
 
+// The commonest sites need not even be looked up.
+var (
+	isendSite  = site{call: "Isend", unit: sends}
+	irecvSites = func() (bySize [17]site) {
+		for unit := range bySize {
+			bySize[unit] = site{call: "Irecv", unit: unit}
+		}
+		return bySize
+	}()
+)
+
 // sites saves allocating the same few again and again.
 var sites [1024]atomic.Pointer[site]
 

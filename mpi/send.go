@@ -28,7 +28,10 @@ func Bsend[T any](c *Comm, buf []T, dest int, tag Tag) error {
 // Isend starts a [Send]. Leave buf unchanged until the request is complete.
 func Isend[T any](c *Comm, buf []T, dest int, tag Tag) Request {
 	data, err := datatype.Slice(buf)
-	return c.isend("Isend", &engine.Outgoing{Data: data, Dest: dest, Tag: int(tag)}, err)
+	if err = c.usable(err); err != nil {
+		return c.refusedFor("Isend", dest, int(tag), err)
+	}
+	return Request{c.core.P2P.Isend(&engine.Outgoing{Data: data, Dest: dest, Tag: int(tag)}), c, &isendSite}
 }
 
 // Issend starts an [Ssend].

@@ -50,10 +50,7 @@ func WaitAll(requests ...Request) error {
 			}
 			n = 1
 		} else {
-			engine.WaitAll(space[:n], func(i int, raw *engine.Status, err error) {
-				if err == nil && (raw.Size == 0 || raw.Size == requests[i].unit) {
-					return
-				}
+			engine.Settle(space[:n], func(i int, raw *engine.Status, err error) {
 				if _, err := requests[i].outcome(raw, err); err != nil {
 					errs = append(errs, err)
 				}

@@ -35,3 +35,17 @@ func BenchmarkCopy(b *testing.B) {
 		}
 	}
 }
+
+func TestBypassWritesJustItsBytes(t *testing.T) {
+	src := make([]byte, 1000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
+	for offset := range 70 {
+		for n := 0; n < len(src); n += 1 + offset {
+			got, want := make([]byte, 1100), make([]byte, 1100)
+			Bypass(got[offset:], src[:n])
+			if copy(want[offset:], src[:n]); !bytes.Equal(got, want) {
+				t.Fatalf("%d bytes at %d differ", n, offset)
+			}
+		}
+	}
+}

@@ -2,7 +2,11 @@
 
 package cpu
 
-import "golang.org/x/sys/cpu"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 // Overwrite is copy for a dst that does not overlap src, and whose lines are not
 // in this CPU's cache. Where it can, it spares fetching their old contents.
@@ -14,6 +18,24 @@ func Overwrite(dst, src []byte) {
 		copy(dst, src)
 	}
 }
+
+// Bypass is Overwrite for a dst that is too long to stay in the cache.
+func Bypass(dst, src []byte) {
+	const line = 64
+	n := min(len(dst), len(src))
+	if n < 2*line || !cpu.X86.HasAVX2 {
+		copy(dst, src)
+		return
+	}
+	start := int(-uintptr(unsafe.Pointer(&dst[0])) % line)
+	end := n - (n-start)%line
+	copy(dst[:start], src)
+	moveLines(&dst[start], &src[start], end-start)
+	copy(dst[end:], src[end:])
+}
+
+//go:noescape
+func moveLines(dst, src *byte, n int)
 
 //go:noescape
 func moveString(dst, src *byte, n int)

@@ -163,7 +163,7 @@ func (e *Engine) flow(p *peer, h *transport.Header, piece []byte, n int) {
 		if h.Op == opPushed {
 			p.pushes.pop()
 		}
-		e.occur(r, eventPayload)
+		e.landed(r)
 	}
 }
 
@@ -184,13 +184,13 @@ func (e *Engine) obey(p *peer, h *transport.Header, payload []byte) {
 		e.occur(e.requests.at(h.ID), eventReply)
 	case opClear:
 		r := e.requests.at(h.ID)
-		e.streamCleared(p, r, payload)
+		e.streamCleared(p, r, h, payload)
 		e.occur(r, eventReply)
 	case opShare:
-		e.writeShare(p, e.requests.at(h.ID), h.Flags, payload)
+		e.writeShare(p, e.requests.at(h.ID), h, payload)
 	case opWritten:
 		if r := e.requests.at(h.ID); !r.streamed {
-			e.occur(r, eventPayload)
+			e.landed(r)
 		}
 	case opCancel:
 		e.judgeCancel(p, h)

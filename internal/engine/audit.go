@@ -78,7 +78,7 @@ func (e *Engine) auditSend(r *request, p *peer, m *Outgoing) {
 		r.flags |= flagSynchronous | transport.Urgent
 		a.forced = true
 	}
-	if m.Mode != Buffered && r.flags&flagAttended == 0 {
+	if m.Mode != Buffered {
 		a.checksum, a.summed = e.auditor.checksum(m.Data), true
 	}
 	r.status.Stamp = uint64(e.announce(p, a.site))<<signatureBits | signatureOf(m.Data, m.Data.Size)

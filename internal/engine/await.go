@@ -74,7 +74,13 @@ func (e *Engine) await(requests []Request, need int, expired <-chan struct{}) bo
 type Report func(index int, status *Status, err error)
 
 // WaitAll waits for every request, and reports each in order.
-func WaitAll(requests []Request, report Report) {
+func WaitAll(requests []Request, report Report) { waitAll(requests, report, true) }
+
+// Settle is WaitAll, but need not report a request that has succeeded and, if it is
+// a receive, has just filled its buffer.
+func Settle(requests []Request, report Report) { waitAll(requests, report, false) }
+
+func waitAll(requests []Request, report Report, everyOne bool) {
 	e := engineOf(requests)
 	if e == nil {
 		for i := range requests {
@@ -86,6 +92,14 @@ func WaitAll(requests []Request, report Report) {
 	defer e.leave()
 	// One by one, so that early requests are released while later ones travel.
 	for i, handle := range requests {
+		if r := handle.slot; handle.live() && r.awaits == 0 && r.extras == nil { // The path of most requests.
+			if everyOne || r.err != nil || r.kind == Receiving && r.status.Size != r.data.Size {
+				report(i, &r.status, r.err)
+			}
+			r.expire()
+			e.recycle(r)
+			continue
+		}
 		for !handle.ready() {
 			e.await(requests[i:i+1], 1, nil)
 		}

@@ -45,7 +45,6 @@ func (e *Engine) buffer(r *request, a *Allowance) error {
 	datatype.Copy(copied, r.data)
 	copied.Kind = r.data.Kind
 	r.data, r.early = copied, true
-	r.flags &^= flagAttended
 	return nil
 }
 

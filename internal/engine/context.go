@@ -118,6 +118,20 @@ func (c *Context) Size() int { return c.peers.Size() }
 // Peers returns the processes that ranks in this context stand for.
 func (c *Context) Peers() *group.Group { return c.peers }
 
+// peer returns the state of a rank. Programs tend to name the same one again.
+func (c *Context) peer(rank int) *peer {
+	if last := &c.engine.lastPeer; last.context == c && last.rank == rank {
+		return last.peer
+	}
+	return c.findPeer(rank)
+}
+
+func (c *Context) findPeer(rank int) *peer {
+	e := c.engine
+	e.lastPeer.context, e.lastPeer.rank, e.lastPeer.peer = c, rank, e.peer(c.peers.Proc(rank))
+	return e.lastPeer.peer
+}
+
 // addresses reports whether rank and tag are ordinary: in range and not special.
 func (c *Context) addresses(rank, tag int) bool {
 	return uint(rank) < uint(c.Size()) && uint(tag) <= MaxTag

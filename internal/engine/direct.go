@@ -1,19 +1,22 @@
 package engine
 
 import (
+	"sync/atomic"
+	"unsafe"
+
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
 // An offered payload is copied once, straight between the two buffers, if the
-// sender's is in the shared heap or the kernel will do it. Otherwise it streams.
+// sender's is in the shared heap or the kernel does it quickly. Otherwise it streams.
 const (
 	// heapMin is the size from which a single copy pays for its round trip.
 	heapMin = 4 << 10
 	// shareMin is the size from which it pays for both sides to copy a part.
 	shareMin = 32 << 10
-	// kernelMin is the size from which the kernel's copy beats a stream.
+	// kernelMin is the size from which the kernel's copy may beat a stream.
 	kernelMin = 64 << 10
 	// partAlign keeps the two sides off each other's pages.
 	partAlign = 4 << 10
@@ -46,84 +49,128 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 		e.occur(r, eventPayload)
 		return
 	}
-	if e.reachable(r, p, m) {
+	if m.flags&flagHeap != 0 || m.place != 0 && p.kernelCopy && r.contiguous() && e.prefersKernel(r) {
 		own := e.share(r, p, sendID, m)
-		if e.read(r, p, m, own) {
-			e.tell(p, taken)
-			if own == r.length {
-				e.occur(r, eventPayload)
+		ok := e.read(r, p, m, 0, own)
+		if own < r.length && e.claim.withdraw() {
+			ok, own = ok && e.read(r, p, m, own, r.length), r.length
+		}
+		if ok {
+			if e.tell(p, taken); own == r.length {
+				e.landed(r)
 			}
 			return
 		}
 	}
 	r.streamed = true
-	e.tell(p, transport.Header{Op: opClear, Flags: transport.Urgent, ID: sendID}, uint64(r.slot), uint64(r.length))
+	e.tell(p, transport.Header{Op: opClear, Flags: transport.Urgent, ID: sendID, Context: r.slot}, uint64(r.length))
 }
 
-// reachable reports whether to copy from the sender's buffer.
-func (e *Engine) reachable(r *request, p *peer, m *message) bool {
-	if m.flags&flagHeap != 0 {
-		return true
+// landed completes a receive whose payload did not come with its envelope.
+func (e *Engine) landed(r *request) {
+	if r.began != 0 {
+		e.race.record(r)
 	}
-	return m.place != 0 && p.kernelCopy && r.contiguous() && r.length >= kernelMin && e.crowded
+	e.occur(r, eventPayload)
 }
 
-// share asks a waiting sender to copy the later part of the payload, if that
-// pays. It returns the length of the part that is left to the receiver.
-func (e *Engine) share(r *request, p *peer, sendID uint32, m *message) int {
-	if m.flags&flagAttended == 0 || e.crowded || r.length < shareMin || !r.contiguous() {
-		return r.length
-	}
-	place, heap := e.placeOf(p, r.data)
-	if heap != m.flags&flagHeap {
-		return r.length
-	}
-	own := r.length / 2 &^ (partAlign - 1)
-	e.tell(p, transport.Header{Op: opShare, Flags: heap | transport.Urgent, ID: sendID},
-		uint64(r.slot), uint64(r.length), uint64(own), place)
-	return own
+// A claim is a word in the shared heap that decides who copies the later part of a
+// payload. The receiver sets it to a ticket. Then the sender, if it is polling,
+// and the receiver, once it has copied the earlier part, both try to clear it.
+type claim struct {
+	word   *atomic.Uint64
+	ref    transport.Ref
+	ticket uint64
 }
 
-// read copies the first n bytes of an offer, and reports whether it could.
-func (e *Engine) read(r *request, p *peer, m *message, n int) bool {
-	if m.flags&flagHeap == 0 {
-		p.kernelCopy = e.config.Host.Read(p.proc, m.place, r.data.Bytes()[:n]) == nil
-		return p.kernelCopy
+// wordIn views shared memory, which is aligned and stays mapped, as a claim's word.
+func wordIn(memory []byte) *atomic.Uint64 { return (*atomic.Uint64)(unsafe.Pointer(&memory[:8][0])) }
+
+func (c *claim) offer(host transport.Host) bool {
+	if c.word == nil {
+		memory, err := host.Alloc(8)
+		if err != nil {
+			return false
+		}
+		c.word, c.ref = wordIn(memory), host.Locate(memory)
 	}
-	source, err := e.config.Host.Map(transport.Ref(m.place), n)
-	if err != nil {
-		return false
-	}
-	r.absorb(source)
-	r.moved = 0 // A sender that fails at its part streams from the start.
+	c.ticket++
+	cpu.Release(c.word, c.ticket)
 	return true
 }
 
-// writeShare copies the sender's part, or streams the whole payload if it cannot.
-func (e *Engine) writeShare(p *peer, r *request, flags uint8, words []byte) {
-	start := word(words, 2)
-	part, place := r.data.Bytes()[start:word(words, 1)], word(words, 3)+start
-	written := false
-	if flags&flagHeap != 0 {
-		target, err := e.config.Host.Map(transport.Ref(place), len(part))
-		cpu.Overwrite(target, part)
-		written = err == nil
-	} else if p.kernelCopy {
-		p.kernelCopy = e.config.Host.Write(p.proc, place, part) == nil
-		written = p.kernelCopy
+func (c *claim) withdraw() bool { return c.word.CompareAndSwap(c.ticket, 0) }
+
+func laterPart(length int) int { return length / 2 &^ (partAlign - 1) }
+
+// share invites the sender to copy the later part of the payload, if that pays. It
+// returns the length of the part that is certainly the receiver's.
+func (e *Engine) share(r *request, p *peer, sendID uint32, m *message) int {
+	if e.sharesCPU || r.length < shareMin || !r.contiguous() {
+		return r.length
 	}
-	if written {
-		e.tell(p, transport.Header{Op: opWritten, ID: uint32(word(words, 0))})
+	place, heap := e.placeOf(p, r.data)
+	if heap != m.flags&flagHeap || !e.claim.offer(e.config.Host) {
+		return r.length
+	}
+	e.tell(p, transport.Header{Op: opShare, Flags: heap, ID: sendID, Context: r.slot, Stamp: e.claim.ticket},
+		uint64(r.length), place, uint64(e.claim.ref))
+	return laterPart(r.length)
+}
+
+// read copies a part of an offer, and reports whether it could.
+func (e *Engine) read(r *request, p *peer, m *message, start, end int) bool {
+	place := m.place + uint64(start)
+	if m.flags&flagHeap == 0 {
+		p.kernelCopy = e.config.Host.Read(p.proc, place, r.data.Bytes()[start:end]) == nil
+		return p.kernelCopy
+	}
+	source, err := e.config.Host.Map(transport.Ref(place), end-start)
+	if err == nil {
+		r.store(source, start)
+	}
+	return err == nil
+}
+
+// writeShare copies the later part if it can claim it. If the copy fails, it
+// streams the whole payload.
+func (e *Engine) writeShare(p *peer, r *request, h *transport.Header, words []byte) {
+	host := e.config.Host
+	memory, err := host.Map(transport.Ref(word(words, 2)), 8)
+	if err != nil || h.Flags&flagHeap == 0 && !p.kernelCopy || !wordIn(memory).CompareAndSwap(h.Stamp, 0) {
+		return
+	}
+	length := int(word(words, 0))
+	part, place := r.data.Bytes()[laterPart(length):length], word(words, 1)+uint64(laterPart(length))
+	if h.Flags&flagHeap == 0 {
+		err = host.Write(p.proc, place, part)
+		p.kernelCopy = err == nil
+	} else if memory, err = host.Map(transport.Ref(place), len(part)); err == nil {
+		copyPart(memory, part, length)
+	}
+	if err == nil {
+		e.tell(p, transport.Header{Op: opWritten, ID: h.Context})
 	} else {
-		e.streamCleared(p, r, words)
+		e.streamCleared(p, r, h, words)
 	}
 }
 
-// streamCleared streams an offered payload, unless that has begun already. The
-// words are the receiver's slot and the length that it wants.
-func (e *Engine) streamCleared(p *peer, r *request, words []byte) {
+// streamCleared streams an offered payload, unless that has begun already.
+func (e *Engine) streamCleared(p *peer, r *request, h *transport.Header, words []byte) {
 	if !r.streamed {
-		r.remote = uint32(word(words, 0))
-		e.startStream(p, r, opData, int(word(words, 1)))
+		r.remote = h.Context
+		e.startStream(p, r, opData, int(word(words, 0)))
+	}
+}
+
+// bypassMin is the length of a payload that would only flush the cache.
+const bypassMin = 8 << 20
+
+// copyPart copies a part of a payload of the given length to its destination.
+func copyPart(dst, src []byte, length int) {
+	if length >= bypassMin {
+		cpu.Bypass(dst, src)
+	} else {
+		cpu.Overwrite(dst, src)
 	}
 }

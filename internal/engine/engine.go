@@ -53,8 +53,13 @@ type Engine struct {
 	transports []transport.Transport
 	peers      []*peer
 	busy       []*peer // those with something left to send
-	header     transport.Header
-	words      [maxControl]byte
+	lastPeer   struct {
+		context *Context
+		rank    int
+		peer    *peer
+	}
+	header transport.Header
+	words  [maxControl]byte
 
 	posted     match.Receives[*request]
 	unexpected match.Messages[message]
@@ -62,6 +67,8 @@ type Engine struct {
 	claimed    map[match.Key]*Message // those whose senders still wait
 	budget     budget
 	parcels    parcelPool
+	claim      claim
+	race       race
 
 	sent, received Traffic
 

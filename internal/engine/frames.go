@@ -18,15 +18,15 @@ import (
 //
 // A synchronous eager or push message is answered with opTaken when matched.
 // ID is the slot of the sender's request, but in opData and opWritten it is
-// that of the receiver's.
+// that of the receiver's, which opClear and opShare give as their Context.
 const (
 	opEager    uint8 = iota + 1
 	opPush           // words: size
 	opPushed         // a piece of the oldest unfinished opPush
 	opOffer          // words: size, place
-	opClear          // words: receiver's slot, size wanted
+	opClear          // words: size wanted
 	opData           // a piece of a cleared offer
-	opShare          // words: receiver's slot, size wanted, start of the sender's part, place
+	opShare          // words: size wanted, place, Ref of the claim; Stamp is its ticket
 	opWritten        // the sender has copied its part
 	opTaken          // the receiver needs nothing more of the sender's buffer
 	opCancel         // asks to withdraw the message with this envelope
@@ -39,11 +39,10 @@ const (
 const (
 	flagSynchronous uint8 = 1 << iota // opEager, opPush
 	flagHeap                          // the place is a Ref, not an address
-	flagAttended                      // opOffer: the sender is waiting, and can copy a part
 	flagCancelled                     // opVerdict
 )
 
-const maxControl = 4 * 8
+const maxControl = 3 * 8
 
 // A control is a frame that carries a few numbers and no user data.
 type control struct {

@@ -63,7 +63,7 @@ func (e *Engine) startStream(p *peer, r *request, op uint8, length int) {
 	r.awaits |= eventPayload
 	r.length, r.streamed = length, true
 	s := stream{r, op}
-	if p.streams.empty() {
+	if p.streams.empty() && p.controls.empty() {
 		if e.pump(p, s); r.moved == length {
 			r.awaits &^= eventPayload
 			return

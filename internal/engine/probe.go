@@ -64,7 +64,7 @@ func (c *Context) iprobe(source, tag int, status *Status, claim bool) (m *Messag
 		return nil, false, nil
 	}
 	if claim && r.err == nil {
-		m = e.claim(r)
+		m = e.claimFound(r)
 	}
 	err = e.take(r, status)
 	return m, err == nil, err
@@ -90,14 +90,14 @@ func (e *Engine) tryProbe(r *request) bool {
 		e.unexpected.Value(entry).describe(&r.status, e.unexpected.Key(entry))
 	}
 	if r.err == nil && r.extras != nil && r.claim != nil {
-		*r.claim = e.claim(r)
+		*r.claim = e.claimFound(r)
 	}
 	e.occur(r, eventMatch)
 	return true
 }
 
-// claim takes the message that the probe r has just found.
-func (e *Engine) claim(r *request) *Message {
+// claimFound takes the message that the probe r has just found.
+func (e *Engine) claimFound(r *request) *Message {
 	m := &Message{context: r.context}
 	if r.status.Source == ProcNull {
 		m.envelope.Source = ProcNull

@@ -64,7 +64,7 @@ func (e *Engine) recvAtOnce(c *Context, m *Incoming, status *Status) bool {
 		e.anyLost || e.waiting.poller != nil || e.unfinished() {
 		return false
 	}
-	p := e.peer(c.peers.Proc(m.Source))
+	p := c.peer(m.Source)
 	if e.waiting.peeks++; p.peeker == nil || e.waiting.peeks%peeksPerPoll == 0 {
 		return false
 	}
@@ -109,9 +109,18 @@ func (s *Status) whole(h *transport.Header, size int) {
 func (c *Context) Irecv(m *Incoming) Request {
 	e := c.engine
 	e.lock()
-	r := e.startRecv(c, m).handle()
+	var r *request
+	if c.addresses(m.Source, m.Tag) && m.Consumer == nil && !m.Grow && e.unexpected.Len() == 0 && !e.anyLost && !c.checked {
+		// The path of most receives.
+		r = e.newRequest(c, Receiving, eventMatch)
+		r.data, r.status.Source, r.status.Tag = m.Data, m.Source, m.Tag
+		r.entry = e.posted.Add(r.pattern(), r)
+	} else {
+		r = e.startRecv(c, m)
+	}
+	handle := r.handle()
 	e.leave()
-	return r
+	return handle
 }
 
 // Irecv is [Context.Irecv].
@@ -218,13 +227,17 @@ func (r *request) absorb(piece []byte) {
 		}
 		piece = piece[:r.status.Size-offset]
 	}
+	r.store(piece, offset)
+}
+
+func (r *request) store(piece []byte, offset int) {
 	switch {
 	case r.extras != nil && r.consumer != nil:
 		if len(piece) > 0 {
 			r.consumer.Consume(offset, piece)
 		}
 	case r.data.Type == nil:
-		cpu.Overwrite(r.data.Bytes()[offset:], piece)
+		copyPart(r.data.Bytes()[offset:], piece, r.status.Size)
 	default:
 		r.data.Scatter(piece, offset)
 	}

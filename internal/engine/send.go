@@ -35,7 +35,7 @@ func (c *Context) Send(m *Outgoing) error {
 	var err error
 	p := e.sendAtOnce(c, m, 0)
 	if p == nil {
-		r := e.startSend(c, m, flagAttended)
+		r := e.startSend(c, m)
 		p, err = r.peer, e.finish(r.handle(), nil)
 	}
 	if p != nil && p.limits.Coalesces {
@@ -58,7 +58,17 @@ func (c *Context) Isend(m *Outgoing) Request {
 
 // Isend is [Context.Isend].
 func (l Locked) Isend(c *Context, m *Outgoing) Request {
-	return l.engine.startSend(c, m, 0).handle()
+	e := l.engine
+	if e.requests.free == nil {
+		e.addSlots()
+	}
+	p := e.sendAtOnce(c, m, e.requests.free.slot)
+	if p == nil {
+		return e.startSend(c, m).handle()
+	}
+	r := e.newRequest(c, Sending, 0)
+	r.peer, r.status.Source, r.status.Tag = p, m.Dest, m.Tag
+	return r.handle()
 }
 
 // SendNow sends m if it can leave at once with no request, and reports whether it did.
@@ -86,7 +96,7 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 	var send Request
 	p := e.sendAtOnce(c, out, 0)
 	if p == nil {
-		r := e.startSend(c, out, 0)
+		r := e.startSend(c, out)
 		send, p = r.handle(), r.peer
 	}
 	recvErr := e.finish(e.startRecv(c, in).handle(), status)
@@ -106,7 +116,7 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Data.Type != nil || m.Urgent || c.checked {
 		return nil
 	}
-	p := e.peer(c.peers.Proc(m.Dest))
+	p := c.peer(m.Dest)
 	if m.Data.Size > p.eager || !p.envelopes.empty() {
 		return nil
 	}
@@ -120,14 +130,9 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 	return p
 }
 
-func (e *Engine) startSend(c *Context, m *Outgoing, flags uint8) *request {
+func (e *Engine) startSend(c *Context, m *Outgoing) *request {
 	r := e.newRequest(c, Sending, 0)
 	r.status.Source, r.status.Tag = m.Dest, m.Tag
-	if flags == 0 {
-		if r.peer = e.sendAtOnce(c, m, r.slot); r.peer != nil {
-			return r
-		}
-	}
 	if r.err = c.CheckDest(m.Dest, m.Tag); r.err != nil || m.Dest == ProcNull {
 		return r
 	}
@@ -135,7 +140,7 @@ func (e *Engine) startSend(c *Context, m *Outgoing, flags uint8) *request {
 	if r.err = e.unreachable(p); r.err != nil {
 		return r
 	}
-	r.data, r.flags, r.status.Stamp = m.Data, flags, m.Stamp
+	r.data, r.status.Stamp = m.Data, m.Stamp
 	switch m.Mode {
 	case Standard:
 	case Synchronous:

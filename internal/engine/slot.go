@@ -3,6 +3,7 @@ package engine
 import (
 	"iter"
 	"sync/atomic"
+	"time"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -56,10 +57,11 @@ type operation struct {
 	grow     bool
 	streamed bool // the payload travels, or has travelled, as a stream
 
-	entry  match.Entry // in the queue of posted receives
-	remote uint32      // the slot of the peer's request
-	moved  int         // bytes of the stream so far
-	length int         // bytes in the stream
+	entry  match.Entry   // in the queue of posted receives
+	remote uint32        // the slot of the peer's request
+	moved  int           // bytes of the stream so far
+	length int           // bytes in the stream
+	began  time.Duration // if its transfer is being timed
 
 	context *Context
 	peer    *peer
@@ -206,12 +208,11 @@ func (e *Engine) fail(r *request, err error) {
 	e.occur(r, r.awaits)
 }
 
+func (r *request) expire() { r.generation = max(r.generation+1, 1) }
+
 // release expires the caller's handle. The slot is reused once r is done.
 func (e *Engine) release(r *request) {
-	if r.generation++; r.generation == 0 {
-		r.generation = 1
-	}
-	if r.awaits == 0 {
+	if r.expire(); r.awaits == 0 {
 		e.recycle(r)
 		return
 	}
