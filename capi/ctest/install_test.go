@@ -1,6 +1,7 @@
 package ctest
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -54,4 +55,16 @@ func TestWrapperShowsItsCommand(t *testing.T) {
 			t.Errorf("mpicc %s:\n got %swant %s", args, got, want)
 		}
 	}
+}
+
+func TestTheManualsProgram(t *testing.T) {
+	begin(t)
+	_, rest, _ := strings.Cut(read(t, "../../docs/c.md"), "```c\n")
+	source, _, _ := strings.Cut(rest, "```")
+	program := filepath.Join(t.TempDir(), "hello")
+	if err := os.WriteFile(program+".c", []byte(source), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	run(t, installed(t, "bin/mpicc"), "-O2", "-o", program, program+".c")
+	wantOutput(t, run(t, mpiexec(t, "4", program)...), "rank 3: the ranks sum to 6")
 }
