@@ -42,7 +42,7 @@ const (
 	flagCancelled                     // opVerdict
 )
 
-const maxControl = 3 * 8
+const maxControl = 4 * 8
 
 // A control is a frame that carries a few numbers and no user data.
 type control struct {
