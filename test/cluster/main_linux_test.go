@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+var (
+	strict = flag.Bool("strict", false, "fail the tests that cannot run here")
+	large  = flag.Bool("large", false, "run the jobs of hundreds of ranks")
+	hydra  = flag.String("hydra", "mpiexec.hydra", "MPICH's launcher")
+)
+
+// buildDir holds Covey and the programs, which are built when first needed.
+var buildDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "covey-cluster"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(buildDir)
+	m.Run()
+}
+
+func scale() time.Duration {
+	if *large {
+		return 5
+	}
+	return 1
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func skip(t *testing.T, format string, args ...any) {
+	t.Helper()
+	if *strict {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+func need(t *testing.T, programs ...string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("hosts take seconds to make")
+	}
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			skip(t, "%s is not installed", program)
+		}
+	}
+}
+
+// inRoot runs build steps at the root of the module.
+func inRoot(env string, steps ...[]string) error {
+	for _, step := range steps {
+		cmd := exec.Command(step[0], step[1:]...)
+		cmd.Dir, cmd.Env = "../..", append(os.Environ(), env)
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+		}
+	}
+	return nil
+}
+
+var buildGo = sync.OnceValue(func() error {
+	return inRoot("CGO_ENABLED=0", []string{"go", "build", "-o", buildDir,
+		"./cmd/covey", "./examples/heat", "./test/cluster/testdata/exercise"})
+})
+
+var buildC = sync.OnceValue(func() error {
+	prefix := filepath.Join(buildDir, "prefix")
+	return inRoot("CGO_ENABLED=1", []string{"make", "install", "PREFIX=" + prefix},
+		[]string{prefix + "/bin/mpicc", "test/cluster/testdata/exercise.c", "-o", filepath.Join(buildDir, "exercise-c")})
+})
+
+// program returns the path of covey, heat, exercise or exercise-c.
+func program(t *testing.T, name string) string {
+	t.Helper()
+	if name == "exercise-c" {
+		need(t, "make", "cc")
+		must(t, buildC())
+	} else {
+		must(t, buildGo())
+	}
+	return filepath.Join(buildDir, name)
+}
