@@ -54,3 +54,18 @@ func BenchmarkMove(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkCreate(b *testing.B) {
+	double, r := Basic(Float64), rand.New(rand.NewPCG(1, 1))
+	picks := slices.Sorted(slices.Values(r.Perm(16384)[:4096]))
+	b.Run("vector", func(b *testing.B) {
+		for b.Loop() {
+			must(Vector(100, 1, 4, double))
+		}
+	})
+	b.Run("indexed", func(b *testing.B) {
+		for b.Loop() {
+			must(IndexedBlock(1, picks, double))
+		}
+	})
+}

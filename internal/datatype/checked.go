@@ -2,6 +2,7 @@ package datatype
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 )
@@ -15,12 +16,14 @@ type checked struct{ overflowed bool }
 func (c *checked) add(a, b int) int { return c.fit(c.fit(a) + c.fit(b)) }
 
 func (c *checked) mul(a, b int) int {
-	if math.Abs(float64(a)*float64(b)) > maxBytes {
+	if high, low := bits.Mul64(magnitude(a), magnitude(b)); high != 0 || low > maxBytes {
 		c.overflowed = true
 		return 0
 	}
-	return c.fit(a * b)
+	return a * b
 }
+
+func magnitude(n int) uint64 { return uint64(max(n, -n)) }
 
 func (c *checked) fit(n int) int {
 	if n > maxBytes || n < -maxBytes {

@@ -19,7 +19,19 @@ type builder struct {
 func newBuilder() *builder { return &builder{align: 1} }
 
 // add appends a block of length elements of old, at a displacement in bytes.
-func (b *builder) add(old *Type, at, length int) { b.addRepeated(old, at, length, 1, 0) }
+func (b *builder) add(old *Type, at, length int) {
+	// Long index lists are mostly of one basic type, with numbers too small to overflow.
+	const small = 1 << 30
+	last := len(b.parts) - 1
+	if last < 0 || b.parts[last].of != old || len(old.parts) > 0 || old.marks.exists || old.node != nil ||
+		length <= 0 || length|old.size >= small || magnitude(at) >= small*small || b.blocks.size >= small*small {
+		b.addRepeated(old, at, length, 1, 0)
+		return
+	}
+	b.parts[last].count += length
+	b.blocks.size += length * old.size
+	b.blocks.items = appendMerged(b.blocks.items, shape{offset: at, size: length * old.size})
+}
 
 // addRepeated appends count such blocks, stride bytes apart.
 func (b *builder) addRepeated(old *Type, at, length, count, stride int) {
@@ -120,6 +132,7 @@ func indexed(lengths, displacements []int, unit int, typeOf func(block int) *Typ
 		return nil, errclass.Arg.Errorf("%d block lengths for %d displacements", len(lengths), len(displacements))
 	}
 	b := newBuilder()
+	b.blocks.items = make([]item, 0, len(displacements))
 	for i, at := range displacements {
 		if lengths[i] != 0 { // an empty block may be anywhere at all
 			b.add(typeOf(i), b.mul(at, unit), lengths[i])
@@ -139,17 +152,20 @@ func HIndexedBlock(length int, displacements []int, old *Type) (*Type, error) {
 }
 
 func indexedBlock(length int, displacements []int, unit int, old *Type) (*Type, error) {
-	block, err := Vector(1, length, 0, old)
-	if err != nil {
-		return nil, err
+	if length <= 0 {
+		return Vector(1, length, 0, old) // empty, or an error
 	}
-	if length == 0 {
-		return block, nil
+	if length > 1 && !old.Dense() { // the blocks then share one loop
+		block, err := Contiguous(length, old)
+		if err != nil {
+			return nil, err
+		}
+		old, length = block, 1
 	}
 	b := newBuilder()
-	b.blocks.shapes = make([]shape, 0, len(displacements))
+	b.blocks.items = make([]item, 0, len(displacements))
 	for _, at := range displacements {
-		b.add(block, b.mul(at, unit), 1)
+		b.add(old, b.mul(at, unit), length)
 	}
 	return b.build()
 }

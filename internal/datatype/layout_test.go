@@ -180,7 +180,7 @@ func TestSignatureDependsOnTheElementsAlone(t *testing.T) {
 		n, size, want := r.IntN(count*len(m.entries)+1), 0, emptyDigest
 		for i := range n {
 			kind := m.entries[i%len(m.entries)].kind
-			size, want = size+kind.Size(), want.then(Basic(kind).digest)
+			size, want = size+kind.Size(), want.then(Basic(kind).joined)
 		}
 		if got, whole := typ.Elements(size); got != n || !whole || typ.SizeOfElements(n) != size {
 			return "wrong number of elements"

@@ -107,10 +107,8 @@ func (m mover) turns(loop *node, at, count int, packed []byte) {
 	case loop.columns != nil && count >= len(loop.columns):
 		tile := max(tileBytes/max(size, min(max(loop.stride, -loop.stride), 64*len(loop.columns))), 1)
 		for done := 0; done < count; done += tile {
-			start := done * size
 			for _, column := range loop.columns {
-				m.strided(at+done*loop.stride+column.offset, loop.stride, packed[start:], size, column.size, min(tile, count-done))
-				start += column.size
+				m.strided(at+done*loop.stride+column.offset, loop.stride, packed[done*size+column.start:], size, column.size, min(tile, count-done))
 			}
 		}
 	default:

@@ -21,7 +21,7 @@ type node struct {
 	// A loop is count copies of body, stride apart.
 	count, stride int
 	body          shape
-	columns       []shape // the body's runs, if they are few
+	columns       []item  // the body's runs, if they are few
 	window        *window // a vector kernel's plan, if one pays
 
 	items []item
@@ -102,53 +102,58 @@ func newLoop(body shape, stride int) node {
 }
 
 // appendMerged appends s to a list, extending the last run if s continues it.
-func appendMerged(list []shape, s shape) []shape {
-	if s.size == 0 {
+func appendMerged(list []item, s shape) []item {
+	switch {
+	case s.size == 0:
+		return list
+	case len(list) == 0:
+		return append(list, item{s, 0})
+	}
+	last := &list[len(list)-1]
+	if s.node == nil && last.node == nil && last.offset+last.size == s.offset {
+		last.size += s.size
 		return list
 	}
-	if n := len(list) - 1; n >= 0 && s.node == nil && list[n].node == nil && list[n].offset+list[n].size == s.offset {
-		list[n].size += s.size
-		return list
-	}
-	return append(list, s)
+	return append(list, item{s, last.start + last.size})
 }
 
 // A sequence gathers shapes that follow each other in packed order.
 type sequence struct {
-	shapes []shape
-	size   int
+	items []item
+	size  int
 }
 
 func (c *checked) extend(q *sequence, s shape) {
 	q.size = c.add(q.size, s.size)
 	c.sweep(s.covered(), 0, 1, 0)
 	if s.node == nil || s.isLoop() || len(s.node.items) > fewRuns {
-		q.shapes = appendMerged(q.shapes, s)
+		q.items = appendMerged(q.items, s)
 		return
 	}
 	for _, it := range s.node.items {
-		q.shapes = appendMerged(q.shapes, it.movedBy(s.offset))
+		q.items = appendMerged(q.items, it.movedBy(s.offset))
 	}
 }
 
 // join returns the sequence in its simplest form.
 func (c *checked) join(q sequence) shape {
-	if len(q.shapes) == 0 || c.overflowed {
+	if len(q.items) == 0 || c.overflowed {
 		return shape{}
 	}
-	first := q.shapes[0]
-	if stride, ok := commonStride(q.shapes); ok {
-		return c.repeat(first, len(q.shapes), stride)
+	first := q.items[0].shape
+	if stride, ok := commonStride(q.items); ok {
+		return c.repeat(first, len(q.items), stride)
 	}
-	list := &node{items: make([]item, len(q.shapes)), ordered: true}
-	start := 0
-	for i, s := range q.shapes {
+	list := &node{items: q.items, ordered: true}
+	if len(q.items) < cap(q.items)/2 {
+		list.items = slices.Clone(q.items)
+	}
+	for i := range list.items {
+		s := &list.items[i]
 		s.offset -= first.offset
-		list.items[i] = item{s, start}
 		list.ordered = list.ordered && s.ordered() && s.offset >= list.covered.high
 		list.covered = list.covered.union(s.covered())
 		list.runs = min(list.runs+s.runs(), manyRuns)
-		start += s.size
 	}
 	list.cutIntoWords(q.size)
 	return shape{first.offset, q.size, list}
@@ -177,12 +182,12 @@ func (n *node) cutIntoWords(size int) {
 }
 
 // commonStride reports whether the shapes are evenly spaced copies of one.
-func commonStride(shapes []shape) (stride int, ok bool) {
+func commonStride(shapes []item) (stride int, ok bool) {
 	if len(shapes) > 1 {
 		stride = shapes[1].offset - shapes[0].offset
 	}
 	for i, s := range shapes[1:] {
-		if s != shapes[i].movedBy(stride) {
+		if s.shape != shapes[i].movedBy(stride) {
 			return 0, false
 		}
 	}

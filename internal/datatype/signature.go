@@ -9,8 +9,8 @@ import (
 type signature struct {
 	parts    []part // none for a basic or empty type
 	elements int
-	external int // bytes in external32
-	digest
+	external int    // bytes in external32
+	joined   digest // unset if there is one part, since most such types are never asked
 }
 
 // A part is count elements of a type that is not empty.
@@ -20,17 +20,26 @@ type part struct {
 }
 
 func leafSignature(kind Kind, external int) signature {
-	return signature{elements: 1, external: external, digest: digest{uint64(kind) + 1, digestBase}}
+	return signature{elements: 1, external: external, joined: digest{uint64(kind) + 1, digestBase}}
 }
 
 func joinSignatures(parts []part) signature {
-	s := signature{parts: parts, digest: emptyDigest}
+	s := signature{parts: parts, joined: emptyDigest}
 	for _, p := range parts {
 		s.elements += p.count * p.of.elements
 		s.external += p.count * p.of.external
-		s.digest = s.then(p.of.times(p.count))
+		if len(parts) > 1 {
+			s.joined = s.joined.then(p.digest())
+		}
 	}
 	return s
+}
+
+func (p part) digest() digest {
+	for len(p.of.parts) == 1 {
+		p = part{p.of.parts[0].of, p.count * p.of.parts[0].count}
+	}
+	return p.of.joined.times(p.count)
 }
 
 // prefix visits whole elements that together measure up to amount, as t repeats
@@ -69,7 +78,7 @@ func (t *Type) SizeOfElements(n int) (size int) {
 // and a receiver whose types match get the same value.
 func (t *Type) Signature(size int) uint64 {
 	d := emptyDigest
-	t.prefix(size, (*Type).Size, func(p part) { d = d.then(p.of.times(p.count)) })
+	t.prefix(size, (*Type).Size, func(p part) { d = d.then(p.digest()) })
 	return d.hash
 }
 

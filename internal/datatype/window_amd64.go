@@ -46,8 +46,8 @@ func planWindow(loop *node) *window {
 			}
 		}
 	}
-	for i := w.packedStep; i < vectorBytes; i++ {
-		w.memoryOf[i] = w.memoryOf[i-w.packedStep]
+	for filled := w.packedStep; filled < vectorBytes; filled *= 2 { // for gatherFours
+		copy(w.memoryOf[filled:], w.memoryOf[:filled])
 	}
 	return w
 }
