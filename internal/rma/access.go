@@ -181,7 +181,7 @@ func (w *Window) update(t *target, offset int, p Place, u *update, element int) 
 		step = wholeElements(batchSize, element)
 	}
 	for done := 0; done < p.Size; done += step {
-		u.atomically(t.control, w.holder, done, done, min(step, p.Size-done))
+		u.atomically(w, t.control, done, done, min(step, p.Size-done))
 	}
 	return nil
 }
@@ -208,7 +208,7 @@ func (w *Window) Exchange(p Place, value, compare []byte, op *reduce.Op) error {
 	if memory == nil || len(memory) > len(t.control.operand) || op != nil && op.Code == reduce.User {
 		return w.exchangeCopies(p, value, compare, op)
 	}
-	t.control.enter(w.holder)
+	w.enter(t.control)
 	operand := t.control.operand[:len(memory)]
 	move(operand, value)
 	move(value, memory)
@@ -217,7 +217,7 @@ func (w *Window) Exchange(p Place, value, compare []byte, op *reduce.Op) error {
 	} else if bytes.Equal(memory, compare) {
 		move(memory, operand)
 	}
-	t.control.leave()
+	w.leave(t.control)
 	return nil
 }
 

@@ -32,13 +32,17 @@ func controlAt(block []byte) *control { return (*control)(unsafe.Pointer(&block[
 const immortal = -1
 
 // enter takes the guard. It is held only to update one batch's worth of memory.
-func (c *control) enter(holder int32) {
-	if !c.guard.CompareAndSwap(0, holder) {
-		c.contend(holder)
+func (w *Window) enter(c *control) {
+	if !c.guard.CompareAndSwap(0, w.holder) {
+		c.contend(w.holder)
 	}
+	w.showOrder()
 }
 
-func (c *control) leave() { c.guard.Store(0) }
+func (w *Window) leave(c *control) {
+	w.showOrder()
+	c.guard.Store(0)
+}
 
 func (c *control) contend(holder int32) {
 	const spinsPerYield, yieldsPerSleep = 256, 1024

@@ -68,6 +68,7 @@ func (w *Window) acquire(t *target, mode Mode, how verb) error {
 	for spins := 0; t.control != nil && spins < lockSpins; spins++ {
 		if t.control.tryLock(mode, how == lockOvertaking) {
 			t.hold.mode = mode
+			w.showOrder()
 			return nil
 		}
 		if w.crowded {
@@ -106,6 +107,7 @@ func (w *Window) releaseAfterAccesses(t *target) {
 
 // releaseNow releases a neighbour's lock, once the accesses under it are complete.
 func (w *Window) releaseNow(t *target) error {
+	w.showOrder()
 	mode := t.hold.mode
 	if t.hold.mode = 0; mode == 0 || !t.control.unlock(mode) {
 		return nil

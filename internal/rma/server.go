@@ -84,7 +84,9 @@ func (s *server) reply(l engine.Locked, origin int, batch []byte) {
 		r.onSent = func(engine.Locked, *engine.Status, error) { replies.Put(r) }
 	}
 	out := engine.Outgoing{Dest: origin, Tag: tagReply}
+	s.window.showOrder()
 	r.bytes, out.Stamp = s.apply(origin, batch, r.bytes[:0])
+	s.window.showOrder()
 	s.grant(l)
 	if out.Data = datatype.Bytes(r.bytes); l.SendNow(s.window.signals, &out) {
 		replies.Put(r)
@@ -161,7 +163,7 @@ func (s *server) access(r *record, result []byte) bool {
 		}
 	}
 	if ok {
-		u.atomically(s.own.control, s.window.holder, r.skip, 0, r.length)
+		u.atomically(s.window, s.own.control, r.skip, 0, r.length)
 	}
 	return ok
 }

@@ -44,8 +44,8 @@ var stages = sync.Pool{New: func() any { return new([2][stageSize]byte) }}
 
 // atomically applies an accumulate or a swap to length bytes of the target, from
 // skip on. The operand and result for those bytes start at from.
-func (u *update) atomically(c *control, holder int32, skip, from, length int) {
-	c.enter(holder)
+func (u *update) atomically(w *Window, c *control, skip, from, length int) {
+	w.enter(c)
 	switch {
 	case u.verb == swap:
 		current := u.target.Bytes()
@@ -57,7 +57,7 @@ func (u *update) atomically(c *control, holder int32, skip, from, length int) {
 	default:
 		u.combineInStages(skip, from, length)
 	}
-	c.leave()
+	w.leave(c)
 }
 
 // combine fetches current, and then folds the operand into it.
