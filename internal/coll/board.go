@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -32,6 +33,8 @@ type board struct {
 	shelves   [shelfCount]shelf
 	trade     *trade // nil unless there are two ranks
 	listening bool
+	yielder   engine.Yielder
+	cpuStale  uint64 // the collective from which this rank's entry in cpus needs checking
 }
 
 // A ticket numbers a round: the collective, counted from 1, and the round in it.
@@ -86,7 +89,7 @@ type notes struct {
 		ranks atomic.Uint32
 		_     [lineSize - 4]byte
 	}
-	// cpus has one more than the CPU on which each rank was last seen, in a crowded team.
+	// cpus has one more than the CPU on which each rank was last seen waiting.
 	cpus     [maxBoardSize]atomic.Int32
 	failures [rowCount]struct{ ticket, notice atomic.Uint64 }
 }

@@ -7,6 +7,12 @@ import "github.com/covey-mpi/covey/internal/cpu"
 const (
 	hurryPolls  = 512
 	hurryYields = 8
+	// Even ranks that could each have a CPU may be put on one. A rank looks into
+	// that once it has polled this often.
+	doubtPolls = 64
+	// Each look at a reader's mark slows the reader, so a writer that is a whole
+	// board ahead looks only once in so many polls.
+	markPolls = 32
 	// A rank looks up its CPU once in so many collectives, since that is a system call.
 	cpuPeriod = 16
 )
@@ -34,7 +40,7 @@ func (o *operation) hurry() (done bool) {
 }
 
 func (o *operation) hurryRelay() (done bool) {
-	b := o.relay.board
+	r, b := &o.relay, o.relay.board
 	for polls, yields := 0, 0; ; {
 		switch moved, finished := o.advanceRelay(); {
 		case o.err != nil:
@@ -43,41 +49,49 @@ func (o *operation) hurryRelay() (done bool) {
 			return true
 		case moved:
 			polls, yields = 0, 0
-		case !b.crowded && polls < hurryPolls:
-			polls++
-			cpu.Pause()
-		case !b.crowded || yields == hurryYields || o.turn.team.local.Engine().InProcess():
+		case (b.crowded && polls == 0 || polls == doubtPolls) && o.holdsUpOthers():
+			if yields++; yields > hurryYields || !b.yielder.Yield(o.turn.team.local.Engine()) {
+				return false
+			}
+		case polls >= hurryPolls:
 			return false
-		case polls < hurryPolls/2 && (polls > 0 || o.awaitsOnlyOtherCPUs()):
-			polls++
-			cpu.Pause()
 		default:
-			yields++
-			cpu.Yield()
+			pauses := 1
+			if r.posting.round == 0 && r.rounds == 1 {
+				pauses = markPolls
+			}
+			for range pauses {
+				cpu.Pause()
+			}
+			polls += pauses
 		}
 	}
 }
 
-// awaitsOnlyOtherCPUs reports whether all ranks that share this one's CPU have
-// posted in a round that all must post in. Yielding to them would be in vain.
-func (o *operation) awaitsOnlyOtherCPUs() bool {
+// holdsUpOthers reports whether a rank that could move may be waiting for this one's CPU.
+func (o *operation) holdsUpOthers() bool {
 	r, b := &o.relay, o.relay.board
 	cpus := b.notes.cpus[:b.size]
 	here := cpus[b.rank].Load()
-	if here == 0 || o.seq%cpuPeriod == 0 {
+	if here == 0 || o.seq >= b.cpuStale {
+		b.cpuStale = o.seq + cpuPeriod
 		if now := int32(cpu.Current() + 1); now != here {
 			here = now
 			cpus[b.rank].Store(now)
 		}
 	}
-	if !r.everyoneHeard || r.reading.round == r.posting.round {
-		return false
+	if !b.crowded {
+		return here != 0 && cpus[r.awaited].Load() == here
 	}
+	if !r.everyoneHeard || r.reading.round == r.posting.round {
+		return true
+	}
+	// All ranks need the same posts, so those that have posted are stuck too.
 	t := r.base + ticket(r.reading.round)
 	for _, s := range r.passes[r.reading.pass].from[r.arrived:] {
 		if there := cpus[s.rank].Load(); (there == here || there == 0) && s.rank != b.rank && b.find(t, s.rank) == nil {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }

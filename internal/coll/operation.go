@@ -1,6 +1,8 @@
 package coll
 
 import (
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -16,8 +18,10 @@ type operation struct {
 	call Call
 	plan
 	planner planner
-	planned bool
-	kept    bool // it has an owner, and does not go back to spareOperations
+	// outline is that of the call, if it has slices, and lastOutline the one before.
+	outline, lastOutline []int
+	planned              bool
+	kept                 bool // it has an owner, and does not go back to spareOperations
 
 	seq      uint64
 	admitted bool // it has been served, and has its plan
@@ -40,11 +44,16 @@ func borrowOperation() *operation { return spareOperations.Get().(*operation) }
 // begin makes o collective number seq of a turn.
 func (o *operation) begin(turn *Turn, seq uint64, c *Call) *operation {
 	mine := &o.call
-	if o.planned && o.turn == turn && mine.Kind == c.Kind && mine.Root == c.Root && mine.InPlace == c.InPlace && mine.Op == c.Op &&
-		sameShape(&mine.Send, &c.Send) && sameShape(&mine.Recv, &c.Recv) {
+	o.planned = o.planned && o.turn == turn && mine.Kind == c.Kind && mine.Root == c.Root && mine.InPlace == c.InPlace &&
+		mine.Op == c.Op && sameShape(&mine.Send, &c.Send) && sameShape(&mine.Recv, &c.Recv)
+	switch {
+	case varying.has(c.Kind):
+		o.outline, o.lastOutline = c.appendOutline(o.lastOutline[:0]), o.outline
+		o.turn, o.call, o.planned = turn, *c, o.planned && slices.Equal(o.outline, o.lastOutline)
+	case o.planned:
 		mine.Send.First.Base, mine.Recv.First.Base = c.Send.First.Base, c.Recv.First.Base
-	} else {
-		o.turn, o.call, o.planned = turn, *c, false
+	default:
+		o.turn, o.call = turn, *c
 	}
 	o.seq, o.admitted, o.next = seq, false, 0
 	if turn.team.checking {
@@ -55,6 +64,27 @@ func (o *operation) begin(turn *Turn, seq uint64, c *Call) *operation {
 
 func sameShape(a, b *Blocks) bool {
 	return a.First.Size == b.First.Size && a.First.Type == b.First.Type && a.First.Kind == b.First.Kind && a.Stride == b.Stride
+}
+
+// appendOutline appends all that a plan depends on in the call's slices.
+func (c *Call) appendOutline(outline []int) []int {
+	outline = append(append(outline, len(c.Counts)), c.Counts...)
+	for _, list := range [...][]datatype.Buffer{c.Send.List, c.Recv.List} {
+		outline = append(outline, len(list))
+		for i := range list {
+			if list[i].Type == nil {
+				outline = append(outline, list[i].Size)
+			} else {
+				outline = append(outline, ^list[i].Size)
+			}
+		}
+	}
+	if n := c.Neighbors; n != nil {
+		if outline = append(append(append(outline, len(n.Sources)), n.Sources...), n.Destinations...); n.Cartesian {
+			outline = append(outline, math.MinInt)
+		}
+	}
+	return outline
 }
 
 // admit readies o, which is being served, to take its steps.
@@ -161,15 +191,13 @@ func (o *operation) fail(err error, peer int, received stamp) {
 // reset lets go of the memory that the next call of this shape will not use.
 func (o *operation) reset() {
 	o.call.Send.First.Base, o.call.Recv.First.Base = nil, nil
-	if varying.has(o.call.Kind) && !o.persistent() {
-		o.call, o.planned = Call{}, false
+	if varying.has(o.call.Kind) {
+		o.call.Send.List, o.call.Recv.List = nil, nil
 	}
 	if o.scratch.First.Size > keptScratch {
 		o.dropScratch()
 	}
 }
-
-func (o *operation) persistent() bool { return o.kept && o.turn.tag != 0 }
 
 // end returns the outcome, and makes way for the next collective.
 func (o *operation) end() error {

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -103,6 +104,10 @@ func (o *operation) pollRelay(l engine.Locked) (moved, done bool) {
 		b.listen(armed)
 	}
 	if moved, done = o.advanceRelay(); !moved && !done {
+		// After ranks have disagreed, a writer may wait for the mark of a post that nobody read.
+		if read := r.base + ticket(r.reading.round) - 1; b.marks[b.rank].ticket.Load() < read {
+			b.markRead(read)
+		}
 		if why := b.failure(o.seq); why != 0 {
 			// What the other rank saw may be here to see too, and says more.
 			if moved, done = o.advanceRelay(); !moved && !done {
@@ -185,6 +190,9 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 		c = trade.takeCell(t)
 	} else {
 		c, b.cellUsed[row] = &b.rows[row][b.rank], t
+		if !r.everyoneHeard { // Nothing would hide the wait for the line when its turn comes.
+			cpu.Claim(&b.rows[rowOf(r.base+2<<roundBits)][b.rank].inline[0])
+		}
 	}
 	if medium == inCell {
 		room = c.inline[:]

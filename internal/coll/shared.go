@@ -135,6 +135,17 @@ func bcastOnBoard(p *planner) {
 	p.relayPasses(p.bytes)
 }
 
+// bcastToPartner leaves the data to one message, of which both ranks can copy a
+// half if their buffers are shared. They meet on the board first, where a rank
+// that has another length in mind may be.
+func bcastToPartner(p *planner) {
+	s := p.newPass()
+	s.offer(area{}, false)
+	p.copyFromAll(s, func(int) area { return area{} })
+	p.relayPasses(0)
+	bcastByTree(p)
+}
+
 func gatherOnBoard(p *planner) {
 	s := p.newPass()
 	if p.isRoot() {

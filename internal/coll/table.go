@@ -13,6 +13,7 @@ type algorithm struct {
 
 // intraAlgorithms is in order of preference.
 var intraAlgorithms = []algorithm{
+	{"board, then a message", 1 << Bcast, onBoard, longForPartner, bcastToPartner},
 	{"board, from the root", 1 << Bcast, onBoard, nil, bcastOnBoard},
 	{"board, to the root", 1 << Gather, onBoard, nil, gatherOnBoard},
 	{"board, dealt by the root", 1 << Scatter, onBoard, nil, scatterOnBoard},
@@ -89,6 +90,10 @@ func shortOnBoard(p *planner) bool {
 		return b.size == 2 || p.bytes <= min(24<<10, 256<<10/b.size)
 	}
 	return p.bytes*(min(b.size, flatSize)-2) <= 8<<10
+}
+
+func longForPartner(p *planner) bool {
+	return p.team.size == 2 && !p.board.crowded && p.bytes >= 256<<10
 }
 
 func flatAndShort(p *planner) bool { return p.board.flat() && shortOnBoard(p) }

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/covey-mpi/covey/internal/group"
+import (
+	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/group"
+)
 
 // This file serves tasks that watch shared memory, which the engine cannot see.
 
@@ -24,5 +27,16 @@ func (c *Context) PersistentWithFree(start func(Locked) Request, free func()) Re
 	return r
 }
 
-// InProcess reports whether the ranks are goroutines of one process.
-func (e *Engine) InProcess() bool { return e.config.InProcess }
+// A Yielder lets one goroutine offer its CPU to other ranks without the engine's lock.
+type Yielder struct{ rival rival }
+
+// Yield reports false, and does nothing, if the caller would do better to wait in e.
+func (y *Yielder) Yield(e *Engine) bool {
+	start := now()
+	if e.config.InProcess || start < y.rival.until {
+		return false
+	}
+	cpu.Yield()
+	y.rival.observe(start, now())
+	return true
+}
