@@ -21,17 +21,29 @@ func (p *planner) isRoot() bool {
 // isSelf reports whether a rank of g is this very process.
 func (g party) isSelf(rank int) bool { return rank == g.rank && !g.remote }
 
+func (g party) sendBlock(to int, data area) {
+	if data.size >= g.shortestMessage {
+		g.send(to, data)
+	}
+}
+
+func (g party) receiveBlock(from int, data area) {
+	if data.size >= g.shortestMessage {
+		g.receive(from, data)
+	}
+}
+
 func gatherDirectly(p *planner) {
 	c, g := p.call, p.peers()
 	if !p.isRoot() {
 		if c.Root != NoRoot {
-			g.send(c.Root, p.contribution())
+			g.sendBlock(c.Root, p.contribution())
 		}
 		return
 	}
 	for rank := range g.size {
 		if !g.isSelf(rank) {
-			g.receive(rank, block(&c.Recv, rank))
+			g.receiveBlock(rank, block(&c.Recv, rank))
 		}
 	}
 	if !g.remote {
@@ -43,13 +55,13 @@ func scatterDirectly(p *planner) {
 	c, g := p.call, p.peers()
 	if !p.isRoot() {
 		if c.Root != NoRoot {
-			g.receive(c.Root, p.portion())
+			g.receiveBlock(c.Root, p.portion())
 		}
 		return
 	}
 	for rank := range g.size {
 		if !g.isSelf(rank) {
-			g.send(rank, block(&c.Send, rank))
+			g.sendBlock(rank, block(&c.Send, rank))
 		}
 	}
 	if !g.remote {
@@ -63,7 +75,9 @@ func scatterDirectly(p *planner) {
 func alltoallByPairs(p *planner) {
 	c, g := p.call, p.peers()
 	rounds := max(g.size, p.team.size)
-	sparse := c.Kind == Alltoallv && rounds >= sparseFrom && !p.team.checking
+	if c.Kind == Alltoallv && rounds >= sparseFrom && !p.team.checking {
+		p.shortestMessage = max(p.shortestMessage, 1)
+	}
 	top := p.top
 	for k := range rounds {
 		peer := (k + rounds - g.rank) % rounds
@@ -71,16 +85,12 @@ func alltoallByPairs(p *planner) {
 			continue
 		}
 		out, in := block(c.input(), peer), block(&c.Recv, peer)
-		if c.InPlace {
+		if c.InPlace && in.size >= p.shortestMessage {
 			out = p.temp(in.size)
 			p.copy(out, in)
 		}
-		if out.size > 0 || !sparse {
-			g.send(peer, out)
-		}
-		if in.size > 0 || !sparse {
-			g.receive(peer, in)
-		}
+		g.sendBlock(peer, out)
+		g.receiveBlock(peer, in)
 		if p.flying >= window || p.top-top >= swapRoom {
 			p.wait()
 			p.top = top

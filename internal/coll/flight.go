@@ -96,7 +96,7 @@ func (o *operation) inspect(s *step, status *engine.Status, err error) {
 			}
 		}
 		if class == errclass.Type {
-			err = class.Errorf("in %v, rank %d cannot take what rank %d sends: %w", o.call.Kind, rank, s.peer, err)
+			err = wrongKind(o.call.Kind, rank, s.dst.buffer().Kind, s.peer, status.Kind)
 		} else if status.Sent != s.dst.size {
 			err = wrongLength(o.call.Kind, rank, s.dst.size, s.peer, status.Sent)
 		}

@@ -119,6 +119,9 @@ type planner struct {
 	// in and out are the contiguous operand and result of a reduction.
 	in, out area
 
+	// shortestMessage is the size below which the direct algorithms leave a block out.
+	shortestMessage int
+
 	top      int    // the first free byte of scratch
 	flying   int    // messages since the last wait
 	deferred []step // to follow the next wait

@@ -98,3 +98,7 @@ func disagreement(rank int, mine stamp, peer int, theirs stamp) error {
 func wrongLength(kind Kind, receiver, expected, sender, sent int) error {
 	return errclass.Truncate.Errorf("in %v, rank %d expects %d bytes, but rank %d sends %d", kind, receiver, expected, sender, sent)
 }
+
+func wrongKind(kind Kind, receiver int, expected datatype.Kind, sender int, sent datatype.Kind) error {
+	return errclass.Type.Errorf("in %v, rank %d expects %v, but rank %d sends %v", kind, receiver, expected, sender, sent)
+}

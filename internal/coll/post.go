@@ -1,0 +1,95 @@
+package coll
+
+import (
+	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// post does the writing of the next round, unless there is no room yet.
+func (o *operation) post() bool {
+	r := &o.relay
+	p, offset := &r.passes[r.posting.pass], r.posting.offset
+	if len(p.give) > 0 && !o.publish(p, r.base+ticket(r.posting.round), offset) {
+		r.awaited = r.board.laggard
+		return false
+	}
+	if n := r.chunk(&p.keep, offset); n > 0 {
+		p.kept.scatter(p.keep.bytes()[offset:offset+n], offset)
+	}
+	r.step(&r.posting)
+	return true
+}
+
+// publish posts the chunk of a pass at offset, unless there is no room yet.
+func (o *operation) publish(p *pass, t ticket, offset int) bool {
+	r, b := &o.relay, o.relay.board
+	row, trade := rowOf(t), b.trade
+	tradesCell := trade != nil && trade.heldCells.n > 0
+	if !tradesCell && !b.allRead(b.cellUsed[row]) {
+		return false
+	}
+	pitch := r.chunk(&p.give[0], offset)
+	if p.raggedBelow > 0 {
+		pitch = int(p.digest)
+	} else if p.dealt {
+		pitch = r.pitch(offset)
+	}
+	var room []byte
+	var medium medium
+	var where uint64
+	if size := pitch * len(p.give); size <= inlineSize {
+		medium = inCell
+	} else if where = uint64(r.locate(&p.loan)); where != 0 {
+		medium, r.lastLoan = lent, t
+	} else if trade != nil && trade.heldSlots.n > 0 && size <= tradedSize {
+		slot := trade.heldSlots.pop()
+		medium, where, room = traded, uint64(slot), trade.slots[slot]
+	} else {
+		s := b.shelfFor(size)
+		if !b.allRead(s.used[s.next]) {
+			return false
+		}
+		at := s.at + s.next*s.slotSize
+		s.used[s.next], s.next = t, (s.next+1)&(len(s.used)-1)
+		medium, where, room = onShelf, uint64(at), b.plots[b.rank][at:]
+	}
+	var c *cell
+	if tradesCell {
+		c = trade.takeCell(t)
+	} else {
+		c, b.cellUsed[row] = &b.rows[row][b.rank], t
+		if !r.everyoneHeard { // Nothing would hide the wait for the line when its turn comes.
+			cpu.Claim(&b.rows[rowOf(r.base+2<<roundBits)][b.rank].inline[0])
+		}
+	}
+	if medium == inCell {
+		room = c.inline[:]
+	}
+	if p.raggedBelow > 0 {
+		p.fillRagged(room)
+	} else if medium != lent {
+		for i := range p.give {
+			if n := r.chunk(&p.give[i], offset); n > 0 {
+				p.give[i].gather(room[i*pitch:][:n], offset)
+			}
+		}
+	}
+	c.stamp, c.where, c.digest, c.medium = o.stamp, where, p.digest, medium
+	c.ticket.Store(t)
+	if medium == traded {
+		if r.everyoneHeard && r.rounds == 1 {
+			trade.expect(pitch)
+		}
+		trade.lastGiven = int(where)
+	}
+	b.wake()
+	return true
+}
+
+// locate returns the place of a loan that is worth making, or zero.
+func (r *relay) locate(loan *area) transport.Ref {
+	if loan.size < r.minLoan {
+		return 0
+	}
+	return r.board.host.Locate(loan.bytes())
+}
