@@ -1,0 +1,14 @@
+// Package catalogue tests the diagnoses on real jobs: wrong programs that must each
+// get the right one, and correct programs that must get none.
+//
+// The programs are in testdata, one executable for Go and one for C, whose
+// argument picks the case. A comment before each case says what must happen:
+//
+//	// fails NAME: FLAGS    the job ends by itself, non-zero
+//	// hangs NAME: FLAGS    it prints a notice and goes on
+//	// passes NAME: FLAGS   it succeeds and prints nothing
+//	// > TEXT               this is among what it prints
+//
+// In a text, @a stands for the place of the case's line that ends in "// @a".
+// With no FLAGS the program runs with no launcher.
+package catalogue
