@@ -2,6 +2,7 @@ package capi
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -39,7 +40,8 @@ func (r *codeRegistry) record(code int, message string) string {
 		return message + ": " + added.text
 	}
 	r.latest[code] = message
-	return fmt.Sprintf("%s (%v)", message, errclass.Class(code))
+	headline, _, _ := strings.Cut(message, "\n")
+	return fmt.Sprintf("%s (%v)%s", headline, errclass.Class(code), message[len(headline):])
 }
 
 // exitStatus returns the status of a job that a fatal error ends.

@@ -66,3 +66,23 @@ func (o *operation) compare(s *step, status *engine.Status) {
 		o.fail(fmt.Errorf("%w\n  rank %d is in %v\n  rank %d is in %s", cause, rank, o.site.Place(), s.peer, text), s.peer, theirs)
 	}
 }
+
+// audited has check mode follow the request of a call, and returns it.
+func (t *Team) audited(l engine.Locked, c *Call, r engine.Request) engine.Request {
+	if t.checking {
+		l.Audit(r, t.readOnly(c))
+	}
+	return r
+}
+
+// readOnly returns the one buffer that a call only reads, if it has just one.
+func (t *Team) readOnly(c *Call) datatype.Buffer {
+	switch {
+	case t.remote != nil || t.Check(c) != nil:
+	case c.Kind == Bcast && c.Root == t.rank:
+		return c.Recv.First
+	case (gathers | allgathers | reductions).has(c.Kind) && !c.InPlace:
+		return c.Send.First
+	}
+	return datatype.Buffer{}
+}

@@ -75,7 +75,7 @@ func (t *Team) Run(c *Call) error {
 
 // Start starts a collective. Errors surface when the request is reported.
 func (t *Team) Start(c *Call) (r engine.Request) {
-	t.local.Engine().Do(func(l engine.Locked) { r = l.Audit(t.main.Start(l, c)) })
+	t.local.Engine().Do(func(l engine.Locked) { r = t.audited(l, c, t.main.Start(l, c)) })
 	return r
 }
 
@@ -90,7 +90,7 @@ func (t *Team) Init(c *Call) engine.Request {
 		turn.nextClaim = firstPersistentClaim
 	}
 	o := &operation{kept: true}
-	return t.local.PersistentWithFree(func(l engine.Locked) engine.Request { return l.Audit(turn.start(l, o, &call)) }, turn.free)
+	return t.local.PersistentWithFree(func(l engine.Locked) engine.Request { return t.audited(l, &call, turn.start(l, o, &call)) }, turn.free)
 }
 
 // Reserve returns a sequence of collectives that is independent of the team's

@@ -14,10 +14,11 @@ type Activity uint8
 
 // The activities, from the least to the most.
 const (
-	None      Activity = iota
-	Blocked            // on a channel or a lock, which only a timer could release
-	Selecting          // in a select statement, which may well have a time-out
-	Active             // running, sleeping or reading
+	None        Activity = iota
+	Blocked              // on a channel or a lock, which only a timer could release
+	Selecting            // in a select statement, which may well have a time-out
+	Supervising          // the same, in the function that is the rank
+	Active               // running, sleeping or reading
 )
 
 // A Census finds the activity of a process's goroutines.
@@ -54,14 +55,10 @@ func (c *Census) judge(all []goroutine) (most Activity) {
 	for _, g := range all {
 		// One whose line is broken off may be a descendant.
 		id, known := g.id, true
-		for known && id != c.root && id != "" {
-			if parent, alive := parents[id]; alive {
-				id = parent
-			} else {
-				known = false
-			}
+		for steps := 0; c.root != "" && known && id != c.root && id != "" && steps < len(all); steps++ {
+			id, known = parents[id]
 		}
-		if id == c.root || !known {
+		if c.root == "" || id == c.root || !known {
 			most = max(most, g.activity())
 		}
 	}
@@ -139,8 +136,12 @@ func (g goroutine) activity() Activity {
 		return Active
 	case place.InLibrary(top.function, top.file) || hasPrefix(top.function, "testing."):
 		return None
-	case hasPrefix(g.state, "select"):
-		return Selecting
+	case !hasPrefix(g.state, "select") || hasPrefix(g.state, "select (no cases)"):
+		return Blocked
+	case slices.ContainsFunc(g.frames, func(f frame) bool {
+		return hasPrefix(f.function, place.Module+"mpi.Main(", place.Module+"mpi/mpitest.")
+	}):
+		return Supervising
 	}
-	return Blocked
+	return Selecting
 }

@@ -46,6 +46,8 @@ type Status struct {
 	Alone bool `json:",omitempty"`
 	// Certain says that nothing but a message can move it.
 	Certain bool `json:",omitempty"`
+	// Supervised says that its main function is in a select, which may have a time-out.
+	Supervised bool `json:",omitempty"`
 	// Moves grows whenever the rank does anything.
 	Moves uint64 `json:",omitempty"`
 	// Flow is the frames that it has sent to each job, less those it has had from it.

@@ -14,6 +14,9 @@ const (
 	interval = 500 * time.Millisecond
 	// noticeAfter is how long a job stands still before it is told so.
 	noticeAfter = 2 * time.Second
+	// benefitOfDoubt is added if a main function may be waiting for a time-out,
+	// since Go does not say whether a select has one.
+	benefitOfDoubt = 30 * time.Second
 	// A job that has been told is looked at less often.
 	lateInterval = 5 * time.Second
 )
@@ -124,18 +127,22 @@ func (w *Watcher) moved(survey []Status) {
 
 func (w *Watcher) judge(s *survey) (ended bool) {
 	w.report = s.report()
+	still := w.still
+	if slices.ContainsFunc(s.ranks, func(r Status) bool { return r.Supervised }) {
+		still -= benefitOfDoubt
+	}
 	switch check, grace := w.settings.Check, w.settings.CheckGrace; {
 	case s.certain():
 		w.job.End("deadlock: no rank can go on\n" + w.report)
 		return true
-	case check && w.still >= grace:
+	case check && still >= grace:
 		text := fmt.Sprintf("no progress for %v, so the job is ended", grace)
 		if !w.told {
 			text += "\n" + w.report
 		}
 		w.job.End(text)
 		return true
-	case !w.told && w.still >= max(noticeAfter, 4*w.outlasted[w.report]):
+	case !w.told && still >= max(noticeAfter, 4*w.outlasted[w.report]):
 		w.told = true
 		w.job.Notice("no progress: every rank waits, and no message is on its way\n" + w.report +
 			"\n  A thread, goroutine or timer may yet act, so the job goes on.")

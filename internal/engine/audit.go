@@ -64,12 +64,11 @@ func (r *request) openAudit(data datatype.Buffer) *audit {
 	return r.audit
 }
 
-// Audit has check mode see to it that the program completes a request, which it returns.
-func (l Locked) Audit(r Request) Request {
-	if l.engine.config.Settings.Check {
-		r.slot.openAudit(datatype.Buffer{})
-	}
-	return r
+// Audit has check mode see to it that the program completes a request, and leaves
+// its input unchanged until then.
+func (l Locked) Audit(r Request, input datatype.Buffer) {
+	a := r.slot.openAudit(input)
+	a.checksum, a.summed = l.engine.auditor.checksum(input), true
 }
 
 func (e *Engine) auditSend(r *request, p *peer, m *Outgoing) {
@@ -204,7 +203,7 @@ func (e *Engine) closeAudit(r *request) {
 	a.closed = true
 	e.auditor.release(a)
 	if a.summed && r.err == nil && a.checksum != e.auditor.checksum(a.data) {
-		e.noteFault(a, errclass.Buffer.Errorf("the buffer of %v was changed before the send to rank %d was complete", a.site.Place(), r.status.Source))
+		e.noteFault(a, errclass.Buffer.Errorf("the buffer of %v was changed before its request was complete", a.site.Place()))
 	}
 	if r.kind == Receiving && r.peer != nil {
 		e.compareWithSend(r)

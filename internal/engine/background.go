@@ -85,7 +85,7 @@ func (e *Engine) summon() {
 
 // arm prepares for a sleep, and reports false if there is work after all.
 func (e *Engine) arm() bool {
-	e.watch.sleeps++
+	e.watch.noteSleep()
 	e.background.armed = true
 	for _, t := range e.transports {
 		t.Arm()

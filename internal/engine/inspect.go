@@ -21,7 +21,27 @@ const (
 // watch is what the engine notes, off the path of any message, for [Engine.Inspect].
 type watch struct {
 	sleeps    uint64
-	deadlines int // waits that will end by themselves
+	slept     chan struct{} // nil until [Engine.Sleeps] is called
+	deadlines int           // waits that will end by themselves
+}
+
+func (w *watch) noteSleep() {
+	w.sleeps++
+	select {
+	case w.slept <- struct{}{}:
+	default:
+	}
+}
+
+// Sleeps returns a channel that holds a value whenever the engine has gone to
+// sleep on unfinished work since it was last read.
+func (e *Engine) Sleeps() <-chan struct{} {
+	e.lock()
+	defer e.unlock()
+	if e.watch.slept == nil {
+		e.watch.slept = make(chan struct{}, 1)
+	}
+	return e.watch.slept
 }
 
 // whereabouts are those of a waiter, known once it has waited for a while.

@@ -66,6 +66,16 @@ func (j *Job) offerStatus(options Options) {
 			j.abortUnaided(1, text)
 			os.Exit(1)
 		}
+		// With no timer of ours pending, Go itself can tell a deadlock on channels.
+		sleeps := j.Engine.Sleeps()
+		solo.begin = func() {
+			if in := j.Engine.Inspect(diagnose.Brief); in.State == diagnose.Running && !in.Watched {
+				select {
+				case <-sleeps:
+				case <-solo.stopped:
+				}
+			}
+		}
 		j.stopWatching = solo.watch(j.Engine.Settings())
 	}
 }
@@ -97,6 +107,7 @@ func (w witness) inspect(depth diagnose.Depth) diagnose.Status {
 		}
 		s.Stuck = activity < diagnose.Active && (in.Callers > 0 || activity == diagnose.Blocked)
 		s.Alone, s.Certain = activity == diagnose.None, w.serial() && in.Callers == 1
+		s.Supervised = activity == diagnose.Supervising
 	}
 	return s
 }
@@ -122,8 +133,8 @@ func (w witness) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
 type localJob struct {
 	ranks       []witness
 	notice, end func(text string)
-	// begin, if set, is called before each round of questions.
-	begin func()
+	begin       func() // called before each round of questions
+	stopped     chan struct{}
 }
 
 // Watch looks for a deadlock among in-process ranks, which the calling goroutine
@@ -143,10 +154,10 @@ func Watch(ranks []*Job, notice, end func(text string)) (stop func()) {
 
 func (l *localJob) watch(s *settings.Settings) (stop func()) {
 	var running sync.WaitGroup
-	stopped := make(chan struct{})
-	running.Go(func() { diagnose.NewWatcher(l, s).Run(stopped) })
+	l.stopped = make(chan struct{})
+	running.Go(func() { diagnose.NewWatcher(l, s).Run(l.stopped) })
 	return func() {
-		close(stopped)
+		close(l.stopped)
 		running.Wait()
 	}
 }
@@ -158,9 +169,7 @@ func (l *localJob) Ask(_, rank int) diagnose.Status {
 func (l *localJob) AskAll(depth diagnose.Depth) []diagnose.Status { return l.ask(l.ranks, depth) }
 
 func (l *localJob) ask(ranks []witness, depth diagnose.Depth) (all []diagnose.Status) {
-	if l.begin != nil {
-		l.begin()
-	}
+	l.begin()
 	for _, w := range ranks {
 		all = append(all, w.status(depth))
 	}

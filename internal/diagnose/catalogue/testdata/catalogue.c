@@ -252,7 +252,7 @@ CASE(truncated)
 }
 
 // fails changed_in_flight: -n 2 --check
-// > the buffer of MPI_Isend at @a was changed before the send
+// > the buffer of MPI_Isend at @a was changed before its request was complete
 CASE(changed_in_flight)
 {
     MPI_Request request;
@@ -273,7 +273,8 @@ CASE(overlapping_receives)
 }
 
 // fails outside_epoch: -n 2 --check
-// > is outside an epoch: no fence, lock or start allows it called at @a
+// > is outside an epoch: no fence, lock or start allows it
+// > called at @a
 CASE(outside_epoch)
 {
     MPI_Put(x, 1, MPI_INT, other, 0, 1, MPI_INT, window()); // @a

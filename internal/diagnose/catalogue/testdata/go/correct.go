@@ -82,6 +82,21 @@ var correct = map[string]program{
 		return c.Barrier()
 	},
 
+	// passes managerWithListener: -n 2 STRICT
+	"managerWithListener": func(c *mpi.Comm, me, other int) error {
+		heard := make(chan error)
+		go func() { heard <- errOf(mpi.Recv(c, one(), other, 0)) }()
+		if me == 1 {
+			return errors.Join(<-heard, mpi.Send(c, one(), other, 0))
+		}
+		select {
+		case <-heard:
+			return errors.New("nothing was sent")
+		case <-time.After(aWhile):
+			return errors.Join(mpi.Send(c, one(), other, 0), <-heard)
+		}
+	},
+
 	// The peer has finalised, but the wait can be cancelled.
 	// passes timerCancels: -n 2
 	"timerCancels": func(c *mpi.Comm, me, other int) error {

@@ -143,13 +143,13 @@ var wrong = map[string]program{
 		return c.Barrier() // @b
 	},
 
-	// fails loneClose: -n 2
-	// > rank 0: File.Close at @a
+	// fails loneSync: -n 2
+	// > rank 0: File.Sync at @a
 	// > rank 1: finalised
-	"loneClose": func(c *mpi.Comm, me, _ int) error {
+	"loneSync": func(c *mpi.Comm, me, _ int) error {
 		f := must(mpi.OpenFile(c, filepath.Join(os.Args[2], "data"), os.O_CREATE|os.O_RDWR))
 		if me == 0 {
-			return f.Close() // @a
+			return f.Sync() // @a
 		}
 		return nil
 	},
@@ -208,7 +208,7 @@ var wrong = map[string]program{
 
 	// passes changedInFlight: -n 2
 	// fails changedInFlight: -n 2 STRICT
-	// > the buffer of Isend at @a was changed before the send to rank 1 was complete
+	// > the buffer of Isend at @a was changed before its request was complete
 	"changedInFlight": func(c *mpi.Comm, me, other int) error {
 		if me == 1 {
 			return errOf(mpi.Recv(c, one(), other, 0))
@@ -219,6 +219,20 @@ var wrong = map[string]program{
 		sending.Wait() // Its error is ignored, and must not be lost.
 		return nil
 	},
+
+	// fails changedInCollective: -n 2 STRICT
+	// > the buffer of Iallreduce at @a was changed before its request was complete
+	"changedInCollective": func(c *mpi.Comm, _, _ int) error {
+		data := one()
+		summing := mpi.Iallreduce(c, one(), data, mpi.Sum) // @a
+		data[0]++
+		return errOf(summing.Wait())
+	},
+
+	// The diagnoses must not keep Go's own from working.
+	// fails channelDeadlock:
+	// > all goroutines are asleep
+	"channelDeadlock": func(*mpi.Comm, int, int) error { select {} },
 
 	// fails overlappingReceives: -n 2 STRICT
 	// > the buffer of Irecv at @b overlaps that of Irecv at @a
