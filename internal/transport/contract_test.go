@@ -232,3 +232,28 @@ func TestSleepersAreWoken(t *testing.T) {
 		}
 	})
 }
+
+func TestTalliesBalanceOnlyOnceAllIsDelivered(t *testing.T) {
+	eachKind(t, 2, func(t *testing.T, ends []*end, until func(func() bool)) {
+		out, in := ends[1].link(0), ends[0].link(1)
+		data, taken, got := make([]byte, 3<<20), 0, -1
+		if !out.Send(&transport.Header{}, data[:1]) {
+			t.Fatal("a new link has no room")
+		}
+		until(func() bool {
+			if taken < len(data) {
+				taken += out.Stream(&transport.Header{}, data[taken:])
+			}
+			for _, f := range ends[0].frames[1] {
+				got += len(f.payload)
+			}
+			delete(ends[0].frames, 1)
+			sentOut, deliveredOut := out.Tally()
+			sentIn, deliveredIn := in.Tally()
+			if balanced := sentOut+sentIn == deliveredOut+deliveredIn; balanced != (got == taken) {
+				t.Fatalf("%d of %d bytes are delivered, and the tallies are %d+%d and %d+%d", got, taken, sentOut, sentIn, deliveredOut, deliveredIn)
+			}
+			return got == len(data)
+		})
+	})
+}

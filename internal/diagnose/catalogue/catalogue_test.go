@@ -35,7 +35,9 @@ func TestMain(m *testing.M) {
 }
 
 var buildGo = sync.OnceValue(func() error {
-	if output, err := exec.Command("go", "build", "-ldflags=-w", "-o", built, "./testdata/go", "../../../cmd/covey").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", built, "./testdata/go", "../../../cmd/covey")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
 	return nil

@@ -242,7 +242,8 @@ CASE(different_counts)
 }
 
 // fails truncated: -n 2 --check
-// > a message of 8 bytes does not fit a buffer of 4 sent by rank 0 in MPI_Send at @a
+// > a message of 8 bytes does not fit a buffer of 4
+// > sent by rank 0 in MPI_Send at @a
 CASE(truncated)
 {
     if (me == 0)
