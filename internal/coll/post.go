@@ -59,7 +59,7 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	} else {
 		c, b.cellUsed[row] = &b.rows[row][b.rank], t
 		if !r.everyoneHeard { // Nothing would hide the wait for the line when its turn comes.
-			cpu.Claim(&b.rows[rowOf(r.base+2<<roundBits)][b.rank].inline[0])
+			cpu.Claim(&b.rows[rowOf(r.base+2<<roundBits)][b.rank].inline[0], 1)
 		}
 	}
 	if medium == inCell {

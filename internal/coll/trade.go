@@ -66,8 +66,8 @@ func (t *trade) takeCell(at ticket) *cell {
 // expect starts fetching the first of n bytes from where the other rank, being in
 // step, will have put them. They then arrive with its cell, and not after it.
 func (t *trade) expect(n int) {
-	for i := 0; i < min(n, 1<<10); i += lineSize {
-		cpu.Claim(&t.slots[t.lastGiven][i])
+	if n > 0 {
+		cpu.Claim(&t.slots[t.lastGiven][0], min(n, 1<<10))
 	}
 }
 

@@ -2,7 +2,7 @@
 
 package cpu
 
-// Claim starts fetching a cache line that this CPU will soon write.
+// Claim starts fetching n bytes that this CPU will soon write.
 //
 //go:noescape
-func Claim(line *byte)
+func Claim(first *byte, n int)

@@ -2,5 +2,5 @@
 
 package cpu
 
-// Claim would start fetching a cache line. Here it does nothing.
-func Claim(*byte) {}
+// Claim would start fetching n bytes. Here it does nothing.
+func Claim(*byte, int) {}

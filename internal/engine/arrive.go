@@ -163,7 +163,8 @@ func (e *Engine) flow(p *peer, h *transport.Header, piece []byte, n int) {
 		if h.Op == opPushed {
 			p.pushes.pop()
 		}
-		e.landed(r)
+		e.race.finish(r)
+		e.occur(r, eventPayload)
 	}
 }
 
@@ -190,7 +191,8 @@ func (e *Engine) obey(p *peer, h *transport.Header, payload []byte) {
 		e.writeShare(p, e.requests.at(h.ID), h, payload)
 	case opWritten:
 		if r := e.requests.at(h.ID); !r.streamed {
-			e.landed(r)
+			e.race.finish(r)
+			e.occur(r, eventPayload)
 		}
 	case opCancel:
 		e.judgeCancel(p, h)

@@ -57,21 +57,14 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 		}
 		if ok {
 			if e.tell(p, taken); own == r.length {
-				e.landed(r)
+				e.race.finish(r)
+				e.occur(r, eventPayload)
 			}
 			return
 		}
 	}
 	r.streamed = true
 	e.tell(p, transport.Header{Op: opClear, Flags: transport.Urgent, ID: sendID, Context: r.slot}, uint64(r.length))
-}
-
-// landed completes a receive whose payload did not come with its envelope.
-func (e *Engine) landed(r *request) {
-	if r.began != 0 {
-		e.race.record(r)
-	}
-	e.occur(r, eventPayload)
 }
 
 // A claim is a word in the shared heap that decides who copies the later part of a
@@ -146,7 +139,7 @@ func (e *Engine) writeShare(p *peer, r *request, h *transport.Header, words []by
 		err = host.Write(p.proc, place, part)
 		p.kernelCopy = err == nil
 	} else if memory, err = host.Map(transport.Ref(place), len(part)); err == nil {
-		copyPart(memory, part, length)
+		cpu.Overwrite(memory, part)
 	}
 	if err == nil {
 		e.tell(p, transport.Header{Op: opWritten, ID: h.Context})
@@ -160,17 +153,5 @@ func (e *Engine) streamCleared(p *peer, r *request, h *transport.Header, words [
 	if !r.streamed {
 		r.remote = h.Context
 		e.startStream(p, r, opData, int(word(words, 0)))
-	}
-}
-
-// bypassMin is the length of a payload that would only flush the cache.
-const bypassMin = 8 << 20
-
-// copyPart copies a part of a payload of the given length to its destination.
-func copyPart(dst, src []byte, length int) {
-	if length >= bypassMin {
-		cpu.Bypass(dst, src)
-	} else {
-		cpu.Overwrite(dst, src)
 	}
 }

@@ -9,18 +9,39 @@ import (
 // the processor, on huge pages, on which caches the two CPUs share and on whether
 // the sender is computing, so it is timed, for each power of two in length.
 type race struct {
-	classes [8]struct {
-		runs uint
-		cost [2]float32 // time per byte, of the kernel and of a stream
-	}
-	lastEnd time.Duration
+	classes [8]raceClass
+	// The latest transfer. Only one that has the engine to itself is timed.
+	last  Request
+	began time.Duration
 }
 
-// retryEvery is how seldom, in the end, the slower way is timed again.
-const retryEvery = 128
+type raceClass struct {
+	runs           uint
+	kernel, stream recent
+}
 
-func (c *race) class(length int) int {
-	return min(bits.Len(uint(length/kernelMin))-1, len(c.classes)-1)
+// recent holds the last few times per byte. Noise only adds, so the least counts.
+type recent [3]float32
+
+func (r *recent) add(sample float32) {
+	if r[0] == 0 {
+		r[0], r[1] = sample, sample
+	}
+	*r = recent{sample, r[0], r[1]}
+}
+
+func (r *recent) cost() float32 { return min(r[0], r[1], r[2]) }
+
+const (
+	// retryEvery is how seldom, in the end, the slower way is timed again.
+	retryEvery = 128
+	// kernelMargin is because the kernel also takes the sender's lines away from it,
+	// which costs later and is not seen here.
+	kernelMargin = 1.25
+)
+
+func (c *race) class(length int) *raceClass {
+	return &c.classes[min(bits.Len(uint(length/kernelMin)), len(c.classes))-1]
 }
 
 // prefersKernel picks the way for r's payload, and starts timing it.
@@ -31,26 +52,26 @@ func (e *Engine) prefersKernel(r *request) bool {
 	if e.sharesCPU { // A stream would switch between the two ranks again and again.
 		return true
 	}
-	class := &e.race.classes[e.race.class(r.length)]
+	c := &e.race
+	class, alone := c.class(r.length), c.last.ready()
+	kernel := class.kernel.cost() > 0 && class.kernel.cost()*kernelMargin < class.stream.cost()
+	if c.last, c.began = r.handle(), 0; !alone {
+		return kernel
+	}
+	c.began = now()
 	class.runs++
-	r.began = now()
-	retry := class.runs%retryEvery == 0 || class.runs > 2 && class.runs&(class.runs-1) == 0
-	return class.cost[0] < class.cost[1] != retry
+	return kernel != (class.runs%retryEvery == 0 || class.runs > 2 && class.runs&(class.runs-1) == 0)
 }
 
-func (c *race) record(r *request) {
-	end := now()
-	// A stream waits for those before it, which is not its own cost.
-	sample := float32(end-max(r.began, c.lastEnd)) / float32(r.length)
-	c.lastEnd = end
-	cost := &c.classes[c.class(r.length)].cost[0]
-	if r.streamed {
-		cost = &c.classes[c.class(r.length)].cost[1]
+// finish stops the clock, if it runs for r.
+func (c *race) finish(r *request) {
+	if c.began == 0 || c.last != r.handle() {
+		return
 	}
-	// Noise only ever adds time, so a quick run is believed at once and a slow one slowly.
-	if *cost == 0 || sample < *cost {
-		*cost = sample
+	sample := float32(now()-c.began) / float32(r.length)
+	if c.began = 0; r.streamed {
+		c.class(r.length).stream.add(sample)
 	} else {
-		*cost = min(sample, *cost*1.1)
+		c.class(r.length).kernel.add(sample)
 	}
 }

@@ -236,12 +236,17 @@ func (r *request) store(piece []byte, offset int) {
 		if len(piece) > 0 {
 			r.consumer.Consume(offset, piece)
 		}
-	case r.data.Type == nil:
-		copyPart(r.data.Bytes()[offset:], piece, r.status.Size)
-	default:
+	case r.data.Type != nil:
 		r.data.Scatter(piece, offset)
+	case r.streamed && r.length >= bypassMin:
+		cpu.Bypass(r.data.Bytes()[offset:], piece)
+	default:
+		cpu.Overwrite(r.data.Bytes()[offset:], piece)
 	}
 }
+
+// bypassMin is the length of a stream that would only flush the cache.
+const bypassMin = 8 << 20
 
 // contiguous reports whether r's payload goes into one run of bytes.
 func (r *request) contiguous() bool {

@@ -3,7 +3,6 @@ package engine
 import (
 	"iter"
 	"sync/atomic"
-	"time"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -57,11 +56,10 @@ type operation struct {
 	grow     bool
 	streamed bool // the payload travels, or has travelled, as a stream
 
-	entry  match.Entry   // in the queue of posted receives
-	remote uint32        // the slot of the peer's request
-	moved  int           // bytes of the stream so far
-	length int           // bytes in the stream
-	began  time.Duration // if its transfer is being timed
+	entry  match.Entry // in the queue of posted receives
+	remote uint32      // the slot of the peer's request
+	moved  int         // bytes of the stream so far
+	length int         // bytes in the stream
 
 	context *Context
 	peer    *peer

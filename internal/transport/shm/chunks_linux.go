@@ -3,6 +3,8 @@ package shm
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/cpu"
 )
 
 // A payload too long for a cell takes a chunk of the smaller class that holds it.
@@ -18,6 +20,8 @@ const (
 	minChunks = 4
 	// chunkBudget is how many chunks of a class a rank shares with all its peers.
 	chunkBudget = 512
+	// lookAhead is how many short messages pass while one is fetched from another CPU.
+	lookAhead = 4
 )
 
 func classOf(length int) int {
@@ -89,6 +93,13 @@ func (s *stock) refill() bool {
 func (s *stock) take() uint8 {
 	s.end--
 	return s.free[s.end%maxChunks]
+}
+
+// prepare starts fetching a chunk that a burst of such messages will soon take.
+func (s *stock) prepare(length int) {
+	if s.end-s.oldest >= lookAhead {
+		cpu.Claim(&s.bytes(s.free[(s.end-lookAhead)%maxChunks], length)[0], length)
+	}
 }
 
 // shed gives up the oldest chunks if there are too many, and reports whether it did.

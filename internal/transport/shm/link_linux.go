@@ -58,6 +58,9 @@ func (l *link) Send(h *transport.Header, payload []byte) bool {
 	}
 	cpu.Overwrite(room, payload)
 	l.Commit(h)
+	if len(room) > inlineMax && len(room) <= smallChunk {
+		l.stocks[0].prepare(len(room))
+	}
 	return true
 }
 
@@ -108,7 +111,7 @@ func (l *link) publish(c *cell, h *transport.Header, word uint32) {
 	c.setHeader(h)
 	// A locked store would come late enough for the receiver to take the line back first.
 	cpu.Release32(&c.word, word|lapOf(l.produced))
-	cpu.Claim(&l.out.cells[(l.produced+claimAhead)%ringCells].header[0])
+	cpu.Claim(&l.out.cells[(l.produced+claimAhead)%ringCells].header[0], line)
 	l.produced++
 	if h.Flags&transport.Urgent != 0 {
 		l.urgent = l.produced

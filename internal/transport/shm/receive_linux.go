@@ -34,10 +34,13 @@ func (l *link) payload(c *cell, word uint32) []byte {
 // receive delivers the cells that have arrived, and reports whether the receiver
 // wants more.
 func (l *link) receive(r transport.Receiver) bool {
-	for range receiveBatch {
+	for i := range receiveBatch {
 		c, word, arrived := l.next()
 		if !arrived {
 			break
+		}
+		if i > 0 && word%(1<<lengthBits) > inlineMax {
+			l.fetchAhead()
 		}
 		more := r.Deliver(l.proc, c.view(), l.payload(c, word))
 		if l.consume(c, word); !more {
@@ -45,6 +48,16 @@ func (l *link) receive(r transport.Receiver) bool {
 		}
 	}
 	return true
+}
+
+// fetchAhead starts fetching a short payload that is a few cells further in a burst.
+func (l *link) fetchAhead() {
+	c := &l.in.cells[(l.consumed+lookAhead)%ringCells]
+	if word := c.word.Load(); word&lapBit == lapOf(l.consumed+lookAhead) {
+		if payload := l.payload(c, word); len(payload) > inlineMax && len(payload) <= smallChunk {
+			cpu.Claim(&payload[0], len(payload))
+		}
+	}
 }
 
 func (l *link) Peek(tries int) (*transport.Header, []byte) {
