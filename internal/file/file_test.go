@@ -34,7 +34,7 @@ func each(t *testing.T, sizes []int, f func(t *testing.T, c *comm.Comm, path str
 	})
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
