@@ -18,13 +18,7 @@ type placement struct {
 }
 
 func placementOf(c *engine.Context) *placement {
-	e, peers := c.Engine(), c.Peers()
-	for _, p := range peers.All() {
-		if e.Node(p) < 0 { // Of another job. Members of different jobs would not agree on the hosts.
-			return &placement{}
-		}
-	}
-	return place(c.Size(), func(rank int) int { return e.Node(peers.Proc(rank)) })
+	return place(c.Size(), c.Engine().Nodes(c.Peers()))
 }
 
 func place(size int, node func(rank int) int) *placement {

@@ -52,9 +52,9 @@ func (f *File) setHints(h Hints) error {
 	h = votes[0].value
 	// Take each host's first rank, then each one's second, and so on.
 	var layers [][]int
-	seen := map[int]int{}
+	seen, hostOf := map[int]int{}, f.comm.Engine().Nodes(f.comm.Group())
 	for rank := range f.comm.Size() {
-		host := f.comm.Engine().Node(f.comm.Group().Proc(rank))
+		host := hostOf(rank)
 		if seen[host] == len(layers) {
 			layers = append(layers, nil)
 		}
