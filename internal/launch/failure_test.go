@@ -143,7 +143,7 @@ func TestTimeoutKillsAfterTheGrace(t *testing.T) {
 func TestFailureIsNotStuckBehindOutput(t *testing.T) {
 	needLinux(t)
 	everywhere(t, func(t *testing.T, command func(...string) *run) {
-		r := command("sh", "-c", `echo $$; trap 'exec yes' USR1; while :; do sleep 0.05 & wait; done`).start()
+		r := command("sh", "-c", `trap 'exec yes' USR1; echo $$; while :; do sleep 0.05 & wait; done`).start()
 		pids := r.words(3)
 		r.signal(syscall.SIGUSR1).words(1000)
 		kill(t, pids[0], syscall.SIGKILL)
