@@ -30,7 +30,7 @@ type windowEntry struct {
 	routes  Address
 	epoch   atomic.Uint64 // never repeats, also for the slot's next window
 	ranks   int32
-	holder  int32
+	holder  uint32
 	crowded bool
 }
 

@@ -16,7 +16,7 @@ enum { NO_SUM, SUM_32, SUM_64, SUM_FLOAT, SUM_DOUBLE };
 struct covey_route {
     uint64_t epoch;
     char *base;
-    int32_t *guard;
+    uint32_t *guard;
     uint64_t size, unit;
 };
 
@@ -25,7 +25,7 @@ struct covey_window {
     const struct covey_route *routes;
     uint64_t epoch;
     uint32_t ranks;
-    int32_t holder;
+    uint32_t holder;
     bool crowded;
 };
 
@@ -97,7 +97,7 @@ static bool local_MPI_Get(void *origin, int count, MPI_Datatype type, int rank, 
 
 static inline bool enter_guard(const struct covey_window *w, const struct covey_route *r)
 {
-    int32_t vacant = 0;
+    uint32_t vacant = 0;
     return __atomic_compare_exchange_n(r->guard, &vacant, w->holder, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 

@@ -2,6 +2,7 @@ package rma
 
 import (
 	"errors"
+	"math"
 	"runtime"
 	"sync/atomic"
 	"syscall"
@@ -15,7 +16,7 @@ import (
 // lies in the shared heap, with its two halves on separate cache lines.
 type control struct {
 	// guard makes updates atomic. It is zero, or names the process that is updating.
-	guard atomic.Int32
+	guard atomic.Uint32
 	_     [4]byte
 	// operand is the guard holder's scratch space.
 	operand [56]byte
@@ -29,7 +30,7 @@ func controlAt(block []byte) *control { return (*control)(unsafe.Pointer(&block[
 
 // immortal is the holder of a guard in a job that ends when a rank dies. Other
 // holders are process ids.
-const immortal = -1
+const immortal = math.MaxUint32
 
 // enter takes the guard. It is held only to update one batch's worth of memory.
 func (w *Window) enter(c *control) {
@@ -41,16 +42,16 @@ func (w *Window) enter(c *control) {
 
 func (w *Window) leave(c *control) {
 	w.showOrder()
-	c.guard.Store(0)
+	cpu.Release32(&c.guard, 0)
 }
 
-func (c *control) contend(holder int32) {
+func (c *control) contend(holder uint32) {
 	const spinsPerYield, yieldsPerSleep = 256, 1024
 	for spins := 1; ; spins++ {
 		other := c.guard.Load()
 		if spins%(spinsPerYield*yieldsPerSleep) == 0 {
 			time.Sleep(time.Millisecond)
-			if other > 0 && errors.Is(syscall.Kill(int(other), 0), syscall.ESRCH) && c.guard.CompareAndSwap(other, holder) {
+			if other != 0 && other != immortal && errors.Is(syscall.Kill(int(other), 0), syscall.ESRCH) && c.guard.CompareAndSwap(other, holder) {
 				return
 			}
 		}

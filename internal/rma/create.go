@@ -61,7 +61,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 		holder: immortal, crowded: e.Host().Crowded(), dynamic: part.Flavor == Dynamic,
 	}
 	if e.Settings().Survive {
-		w.holder = int32(os.Getpid())
+		w.holder = uint32(os.Getpid())
 	}
 	if err := w.assemble(part); err != nil {
 		_ = w.release() // err is the cause

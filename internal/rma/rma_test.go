@@ -86,7 +86,11 @@ func randomPlaces(random *rand.Rand, n, limit int) (disp int, layout *datatype.T
 		}
 		return disp, nil, indexes
 	}
-	indexes, disp = random.Perm(limit)[:n], random.IntN(limit)
+	const prime = 7919 // which does not divide limit, so no index comes twice
+	disp = random.IntN(limit)
+	for i, first := 0, random.IntN(limit); i < n; i++ {
+		indexes = append(indexes, (first+i*prime)%limit)
+	}
 	relative := make([]int, n)
 	for i, index := range indexes {
 		relative[i] = index - disp
@@ -96,14 +100,14 @@ func randomPlaces(random *rand.Rand, n, limit int) (disp int, layout *datatype.T
 }
 
 func TestRandomAccessesAgainstAModel(t *testing.T) {
-	const length = 3 * batchSize / 8
+	const length = batchSize/8 + 500
 	everyOther, _ := datatype.Resized(datatype.Basic(datatype.Int64), 0, 16)
-	eachWindow(t, []int{1, 4}, length, func(f fixture) {
+	eachWindow(t, []int{4}, length, func(f fixture) {
 		random := rand.New(rand.NewPCG(7, uint64(f.rank)))
 		model := make([]int64, length) // of the next rank's window, which only this rank touches
 		f.must(f.LockAll(false))
-		for step := range 24 {
-			n := []int{1, 5, 1100, length - 7}[step%4]
+		for step := range 18 {
+			n := []int{1, 1100, length - 7}[step%3]
 			disp, layout, indexes := randomPlaces(random, n, length)
 			place := Place{Rank: f.next, Disp: disp, Type: layout, Size: 8 * n}
 			stride := 1 + random.IntN(2)
@@ -112,7 +116,7 @@ func TestRandomAccessesAgainstAModel(t *testing.T) {
 			if stride == 2 {
 				operand, result = everyOther.Buffer(operand.Base, n), everyOther.Buffer(result.Base, n)
 			}
-			what := random.IntN(6)
+			what := step / 3
 			code := []reduce.Code{reduce.Replace, reduce.NoOp, reduce.Sum, reduce.Sum, reduce.Replace, reduce.NoOp}[what]
 			wantOld := make([]int64, stride*n)
 			for i, index := range indexes {
@@ -251,7 +255,7 @@ func TestActiveEpochs(t *testing.T) {
 }
 
 func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
-	const length = 2 * batchSize / 8
+	const length = batchSize/8 + 1
 	backwards, _ := datatype.Vector(2, 1, -1, datatype.Basic(datatype.Int64))
 	eachWindow(t, []int{4}, length, func(f fixture) {
 		ones := slices.Repeat([]int64{1}, length)

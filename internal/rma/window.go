@@ -30,7 +30,7 @@ type Window struct {
 	unsettled atomic.Int32
 	fences    atomic.Uint32
 	// holder is what this process writes into a guard.
-	holder  int32
+	holder  uint32
 	crowded bool
 	dynamic bool
 
@@ -93,7 +93,7 @@ func (w *Window) Memory(rank int) (memory []byte, unit int, err error) {
 
 // Guard returns the word that makes updates of a mapped rank's memory atomic. An
 // updater swaps holder for its zero, and clears it afterwards.
-func (w *Window) Guard(rank int) (guard *atomic.Int32, holder int32) {
+func (w *Window) Guard(rank int) (guard *atomic.Uint32, holder uint32) {
 	return &w.targets[rank].control.guard, w.holder
 }
 
