@@ -11,12 +11,13 @@ import (
 )
 
 // Threads returns the greatest activity of any thread that is in C code.
+// What it cannot see counts as active.
 func Threads() (most Activity) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	tasks, err := os.ReadDir("/proc/self/task")
 	if err != nil {
-		return Blocked
+		return Active
 	}
 	for _, task := range tasks {
 		if task.Name() != strconv.Itoa(unix.Gettid()) && most < Active {
@@ -34,7 +35,7 @@ func threadActivity(tid string) Activity {
 	for range glances {
 		text, err := os.ReadFile("/proc/self/task/" + tid + "/syscall")
 		if err != nil {
-			return Blocked
+			break
 		}
 		// A system call's number and six arguments, then the stack and the program counter.
 		if words := strings.Fields(string(text)); len(words) == 9 {

@@ -2,5 +2,5 @@
 
 package diagnose
 
-// Threads returns Blocked, as this system does not say what the threads are doing.
-func Threads() Activity { return Blocked }
+// Threads returns Active, as this system does not say what the threads are doing.
+func Threads() Activity { return Active }

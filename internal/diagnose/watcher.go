@@ -243,15 +243,20 @@ func (s *survey) certain() bool {
 }
 
 // forsaken reports whether all of a rank is in calls that need a finalised peer.
-// A timer cannot cancel those, as it could the request of a Wait.
 func (s *survey) forsaken(r Status) bool {
 	return r.Alone && len(r.Waits) > 0 && !slices.ContainsFunc(r.Waits, func(w Wait) bool {
-		return len(w.Operations) != 1 || strings.Contains(w.Place.Call, "Wait") || w.Place.Call == DoneCall || !s.hopeless(w.Operations[0])
+		return len(w.Operations) != 1 || w.cancellable() || !s.hopeless(w.Operations[0])
 	})
 }
 
 // DoneCall is the call of a [Wait] that stands for a goroutine's receive from a channel.
 const DoneCall = "Request.Done"
+
+// cancellable reports whether a Go timer, which no census sees, may hold the request.
+func (w Wait) cancellable() bool {
+	call := w.Place.Call
+	return call == DoneCall || strings.Contains(call, "Wait") && !strings.HasPrefix(call, "MPI_")
+}
 
 func (s *survey) hopeless(op Operation) bool {
 	if op.Kind == Collective {

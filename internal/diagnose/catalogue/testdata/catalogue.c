@@ -182,6 +182,16 @@ static void *receive(void *into)
 
 CASE_WITH(MPI_THREAD_MULTIPLE, threads_receive) { in_threads(receive, receive); }
 
+// fails threads_and_a_finalised_peer: -n 2
+// > deadlock: no rank can go on rank 0: MPI_Wait at @a waits for a message from rank 1 (finalised)
+CASE_WITH(MPI_THREAD_MULTIPLE, threads_and_a_finalised_peer)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (me == 0)
+        MPI_Irecv(x, 1, MPI_INT, other, 0, WORLD, &request);
+    MPI_Wait(&request, IGNORE); // @a
+}
+
 // passes both_send: -n 2
 // fails both_send: -n 2 --check
 // > deadlock: no rank can go on rank 0: MPI_Send at @a waits to send to rank 1
