@@ -101,24 +101,32 @@ func alltoallByPairs(p *planner) {
 	}
 }
 
+// neighborBlock returns what this rank sends along an edge.
+func (p *planner) neighborBlock(edge int) area {
+	if c := p.call; c.Kind == NeighborAlltoall || c.Kind == NeighborAlltoallv {
+		return block(&c.Send, edge)
+	}
+	return one(&p.call.Send)
+}
+
 func exchangeWithNeighbors(p *planner) {
-	c, g := p.call, p.all()
-	for i, rank := range c.Neighbors.Destinations {
-		switch {
-		case rank == engine.ProcNull:
-		case c.Kind == NeighborAllgather || c.Kind == NeighborAllgatherv:
-			g.send(rank, one(&c.Send))
-		default:
-			g.send(rank, block(&c.Send, i))
+	g, edges := p.all(), p.call.Neighbors
+	// In a dimension of one rank that wraps around, a rank is its own neighbour.
+	loops := func(rank int) bool { return rank == g.rank && edges.Cartesian }
+	for i, rank := range edges.Destinations {
+		if rank != engine.ProcNull && !loops(rank) {
+			g.sendBlock(rank, p.neighborBlock(i))
 		}
 	}
-	for i := range c.Neighbors.Sources {
+	for i := range edges.Sources {
 		// Messages from one rank match in order, and it sends downwards first.
-		if c.Neighbors.Cartesian {
+		if edges.Cartesian {
 			i ^= 1
 		}
-		if rank := c.Neighbors.Sources[i]; rank != engine.ProcNull {
-			g.receive(rank, block(&c.Recv, i))
+		if rank := edges.Sources[i]; loops(rank) {
+			p.copy(p.recvBlock(i), p.neighborBlock(i^1))
+		} else if rank != engine.ProcNull {
+			g.receiveBlock(rank, p.recvBlock(i))
 		}
 	}
 }

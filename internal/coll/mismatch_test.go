@@ -119,6 +119,27 @@ func TestDifferentCountsWithTheSameTotal(t *testing.T) {
 	})
 }
 
+func TestABlockOfTheWrongLengthInAlltoallv(t *testing.T) {
+	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+		for _, sent := range []int{0, 3, 300_000} {
+			c := &Call{Kind: Alltoallv}
+			for range team.size {
+				c.Send.List = append(c.Send.List, numbers[float64](2).First)
+				c.Recv.List = append(c.Recv.List, numbers[float64](2).First)
+			}
+			if team.rank == 0 {
+				c.Send.List[2] = numbers[float64](sent).First
+			}
+			// The other ranks may or may not be told.
+			err := team.Run(c)
+			if want := fmt.Sprintf("in Alltoallv, rank 2 expects 16 bytes, but rank 0 sends %d", 8*sent); team.rank == 2 && fmt.Sprint(err) != want {
+				t.Errorf("got %v, want %s", err, want)
+			}
+			try(t, team, seatIn(team), trial{kind: Alltoallv, length: 9}, 0)
+		}
+	})
+}
+
 func TestOwnBuffersThatDisagreeFailEverywhere(t *testing.T) {
 	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
 		c := summing(Allreduce, 4)

@@ -4,20 +4,23 @@ import (
 	"encoding/binary"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
 )
 
-// In Gatherv, Scatterv and Alltoallv only the two ends of a block know its size,
-// so the ranks cannot agree on a number of rounds. They take one, in which each
-// block is announced and the short ones travel. The long ones follow as messages.
+// In Gatherv, Scatterv, Alltoallv and the neighbourhood collectives only the two
+// ends of a block know its size, so the ranks cannot agree on a number of rounds.
+// They take one, in which each block is announced and the short ones travel. The
+// long ones follow as messages.
 
 // A label ends each part of a ragged post, with the block's size and kind.
 const labelSize = 8
 
 func label(b datatype.Buffer) uint64 { return uint64(b.Size)<<16 | uint64(b.Kind) }
 
-// relayRagged emits the round of a pass whose blocks are complete.
-func (p *planner) relayRagged(s *pass) {
-	p.shortestMessage = p.width(true) - labelSize + 1
+// relayRagged emits the round of a pass whose blocks are complete. Each part of
+// a post may take room bytes.
+func (p *planner) relayRagged(s *pass, room int) {
+	p.shortestMessage = room - labelSize + 1
 	longest := 0
 	for _, a := range s.give {
 		if a.size < p.shortestMessage {
@@ -39,7 +42,7 @@ func gathervOnBoard(p *planner) {
 	} else {
 		s.offer(p.contribution(), false)
 	}
-	p.relayRagged(s)
+	p.relayRagged(s, p.width(true))
 	gatherDirectly(p)
 }
 
@@ -48,9 +51,9 @@ func scattervOnBoard(p *planner) {
 	if s.dealt = true; p.isRoot() {
 		p.dealBlocks(s, &p.call.Send, false)
 	} else {
-		s.from = append(s.from, source{rank: p.call.Root, data: p.portion()})
+		s.from = append(s.from, p.sourceIn(s, p.call.Root, p.portion()))
 	}
-	p.relayRagged(s)
+	p.relayRagged(s, p.width(true))
 	scatterDirectly(p)
 }
 
@@ -59,8 +62,31 @@ func alltoallvOnBoard(p *planner) {
 	s.dealt = true
 	p.dealBlocks(s, p.call.input(), false)
 	p.copyFromAll(s, p.recvBlock)
-	p.relayRagged(s)
+	p.relayRagged(s, p.width(true))
 	alltoallByPairs(p)
+}
+
+// edgeRoom returns the room for each edge of a grid, all of whose ranks have as many.
+func (p *planner) edgeRoom() int {
+	return p.board.shelves[streamShelf].slotSize / max(len(p.call.Neighbors.Destinations), 1) &^ (lineSize - 1)
+}
+
+func gridOnBoard(p *planner) {
+	s, edges, rank := p.newPass(), p.call.Neighbors, p.team.rank
+	for i, to := range edges.Destinations {
+		var block area
+		if to != engine.ProcNull && to != rank {
+			block = p.neighborBlock(i)
+		}
+		s.give = append(s.give, block)
+	}
+	for i, from := range edges.Sources {
+		if from != engine.ProcNull && from != rank {
+			s.from = append(s.from, source{rank: from, part: i ^ 1, data: p.recvBlock(i)})
+		}
+	}
+	p.relayRagged(s, p.edgeRoom())
+	exchangeWithNeighbors(p)
 }
 
 // fillRagged writes the labels and the short blocks of a post.
@@ -78,7 +104,7 @@ func (o *operation) readRagged(p *pass) bool {
 	r, rank := &o.relay, o.relay.board.rank
 	for i := range p.from {
 		s, c := &p.from[i], r.posts[i]
-		part := r.board.dataOf(c, s.rank)[r.board.partOf(p, s.rank)*int(c.digest):][:c.digest]
+		part := r.board.dataOf(c, s.rank)[s.part*int(c.digest):][:c.digest]
 		theirs, mine := binary.NativeEndian.Uint64(part[len(part)-labelSize:]), s.data.buffer()
 		switch size, kind := int(theirs>>16), datatype.Kind(theirs); {
 		case size != mine.Size:

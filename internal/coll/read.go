@@ -45,6 +45,7 @@ func (r *relay) finishRound(p *pass, t ticket) {
 		for i := range p.from {
 			if p.from[i].rank != b.rank {
 				awaitsMark = !b.trade.keep(r.posts[i])
+				break // Any further source is the same post.
 			}
 		}
 	}
@@ -80,7 +81,7 @@ func (o *operation) copyPosts(p *pass) bool {
 	for i := range p.from {
 		s := &p.from[i]
 		if n := r.chunk(&s.data, offset); n > 0 {
-			piece := o.piece(p, s.rank, r.posts[i], n)
+			piece := o.piece(p, s, r.posts[i], n)
 			if piece == nil {
 				return false
 			}
@@ -100,7 +101,7 @@ func (o *operation) reducePosts(p *pass) bool {
 	for i := range pieces {
 		if s := &p.from[i]; s.rank == r.board.rank {
 			pieces[i], own = s.data.bytes()[offset:offset+n], i
-		} else if pieces[i] = o.piece(p, s.rank, r.posts[i], n); pieces[i] == nil {
+		} else if pieces[i] = o.piece(p, s, r.posts[i], n); pieces[i] == nil {
 			return false
 		}
 	}
@@ -110,14 +111,14 @@ func (o *operation) reducePosts(p *pass) bool {
 }
 
 // piece returns this rank's n bytes of a post. It fails and returns nil if they are out of reach.
-func (o *operation) piece(p *pass, poster int, c *cell, n int) []byte {
+func (o *operation) piece(p *pass, s *source, c *cell, n int) []byte {
 	r, b, offset := &o.relay, o.relay.board, o.relay.reading.offset
 	if c.medium != lent {
-		return b.dataOf(c, poster)[b.partOf(p, poster)*r.pitch(offset):][:n]
+		return b.dataOf(c, s.rank)[s.part*r.pitch(offset):][:n]
 	}
 	data, err := b.host.Map(transport.Ref(c.where)+transport.Ref(p.loanOffset+offset), n)
 	if err != nil {
-		o.fail(err, poster, 0)
+		o.fail(err, s.rank, 0)
 		return nil
 	}
 	return data
@@ -132,15 +133,4 @@ func (b *board) dataOf(c *cell, poster int) []byte {
 		return b.trade.slots[c.where]
 	}
 	return c.inline[:]
-}
-
-// partOf returns which part of a rank's post is for this one.
-func (b *board) partOf(p *pass, poster int) int {
-	switch {
-	case !p.dealt:
-		return 0
-	case poster < b.rank:
-		return b.rank - poster - 1
-	}
-	return b.rank - poster - 1 + b.size
 }

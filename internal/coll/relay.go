@@ -7,8 +7,7 @@ import (
 // A pass is what a rank posts on the board and reads from it, in one round for
 // each chunk of the data.
 type pass struct {
-	// give is nothing, one area for all readers or, if dealt, one for each other
-	// rank, starting with the next.
+	// give is nothing, one area for all readers or, if dealt, one for each.
 	give  []area
 	dealt bool
 	// loan is contiguous memory that readers may use in place of a copy of give,
@@ -31,6 +30,7 @@ type pass struct {
 // A source is a rank whose post a pass reads.
 type source struct {
 	rank   int
+	part   int // which part of its post is for this rank
 	digest uint32
 	// data is where the post is copied. In a reduction it is unused, except that
 	// this rank's own source has its operand there.

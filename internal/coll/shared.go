@@ -32,7 +32,7 @@ func (p *planner) width(dealt bool) int {
 }
 
 // everyoneHeard reports whether no rank can finish before all have started.
-func (p *planner) everyoneHeard() bool { return !(rooted | scans).has(p.call.Kind) }
+func (p *planner) everyoneHeard() bool { return !(rooted | scans | neighborly).has(p.call.Kind) }
 
 // minLoan returns the size from which lending data beats copying it. A loan costs a
 // wait for the readers, and leaves them the lines that the program may write next.
@@ -59,9 +59,9 @@ func (p *planner) newPass() *pass {
 // their areas, and is the same on all ranks.
 func (p *planner) relayPasses(longest int) {
 	r := &p.relay
-	dealt, widest := false, 0
+	dealt, widest, sources := false, 0, 0
 	for i := range r.passes {
-		dealt = dealt || r.passes[i].dealt
+		dealt, sources = dealt || r.passes[i].dealt, max(sources, len(r.passes[i].from))
 		if r.passes[i].sum.size > 0 {
 			widest = max(widest, len(r.passes[i].from))
 		}
@@ -70,8 +70,8 @@ func (p *planner) relayPasses(longest int) {
 	r.rounds = max((longest+r.width-1)/r.width, 1) * len(r.passes)
 	r.everyoneHeard = p.everyoneHeard()
 	r.minLoan = p.minLoan()
-	if len(r.posts) < p.board.size {
-		r.posts, r.pieces = make([]*cell, p.board.size), make([][]byte, p.board.size)
+	if len(r.posts) < sources {
+		r.posts, r.pieces = make([]*cell, sources), make([][]byte, sources)
 	}
 	if widest > 2 {
 		_, room := tile(p.call.Op.Unit, min(r.width, longest))
@@ -96,6 +96,16 @@ func (p *planner) deal(s *pass, part func(rank int) area) {
 	}
 }
 
+// sourceIn returns a source of the pass. A dealt post has a part for each other
+// rank, starting with the next.
+func (p *planner) sourceIn(s *pass, rank int, data area) source {
+	from := source{rank: rank, data: data}
+	if s.dealt {
+		from.part = p.all().wrap(p.team.rank - rank - 1)
+	}
+	return from
+}
+
 // copyOwn has this rank's own block copied, along with the pass if it can be.
 func (p *planner) copyOwn(s *pass, dst, src area) {
 	if dst != src && p.sameSize(dst, src) && src.contiguous() {
@@ -111,15 +121,16 @@ func (p *planner) copyFromAll(s *pass, dst func(rank int) area) {
 	g := p.all()
 	for i := 1; i < g.size; i++ {
 		rank := g.wrap(g.rank + i)
-		s.from = append(s.from, source{rank: rank, data: dst(rank)})
+		s.from = append(s.from, p.sourceIn(s, rank, dst(rank)))
 	}
 }
 
 // reduceFrom has the pass reduce the posts of the first n ranks, with mine for this rank's.
-func (s *pass) reduceFrom(n int, sum, mine area) {
+func (p *planner) reduceFrom(s *pass, n int, sum, mine area) {
 	s.sum = sum
 	for rank := range n {
-		s.from = append(s.from, source{rank: rank, digest: s.digest, data: mine})
+		s.from = append(s.from, p.sourceIn(s, rank, mine))
+		s.from[rank].digest = s.digest
 	}
 }
 
@@ -187,7 +198,7 @@ func scatterOnBoard(p *planner) {
 		p.dealBlocks(s, &c.Send, true)
 		p.copyOwn(s, p.portion(), block(&c.Send, p.team.rank))
 	} else {
-		s.from = append(s.from, source{rank: c.Root, data: p.portion()})
+		s.from = append(s.from, p.sourceIn(s, c.Root, p.portion()))
 	}
 	p.relayPasses(p.bytes)
 }
@@ -230,7 +241,7 @@ func climbOnBoard(p *planner) {
 
 func reduceOnBoard(p *planner) {
 	if s := p.newPass(); p.isRoot() {
-		s.reduceFrom(p.team.size, p.out, p.in)
+		p.reduceFrom(s, p.team.size, p.out, p.in)
 	} else {
 		s.offer(p.in, true)
 	}
@@ -245,7 +256,7 @@ func scanOnBoard(p *planner) {
 	if p.call.Kind == Scan {
 		ranks++
 	}
-	s.reduceFrom(ranks, p.out, p.in)
+	p.reduceFrom(s, ranks, p.out, p.in)
 	p.relayPasses(p.bytes)
 }
 
@@ -261,7 +272,7 @@ func (p *planner) reduceShares(shares partition, sum area) (longest int) {
 		size := shares.of(i).size
 		longest, s.digest = max(longest, size), s.digest*1000003+uint32(size)
 	}
-	s.reduceFrom(p.team.size, sum, shares.of(rank))
+	p.reduceFrom(s, p.team.size, sum, shares.of(rank))
 	return longest
 }
 

@@ -22,6 +22,7 @@ var intraAlgorithms = []algorithm{
 	{"board, then direct", 1 << Gatherv, onBoard, nil, gathervOnBoard},
 	{"board, then direct", 1 << Scatterv, onBoard, nil, scattervOnBoard},
 	{"board, then pairs", 1 << Alltoallv, onBoard, nil, alltoallvOnBoard},
+	{"board, then direct", neighborly, gridOnBoardFits, nil, gridOnBoard},
 	{"board, reduced by the root", 1 << Reduce, onBoard, flatAndShort, reduceOnBoard},
 	{"board, climbing", 1<<Barrier | 1<<Reduce | 1<<Allreduce, onBoard, shortOnBoard, climbOnBoard},
 	{"board, by shares", 1<<Reduce | 1<<Allreduce, onBoard, nil, reduceBySharesOnBoard},
@@ -84,6 +85,10 @@ func onBoard(p *planner) bool {
 	const maxPasses = 3
 	width := p.width(true)
 	return width > 0 && p.bytes/width < maxRounds/maxPasses && p.bytes < 1<<sizeBits-1
+}
+
+func gridOnBoardFits(p *planner) bool {
+	return p.board != nil && p.call.Neighbors.Cartesian && p.edgeRoom() > 0
 }
 
 // shortOnBoard reports whether reading whole vectors costs less than a second round would.

@@ -199,26 +199,34 @@ func TestCallerOnlyOperationsWaitForTheCaller(t *testing.T) {
 }
 
 func TestNeighbors(t *testing.T) {
-	jobtest.Each(t, []int{1, 2, 4}, func(t *testing.T, e *engine.Engine) {
-		team, size := worldTeam(e), e.Size()
+	withAndWithoutBoard(t, []int{1, 2, 4}, func(t *testing.T, team *Team) {
 		// A ring, a dimension of one rank that wraps around, and one that does not.
-		down, up := (team.rank+size-1)%size, (team.rank+1)%size
+		down, up := (team.rank+team.size-1)%team.size, (team.rank+1)%team.size
 		edges := []int{down, up, team.rank, team.rank, engine.ProcNull, engine.ProcNull}
-		for form, kind := range []Kind{NeighborAlltoall, NeighborAllgather, NeighborAlltoallv, NeighborAllgatherv} {
-			out, in, want := make([]int, 6), slices.Repeat([]int{-1}, 6), slices.Repeat([]int{-1}, 6)
-			for i, rank := range edges[:4] {
-				if out[i], want[i] = 10*team.rank+i, 10*rank; form%2 == 0 {
-					want[i] += i ^ 1
+		for round := range 48 {
+			kind, length := NeighborAllgather+Kind(round%4), []int{0, 1, 50, 3000}[round/4%4]
+			tr, grid := trial{kind: Alltoall, strided: round%5 == team.rank, salt: round}, round < 32
+			// In a graph, the repeated edges between two ranks pair up in order.
+			sentBy := func(i int) int {
+				switch {
+				case kind <= NeighborAllgatherv:
+					return 0
+				case grid || i < 2 && down != up:
+					return i ^ 1
 				}
+				return i
 			}
-			send, _ := datatype.Slice(out[:1])
-			recv, _ := datatype.Slice(in[:1])
-			c := &Call{
-				Kind: kind, Neighbors: &Neighbors{Sources: edges, Destinations: edges, Cartesian: true},
-				Send: Blocks{First: send, Stride: send.Size}, Recv: Blocks{First: recv, Stride: recv.Size},
-			}
-			if err := perform(team, c, form); err != nil || !slices.Equal(in, want) {
-				t.Errorf("%v: got %v, %v; want %v", kind, in, err, want)
+			_, send := tr.store(each(6, func(i int) []uint64 { return tr.data(team.rank, i, length) }), kind == NeighborAlltoallv)
+			got, recv := tr.store(each(6, func(int) []uint64 { return blank(length) }), kind == NeighborAlltoallv)
+			want, _ := tr.image(each(6, func(i int) []uint64 {
+				if edges[i] == engine.ProcNull {
+					return blank(length)
+				}
+				return tr.data(edges[i], sentBy(i), length)
+			}))
+			c := &Call{Kind: kind, Send: send, Recv: recv, Neighbors: &Neighbors{Sources: edges, Destinations: edges, Cartesian: grid}}
+			if err := perform(team, c, round); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("rank %d: %v of length %d, grid %v: wrong data, or error %v", team.rank, kind, length, grid, err)
 			}
 		}
 	})
