@@ -230,6 +230,9 @@ func (b *board) wake() {
 
 // listen says whether this rank needs waking when the board changes.
 func (b *board) listen(on bool) {
+	if on == b.listening {
+		return
+	}
 	word, bit := &b.notes.listeners[b.rank/listenersPerWord].ranks, uint32(1)<<(b.rank%listenersPerWord)
 	if b.listening = on; on {
 		word.Or(bit)

@@ -1,6 +1,8 @@
 package coll
 
 import (
+	"fmt"
+
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -91,19 +93,27 @@ func (o *operation) inspect(s *step, status *engine.Status, err error) {
 	if s.do != doSend && (err == nil || class == errclass.Truncate || class == errclass.Type) {
 		if theirs != s.stamp {
 			if cause := disagreement(rank, s.stamp, s.peer, theirs); cause != nil {
-				o.fail(cause, s.peer, theirs)
+				o.fail(s.placed(cause, theirs), s.peer, theirs)
 				return
 			}
 		}
 		if class == errclass.Type {
-			err = wrongKind(o.call.Kind, rank, s.dst.buffer().Kind, s.peer, status.Kind)
+			err = s.placed(wrongKind(o.call.Kind, rank, s.dst.buffer().Kind, s.peer, status.Kind), theirs)
 		} else if status.Sent != s.dst.size {
-			err = wrongLength(o.call.Kind, rank, s.dst.size, s.peer, status.Sent)
+			err = s.placed(wrongLength(o.call.Kind, rank, s.dst.size, s.peer, status.Sent), theirs)
 		}
 	}
 	if err != nil {
 		o.fail(err, s.peer, 0)
 	}
+}
+
+// placed adds to an error that names this rank and then the step's peer, if the two are numbered apart.
+func (s *step) placed(err error, received stamp) error {
+	if s.remote && !received.isNotice() {
+		return fmt.Errorf("%w (the latter is in the remote group)", err)
+	}
+	return err
 }
 
 // abandon winds up a failed operation, and reports whether its buffers are free.

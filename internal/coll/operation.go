@@ -143,7 +143,9 @@ func (o *operation) execute(l engine.Locked) (moved, done bool) {
 			o.launch(l, s)
 		case doWait:
 			if !o.land(l) {
-				return moved, false
+				if o.heedBoard(l); o.err == nil {
+					return moved, false
+				}
 			}
 		case doRelay:
 			progressed, finished := o.pollRelay(l)
@@ -204,6 +206,9 @@ func (o *operation) end() error {
 	turn, seq, holding, err := o.turn, o.seq, o.holding, o.err
 	if o.err = nil; err != nil && turn.tag != 0 {
 		turn.broken = err
+	}
+	if o.shared {
+		o.relay.board.listen(false)
 	}
 	if o.reset(); !o.kept {
 		spareOperations.Put(o)

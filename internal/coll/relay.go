@@ -92,15 +92,8 @@ func (r *relay) pitch(offset int) int {
 // pollRelay is advanceRelay under the engine, which may sleep if nothing moves.
 func (o *operation) pollRelay(l engine.Locked) (moved, done bool) {
 	r, b := &o.relay, o.relay.board
-	if o.mustNotReduce(l) {
-		// The program's next call will poll. If it is already waiting, that must wake.
-		if l.Armed() && !b.listening {
-			b.listen(true)
-		}
+	if b.listen(l.Armed()); o.mustNotReduce(l) {
 		return false, false
-	}
-	if armed := l.Armed(); armed != b.listening {
-		b.listen(armed)
 	}
 	if moved, done = o.advanceRelay(); !moved && !done {
 		// After ranks have disagreed, a writer may wait for the mark of a post that nobody read.
@@ -116,10 +109,18 @@ func (o *operation) pollRelay(l engine.Locked) (moved, done bool) {
 			o.fail(err, r.awaited, 0)
 		}
 	}
-	if b.listening && (done || o.err != nil) {
-		b.listen(false)
-	}
 	return moved, done
+}
+
+// heedBoard fails a wait for messages that follow the relay, if a rank has
+// abandoned the collective there. That rank may not know that they are coming.
+func (o *operation) heedBoard(l engine.Locked) {
+	if r := &o.relay; o.shared && r.reading.round == r.rounds {
+		r.board.listen(l.Armed())
+		if why := r.board.failure(o.seq); why != 0 {
+			o.fail(why.cause(), r.board.rank, why)
+		}
+	}
 }
 
 // advanceRelay posts a round and reads a round, as far as it can.
