@@ -1,0 +1,71 @@
+// Package pool maps a function over a sequence in parallel, on all ranks of a
+// communicator, as a parameter sweep does.
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/covey-mpi/covey/mpi"
+)
+
+// An Error is the failure of one input.
+type Error struct {
+	Index int // of the input
+	Rank  int // that worked on it
+	// Err has the text of the function's error. It answers [errors.Is] for the
+	// errors of package context; others do not survive the trip between ranks.
+	Err error
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("input %d, on rank %d: %v", e.Index, e.Rank, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *Error) Unwrap() error { return e.Err }
+
+// Map calls f for each input, and yields the results in the order of the inputs.
+// Every rank of c must range over it. Rank 0 reads the inputs, as they are needed,
+// and gets the results; on the other ranks inputs may be nil, and the loop runs
+// only to report that they could not communicate.
+//
+// Each rank, rank 0 too, takes the next input when it is free. Inputs and results
+// travel as objects: see [mpi.SendObject].
+//
+// If f fails, that input yields an [*Error] and the rest go on. If rank 0 leaves
+// the loop, or its ctx is done, the calls under way have their contexts cancelled
+// and are waited for. The second yields the cause last.
+func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error)) iter.Seq2[Out, error] {
+	return func(yield func(Out, error) bool) {
+		listening := true
+		err := run(ctx, c, inputs, f, func(out Out, err error) bool {
+			listening = yield(out, err)
+			return listening
+		})
+		if err != nil && listening {
+			var none Out
+			yield(none, err)
+		}
+	}
+}
+
+func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error), yield func(Out, error) bool) (err error) {
+	orders, ordersErr := parent.Dup()
+	answers, answersErr := parent.Dup()
+	defer func() { err = errors.Join(err, orders.Free(), answers.Free()) }()
+	if err := errors.Join(ordersErr, answersErr); err != nil {
+		return err
+	}
+	if parent.Rank() != managerRank {
+		return work(ctx, orders, answers, f)
+	}
+	worked := make(chan error, 1)
+	go func() { worked <- work(ctx, orders, answers, f) }()
+	m := newManager[Out](orders, answers)
+	// Deferred, so that the workers are let go also if the loop's body panics.
+	defer func() { err = errors.Join(err, m.dismiss(), <-worked) }()
+	return manage(ctx, m, inputs, yield)
+}

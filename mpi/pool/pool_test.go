@@ -1,0 +1,108 @@
+package pool_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/covey-mpi/covey/mpi"
+	"github.com/covey-mpi/covey/mpi/mpitest"
+	"github.com/covey-mpi/covey/mpi/pool"
+)
+
+func naturals(yield func(int) bool) {
+	for i := 0; yield(i); {
+		i++
+	}
+}
+
+func TestResultsAndErrorsComeInOrder(t *testing.T) {
+	for _, size := range []int{1, 4} {
+		mpitest.Run(t, size, func(t *testing.T, c *mpi.Comm) {
+			f := func(_ context.Context, n int) (string, error) {
+				time.Sleep(time.Duration(n%3) * 200 * time.Microsecond)
+				if n%10 == 7 {
+					return "", fmt.Errorf("too slow: %w", context.DeadlineExceeded)
+				}
+				return fmt.Sprint(n * n), nil
+			}
+			n := 0
+			for square, err := range pool.Map(t.Context(), c, naturals, f) {
+				failed, _ := errors.AsType[*pool.Error](err)
+				if n%10 == 7 && (!errors.Is(err, context.DeadlineExceeded) || failed.Index != n) || n%10 != 7 && square != fmt.Sprint(n*n) {
+					t.Errorf("input %d: got %q, %v", n, square, err)
+				}
+				if n++; n == 50 {
+					break
+				}
+			}
+			if (n == 50) != (c.Rank() == 0) {
+				t.Errorf("%d results", n)
+			}
+		})
+	}
+}
+
+func TestEveryRankWorksAndIsCancelled(t *testing.T) {
+	const size = 3
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var working atomic.Int32
+	mpitest.Run(t, size, func(t *testing.T, c *mpi.Comm) {
+		own := t.Context()
+		if c.Rank() == 0 {
+			own = ctx
+		}
+		var last error
+		for _, last = range pool.Map(own, c, naturals, func(ctx context.Context, _ int) (int, error) {
+			if working.Add(1) == size {
+				cancel()
+			}
+			<-ctx.Done()
+			return 0, ctx.Err()
+		}) {
+			if last == nil {
+				t.Error("a cancelled call gave a result")
+			}
+		}
+		if errors.Is(last, context.Canceled) != (c.Rank() == 0) {
+			t.Errorf("the last error is %v", last)
+		}
+	})
+}
+
+func TestAResultThatCannotTravel(t *testing.T) {
+	type secret struct{ text string }
+	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {
+		failures := 0
+		for _, err := range pool.Map(t.Context(), c, slices.Values([]string{"a", "b"}), func(_ context.Context, s string) (secret, error) { return secret{s}, nil }) {
+			if err != nil {
+				failures++
+			}
+		}
+		if c.Rank() == 0 && failures != 2 {
+			t.Errorf("%d inputs failed", failures)
+		}
+	})
+}
+
+func ExampleMap() {
+	mpi.Main(func(c *mpi.Comm) error {
+		cube := func(_ context.Context, x int) (int, error) { return x * x * x, nil }
+		for result, err := range pool.Map(context.Background(), c, slices.Values([]int{1, 2, 3}), cube) {
+			if err != nil {
+				return err
+			}
+			fmt.Println(result) // On rank 0 only.
+		}
+		return nil
+	})
+	// Output:
+	// 1
+	// 8
+	// 27
+}
