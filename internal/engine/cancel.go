@@ -28,7 +28,12 @@ func (r Request) Cancel() error {
 		return nil
 	}
 	defer e.leave()
-	return Locked{e}.Cancel(r)
+	err := Locked{e}.Cancel(r)
+	// This rank judges its own messages, so the very next test can have the verdict.
+	for s := r.current(); s != nil && s.awaits&eventVerdict != 0 && s.peer.proc == e.Self() && e.progress(); {
+		s = r.current()
+	}
+	return err
 }
 
 // Cancel is [Request.Cancel], for all but custom requests.

@@ -22,6 +22,12 @@ static void cancelling(int peer)
         MPI_Isend(data, length, MPI_BYTE, peer, 9, WORLD, &r);
         CHECK(cancelled(&r));
     }
+    int complete;
+    MPI_Issend(data, 1, MPI_BYTE, rank, 9, WORLD, &r);
+    MPI_Cancel(&r);
+    MPI_Test(&r, &complete, MPI_STATUS_IGNORE);
+    CHECK(complete);
+
     MPI_Send_init(data, 1, MPI_BYTE, peer, 9, WORLD, &r);
     FAILS(MPI_ERR_REQUEST, MPI_Cancel(&r));
     MPI_Start(&r);
