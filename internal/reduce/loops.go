@@ -57,8 +57,7 @@ func complexProd[T float](dst, left, right []byte) {
 	d, l, r := operands[[2]T](dst, left, right)
 	for i := range d {
 		a, b, x, y := l[i][0], l[i][1], r[i][0], r[i][1]
-		// The conversions forbid the compiler to fuse.
-		d[i][0], d[i][1] = T(a*x)-T(b*y), T(a*y)+T(b*x)
+		d[i][0], d[i][1] = T(a*x)-T(b*y), T(a*y)+T(b*x) //nolint:unconvert // They forbid the compiler to fuse.
 	}
 }
 

@@ -33,7 +33,7 @@ func locate[V, I ordered](code Code, indexAt, unit int) loop {
 	}
 }
 
-func isNaN[T ordered](x T) bool { return x != x } //nolint:staticcheck // true of NaN alone
+func isNaN[T ordered](x T) bool { return x != x }
 
 func packedPairs[V, I ordered](code Code) (unit int, apply loop) {
 	unit = sizeOf[V]() + sizeOf[I]()

@@ -124,9 +124,10 @@ func TestRandomAccessesAgainstAModel(t *testing.T) {
 				if what%2 == 1 || what == 4 {
 					wantOld[stride*i] = model[index]
 				}
-				if code == reduce.Sum {
+				switch code {
+				case reduce.Sum:
 					model[index] += values[stride*i]
-				} else if code == reduce.Replace {
+				case reduce.Replace:
 					model[index] = values[stride*i]
 				}
 			}
@@ -218,7 +219,7 @@ func TestLocksExclude(t *testing.T) {
 func TestTargetNeedsNoCall(t *testing.T) {
 	var finished sync.Map // a channel for each test, which keeps the target outside the engine
 	eachWindow(t, []int{2}, 1, func(f fixture) {
-		entry, _ := finished.LoadOrStore(f.T.Name(), make(chan struct{}))
+		entry, _ := finished.LoadOrStore(f.Name(), make(chan struct{}))
 		if f.rank == 1 {
 			<-entry.(chan struct{})
 			return
@@ -243,7 +244,7 @@ func TestActiveEpochs(t *testing.T) {
 				f.must(f.Post(group.Of(f.Group().Proc(previous))), f.Start(group.Of(f.Group().Proc(f.next))), put(), f.Complete())
 				for done := false; !done; {
 					var err error
-					done, err = f.Window.Test()
+					done, err = f.Test()
 					f.must(err)
 				}
 			}

@@ -98,8 +98,9 @@ func (s *server) reply(l engine.Locked, origin int, batch []byte) {
 // apply does a batch's records in order, and returns the reply and its stamp.
 func (s *server) apply(origin int, batch, reply []byte) (_ []byte, refused uint64) {
 	var r record
-	for rest, ok := batch, true; len(rest) > 0; {
+	for rest := batch; len(rest) > 0; {
 		position := len(batch) - len(rest)
+		var ok bool
 		if rest, ok = r.parse(rest); ok {
 			reply, ok = s.perform(origin, &r, reply)
 		}
