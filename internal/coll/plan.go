@@ -58,15 +58,6 @@ func (a *area) gather(dst []byte, offset int) {
 	}
 }
 
-// scatter unpacks src into the area's bytes from offset on.
-func (a *area) scatter(src []byte, offset int) {
-	if b := a.buffer(); b.Type == nil {
-		cpu.Overwrite(b.Bytes()[offset:], src)
-	} else {
-		b.Scatter(src, offset)
-	}
-}
-
 func (a area) contiguous() bool { return a.size == 0 || a.block().Type == nil }
 
 type action uint8

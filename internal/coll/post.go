@@ -14,7 +14,7 @@ func (o *operation) post() bool {
 		return false
 	}
 	if n := r.chunk(&p.keep, offset); n > 0 {
-		p.kept.scatter(p.keep.bytes()[offset:offset+n], offset)
+		r.deliver(&p.kept, p.keep.bytes()[offset:offset+n], offset)
 	}
 	r.step(&r.posting)
 	return true
@@ -76,12 +76,6 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 	}
 	c.stamp, c.where, c.digest, c.medium = o.stamp, where, p.digest, medium
 	c.ticket.Store(t)
-	if medium == traded {
-		if r.everyoneHeard && r.rounds == 1 {
-			trade.expect(pitch)
-		}
-		trade.lastGiven = int(where)
-	}
 	b.wake()
 	return true
 }

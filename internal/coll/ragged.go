@@ -114,7 +114,7 @@ func (o *operation) readRagged(p *pass) bool {
 			o.fail(wrongKind(o.call.Kind, rank, mine.Kind, s.rank, kind), s.rank, 0)
 			return false
 		case size > 0 && size < p.raggedBelow:
-			s.data.scatter(part[:size], 0)
+			r.deliver(&s.data, part[:size], 0)
 		}
 	}
 	return true

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -85,10 +86,22 @@ func (o *operation) copyPosts(p *pass) bool {
 			if piece == nil {
 				return false
 			}
-			s.data.scatter(piece, offset)
+			r.deliver(&s.data, piece, offset)
 		}
 	}
 	return true
+}
+
+// deliver unpacks piece into dst from offset on.
+func (r *relay) deliver(dst *area, piece []byte, offset int) {
+	switch b := dst.buffer(); {
+	case b.Type != nil:
+		b.Scatter(piece, offset)
+	case r.bypass:
+		cpu.Bypass(b.Bytes()[offset:], piece)
+	default:
+		cpu.Overwrite(b.Bytes()[offset:], piece)
+	}
 }
 
 func (o *operation) reducePosts(p *pass) bool {

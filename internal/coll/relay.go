@@ -46,6 +46,7 @@ type relay struct {
 	rounds, minLoan int
 	// everyoneHeard says that no rank can finish before all have started.
 	everyoneHeard bool
+	bypass        bool // the results will not fit in the cache
 	tiles         area // scratch for partial reductions
 
 	base             ticket

@@ -46,6 +46,16 @@ func (p *planner) minLoan() int {
 	return 16 << 10
 }
 
+// overflowsCache reports whether the ranks' results would push each other out of the cache.
+func (p *planner) overflowsCache() bool {
+	each := p.bytes
+	if k := p.call.Kind; k == Allgather || k == Alltoall {
+		each *= p.team.size
+	}
+	// Ranks with CPUs of their own bring more cache with them.
+	return each*p.team.size >= 48<<20 && (p.board.crowded || each >= 8<<20)
+}
+
 // newPass adds a pass. The result is valid until the next.
 func (p *planner) newPass() *pass {
 	r := &p.relay
@@ -69,7 +79,7 @@ func (p *planner) relayPasses(longest int) {
 	r.board, r.longest, r.width = p.board, longest, p.width(dealt)
 	r.rounds = max((longest+r.width-1)/r.width, 1) * len(r.passes)
 	r.everyoneHeard = p.everyoneHeard()
-	r.minLoan = p.minLoan()
+	r.minLoan, r.bypass = p.minLoan(), p.overflowsCache()
 	if len(r.posts) < sources {
 		r.posts, r.pieces = make([]*cell, sources), make([][]byte, sources)
 	}

@@ -1,7 +1,5 @@
 package coll
 
-import "github.com/covey-mpi/covey/internal/cpu"
-
 // A trade is the cells and slots that pass back and forth in a team of two.
 //
 // A processor owns the lines that it has just read, and can write them without
@@ -13,7 +11,6 @@ type trade struct {
 	postedAt [2]ticket // when this rank last posted in each cell
 	slots    [tradedSlots][]byte
 
-	lastGiven            int // the slot in which this rank last posted
 	heldCells, heldSlots stack
 }
 
@@ -61,14 +58,6 @@ func (t *trade) takeCell(at ticket) *cell {
 	i := t.heldCells.pop()
 	t.postedAt[i] = at
 	return t.cells[i]
-}
-
-// expect starts fetching the first of n bytes from where the other rank, being in
-// step, will have put them. They then arrive with its cell, and not after it.
-func (t *trade) expect(n int) {
-	if n > 0 {
-		cpu.Claim(&t.slots[t.lastGiven][0], min(n, 1<<10))
-	}
 }
 
 // find returns the other rank's post of round at, if it is in a traded cell.
