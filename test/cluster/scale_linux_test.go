@@ -39,7 +39,7 @@ func (c *cluster) measure(nodes, perHost int, steps string) cost {
 	}
 	job.resume()
 	each := cost{total.launch / ranks, total.memory / ranks, total.connections / float64(ranks)}
-	c.t.Logf("%3d ranks on %2d hosts, %-10s per rank: %5d bytes to launch, %5d KiB, %5.1f connections",
+	c.t.Logf("%3d ranks on %2d hosts, %-10s per rank: %5d bytes to launch, %5d KiB, %5.2f connections",
 		ranks, nodes, steps, each.launch, each.memory>>10, each.connections)
 	return each
 }
