@@ -11,10 +11,11 @@ import (
 	"github.com/covey-mpi/covey/mpi/mpitest"
 )
 
-// onRanks runs f as jobs of a few sizes.
+// onRanks runs f as jobs of a few sizes, with check mode and without.
 func onRanks(t *testing.T, f func(t *testing.T, c *mpi.Comm)) {
 	for _, n := range []int{1, 2, 5} {
 		t.Run(fmt.Sprint(n), func(t *testing.T) { mpitest.Run(t, n, f) })
+		t.Run(fmt.Sprint(n, " unchecked"), func(t *testing.T) { mpitest.Run(t, n, f, mpitest.Unchecked()) })
 	}
 }
 

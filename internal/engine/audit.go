@@ -3,7 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
+	"hash/crc32"
 	"strings"
 
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -40,7 +40,7 @@ type peerSite struct {
 type audit struct {
 	site     place.Site
 	data     datatype.Buffer // as the program gave it
-	checksum uint64
+	checksum uint32
 	summed   bool
 	claiming bool
 	forced   bool // a standard send that was made synchronous
@@ -83,18 +83,16 @@ func (e *Engine) auditSend(r *request, p *peer, m *Outgoing) {
 	r.status.Stamp = uint64(e.announce(p, a.site))<<signatureBits | signatureOf(m.Data, m.Data.Size)
 }
 
-var checksumSeed = maphash.MakeSeed()
-
-func (au *auditor) checksum(data datatype.Buffer) (sum uint64) {
+func (au *auditor) checksum(data datatype.Buffer) (sum uint32) {
 	if data.Type == nil {
-		return maphash.Bytes(checksumSeed, data.Bytes())
+		return crc32.ChecksumIEEE(data.Bytes())
 	}
 	if au.stage == nil {
 		au.stage = make([]byte, 16<<10)
 	}
 	for done := 0; done < data.Size; {
 		n := data.Gather(au.stage, done)
-		sum, done = 31*sum+maphash.Bytes(checksumSeed, au.stage[:n]), done+n
+		sum, done = crc32.Update(sum, crc32.IEEETable, au.stage[:n]), done+n
 	}
 	return sum
 }
