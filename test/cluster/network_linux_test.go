@@ -76,7 +76,7 @@ func TestInterfaces(t *testing.T) {
 	})
 	t.Run("duplicate alone", func(t *testing.T) {
 		// With one port, each rank finds itself at the other's address.
-		c.within(t).launch(twoHosts+"--iface docker0 --ports 20000 exercise ring").
+		c.within(t).launch(twoHosts + "--iface docker0 --ports 20000 exercise ring").
 			expectFailure("172.17.0.1:20000: another process answered")
 	})
 

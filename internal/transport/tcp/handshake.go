@@ -80,7 +80,7 @@ func (s *session) receive(message any) error { return binary.Read(s, binary.Litt
 // drop closes the blocking connection, with no word in TLS.
 func (s *session) drop() {
 	s.unbind()
-	s.carrier.Conn.Close()
+	s.carrier.Close()
 }
 
 var errRedundant = errors.New("another connection was chosen, and did not arrive")

@@ -63,12 +63,12 @@ func (s *socket) read(first, second []byte) (int, error) {
 }
 
 func counted(n int, err error) (int, error) {
-	switch err { //nolint:errorlint // These are bare errnos, on the hot path.
-	case nil:
+	switch errno, _ := err.(unix.Errno); { //nolint:errorlint // These are bare errnos, on the hot path.
+	case err == nil:
 		return n, nil
-	case unix.EAGAIN, unix.EINTR, unix.ENOBUFS:
+	case errno == unix.EAGAIN, errno == unix.EINTR, errno == unix.ENOBUFS:
 		return 0, nil
-	case unix.ECONNRESET:
+	case errno == unix.ECONNRESET:
 		return 0, ErrClosed
 	}
 	return 0, err
