@@ -2,14 +2,16 @@
 #
 #   make bench [RANKS=8] [ROWS='pingpong allreduce'] [TCP=1] [ALLOC=1]
 #
-# bench-go times the Go interface alone, and bench-c the C interface.
+# bench-go times the Go interface alone, and bench-c the C interface. The latter
+# also takes SOURCE=extras (what the yardstick leaves out) or SOURCE=programs.
 
 RANKS ?= 2
+SOURCE ?= yardstick
 BENCH_DIR := $(CURDIR)/build/bench
 BENCH_LAUNCH := -n $(RANKS) $(if $(TCP),--tcp --plaintext)
 COMPARE := $(if $(ALLOC),YARDSTICK_ALLOC_MEM=1) bench/compare -n $(RANKS) $(if $(TCP),--tcp)
 COMPARE_GO := $(COMPARE) --candidate '"$(BENCH_DIR)/bin/covey" bench $(BENCH_LAUNCH) $(if $(ALLOC),--alloc)' $(ROWS)
-COMPARE_C := $(COMPARE) --candidate '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENCH_DIR)/yardstick"' $(ROWS)
+COMPARE_C := $(COMPARE) --source bench/$(SOURCE).c --candidate '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENCH_DIR)/$(SOURCE)"' $(ROWS)
 
 .PHONY: bench bench-go bench-c bench-programs
 
@@ -26,4 +28,4 @@ bench-c: bench-programs
 
 bench-programs:
 	$(MAKE) install PREFIX="$(BENCH_DIR)"
-	"$(BENCH_DIR)/bin/mpicc" -O2 -pthread bench/yardstick.c -o "$(BENCH_DIR)/yardstick"
+	"$(BENCH_DIR)/bin/mpicc" -O2 -pthread bench/$(SOURCE).c -o "$(BENCH_DIR)/$(SOURCE)"
