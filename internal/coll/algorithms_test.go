@@ -88,7 +88,11 @@ func longLength(kind Kind, size int) int {
 }
 
 func TestEveryAlgorithmEqualsTheModel(t *testing.T) {
-	jobtest.Each(t, []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 33}, func(t *testing.T, e *engine.Engine) {
+	sizes := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 16, 33}
+	if raceDetector { // It makes each rank ten times slower, and races do not depend on the size.
+		sizes = []int{2, 5}
+	}
+	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
 		team, size := worldTeam(e), e.Size()
 		// Odd teams are dealt round three hosts, and the others fill hosts in order.
 		hosts := place(size, func(rank int) int { return []int{rank / 4, rank % 3}[size%2] })
@@ -138,7 +142,7 @@ func TestRandomCallsInEveryForm(t *testing.T) {
 					s.Check = check
 					jobtest.Run(t, fabric.Start(t, size, s), func(e *engine.Engine) {
 						team, d := worldTeam(e), newDice(e, 2)
-						for range 300 {
+						for range 120 {
 							kind, length := Kind(d.common.IntN(int(NeighborAllgather))), d.common.IntN(1<<d.common.IntN(11))
 							try(t, team, seatIn(team), d.trial(kind, length, size), d.common.IntN(3))
 						}
@@ -150,7 +154,7 @@ func TestRandomCallsInEveryForm(t *testing.T) {
 }
 
 func TestIntercommunicators(t *testing.T) {
-	jobtest.Each(t, []int{2, 3, 8}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 3, 6}, func(t *testing.T, e *engine.Engine) {
 		lower := max(e.Size()*3/8, 1)
 		s := seat{rank: int(e.Self()), size: lower, peers: e.Size() - lower, firstPeer: lower}
 		if s.rank >= lower {

@@ -82,6 +82,14 @@ func (b *Blocks) at(i int) datatype.Buffer {
 	return block
 }
 
+// shape returns block i but for its Base, which planning has no need of.
+func (b *Blocks) shape(i int) *datatype.Buffer {
+	if b.List != nil && i != wholeFirst {
+		return &b.List[i]
+	}
+	return &b.First
+}
+
 // Neighbors is a rank's edges in a topology, in the order of their blocks. An
 // entry may be engine.ProcNull. Repeated edges between two ranks pair up in order.
 type Neighbors struct {

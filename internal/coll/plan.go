@@ -17,7 +17,7 @@ type area struct {
 const wholeFirst = -1
 
 func one(b *Blocks) area          { return area{b, wholeFirst, 0, b.First.Size} }
-func block(b *Blocks, i int) area { return area{b, i, 0, b.at(i).Size} }
+func block(b *Blocks, i int) area { return area{b, i, 0, b.shape(i).Size} }
 
 // dense reports whether the blocks are one range of bytes.
 func dense(b *Blocks) bool {
@@ -35,16 +35,12 @@ func (a *area) buffer() datatype.Buffer {
 	if a.size == 0 {
 		return datatype.Buffer{}
 	}
-	b := a.block()
+	b := a.blocks.First
+	if a.index != wholeFirst {
+		b = a.blocks.at(a.index)
+	}
 	b.Base, b.Size = unsafe.Add(b.Base, a.offset), a.size
 	return b
-}
-
-func (a *area) block() datatype.Buffer {
-	if a.index == wholeFirst {
-		return a.blocks.First
-	}
-	return a.blocks.at(a.index)
 }
 
 func (a *area) bytes() []byte { return a.buffer().Bytes() }
@@ -58,7 +54,7 @@ func (a *area) gather(dst []byte, offset int) {
 	}
 }
 
-func (a area) contiguous() bool { return a.size == 0 || a.block().Type == nil }
+func (a area) contiguous() bool { return a.size == 0 || a.blocks.shape(a.index).Type == nil }
 
 type action uint8
 

@@ -43,7 +43,7 @@ func (p *planner) summarise() {
 		agreed = c.Recv.First
 	case Allgatherv:
 		for rank := range t.size {
-			agreed.Size += c.Recv.at(rank).Size
+			agreed.Size += c.Recv.shape(rank).Size
 		}
 	case Scatter:
 		if agreed = c.Recv.First; c.InPlace {
