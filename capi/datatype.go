@@ -27,7 +27,9 @@ type Datatype struct {
 
 var datatypes = table[Datatype]{kind: datatypeKind, noun: "datatype", class: errclass.Type, null: abi.MPI_DATATYPE_NULL}
 
-// AsDatatype decodes a datatype.
+// AsDatatype decodes a datatype. Inlined in the glue, it would move the Call to the heap.
+//
+//go:noinline
 func (c *Call) AsDatatype(p Param) *Datatype { return datatypes.decode(c, p) }
 
 // permanent reports whether t is predefined, by name or by Fortran precision.
