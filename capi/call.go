@@ -91,6 +91,8 @@ func Serve(frame unsafe.Pointer) {
 		f.raise(p.Name, nil, errclass.UnsupportedOperation.Errorf("not built in this version of Covey"))
 	case users.Load() == 0 && !p.Anytime:
 		f.raise(p.Name, nil, notRunning())
+	case recorder.Load() != nil:
+		f.runTraced(p)
 	default:
 		p.Run(f)
 	}

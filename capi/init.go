@@ -50,6 +50,7 @@ func join() error {
 		process.engine, process.checking = j.Engine, j.Engine.Settings().Check
 		process.world, process.self = wrapComm(comm.World(j.Engine)), wrapComm(comm.Self(j.Engine))
 		process.job = j
+		recorder.Store(j.Engine.Trace())
 		if err := meetParent(); err != nil {
 			return err
 		}

@@ -30,6 +30,7 @@ func unsealed[T any](data []byte, sender int) (value T, err error) {
 // BcastObject returns root's value on every rank. Like the other collectives of
 // objects, it serialises as [SendObject] does.
 func BcastObject[T any](c *Comm, value T, root int) (T, error) {
+	defer c.span().Leave()
 	var data []byte
 	var unsendable error
 	isRoot := c.core.IsRoot(root)
@@ -45,6 +46,7 @@ func BcastObject[T any](c *Comm, value T, root int) (T, error) {
 
 // ScatterObject returns this rank's element of root's values. On other ranks values is ignored.
 func ScatterObject[T any](c *Comm, values []T, root int) (value T, err error) {
+	defer c.span().Leave()
 	var parts [][]byte
 	var unsendable error
 	if c.core.IsRoot(root) {
@@ -72,6 +74,7 @@ func GatherObject[T any](c *Comm, value T, root int) ([]T, error) {
 }
 
 func gatherObject[T any](c *Comm, kind coll.Kind, value T, root int) ([]T, error) {
+	defer c.span().Leave()
 	data, unsendable := sealed(value)
 	parts, err := comm.RunRagged(c.core, kind, root, nil, [][]byte{data})
 	if err = cmp.Or(unsendable, err); err != nil {

@@ -13,6 +13,7 @@ func (c *Comm) adopt(name string, core *comm.Comm, err error) (*Comm, error) {
 // Dup returns a communicator with the same members and topology, whose messages
 // never mix with c's. A library should work on a Dup of what its caller gives it.
 func (c *Comm) Dup() (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.Dup()
 	return c.adopt("Dup", core, err)
 }
@@ -32,6 +33,7 @@ func (c *Comm) Idup() (*Comm, Request) {
 // The result is nil for the color [Undefined], and for a color that only one side
 // of an intercommunicator passes.
 func (c *Comm) Split(color, key int) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.Split(color, key)
 	return c.adopt("Split", core, err)
 }
@@ -39,6 +41,7 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 // SplitByHost returns the communicator of the ranks on this rank's host, in their
 // order in c.
 func (c *Comm) SplitByHost() (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.SplitAmong(0, 0, c.core.SharesHost)
 	return c.adopt("SplitByHost", core, err)
 }
@@ -46,6 +49,7 @@ func (c *Comm) SplitByHost() (*Comm, error) {
 // Create returns the communicator of g, or nil on a rank that is not in g. Every
 // rank of c calls it, and the members of a group all pass that group.
 func (c *Comm) Create(g Group) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.Create(g.members())
 	return c.adopt("Create", core, err)
 }
@@ -53,6 +57,7 @@ func (c *Comm) Create(g Group) (*Comm, error) {
 // CreateGroup is [Comm.Create] for which only the members of g need call. The tag
 // tells apart calls that are under way at once, and never matches a message.
 func (c *Comm) CreateGroup(g Group, tag Tag) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.CreateGroup(g.members(), int(tag))
 	return c.adopt("CreateGroup", core, err)
 }
@@ -65,6 +70,7 @@ func (c *Comm) CreateGroup(g Group, tag Tag) (*Comm, error) {
 // with the other group's leader, whose rank there is remoteLeader, and pass the
 // same tag. On other ranks those three arguments are ignored.
 func (c *Comm) IntercommCreate(leader int, peer *Comm, remoteLeader int, tag Tag) (*Comm, error) {
+	defer c.span().Leave()
 	var over *comm.Comm
 	if peer != nil {
 		over = peer.core
@@ -76,6 +82,7 @@ func (c *Comm) IntercommCreate(leader int, peer *Comm, remoteLeader int, tag Tag
 // Merge returns an ordinary communicator of both groups of an intercommunicator.
 // If only one group passes high, its ranks come last.
 func (c *Comm) Merge(high bool) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.Merge(high)
 	return c.adopt("Merge", core, err)
 }

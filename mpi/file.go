@@ -28,6 +28,7 @@ func (c *Comm) wrapFile(call string, core *file.File, err error) (*File, error) 
 // older file of that name is untouched, so a job that is killed at any moment
 // leaves either the old file or the whole new one. It is collective.
 func CreateFile(c *Comm, name string) (*File, error) {
+	defer c.span().Leave()
 	core, err := file.Create(c.core, name)
 	return c.wrapFile("CreateFile", core, err)
 }
@@ -35,6 +36,7 @@ func CreateFile(c *Comm, name string) (*File, error) {
 // OpenFile opens a file in place. The flag is that of [os.OpenFile], such as
 // [os.O_RDONLY], but cannot hold [os.O_APPEND]. It is collective.
 func OpenFile(c *Comm, name string, flag int) (*File, error) {
+	defer c.span().Leave()
 	options := file.Options{Flag: flag, Perm: 0o666}
 	if flag&os.O_APPEND != 0 {
 		options.Refused = errclass.Arg.Errorf("ranks write at offsets, so O_APPEND cannot be used; start from File.Size")
@@ -46,15 +48,24 @@ func OpenFile(c *Comm, name string, flag int) (*File, error) {
 // Commit closes a file from [CreateFile], and gives it its name once every rank's
 // data is on the storage device. If any write to it has failed, on any rank,
 // Commit returns that error and the old file stays. It is collective.
-func (f *File) Commit() error { return f.comm.check("Commit", f.core.Commit()) }
+func (f *File) Commit() error {
+	defer f.comm.span().Leave()
+	return f.comm.check("Commit", f.core.Commit())
+}
 
 // Close waits for this rank's pending operations and closes its side of the file. It
 // does not wait for other ranks, so it is safe to defer. A file from [CreateFile]
 // that has not been committed is thrown away.
-func (f *File) Close() error { return f.comm.check("Close", f.core.Leave()) }
+func (f *File) Close() error {
+	defer f.comm.span().Leave()
+	return f.comm.check("Close", f.core.Leave())
+}
 
 // Sync returns once every rank's writes are on the storage device. It is collective.
-func (f *File) Sync() error { return f.comm.check("Sync", f.core.Sync()) }
+func (f *File) Sync() error {
+	defer f.comm.span().Leave()
+	return f.comm.check("Sync", f.core.Sync())
+}
 
 // Size returns the file's length in bytes.
 func (f *File) Size() (int, error) {
@@ -63,7 +74,10 @@ func (f *File) Size() (int, error) {
 }
 
 // Truncate sets the file's length in bytes. It is collective.
-func (f *File) Truncate(size int) error { return f.comm.check("Truncate", f.core.Truncate(size)) }
+func (f *File) Truncate(size int) error {
+	defer f.comm.span().Leave()
+	return f.comm.check("Truncate", f.core.Truncate(size))
+}
 
 // SetAtomic says whether each read and write of a file from [OpenFile] is indivisible
 // to those of the other ranks. At first they are not. It is collective.

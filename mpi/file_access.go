@@ -24,6 +24,7 @@ func laidOut[T any](way file.Direction, data datatype.Buffer, offset int, place 
 }
 
 func (f *File) do(call string, a file.Access) error {
+	defer f.comm.span().Leave()
 	_, err := f.core.Do(a)
 	return f.comm.check(call, err)
 }
@@ -104,6 +105,7 @@ func ReadOrdered[T any](f *File, buf []T) error {
 }
 
 func (f *File) inOrder(call string, a file.Access) error {
+	defer f.comm.span().Leave()
 	a.Collective = true
 	a.Offset, a.Refused = f.core.AdvanceInOrder(a.Data.Size, a.Refused)
 	return f.do(call, a)

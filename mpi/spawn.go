@@ -30,6 +30,7 @@ type Program struct {
 // its ranks, which get theirs from [Comm.Parent]. Every rank of c calls it. It
 // needs Covey's own launcher, which ends all jobs if one of them fails.
 func (c *Comm) Spawn(root int, programs ...Program) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.Spawn(root, func() ([]comm.Program, error) {
 		described := make([]comm.Program, len(programs))
 		for i, p := range programs {

@@ -11,6 +11,7 @@ import (
 // be; see [Comm.CartDims]. Without them, ranks that the grid has no room for get
 // nil. periodic says which dimensions wrap round: none, if it is nil.
 func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
+	defer c.span().Leave()
 	if periodic == nil {
 		periodic = make([]bool, len(dims))
 	}
@@ -68,6 +69,7 @@ func (c *Comm) CartShift(dim, distance int) (source, dest int, err error) {
 // CartSub divides c's grid into grids of the kept dimensions, and returns this
 // rank's. On a grid of rows and columns, CartSub(false, true) is the rank's row.
 func (c *Comm) CartSub(keep ...bool) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.CartSub(keep)
 	return c.adopt("CartSub", core, err)
 }
@@ -75,6 +77,7 @@ func (c *Comm) CartSub(keep ...bool) (*Comm, error) {
 // GraphCreate returns a communicator in which rank i has the neighbours
 // adjacent[i]. Every rank passes the whole graph, and those beyond it get nil.
 func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.GraphCreate(adjacent)
 	return c.adopt("GraphCreate", core, err)
 }
@@ -82,6 +85,7 @@ func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
 // DistGraphCreateAdjacent returns a communicator in which this rank receives from
 // sources and sends to destinations. The ranks at both ends must name each edge.
 func (c *Comm) DistGraphCreateAdjacent(sources, destinations []int) (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.DistGraphCreateAdjacent(&comm.DistGraph{Sources: slices.Clone(sources), Destinations: slices.Clone(destinations)})
 	return c.adopt("DistGraphCreateAdjacent", core, err)
 }
@@ -93,6 +97,7 @@ type Edge struct{ From, To int }
 // Any rank may name any edge, so a rank that knows only its destinations can
 // learn its sources.
 func (c *Comm) DistGraphCreate(edges []Edge) (*Comm, error) {
+	defer c.span().Leave()
 	unweighted := make([]comm.Edge, len(edges))
 	for i, e := range edges {
 		unweighted[i] = comm.Edge{From: e.From, To: e.To}

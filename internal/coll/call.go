@@ -55,6 +55,7 @@ type Call struct {
 	// for the reduce-scatters is then the whole vector. In the scatters it is
 	// Recv that is ignored. Only the root of a rooted collective may set it.
 	InPlace bool
+	traced  bool // the trace has heard of it
 
 	Root       int
 	Send, Recv Blocks

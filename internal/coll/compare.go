@@ -69,6 +69,9 @@ func (o *operation) compare(s *step, status *engine.Status) {
 
 // audited has check mode follow the request of a call, and returns it.
 func (t *Team) audited(l engine.Locked, c *Call, r engine.Request) engine.Request {
+	if t.trace != nil {
+		t.record(c)
+	}
 	if t.checking {
 		l.Audit(r, t.readOnly(c))
 	}

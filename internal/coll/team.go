@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 // A Team is the ranks that do collectives together. All must start their
@@ -15,6 +16,7 @@ type Team struct {
 	rank, size    int
 	peers         int  // how many ranks have a block in a Call: the remote ones, if any
 	checking      bool // compare each call across all ranks
+	trace         *trace.Recorder
 	algorithms    []algorithm
 	placement     func() *placement
 
@@ -29,6 +31,7 @@ func NewTeam(c *engine.Context) *Team {
 	t := &Team{
 		local: c, rank: c.Rank(), size: c.Size(), peers: c.Size(),
 		checking:   c.Engine().Settings().Check,
+		trace:      c.Engine().Trace(),
 		algorithms: intraAlgorithms,
 		placement:  sync.OnceValue(func() *placement { return placementOf(c) }),
 	}
@@ -45,6 +48,7 @@ func NewInterTeam(local *Team, remote *engine.Context) *Team {
 	t := &Team{
 		local: local.local, remote: remote, rank: local.rank, size: local.size, peers: remote.Size(),
 		checking:   local.checking,
+		trace:      local.trace,
 		algorithms: interAlgorithms,
 	}
 	t.main.team, t.main.nextClaim = t, never
@@ -53,6 +57,9 @@ func NewInterTeam(local *Team, remote *engine.Context) *Team {
 
 // Run does a collective.
 func (t *Team) Run(c *Call) error {
+	if t.trace != nil && !c.traced {
+		return t.runTraced(c)
+	}
 	if err := t.Check(c); err != nil {
 		return err
 	}
@@ -75,6 +82,9 @@ func (t *Team) Run(c *Call) error {
 
 // Start starts a collective. Errors surface when the request is reported.
 func (t *Team) Start(c *Call) (r engine.Request) {
+	if t.trace.Enter() {
+		return trace.After(t.trace, t.Start(c))
+	}
 	t.local.Engine().Do(func(l engine.Locked) { r = t.audited(l, c, t.main.Start(l, c)) })
 	return r
 }

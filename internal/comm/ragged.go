@@ -15,6 +15,9 @@ import (
 // result reuses the same part of dst if that has the capacity, and the result
 // reuses dst likewise.
 func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T, error) {
+	if t := c.P2P.Engine().Trace(); t.Enter() {
+		defer t.Leave()
+	}
 	x := exchanges.Get().(*exchange)
 	defer x.recycle()
 	if err := offer(x, c, kind, root, src); err != nil {

@@ -32,6 +32,8 @@ const (
 	TagFailed                 // to a rank, under --survive: a Failure
 	TagStatus                 // to a rank: a diagnose.Depth, answered by a diagnose.Status
 	TagJob                    // to the launcher, from rank 0: the number by which other jobs know this one
+	TagTrace                  // to the launcher: a trace.Batch; to a rank: a request to send one now
+	TagPing                   // to the launcher: a trace.Ping, answered by a trace.Pong
 )
 
 // A Message is the unit of the channel.

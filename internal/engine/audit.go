@@ -50,7 +50,7 @@ type audit struct {
 
 // The stamp of a checked message is the number of its site, and then a signature
 // of its elements, which is zero if they match any.
-const signatureBits = 40
+const siteBits, signatureBits = 16, 24
 
 // maxFaults bounds the list that [Engine.Faults] returns.
 const maxFaults = 8
@@ -80,7 +80,7 @@ func (e *Engine) auditSend(r *request, p *peer, m *Outgoing) {
 	if m.Mode != Buffered {
 		a.checksum, a.summed = e.auditor.checksum(m.Data), true
 	}
-	r.status.Stamp = uint64(e.announce(p, a.site))<<signatureBits | signatureOf(m.Data, m.Data.Size)
+	r.status.Stamp = uint64(e.announce(p, a.site))%(1<<siteBits)<<signatureBits | signatureOf(m.Data, m.Data.Size)
 }
 
 func (au *auditor) checksum(data datatype.Buffer) (sum uint32) {
@@ -129,7 +129,7 @@ func (au *auditor) hear(from group.Proc, number uint32, piece []byte) {
 
 // sender names the call that sent a message, or is empty.
 func (au *auditor) sender(from group.Proc, stamp uint64) string {
-	return au.heard[peerSite{from, uint32(stamp >> signatureBits)}]
+	return au.heard[peerSite{from, uint32(stamp>>signatureBits) % (1 << siteBits)}]
 }
 
 func (e *Engine) auditRecv(r *request) {

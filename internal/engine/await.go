@@ -24,6 +24,9 @@ func Await(ctx context.Context, requests []Request, need int) error {
 	if e == nil {
 		return nil
 	}
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
+	}
 	e.lock()
 	defer e.leave()
 	if _, timed := ctx.Deadline(); timed {
@@ -88,6 +91,9 @@ func waitAll(requests []Request, report Report, everyOne bool) {
 		}
 		return
 	}
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
+	}
 	e.lock()
 	defer e.leave()
 	// One by one, so that early requests are released while later ones travel.
@@ -113,7 +119,7 @@ func (e *Engine) reportOne(index int, r *request, report Report) {
 		return
 	}
 	if r.extras != nil {
-		e.closeAudit(r)
+		e.observeResult(r)
 	}
 	report(index, &r.status, r.err)
 	r.reported = true
@@ -126,6 +132,9 @@ func TestAll(requests []Request, report Report) bool {
 	if e == nil {
 		WaitAll(requests, report)
 		return true
+	}
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
 	}
 	e.lock()
 	defer e.leave()
@@ -161,6 +170,9 @@ func some(requests []Request, limit int, report Report, wait bool) int {
 	e := engineOf(requests)
 	if e == nil {
 		return NoneActive
+	}
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
 	}
 	e.lock()
 	defer e.leave()

@@ -30,7 +30,7 @@ type Context struct {
 	id      ContextID
 	peerIDs []ContextID // of plane 0; nil if all equal this rank's
 
-	exposed, checked bool // see Expose
+	exposed, checked bool // see Expose; checked is for check mode and the trace alike
 }
 
 // ReserveID returns an id that this rank does not use, and holds it until a

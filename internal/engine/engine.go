@@ -16,6 +16,7 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/match"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -44,6 +45,8 @@ type Config struct {
 	// another goroutine costs two thread switches.
 	ForeignThreads bool
 	Settings       settings.Settings
+	// Trace records the rank's calls, unless it is nil.
+	Trace *trace.Recorder
 }
 
 // An Engine is one rank's end of a job. It is safe from many goroutines.

@@ -43,6 +43,9 @@ func (c *Context) Improbe(source, tag int, status *Status) (*Message, error) {
 
 func (c *Context) probe(source, tag int, status *Status, claim **Message) error {
 	e := c.engine
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
+	}
 	e.lock()
 	defer e.leave()
 	r := e.newProbe(c, source, tag)
@@ -55,6 +58,9 @@ func (c *Context) probe(source, tag int, status *Status, claim **Message) error 
 
 func (c *Context) iprobe(source, tag int, status *Status, claim bool) (m *Message, found bool, err error) {
 	e := c.engine
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
+	}
 	e.lock()
 	defer e.leave()
 	r := e.newProbe(c, source, tag)

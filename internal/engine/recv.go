@@ -6,6 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/match"
+	"github.com/covey-mpi/covey/internal/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -41,6 +42,9 @@ type message struct {
 // Recv receives a message.
 func (c *Context) Recv(m *Incoming, status *Status) error {
 	e := c.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), c.Recv(m, status))
+	}
 	e.lock()
 	if e.recvAtOnce(c, m, status) {
 		e.unlock()
@@ -108,6 +112,9 @@ func (s *Status) whole(h *transport.Header, size int) {
 // Irecv starts a receive. Errors surface when it is reported.
 func (c *Context) Irecv(m *Incoming) Request {
 	e := c.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), c.Irecv(m))
+	}
 	e.lock()
 	var r *request
 	if c.addresses(m.Source, m.Tag) && m.Consumer == nil && !m.Grow && e.unexpected.Len() == 0 && !e.anyLost && !c.checked {
@@ -140,7 +147,7 @@ func (e *Engine) newRecv(c *Context, m *Incoming) *request {
 		r.extend().consumer = m.Consumer
 	}
 	if c.checked {
-		e.auditRecv(r)
+		e.observeRecv(r)
 	}
 	return r
 }

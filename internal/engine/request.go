@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 // A Status describes a finished operation. For a send, Source is its destination.
@@ -91,7 +92,7 @@ func (r *request) result(status *Status) error {
 		return nil
 	}
 	if r.extras != nil {
-		r.engine.closeAudit(r)
+		r.engine.observeResult(r)
 	}
 	setStatus(status, &r.status)
 	r.reported = true
@@ -119,6 +120,9 @@ func (r Request) Wait(status *Status) error {
 		return (*request)(nil).result(status)
 	}
 	e := r.slot.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), r.Wait(status))
+	}
 	e.lock()
 	err := e.finish(r, status)
 	e.leave()
@@ -149,6 +153,9 @@ func (r Request) probe(status *Status, take bool) (bool, error) {
 		return true, (*request)(nil).result(status)
 	}
 	e := r.slot.engine
+	if e.Trace().Enter() {
+		defer e.Trace().Leave()
+	}
 	e.lock()
 	defer e.leave()
 	if !e.glance(r.ready) {
@@ -255,6 +262,9 @@ func (r Request) Start() error {
 		return errNotPersistent
 	}
 	e := r.slot.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), r.Start())
+	}
 	e.lock()
 	defer e.leave()
 	switch {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -31,6 +32,9 @@ type Outgoing struct {
 // Send sends a message and waits until its mode lets it complete.
 func (c *Context) Send(m *Outgoing) error {
 	e := c.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), c.Send(m))
+	}
 	e.lock()
 	var err error
 	p := e.sendAtOnce(c, m, 0)
@@ -49,6 +53,9 @@ func (c *Context) Send(m *Outgoing) error {
 // Isend starts a send. Errors surface when it is reported.
 func (c *Context) Isend(m *Outgoing) Request {
 	e := c.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), c.Isend(m))
+	}
 	e.lock()
 	r := Locked{e}.Isend(c, m)
 	e.heedBudgets(m.Data.Size)
@@ -91,6 +98,9 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 		return err
 	}
 	e := c.engine
+	if e.Trace().Enter() {
+		return trace.After(e.Trace(), c.Sendrecv(out, in, status))
+	}
 	e.lock()
 	defer e.leave()
 	var send Request
@@ -154,7 +164,7 @@ func (e *Engine) startSend(c *Context, m *Outgoing) *request {
 		r.flags |= transport.Urgent
 	}
 	if c.checked {
-		e.auditSend(r, p, m)
+		e.observeSend(r, p, m)
 	}
 	r.peer, r.awaits = p, eventEnvelope
 	e.sent.count(m.Data.Size)

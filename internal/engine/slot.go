@@ -88,7 +88,8 @@ type extras struct {
 	allowance *Allowance
 	ticket    uint64 // of the allowance
 
-	audit *audit // in check mode
+	audit  *audit // in check mode
+	traced bool   // a receive that the trace has yet to hear of
 
 	nextFree *extras
 }

@@ -191,6 +191,9 @@ func (e *Engine) glance(ready func() bool) bool {
 	}
 	// A loop of tests is a wait by other means, and owes the same courtesies.
 	e.waiting.futile++
+	if e.Trace() != nil {
+		e.Trace().Futile()
+	}
 	if e.waiting.futile%testsPerNudge == 0 {
 		e.nudge()
 	}

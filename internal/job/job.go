@@ -17,6 +17,7 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/pmi"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/trace"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
@@ -28,10 +29,11 @@ type Job struct {
 	PMI     *pmi.Client
 	Control *control.Conn
 
-	party   *party // of in-process ranks
-	contact contact
-	leaving atomic.Bool // it has sent all that it had to, and waits for the others
-	ending  atomic.Bool // the job is being ended, which happens for one cause only
+	party    *party // of in-process ranks
+	contact  contact
+	recorder *trace.Recorder // nil unless the job is traced
+	leaving  atomic.Bool     // it has sent all that it had to, and waits for the others
+	ending   atomic.Bool     // the job is being ended, which happens for one cause only
 
 	finalising   atomic.Bool
 	stopWatching func() // of a job of one
@@ -71,6 +73,7 @@ func Join(options Options) (*Job, error) {
 	} else if err := j.connect(&config); err != nil {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", j.PMI.Rank, err)
 	}
+	j.startTrace(&config)
 	j.start(config)
 	j.offerStatus(options)
 	return j, nil
@@ -98,6 +101,7 @@ func (j *Job) Finalize() error {
 	if j.stopWatching != nil {
 		j.stopWatching()
 	}
+	j.recorder.Close()
 	j.finalising.Store(true)
 	err := j.Engine.Drain()
 	if j.ending.Load() {
@@ -164,6 +168,7 @@ func (j *Job) Abort(code int, cause string) {
 	case j.ending.Swap(true):
 		select {}
 	case j.Control != nil:
+		j.recorder.Flush()
 		j.Control.Abort(code, cause)
 	default:
 		j.abortUnaided(code, fmt.Sprintf("rank %d aborted: %s", j.Engine.Self(), cause))
@@ -199,6 +204,7 @@ func (j *Job) lose(peer group.Proc, cause error) bool {
 
 func (j *Job) blame(cause string) {
 	if j.Control != nil {
+		j.recorder.Flush()
 		j.Control.Lost(cause)
 	} else {
 		time.Sleep(blameDelay)

@@ -37,6 +37,8 @@ func (l *launcher) serveControl() {
 		},
 		control.TagSpawn: l.spawn,
 		control.TagJob:   l.nameJob,
+		control.TagTrace: l.takeBatch,
+		control.TagPing:  l.answerPing,
 	}
 }
 

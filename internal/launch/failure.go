@@ -72,9 +72,11 @@ func (l *launcher) decide(code int, cause string) bool {
 
 // terminate signals every rank, and kills those that outlast the grace.
 func (l *launcher) terminate(signal string, grace time.Duration) {
-	l.signalAll(signal)
-	l.signalAll("SIGCONT")
-	l.after(grace, l.kill)
+	l.saveTraces(func() {
+		l.signalAll(signal)
+		l.signalAll("SIGCONT")
+		l.after(grace, l.kill)
+	})
 }
 
 func (l *launcher) kill() {

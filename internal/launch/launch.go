@@ -62,6 +62,7 @@ type launcher struct {
 
 	handlers map[control.Tag]handler
 	named    map[uint64]*job // see nameJob
+	scribe   *scribe         // nil without --trace and --report
 	ending
 }
 
@@ -90,6 +91,9 @@ func Run(spec *Spec) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := l.openScribe(first); err != nil {
+		return 0, err
+	}
 	rand.Read(l.secret[:])
 	l.router = tree.Root(config)
 	l.console = console.New(console.Options{
@@ -105,6 +109,7 @@ func Run(spec *Spec) (code int, err error) {
 	stopObserving := l.observe()
 	l.loop()
 	stopObserving()
+	l.closeScribe()
 	return l.finish(), nil
 }
 

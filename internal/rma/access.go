@@ -32,7 +32,7 @@ func (t *target) at(offset int, p Place) datatype.Buffer {
 // near returns the memory of the commonest access: contiguous, mapped, in range
 // and in an open epoch. It returns nil for any other, which [Window.locate] judges.
 func (w *Window) near(p Place) (*target, []byte) {
-	if uint(p.Rank) >= uint(len(w.targets)) || p.Type != nil {
+	if uint(p.Rank) >= uint(len(w.targets)) || p.Type != nil || w.trace != nil {
 		return nil, nil
 	}
 	t := &w.targets[p.Rank]
@@ -96,6 +96,9 @@ func (w *Window) Put(p Place, src datatype.Buffer) error {
 		move(memory, src.Bytes())
 		return nil
 	}
+	if w.trace != nil {
+		defer w.traced(p, false).Leave()
+	}
 	t, offset, err := w.locate(&p)
 	switch {
 	case t == nil:
@@ -115,6 +118,9 @@ func (w *Window) Get(p Place, dst datatype.Buffer) error {
 	if _, memory := w.near(p); memory != nil && dst.Size == p.Size && dst.Type == nil {
 		move(dst.Bytes(), memory)
 		return nil
+	}
+	if w.trace != nil {
+		defer w.traced(p, true).Leave()
 	}
 	t, offset, err := w.locate(&p)
 	switch {
@@ -146,6 +152,9 @@ var ErrUserOp = errclass.Op.Errorf("one-sided accesses take only predefined oper
 
 // Accumulate applies a to a place.
 func (w *Window) Accumulate(p Place, a *Accumulation) error {
+	if w.trace != nil {
+		defer w.traced(p, a.Op.Code == reduce.NoOp).Leave()
+	}
 	t, offset, err := w.locate(&p)
 	reads := a.Op.Code == reduce.NoOp
 	switch {
@@ -192,6 +201,9 @@ func wholeElements(limit, element int) int { return max(limit-limit%element, ele
 // CompareAndSwap fetches one contiguous element into old, and replaces it with
 // value if it has the bytes of compare.
 func (w *Window) CompareAndSwap(p Place, value, compare, old []byte) error {
+	if w.trace != nil {
+		defer w.traced(p, false).Leave()
+	}
 	t, offset, err := w.locate(&p)
 	if t == nil {
 		return err
@@ -231,6 +243,7 @@ func move(dst, src []byte) {
 }
 
 func (w *Window) exchangeCopies(p Place, value, compare []byte, op *reduce.Op) error {
+	defer w.trace.Span().Leave()
 	n, all := len(value), slices.Concat(value, value, compare)
 	operand, old := all[:n], all[n:2*n]
 	var err error

@@ -48,6 +48,7 @@ type card struct {
 
 // New makes a window. It is collective, and fails on all ranks if it fails on one.
 func New(parent *comm.Comm, part Part) (*Window, error) {
+	defer parent.P2P.Engine().Trace().Span().Leave()
 	if err := parent.NeedIntra(); err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	}
 	e := c.Engine()
 	w := &Window{
-		targets: make([]target, c.Size()), comm: c, signals: c.P2P.Plane(signalPlane), engine: e,
+		targets: make([]target, c.Size()), comm: c, signals: c.P2P.Plane(signalPlane), engine: e, trace: e.Trace(),
 		holder: immortal, crowded: e.Host().Crowded(), dynamic: part.Flavor == Dynamic,
 	}
 	if e.Settings().Survive {

@@ -6,6 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 // epochs records which synchronisation calls are in force. Window.mu guards it.
@@ -87,6 +88,9 @@ func (w *Window) admit(t *target) error {
 
 // Fence completes all accesses, and allows more unless it is the last. It is collective.
 func (w *Window) Fence(last bool) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.Fence(last))
+	}
 	w.mu.Lock()
 	err := w.epochs.needNone("fence")
 	if err == nil {
@@ -114,6 +118,9 @@ func (w *Window) ranksOf(ranks []int, g *group.Group) ([]int, error) {
 
 // Post opens this rank's memory to some origins, until [Window.Wait].
 func (w *Window) Post(origins *group.Group) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.Post(origins))
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	e := &w.epochs
@@ -136,6 +143,9 @@ func (w *Window) Post(origins *group.Group) error {
 
 // Start allows access to some targets, once each has posted.
 func (w *Window) Start(targets *group.Group) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.Start(targets))
+	}
 	ranks, err := w.beginStart(targets)
 	for _, rank := range ranks {
 		err = cmp.Or(err, w.signals.Recv(&engine.Incoming{Source: rank, Tag: tagPost}, nil))
@@ -158,6 +168,9 @@ func (w *Window) beginStart(targets *group.Group) (ranks []int, err error) {
 
 // Complete finishes the accesses since [Window.Start], and tells their targets.
 func (w *Window) Complete() error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.Complete())
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	e := &w.epochs

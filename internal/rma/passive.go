@@ -8,6 +8,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 // A hold is an origin's claim on one target's lock.
@@ -29,6 +30,9 @@ const (
 // Lock begins access to one rank. An unchecked lock relies on the caller's word
 // that none conflicts.
 func (w *Window) Lock(rank int, mode Mode, unchecked bool) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.Lock(rank, mode, unchecked))
+	}
 	if rank == engine.ProcNull {
 		return nil
 	}
@@ -118,6 +122,9 @@ func (w *Window) releaseNow(t *target) error {
 
 // Unlock completes the accesses to a rank, and ends what [Window.Lock] began.
 func (w *Window) Unlock(rank int) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.Unlock(rank))
+	}
 	if rank == engine.ProcNull {
 		return nil
 	}
@@ -144,6 +151,9 @@ func (w *Window) Unlock(rank int) error {
 // LockAll begins concurrent access to all ranks. It overtakes ranks that wait
 // for an exclusive lock, since waiting behind them at two targets could deadlock.
 func (w *Window) LockAll(unchecked bool) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.LockAll(unchecked))
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	err := w.epochs.beginAccess("lock all ranks")
@@ -164,6 +174,9 @@ func (w *Window) LockAll(unchecked bool) error {
 
 // UnlockAll completes all accesses, and ends what [Window.LockAll] began.
 func (w *Window) UnlockAll() error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.UnlockAll())
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.epochs.lockedAll {
@@ -196,6 +209,9 @@ func (w *Window) FlushAll() error { return w.flushAll(remotely) }
 func (w *Window) FlushLocalAll() error { return w.flushAll(locally) }
 
 func (w *Window) flush(rank int, how completion) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.flush(rank, how))
+	}
 	if uint(rank) < uint(len(w.targets)) && w.open.Load() && w.unsettled.Load() == 0 {
 		w.Sync()
 		return nil
@@ -215,6 +231,9 @@ func (w *Window) flush(rank int, how completion) error {
 }
 
 func (w *Window) flushAll(how completion) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.flushAll(how))
+	}
 	if !w.open.Load() {
 		w.mu.Lock()
 		idle := w.epochs.freed || !w.epochs.fenced && w.epochs.inTheWay() == ""

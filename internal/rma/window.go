@@ -19,6 +19,7 @@ import (
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 // A Window is one rank's end of a window. It is safe from many goroutines.
@@ -37,6 +38,7 @@ type Window struct {
 	comm    *comm.Comm // private to the window; its own plane carries batches
 	signals *engine.Context
 	engine  *engine.Engine
+	trace   *trace.Recorder
 	owned   []*byte // blocks of the shared heap
 
 	mu     sync.Mutex
@@ -123,6 +125,7 @@ func (w *Window) Idle() error {
 
 // Free completes all accesses and releases the window. It is collective.
 func (w *Window) Free() error {
+	defer w.trace.Span().Leave()
 	if err := w.Idle(); err != nil {
 		return err
 	}

@@ -1,0 +1,38 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/trace"
+)
+
+// startTrace gives the engine a recorder, if the user wants one. A job whose files
+// nobody can write still runs, since it may have queued for hours.
+func (j *Job) startTrace(config *engine.Config) {
+	if config.Settings.Trace == "" && config.Settings.Report == "" {
+		return
+	}
+	err := errors.New("only Covey's launcher writes them; start the program with covey run or its mpiexec")
+	if j.Control != nil {
+		j.recorder, err = trace.New(j.Control, config.Size)
+	}
+	if err != nil {
+		if config.Rank == 0 {
+			fmt.Fprintln(os.Stderr, "covey: there will be no trace or report:", err)
+		}
+		return
+	}
+	config.Trace = j.recorder
+	j.Control.Handle(control.TagTrace, func([]byte) ([]byte, error) {
+		j.recorder.Flush()
+		return nil, nil
+	})
+	go j.keepSending()
+}
+
+// keepSending starts in this package, so that the search for deadlocks knows it as ours.
+func (j *Job) keepSending() { j.recorder.Run() }

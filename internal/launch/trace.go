@@ -1,0 +1,117 @@
+package launch
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"sync"
+
+	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/launch/profile"
+	"github.com/covey-mpi/covey/internal/trace"
+)
+
+// A scribe writes the files of --trace and --report. It has a goroutine of its own,
+// so that a slow disk holds up the ranks and not the loop.
+type scribe struct {
+	files *profile.Files
+	work  *oob.Queue[func()] // nil ends it
+	done  chan struct{}
+}
+
+var errNotTracing = errors.New("the launcher was not given --trace or --report")
+
+// openScribe creates the files that the user asked for, if any.
+func (l *launcher) openScribe(first *plan.Job) error {
+	s := &l.spec.Settings
+	if s.Trace == "" && s.Report == "" {
+		return nil
+	}
+	files, err := profile.Create(s.Trace, s.Report, first)
+	if err != nil {
+		return err
+	}
+	l.scribe = &scribe{files, oob.NewQueue[func()](), make(chan struct{})}
+	go l.scribe.run()
+	return nil
+}
+
+func (s *scribe) run() {
+	defer close(s.done)
+	for range s.work.Ready() {
+		f := s.work.Take()
+		if f == nil {
+			return
+		}
+		f()
+	}
+}
+
+func (l *launcher) takeBatch(from *rank, data []byte, _ func([]byte, error)) {
+	if s := l.scribe; s != nil {
+		s.work.Put(func() { s.files.Add(from.Process, data) }, false)
+	}
+}
+
+func (l *launcher) answerPing(from *rank, data []byte, reply func([]byte, error)) {
+	s, arrived := l.scribe, trace.Now()
+	var ping trace.Ping
+	if err := json.Unmarshal(data, &ping); err != nil || s == nil {
+		reply(nil, cmp.Or(err, errNotTracing))
+		return
+	}
+	s.work.Put(func() {
+		s.files.Compare(from.Host, ping, arrived)
+		want := s.files.WantEvents()
+		l.post(func() { reply(json.Marshal(trace.Pong{Sent: trace.Now(), WantEvents: want})) })
+	}, false)
+}
+
+// saveTraces has the ranks send what they have recorded, and then calls next.
+func (l *launcher) saveTraces(next func()) {
+	if l.scribe == nil {
+		next()
+		return
+	}
+	next = sync.OnceFunc(next)
+	missing := 1
+	arrived := func([]byte, error) {
+		if missing--; missing == 0 {
+			next()
+		}
+	}
+	for _, r := range l.live() {
+		if r.State == plan.Joined && r.greeted {
+			missing++
+			l.ask(r, control.TagTrace, nil, arrived)
+		}
+	}
+	arrived(nil, nil)
+	l.after(answerTime, next)
+}
+
+// closeScribe completes the files, once all ranks have ended.
+func (l *launcher) closeScribe() {
+	s := l.scribe
+	if s == nil {
+		return
+	}
+	outcome := cmp.Or(l.decided, l.suspected, l.late, &verdict{}).cause
+	var remarks []string
+	var err error
+	s.work.Put(func() { remarks, err = s.files.Close(outcome) }, false)
+	s.work.Put(nil, false)
+	if !l.awaitOutput(s.done) {
+		return
+	}
+	for _, remark := range remarks {
+		l.note("%s", remark)
+	}
+	if err != nil && outcome == "" {
+		l.late = &verdict{code: 1, cause: err.Error()}
+	} else if err != nil {
+		l.note("%v", err)
+	}
+}

@@ -1,0 +1,13 @@
+package rma
+
+import "github.com/covey-mpi/covey/internal/trace"
+
+// traced begins the call of an access, as [trace.Recorder.Span] does, and notes its data.
+func (w *Window) traced(p Place, fetched bool) *trace.Recorder {
+	span := w.trace.Span()
+	if uint(p.Rank) < uint(len(w.targets)) && p.Size >= 0 {
+		share := trace.Share{Peer: int(w.Group().Proc(p.Rank)), Size: p.Size}
+		w.trace.Transfer(trace.Transfer{Route: trace.OneSided, Size: p.Size, Fetched: fetched}, share)
+	}
+	return span
+}
