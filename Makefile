@@ -26,12 +26,15 @@ command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(STRIP)' -o build/bin/covey ./cmd/covey
 	for name in mpiexec mpirun mpicc mpicxx; do ln -sf covey build/bin/$$name; done
 
-library: engine build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
+library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
 
 generate:
 	$(GENERATE)
 
 build/include/mpi.h build/symbols.c: generate ;
+
+build/include/mpi-ext.h: capi/shell/mpi-ext.h build/include/mpi.h
+	cp $< $@
 
 engine: generate
 	CGO_ENABLED=1 $(GO) build $(ENGINE_FLAGS) -o build/lib/libcovey_engine.so ./build/_engine
@@ -56,7 +59,7 @@ install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
 	for name in mpiexec mpirun mpicc mpicxx; do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
-	install -m 644 build/include/mpi.h "$(DESTDIR)$(PREFIX)/include"
+	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
 	install build/lib/libmpi_abi.so.1 build/lib/libcovey_engine.so "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
 	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"

@@ -60,7 +60,7 @@ func (b *batch) report(index int, status *engine.Status, err error) {
 	out := b.statuses.element(place)
 	expires := b.how != peeking && core.Kind() != engine.Persistent
 	if err != nil || b.hooks[index] != nil {
-		b.outcomes = append(b.outcomes, outcome{place, core.Active(), expires, core.Context(), out.report(status, err)})
+		b.outcomes = append(b.outcomes, outcome{place, core.Active(), expires && !staysActive(err), core.Context(), out.report(status, err)})
 		return
 	}
 	if out.Set(status); b.inStatus {

@@ -38,6 +38,9 @@ func complete(handle *Handle, how manner, out OutStatus) (bool, error) {
 	if !done {
 		return false, nil
 	}
+	if staysActive(err) {
+		return false, r.raise(context, err)
+	}
 	err = r.runReport(out, out.report(&status, err))
 	if how != peeking && !persistent {
 		err = r.expire(handle, err)

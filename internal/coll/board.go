@@ -26,6 +26,7 @@ type board struct {
 	rows       [rowCount][]cell
 	marks      []cell // each ticket is the last round that its rank has read
 	left       atomic.Bool
+	fence      atomic.Uint32
 
 	floor     ticket // all ranks have read this far
 	laggard   int    // the rank that last held up the floor

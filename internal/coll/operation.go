@@ -113,6 +113,9 @@ func (o *operation) admit() {
 func (o *operation) Advance(l engine.Locked) (moved, done bool, err error) {
 	if !o.admitted {
 		turn := o.turn
+		if err := l.Shut(turn.team.local); err != nil && o.claim == nil {
+			return true, true, o.refuse(err)
+		}
 		if turn.served.Load() != o.seq {
 			return false, false, nil
 		}

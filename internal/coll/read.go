@@ -32,7 +32,7 @@ func (o *operation) read() bool {
 	default:
 		ok = o.copyPosts(p)
 	}
-	if ok {
+	if ok = ok && (!r.borrowed || o.loansHeld()); ok {
 		r.finishRound(p, t)
 	}
 	return ok
@@ -129,6 +129,7 @@ func (o *operation) piece(p *pass, s *source, c *cell, n int) []byte {
 	if c.medium != lent {
 		return b.dataOf(c, s.rank)[s.part*r.pitch(offset):][:n]
 	}
+	r.borrowed = true
 	data, err := b.host.Map(transport.Ref(c.where)+transport.Ref(p.loanOffset+offset), n)
 	if err != nil {
 		o.fail(err, s.rank, 0)

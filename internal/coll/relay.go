@@ -1,6 +1,8 @@
 package coll
 
 import (
+	"cmp"
+
 	"github.com/covey-mpi/covey/internal/engine"
 )
 
@@ -55,7 +57,8 @@ type relay struct {
 	posts            []*cell  // those posts
 	pieces           [][]byte // their data
 	lastLoan         ticket
-	awaited          int // the rank that holds this one up
+	borrowed         bool // the round being read has a loan
+	awaited          int  // the rank that holds this one up
 }
 
 // A position is a round of a relay.
@@ -106,7 +109,7 @@ func (o *operation) pollRelay(l engine.Locked) (moved, done bool) {
 			if moved, done = o.advanceRelay(); !moved && !done {
 				o.fail(why.cause(), r.awaited, why)
 			}
-		} else if err := l.Lost(b.procs.Proc(r.awaited)); err != nil {
+		} else if err := cmp.Or(l.Shut(o.turn.team.local), l.Lost(b.procs.Proc(r.awaited))); err != nil {
 			o.fail(err, r.awaited, 0)
 		}
 	}

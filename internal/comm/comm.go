@@ -78,14 +78,17 @@ func assemble(e *engine.Engine, m members, id engine.ContextID, ids []engine.Con
 		c.P2P.Owner = c
 		c.Team = coll.NewTeam(c.P2P.Plane(teamPlane))
 		c.localTeam, c.wholeTeam = c.Team, c.Team
+		c.enrol(c.P2P)
 		return c
 	}
 	localIDs, remoteIDs := sides(&m, ids)
 	c.P2P = e.NewContext(m.rank, m.remote, id, remoteIDs)
 	c.P2P.Owner = c
 	c.localTeam = coll.NewTeam(c.P2P.PlaneOver(localPlane, m.rank, m.local, localIDs))
-	c.wholeTeam = coll.NewTeam(c.P2P.PlaneOver(wholePlane, m.offset+m.rank, m.whole, ids))
+	whole := c.P2P.PlaneOver(wholePlane, m.offset+m.rank, m.whole, ids)
+	c.wholeTeam = coll.NewTeam(whole)
 	c.Team = coll.NewInterTeam(c.localTeam, c.P2P.Plane(teamPlane))
+	c.enrol(whole)
 	return c
 }
 

@@ -37,6 +37,9 @@ func (c *Comm) bridge(id engine.ContextID, leader int, swap Swap) (*Comm, error)
 	e := c.Engine()
 	locals, call := roll(c.Size(), c.rank, envoy{e.Identify(e.Self()), id})
 	if err := c.Team.Run(&call); err != nil {
+		if class := errclass.Of(err); c.rank == leader && (class == errclass.ProcFailed || class == errclass.Revoked) {
+			_, _ = swap(nil) // The other leader must not wait for ever, and err is the cause.
+		}
 		return nil, err
 	}
 	message, err := c.Announce(leader, func() ([]byte, error) { return swap(buffer(locals).Bytes()) })
@@ -45,7 +48,7 @@ func (c *Comm) bridge(id engine.ContextID, leader int, swap Swap) (*Comm, error)
 	}
 	remotes := make([]envoy, len(message)/buffer(locals[:1]).Size)
 	if copy(buffer(remotes).Bytes(), message) == 0 {
-		return nil, errclass.Comm.Errorf("the remote group is empty")
+		return nil, errclass.ProcFailed.Errorf("the remote group has lost a member, or its communicator is revoked")
 	}
 	procs := make([]group.Proc, len(remotes))
 	for i, r := range remotes {

@@ -70,16 +70,25 @@ func convene(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
 	id := e.ReserveID()
 	ids[0] = id
 	peer := func(distance int) int { return over.Peers().Rank(g.Proc((rank + distance) % size)) }
+	var err error
+	// After an error the rounds go on, since the others wait for them. The ids that are missing tell.
 	for have := 1; have < size; have *= 2 {
 		n := min(have, size-have)
-		err := over.Sendrecv(
+		failed := over.Sendrecv(
 			&engine.Outgoing{Data: buffer(ids[:n]), Dest: peer(size - have), Tag: tag},
 			&engine.Incoming{Data: buffer(ids[have : have+n]), Source: peer(have), Tag: tag},
 			new(engine.Status))
-		if err != nil {
-			e.ReleaseID(id)
-			return nil, err
+		if failed != nil {
+			clear(ids[have : have+n])
+			err = failed
 		}
+	}
+	if err == nil && slices.Contains(ids, 0) {
+		err = errclass.ProcFailed.Errorf("a member of the group has failed")
+	}
+	if err != nil {
+		e.ReleaseID(id)
+		return nil, err
 	}
 	return assemble(e, intra(g, rank), id, compact(slices.Concat(ids[size-rank:], ids[:size-rank]))), nil
 }

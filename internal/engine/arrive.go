@@ -115,7 +115,9 @@ func (e *Engine) hold(p *peer, envelope match.Key, m *message, payload []byte) {
 		}
 	}
 	*e.unexpected.Add(envelope) = *m
-	e.charge(p, m)
+	if e.charge(p, m); e.anyLost {
+		e.screenArrival(envelope)
+	}
 	if len(e.probing) > 0 {
 		e.answerProbes(envelope)
 	}
@@ -200,6 +202,8 @@ func (e *Engine) obey(p *peer, h *transport.Header, payload []byte) {
 		e.takeVerdict(e.requests.at(h.ID), h.Flags&flagCancelled != 0)
 	case opSite:
 		e.auditor.hear(p.proc, h.ID, payload)
+	case opRefused, opRevoke, opObituary, opAgree:
+		e.obeyRecovery(p, h, payload)
 	case opThrottle:
 		p.eager = -1
 	case opResume:

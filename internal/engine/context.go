@@ -29,6 +29,7 @@ type Context struct {
 	rank    int
 	id      ContextID
 	peerIDs []ContextID // of plane 0; nil if all equal this rank's
+	fate    *fate
 
 	exposed, checked bool // see Expose; checked is for check mode and the trace alike
 }
@@ -50,6 +51,7 @@ func (l Locked) ReserveID() ContextID {
 		e.lastID += Planes
 		if _, used := e.contexts[e.lastID]; !used && e.lastID > JobID {
 			e.contexts[e.lastID] = nil
+			delete(e.recovery.fates, e.lastID)
 			return e.lastID
 		}
 	}
@@ -63,7 +65,10 @@ func (e *Engine) ReleaseID(id ContextID) {
 }
 
 // ReleaseID is [Engine.ReleaseID].
-func (l Locked) ReleaseID(id ContextID) { delete(l.engine.contexts, id) }
+func (l Locked) ReleaseID(id ContextID) {
+	delete(l.engine.contexts, id)
+	l.engine.epitomise(id)
+}
 
 // NewContext returns the context in which this process has the given rank and
 // id, and addresses peers, whose ids are peerIDs. Nil means that they equal id.
@@ -75,7 +80,7 @@ func (e *Engine) NewContext(rank int, peers *group.Group, id ContextID, peerIDs 
 
 // NewContext is [Engine.NewContext].
 func (l Locked) NewContext(rank int, peers *group.Group, id ContextID, peerIDs []ContextID) *Context {
-	c := &Context{engine: l.engine, peers: peers, rank: rank, id: id, peerIDs: peerIDs}
+	c := &Context{engine: l.engine, peers: peers, rank: rank, id: id, peerIDs: peerIDs, fate: l.engine.newFate(id)}
 	l.engine.contexts[id] = c
 	return c
 }
@@ -128,6 +133,9 @@ func (c *Context) peer(rank int) *peer {
 
 func (c *Context) findPeer(rank int) *peer {
 	e := c.engine
+	if e.anyLost && c.fate.shut(c.id) != nil {
+		return &nobody
+	}
 	e.lastPeer.context, e.lastPeer.rank, e.lastPeer.peer = c, rank, e.peer(c.peers.Proc(rank))
 	return e.lastPeer.peer
 }

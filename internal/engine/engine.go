@@ -84,7 +84,8 @@ type Engine struct {
 	waiting    waiting
 	background background
 	broken     error
-	anyLost    bool // receives must check whether their source can still send
+	anyLost    bool // a peer is lost or a plane is shut, so operations must check
+	recovery   recovery
 
 	contexts  map[ContextID]*Context
 	lastID    ContextID

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"slices"
+	"cmp"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
@@ -9,7 +9,7 @@ import (
 
 var errClosed = errclass.Other.Errorf("the rank has finalised")
 
-// Lose records that a process is dead, and fails the operations that need it.
+// Lose records that a process is out of reach, and fails the operations that need it.
 func (l Locked) Lose(proc group.Proc, cause error) {
 	e := l.engine
 	p := e.peer(proc)
@@ -25,16 +25,19 @@ func (l Locked) Lose(proc group.Proc, cause error) {
 	}
 	p.outbox = outbox{isBusy: p.isBusy}
 	for r := range e.requests.all() {
-		switch {
-		case r.awaits == 0:
-		case r.peer == p:
+		if r.awaits != 0 && r.peer == p {
 			e.fail(r, p.lost)
-		case r.entry != 0:
-			e.settleLost(r)
 		}
 	}
-	e.probing = slices.DeleteFunc(e.probing, e.settleLost)
-	e.background.ring()
+	e.sweep()
+}
+
+// cannotSend returns the reason why nothing can be sent to p in c, or nil.
+func (e *Engine) cannotSend(c *Context, p *peer) error {
+	if !e.anyLost {
+		return p.lost
+	}
+	return cmp.Or(e.broken, c.fate.shut(c.id), p.lost)
 }
 
 // unreachable returns the reason why nothing can be sent to p, or nil.
@@ -48,9 +51,17 @@ func (e *Engine) unreachable(p *peer) error {
 // settleLost fails a receive or probe that no message can match any more, and
 // reports whether it did.
 func (e *Engine) settleLost(r *request) bool {
-	err := e.broken
-	if source := r.status.Source; err == nil && source >= 0 {
-		err = e.peer(r.context.peers.Proc(source)).lost
+	c := r.context
+	err := cmp.Or(e.broken, c.fate.shut(c.id))
+	switch source := r.status.Source; {
+	case err != nil:
+	case source >= 0:
+		err = e.peer(c.peers.Proc(source)).lost
+	default:
+		if err = e.unacknowledged(c); err != nil && r.kind == Receiving {
+			e.suspend(r, err)
+			return false
+		}
 	}
 	if err != nil {
 		e.fail(r, err)

@@ -34,6 +34,10 @@ const (
 	opThrottle       // the receiver is over its budget: send only offers
 	opResume         // withdraws opThrottle
 	opSite           // in check mode, a piece of the name of the sender's site ID
+	opRefused        // the message's plane is shut; Tag is the class of the cause
+	opRevoke         // the communicator of Context is revoked
+	opObituary       // the process of job Stamp and rank Source is dead
+	opAgree          // see agree.go
 )
 
 const (

@@ -50,7 +50,7 @@ func (c *Context) Recv(m *Incoming, status *Status) error {
 		e.unlock()
 		return nil
 	}
-	err := e.finish(e.startRecv(c, m).handle(), status)
+	err := e.conclude(e.startRecv(c, m).handle(), status)
 	e.leave()
 	return err
 }
@@ -196,6 +196,7 @@ func (m *message) describe(status *Status, envelope match.Key) {
 
 // accept matches r with a message, and decides how many of its bytes r takes.
 func (e *Engine) accept(r *request, p *peer, envelope match.Key, m *message) {
+	r.resume()
 	r.peer, r.entry = p, 0
 	e.received.count(m.size)
 	m.describe(&r.status, envelope)

@@ -198,6 +198,7 @@ func (l Locked) Free(r Request) {
 	if !r.slot.reported && e.orphanErr == nil {
 		e.orphanErr = r.slot.unreported()
 	}
+	r.slot.resume()
 	e.release(r.slot)
 }
 

@@ -109,7 +109,7 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 		r := e.startSend(c, out)
 		send, p = r.handle(), r.peer
 	}
-	recvErr := e.finish(e.startRecv(c, in).handle(), status)
+	recvErr := e.conclude(e.startRecv(c, in).handle(), status)
 	sendErr := e.finish(send, nil)
 	if p != nil && p.limits.Coalesces {
 		p.link.Flush()
@@ -147,7 +147,7 @@ func (e *Engine) startSend(c *Context, m *Outgoing) *request {
 		return r
 	}
 	p := e.peer(c.peers.Proc(m.Dest))
-	if r.err = e.unreachable(p); r.err != nil {
+	if r.err = e.cannotSend(c, p); r.err != nil {
 		return r
 	}
 	r.data, r.status.Stamp = m.Data, m.Stamp

@@ -211,10 +211,15 @@ func (r *request) expire() { r.generation = max(r.generation+1, 1) }
 
 // release expires the caller's handle. The slot is reused once r is done.
 func (e *Engine) release(r *request) {
-	if r.expire(); r.awaits == 0 {
+	if r.awaits == 0 {
+		r.expire()
 		e.recycle(r)
 		return
 	}
+	if r.suspended() {
+		return
+	}
+	r.expire()
 	r.detached = true
 	if r.waiter != nil {
 		e.notifyWaiters(r)
@@ -245,7 +250,7 @@ func (e *Engine) recycle(r *request) {
 // unreported returns r's error as it reads to somebody who has not waited for r.
 func (r *request) unreported() error {
 	class := errclass.Of(r.err)
-	if r.err == nil || class == errclass.Cancelled || r.err == errClosed { //nolint:errorlint // It is never wrapped.
+	if r.err == nil || class == errclass.Cancelled || r.engine.survivable(class) || r.err == errClosed { //nolint:errorlint // It is never wrapped.
 		return nil
 	}
 	return class.Errorf("a request that nobody waited for failed (peer %d, tag %d): %w", r.status.Source, r.status.Tag, r.err)

@@ -31,7 +31,10 @@ func (l Locked) Test(r Request, status *Status) (bool, error) {
 	if current != nil && !current.ready() {
 		return false, nil
 	}
-	return true, l.engine.take(current, status)
+	if err := l.engine.take(current, status); err != nil {
+		return true, l.engine.giveUp(r, err)
+	}
+	return true, nil
 }
 
 // Then has f called once r is complete, during a poll. That reports r, so the

@@ -88,6 +88,7 @@ func open(c *comm.Comm, name string, options Options, first func(*File) error) (
 	if options.DeleteOnClose && c.Rank() == 0 {
 		f.doomed = f.path
 	}
+	private.P2P.NeedAll()
 	f.pointer.serve(private.P2P)
 	return f, nil
 }

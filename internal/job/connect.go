@@ -91,8 +91,7 @@ func ranksOn(nodes []int, node int) *group.Group {
 // cannot guess beforehand. It may become public.
 func (j *Job) agreeOnToken() (string, error) {
 	if j.Control != nil {
-		sum := sha256.Sum256(append(j.Control.Secret[:], j.PMI.Job...))
-		return fmt.Sprintf("%x", sum[:16]), nil
+		return j.tokenOf(j.PMI.Job), nil
 	}
 	const key = "covey-token"
 	if j.PMI.Rank == 0 {
@@ -104,6 +103,12 @@ func (j *Job) agreeOnToken() (string, error) {
 		return "", err
 	}
 	return j.PMI.Get(key)
+}
+
+// tokenOf returns the token of a job of the same launcher.
+func (j *Job) tokenOf(name string) string {
+	sum := sha256.Sum256(append(j.Control.Secret[:], name...))
+	return fmt.Sprintf("%x", sum[:16])
 }
 
 func digest(text string) uint64 {

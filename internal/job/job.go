@@ -75,6 +75,7 @@ func Join(options Options) (*Job, error) {
 	}
 	j.startTrace(&config)
 	j.start(config)
+	j.hearOfDeaths()
 	j.offerStatus(options)
 	return j, nil
 }
@@ -188,15 +189,18 @@ func (j *Job) abortUnaided(code int, cause string) {
 // peers report that they have lost it.
 const blameDelay = time.Second
 
-// lose ends the job when the connection to one of its ranks fails, and reports
-// whether it does. Failing the calls would not do: there may be none, and their
+// lose takes charge when the connection to one of the job's ranks fails, and reports
+// whether it does. Without --survive, it ends the job.
+// Failing the calls would not do: there may be none, and their
 // errors would race with the real cause.
 func (j *Job) lose(peer group.Proc, cause error) bool {
 	expected := j.leaving.Load() && errors.Is(cause, tcp.ErrClosed)
-	if expected || j.PMI == nil || int(peer) >= j.PMI.Size || j.contact.settings.Survive {
+	if expected || j.PMI == nil || int(peer) >= j.PMI.Size {
 		return false
 	}
-	if !j.ending.Swap(true) {
+	if j.Control != nil && j.contact.settings.Survive {
+		j.awaitVerdict(peer, cause)
+	} else if !j.ending.Swap(true) {
 		go j.blame(fmt.Sprintf("lost rank %d: %v", peer, cause))
 	}
 	return true

@@ -63,6 +63,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	}
 	if e.Settings().Survive {
 		w.holder = uint32(os.Getpid())
+		w.signals.NeedAll() // The dead may hold a lock, or keep the living from their epochs.
 	}
 	if err := w.assemble(part); err != nil {
 		_ = w.release() // err is the cause

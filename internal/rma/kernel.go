@@ -17,6 +17,9 @@ func (w *Window) kernelCopy(t *target, offset int, p Place, u *update) (done boo
 		u.verb != put && u.verb != get || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
 		return false, nil
 	}
+	if w.holder != immortal {
+		return false, nil // After a death, the target's Free cannot wait for this rank.
+	}
 	address := t.address + uint64(offset)
 	if w.dynamic {
 		if address, err = w.find(t, offset, p.Size); address == 0 {

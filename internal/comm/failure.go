@@ -1,0 +1,106 @@
+package comm
+
+import (
+	"math"
+
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+)
+
+// enrol has the engine end c's collectives when it is revoked or a member dies.
+// whole reaches both groups.
+func (c *Comm) enrol(whole *engine.Context) {
+	whole.Enrol(1<<teamPlane|1<<localPlane|1<<wholePlane, 1<<orphanPlane, func() {
+		c.Team.Halt()
+		c.localTeam.Halt()
+		c.wholeTeam.Halt()
+	})
+}
+
+// Revoke fails the operations of c, present and future, on all its members. Only
+// agreeing and shrinking still work.
+func (c *Comm) Revoke() error {
+	err := c.Usable()
+	if err == nil {
+		c.P2P.Revoke()
+	}
+	return err
+}
+
+// A Vote is an agreement on flags.
+type Vote struct {
+	agreement *engine.Agreement
+	shift     int
+}
+
+// Iagree starts to agree with the living members on the AND of their flags: in an
+// intercommunicator, of those of the remote group.
+func (c *Comm) Iagree(flags uint32) (Vote, engine.Request, error) {
+	if err := c.Usable(); err != nil {
+		return Vote{}, engine.Request{}, err
+	}
+	own, theirs := 0, 0 // Each group has one half of the word.
+	if c.offset != 0 {
+		own = 32
+	} else if c.IsInter() {
+		theirs = 32
+	}
+	a, request := c.P2P.Agree(math.MaxUint64^uint64(^flags)<<own, 1)
+	return Vote{a, theirs}, request, nil
+}
+
+var errUnacknowledged = errclass.ProcFailed.Errorf("a member has failed, and not all survivors had acknowledged that")
+
+// Result returns the flags, once the request has succeeded. They hold also beside
+// an error, which all members get alike.
+func (v Vote) Result() (uint32, error) {
+	flags := uint32(v.agreement.Flags >> v.shift)
+	if v.agreement.Unacknowledged {
+		return flags, errUnacknowledged
+	}
+	return flags, nil
+}
+
+// Agree is the blocking [Comm.Iagree].
+func (c *Comm) Agree(flags uint32) (uint32, error) {
+	vote, request, err := c.Iagree(flags)
+	if err == nil {
+		err = request.Wait(nil)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return vote.Result()
+}
+
+// Shrink returns a communicator of the living members, in their order in c.
+func (c *Comm) Shrink() (*Comm, error) {
+	if err := c.Usable(); err != nil {
+		return nil, err
+	}
+	e := c.Engine()
+	id := e.ReserveID()
+	a, request := c.P2P.Agree(0, uint32(id))
+	if err := request.Wait(nil); err != nil {
+		e.ReleaseID(id)
+		return nil, err
+	}
+	var bids []bid
+	var ids []engine.ContextID
+	for rank, token := range a.Tokens {
+		if token != 0 {
+			bids, ids = append(bids, bid{rank: int32(rank)}), append(ids, engine.ContextID(token))
+		}
+	}
+	choose := c.asOne
+	if c.IsInter() {
+		choose = c.asTwo
+	}
+	m, bids := choose(bids)
+	if len(bids) == 0 || m.rank == group.Undefined {
+		e.ReleaseID(id)
+		return nil, errclass.ProcFailed.Errorf("no process of the other group can be reached")
+	}
+	return assemble(e, m, id, compact(ids)), nil
+}
