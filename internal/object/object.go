@@ -41,6 +41,9 @@ func codecOf[T any]() *codec {
 	return c.(*codec)
 }
 
+// Refusal says why no T can travel as an object, or is nil if one can.
+func Refusal[T any]() error { return codecOf[T]().refusal }
+
 type encoder struct {
 	gob         *gob.Encoder
 	out         bytes.Buffer

@@ -3,6 +3,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ type Error struct {
 	Err error
 }
 
+// Error names the input and the rank, and then gives the cause.
 func (e *Error) Error() string {
 	return fmt.Sprintf("input %d, on rank %d: %v", e.Index, e.Rank, e.Err)
 }
@@ -33,12 +35,17 @@ func (e *Error) Unwrap() error { return e.Err }
 // only to report that they could not communicate.
 //
 // Each rank, rank 0 too, takes the next input when it is free. Inputs and results
-// travel as objects: see [mpi.SendObject].
+// without pointers travel as their bytes, and others as objects: see
+// [mpi.SendObject]. A type that cannot travel is refused before any work is done.
 //
-// If f fails, that input yields an [*Error] and the rest go on. If rank 0 leaves
-// the loop, or its ctx is done, the calls under way have their contexts cancelled
-// and are waited for. The second yields the cause last.
+// If f fails, that input yields an [*Error] and the rest go on. Any other error is
+// the last thing yielded. If rank 0 leaves the loop, or its ctx is done, the calls
+// under way have their contexts cancelled and are waited for. A ctx that is done
+// then yields its cause.
+//
+//go:noinline
 func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error)) iter.Seq2[Out, error] {
+	// If Map were inlined, deadlock reports would take this closure for the program's.
 	return func(yield func(Out, error) bool) {
 		listening := true
 		err := run(ctx, c, inputs, f, func(out Out, err error) bool {
@@ -53,6 +60,9 @@ func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f f
 }
 
 func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error), yield func(Out, error) bool) (err error) {
+	if err := cmp.Or(refusal[In](), refusal[Out]()); err != nil {
+		return fmt.Errorf("pool: %w", err)
+	}
 	orders, ordersErr := parent.Dup()
 	answers, answersErr := parent.Dup()
 	defer func() { err = errors.Join(err, orders.Free(), answers.Free()) }()

@@ -106,3 +106,36 @@ func ExampleMap() {
 	// 8
 	// 27
 }
+
+func TestPlainStructsNeedNoExportedFields(t *testing.T) {
+	type pair struct{ a, b int }
+	swap := func(_ context.Context, p pair) (pair, error) { return pair{p.b, p.a}, nil }
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		var got []pair
+		for p, err := range pool.Map(t.Context(), c, slices.Values([]pair{{1, 2}, {3, 4}}), swap) {
+			if got = append(got, p); err != nil {
+				t.Error(err)
+			}
+		}
+		if c.Rank() == 0 && !slices.Equal(got, []pair{{2, 1}, {4, 3}}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func TestAResultThatCannotTravelIsRefusedBeforeAnyWork(t *testing.T) {
+	type result struct{ name string }
+	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {
+		work := func(context.Context, int) (result, error) {
+			t.Error("work was done")
+			return result{"lost"}, nil
+		}
+		var errs []error
+		for _, err := range pool.Map(t.Context(), c, slices.Values([]int{1, 2}), work) {
+			errs = append(errs, err)
+		}
+		if len(errs) != 1 || !errors.Is(errs[0], mpi.ErrType) {
+			t.Errorf("got %v", errs)
+		}
+	})
+}
