@@ -94,7 +94,7 @@ func (c *Comm) IsInter() bool { return c.core.IsInter() }
 func (c *Comm) RemoteSize() int { return c.RemoteGroup().Size() }
 
 // Compare says how alike two communicators are.
-func (c *Comm) Compare(other *Comm) Relation { return c.core.Compare(other.core) }
+func (c *Comm) Compare(other *Comm) Relation { return Relation(c.core.Compare(other.core)) }
 
 // Name returns the name that reports use for the communicator.
 func (c *Comm) Name() string { return c.core.Name() }

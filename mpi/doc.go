@@ -43,4 +43,8 @@
 // A failed call returns an [*OpError], which answers [errors.Is] with one of this
 // package's Err values. Calls that return a request report their errors when it
 // is waited for.
+//
+// # Examples
+//
+// In the examples, runJob(4, f) stands for mpi.Main(f) under "covey run -n 4".
 package mpi

@@ -11,6 +11,7 @@ import (
 // The classes of error, for [errors.Is].
 var (
 	ErrArg      error = errclass.Arg      // an argument that has no class of its own is wrong
+	ErrBase     error = errclass.Base     // the memory is not from Alloc, or is freed already
 	ErrBuffer   error = errclass.Buffer   // buffers overlap, or a view leaves its slice
 	ErrComm     error = errclass.Comm     // the communicator is freed, or of the wrong kind
 	ErrCount    error = errclass.Count    // a length is wrong
@@ -31,6 +32,10 @@ var (
 	ErrPending     error = errclass.Pending     // the operation goes on, and still has its buffer
 	ErrProcAborted error = errclass.ProcAborted // another rank ended the job
 	ErrProcFailed  error = errclass.ProcFailed  // the peer has died
+
+	ErrPort   error = errclass.Port   // the ranks of another job cannot be reached
+	ErrOther  error = errclass.Other  // the rank has finalised, or has no way to reach the peer
+	ErrIntern error = errclass.Intern // Covey itself is at fault
 )
 
 // An OpError says which call failed, where, and why.

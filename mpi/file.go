@@ -7,6 +7,16 @@ import (
 	"github.com/covey-mpi/covey/internal/file"
 )
 
+// The classes of error that only files give. Other failures are known by the error
+// that they wrap, such as [io/fs.ErrNotExist] or [os.ErrClosed].
+var (
+	ErrAccess               error = errclass.Access               // permission is denied, or the file is not open for reading
+	ErrBadFile              error = errclass.BadFile              // the name cannot be that of a regular file
+	ErrIO                   error = errclass.IO                   // a read or write failed, or the file is too short
+	ErrReadOnly             error = errclass.ReadOnly             // the file or its file system is not open for writing
+	ErrUnsupportedOperation error = errclass.UnsupportedOperation // the call does not suit how the file was opened
+)
+
 // A File is a file that all ranks of a communicator have open. It holds elements
 // as their bytes in memory, and offsets into it count bytes.
 //

@@ -7,15 +7,18 @@ import "github.com/covey-mpi/covey/internal/group"
 const Undefined = group.Undefined
 
 // A Relation says how alike two groups or communicators are.
-type Relation = group.Relation
+type Relation int
 
 // The relations, from the closest.
 const (
-	Identical = group.Identical // groups: the same members in the same order; communicators: the same one
-	Congruent = group.Congruent // two communicators with identical groups
-	Similar   = group.Similar   // the same members in another order
-	Unequal   = group.Unequal
+	Identical Relation = iota // groups: the same members in the same order; communicators: the same one
+	Congruent                 // two communicators with identical groups
+	Similar                   // the same members in another order
+	Unequal
 )
+
+// String returns the relation's name.
+func (r Relation) String() string { return group.Relation(r).String() }
 
 // A Group is an ordered set of processes, as one rank sees it. It never changes,
 // and needs no freeing. The zero Group is empty. No method communicates.
@@ -80,4 +83,6 @@ func (g Group) Translate(rank int, other Group) (int, error) {
 }
 
 // Compare returns [Identical], [Similar] or [Unequal].
-func (g Group) Compare(other Group) Relation { return g.members().Compare(other.members()) }
+func (g Group) Compare(other Group) Relation {
+	return Relation(g.members().Compare(other.members()))
+}

@@ -71,6 +71,42 @@ func (a Array[T]) Row(index int) Layout[T] { return a.Plane(0, index) }
 // Column is the plane of dimension 1.
 func (a Array[T]) Column(index int) Layout[T] { return a.Plane(1, index) }
 
+// Interior picks all but a halo that is width elements deep on every side.
+func (a Array[T]) Interior(width int) Layout[T] { return a.Block(a.interior(width)...) }
+
+func (a Array[T]) interior(width int) []Range {
+	ranges := make([]Range, len(a))
+	for dim, length := range a {
+		ranges[dim] = Range{width, length - width}
+	}
+	return ranges
+}
+
+// Halo returns what a halo exchange moves: the ghosts, which are the faces of a halo
+// that is width elements deep, and the edges of the [Array.Interior] that lie
+// against them. Corners are left out. The order is that of [Comm.Neighbors] on a
+// grid, so this fills the halo:
+//
+//	ghosts, edges, err := shape.Halo(cells, 1)
+//	err = mpi.NeighborAlltoallw(grid, ghosts, edges)
+func (a Array[T]) Halo(cells []T, width int) (ghosts, edges []View[T], err error) {
+	if width < 1 || slices.ContainsFunc(a, func(length int) bool { return length/3 < width }) {
+		return nil, nil, errclass.Arg.Errorf("mpi: a halo of width %d does not suit the shape %v: it must be positive, and no wider than the interior", width, []int(a))
+	}
+	for dim, length := range a {
+		var faces [4]View[T]
+		for i, start := range [4]int{0, length - width, width, length - 2*width} {
+			ranges := a.interior(width)
+			ranges[dim] = Range{start, start + width}
+			if faces[i], err = a.Block(ranges...).Of(cells); err != nil {
+				return nil, nil, err
+			}
+		}
+		ghosts, edges = append(ghosts, faces[:2]...), append(edges, faces[2:]...)
+	}
+	return ghosts, edges, nil
+}
+
 // Cyclic picks a rank's part of a block-cyclic distribution. The ranks form a grid
 // with the given dimensions, numbered as in a Cartesian communicator. Along each
 // dimension, blocks of the given length are dealt to them in turn.

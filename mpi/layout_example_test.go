@@ -33,7 +33,7 @@ func ExampleDivide() {
 
 // Each rank of a ring sends its last column into the first column of the next.
 func ExampleView_Sendrecv() {
-	mpi.Main(func(c *mpi.Comm) error {
+	runJob(3, func(c *mpi.Comm) error {
 		const rows, cols = 100, 50
 		grid, cells := mpi.Array[float64]{rows, cols}, make([]float64, rows*cols)
 		edge, err := grid.Column(cols - 1).Of(cells)
@@ -45,9 +45,13 @@ func ExampleView_Sendrecv() {
 			return err
 		}
 		east, west := (c.Rank()+1)%c.Size(), (c.Rank()+c.Size()-1)%c.Size()
-		_, err = edge.Sendrecv(c, east, 0, halo, west, 0)
+		cells[cols-1] = float64(c.Rank())
+		if _, err = edge.Sendrecv(c, east, 0, halo, west, 0); c.Rank() == 0 {
+			fmt.Println(cells[0])
+		}
 		return err
 	})
+	// Output: 2
 }
 
 // Each rank writes its columns of a matrix.

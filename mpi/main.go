@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -61,6 +62,18 @@ func Main(run func(c *Comm) error) {
 	if status != 0 {
 		os.Exit(int(status))
 	}
+}
+
+// Abort ends the whole job at once, from any goroutine, and does not return. The
+// job's status is that of an [Exit] in cause, or else 1. Where you can, return the
+// error to [Main] instead, so that deferred calls run.
+func (c *Comm) Abort(cause error) {
+	j := job.Of(c.core.Engine())
+	if j == nil {
+		panic(fmt.Sprint("mpi: Abort after the end of the job: ", cause))
+	}
+	status, _ := errors.AsType[Exit](cause)
+	j.Abort(cmp.Or(int(status), failureStatus), fmt.Sprint(cause))
 }
 
 // guard calls run, and ends the job if it does not return.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/errclass"
 )
 
 // CartCreate returns a communicator whose ranks lie on a grid, in row-major order.
@@ -45,6 +46,25 @@ func (c *Comm) CartCoords(rank int) (coords []int, err error) {
 		coords, err = grid.Coords(rank)
 	}
 	return coords, c.check("CartCoords", err)
+}
+
+// CartDivide cuts an array of the given shape into one block for each rank of c's
+// grid, as [Divide] does along each dimension. It returns this rank's ranges, which
+// suit [Array.Block].
+func (c *Comm) CartDivide(shape ...int) ([]Range, error) {
+	grid, err := c.core.Cart()
+	if err != nil {
+		return nil, c.check("CartDivide", err)
+	}
+	if len(shape) != len(grid.Dims) || slices.ContainsFunc(shape, func(length int) bool { return length < 0 }) {
+		return nil, c.check("CartDivide", errclass.Dims.Errorf("the shape %v does not suit a grid of %d dimensions", shape, len(grid.Dims)))
+	}
+	coords, err := c.CartCoords(c.Rank())
+	ranges := make([]Range, len(coords))
+	for dim, at := range coords {
+		ranges[dim] = Divide(shape[dim], grid.Dims[dim], at)
+	}
+	return ranges, err
 }
 
 // CartRank returns the rank at coords, which wrap round periodic dimensions.

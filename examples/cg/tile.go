@@ -1,11 +1,6 @@
 package main
 
-import (
-	"errors"
-	"fmt"
-
-	"github.com/covey-mpi/covey/mpi"
-)
+import "github.com/covey-mpi/covey/mpi"
 
 // A tile is one rank's rectangle of points. A vector holds a value for each, with
 // a halo one point wide all round.
@@ -20,16 +15,11 @@ func newTile(c *mpi.Comm, size int) (*tile, error) {
 	if err != nil {
 		return nil, err
 	}
-	dims, _ := grid.CartDims()
-	if size < dims[0] {
-		return nil, fmt.Errorf("%d by %d ranks need a size of at least %d", dims[0], dims[1], dims[0])
-	}
-	coords, err := grid.CartCoords(grid.Rank())
+	mine, err := grid.CartDivide(size, size)
 	if err != nil {
 		return nil, err
 	}
-	rows, columns := mpi.Divide(size, dims[0], coords[0]), mpi.Divide(size, dims[1], coords[1])
-	return &tile{grid, rows, columns, rows.Len() + 2, columns.Len() + 2}, nil
+	return &tile{grid, mine[0], mine[1], mine[0].Len() + 2, mine[1].Len() + 2}, nil
 }
 
 func (t *tile) vector() []float64 { return make([]float64, t.height*t.width) }
@@ -54,26 +44,13 @@ func (t *tile) dot(a, b []float64) (float64, error) {
 // haloRequests returns persistent requests that fill v's halo from the four
 // neighbours. Where there is none, the halo stays zero.
 func (t *tile) haloRequests(v []float64) (requests []mpi.Request, err error) {
-	shape := mpi.Array[float64]{t.height, t.width}
-	for dim, length := range shape {
-		before, after, err := t.grid.CartShift(dim, 1)
-		if err != nil {
-			return nil, err
-		}
-		for _, side := range []struct{ neighbor, edge, halo int }{{before, 1, 0}, {after, length - 2, length - 1}} {
-			// A line is a row or a column, without the corners.
-			line := func(index int) (mpi.View[float64], error) {
-				ranges := []mpi.Range{{Start: 1, End: t.height - 1}, {Start: 1, End: t.width - 1}}
-				ranges[dim] = mpi.Range{Start: index, End: index + 1}
-				return shape.Block(ranges...).Of(v)
-			}
-			edge, edgeErr := line(side.edge)
-			halo, haloErr := line(side.halo)
-			if err := errors.Join(edgeErr, haloErr); err != nil {
-				return nil, err
-			}
-			requests = append(requests, halo.RecvInit(t.grid, side.neighbor, 0), edge.SendInit(t.grid, side.neighbor, 0))
-		}
+	ghosts, edges, err := mpi.Array[float64]{t.height, t.width}.Halo(v, 1)
+	if err != nil {
+		return nil, err
+	}
+	neighbors, _ := t.grid.Neighbors()
+	for i, rank := range neighbors {
+		requests = append(requests, ghosts[i].RecvInit(t.grid, rank, 0), edges[i].SendInit(t.grid, rank, 0))
 	}
 	return requests, nil
 }

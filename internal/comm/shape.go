@@ -113,8 +113,8 @@ func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src d
 		}
 		call.InPlace = true
 	} else if sent, received := call.Send.Stride, call.Recv.Stride; sent != received && c.symmetric(kind, sends, recvs) {
-		return errclass.Count.Errorf("dst has %d elements, but src's %d call for %d",
-			dst.Size/element, src.Size/element, sent*recvs/element)
+		return errclass.Count.Errorf("dst has length %d, but needs %d, since src has length %d",
+			dst.Size/element, sent*recvs/element, src.Size/element)
 	}
 	if kind == coll.ReduceScatterBlock {
 		call.Send.First = src

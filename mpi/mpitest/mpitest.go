@@ -60,13 +60,16 @@ func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Opti
 	ranks.Wait()
 }
 
-var errStuck = errors.New("no rank could go on")
+var (
+	errStuck   = errors.New("no rank could go on")
+	errStopped = errors.New("stopped its test")
+)
 
 func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
 	returned := false
 	defer func() {
 		if !returned || t.Failed() {
-			j.Interrupt(fmt.Errorf("rank %d stopped its test", j.Engine.Self()))
+			j.Interrupt(fmt.Errorf("rank %d %w", j.Engine.Self(), errStopped))
 		}
 		err := j.Finalize()
 		if err == nil {
@@ -74,6 +77,9 @@ func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
 		}
 		if err != nil && !errors.Is(err, mpi.ErrProcAborted) {
 			t.Error(err)
+		}
+		if cause := j.Interrupted(); cause != nil && !errors.Is(cause, errStuck) && !errors.Is(cause, errStopped) {
+			t.Fatal(cause) // A rank has called Abort.
 		}
 	}()
 	f(t, face.World(j.Engine).(*mpi.Comm))

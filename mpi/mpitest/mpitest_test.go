@@ -74,6 +74,15 @@ func TestAFailedRankReleasesTheOthers(t *testing.T) {
 	})
 }
 
+func TestAnAbortFails(t *testing.T) {
+	failsSaying(t, `rank 0 aborted with code 3: exit status 3\s+(?s:.*)\nFAIL\n`, func(_ *testing.T, c *mpi.Comm) {
+		if c.Rank() == 0 {
+			c.Abort(mpi.Exit(3))
+		}
+		_ = c.Barrier()
+	})
+}
+
 func TestALateGoroutineIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {

@@ -25,6 +25,13 @@ var programs = map[string]func(c *mpi.Comm) error{
 	"goexit": lastRank(func() error { runtime.Goexit(); return nil }),
 	"quit":   lastRank(func() error { os.Exit(0); return nil }),
 	"exit":   lastRank(func() error { return mpi.Exit(7) }),
+	"abort": func(c *mpi.Comm) error {
+		if c.Rank() == 1 {
+			go c.Abort(fmt.Errorf("the watchdog barked: %w", mpi.Exit(9)))
+			select {}
+		}
+		return c.Barrier()
+	},
 	"usage": func(c *mpi.Comm) error {
 		if c.Rank() == 0 {
 			time.Sleep(50 * time.Millisecond)
