@@ -2,9 +2,9 @@
 // gets SIGUSR1, and goes on from the saved state when it is started again, with
 // any number of ranks.
 //
-//	covey run -n 4 ./checkpoint &
+//	covey run -n 4 ./examples/checkpoint &
 //	kill -USR1 $!
-//	covey run -n 3 ./checkpoint
+//	covey run -n 3 ./examples/checkpoint
 package main
 
 import (
