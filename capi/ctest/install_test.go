@@ -1,7 +1,6 @@
 package ctest
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,15 +12,6 @@ func moved(t *testing.T, name string) string {
 	run(t, "mkdir", prefix)
 	run(t, "cp", "-a", installed(t, "bin"), installed(t, "lib"), installed(t, "include"), prefix)
 	return prefix
-}
-
-func TestCMakeFindsAMovedTree(t *testing.T) {
-	begin(t, "cmake", "c++")
-	prefix, dir := moved(t, "with space"), t.TempDir()
-	run(t, "cmake", "-S", "testdata/special", "-B", dir, "-DMPI_HOME="+prefix)
-	run(t, "cmake", "--build", dir)
-	wantOutput(t, run(t, "ldd", dir+"/ring"), prefix+"/lib/libmpi_abi.so.1")
-	wantOutput(t, run(t, prefix+"/bin/mpirun", "-np", "2", dir+"/ring"), ringOfTwo("Covey")...)
 }
 
 func TestPkgConfigFindsAMovedTree(t *testing.T) {
@@ -55,16 +45,4 @@ func TestWrapperShowsItsCommand(t *testing.T) {
 			t.Errorf("mpicc %s:\n got %swant %s", args, got, want)
 		}
 	}
-}
-
-func TestTheManualsProgram(t *testing.T) {
-	begin(t)
-	_, rest, _ := strings.Cut(read(t, "../../docs/c.md"), "```c\n")
-	source, _, _ := strings.Cut(rest, "```")
-	program := filepath.Join(t.TempDir(), "hello")
-	if err := os.WriteFile(program+".c", []byte(source), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	run(t, installed(t, "bin/mpicc"), "-O2", "-o", program, program+".c")
-	wantOutput(t, run(t, mpiexec(t, "4", program)...), "rank 3: the ranks sum to 6")
 }

@@ -1,0 +1,5 @@
+// Package install installs Covey in each way that a user can, outside the checkout,
+// and runs a job. It builds everything anew, so it runs only when asked:
+//
+//	go test ./test/install -args -install
+package install

@@ -1,0 +1,104 @@
+package install
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var enabled = flag.Bool("install", false, "install Covey, which needs git, make, cmake and C and C++ compilers")
+
+const (
+	module = "github.com/covey-mpi/covey"
+	nobody = 65534
+)
+
+// A shell runs scripts in a directory of its own. In them, $checkout is Covey's source.
+type shell struct {
+	t    *testing.T
+	dir  string
+	env  []string
+	user *syscall.Credential
+}
+
+func newShell(t *testing.T) *shell {
+	if !*enabled {
+		t.Skip("builds everything anew: pass -install")
+	}
+	t.Parallel()
+	checkout, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &shell{t: t, dir: t.TempDir(), env: append(os.Environ(), "checkout="+checkout, "module="+module)}
+}
+
+func (s *shell) run(script string) string {
+	s.t.Helper()
+	cmd := exec.CommandContext(s.t.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, s.env, &syscall.SysProcAttr{Credential: s.user}
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s\n%v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// runsJob expects a script to run a hello program on four ranks.
+func (s *shell) runsJob(script string) {
+	s.t.Helper()
+	if output := s.run(script); strings.Count(output, "the ranks sum to 6") != 4 {
+		s.t.Errorf("%s\n%s", script, output)
+	}
+}
+
+func TestGoGetAndGoInstall(t *testing.T) {
+	s := newShell(t)
+	// The module's address leads to a repository of the working tree, and its
+	// dependencies come from the module cache, so nothing touches the network.
+	cache := s.run(`cd "$checkout"; go mod download >/dev/null 2>&1; go env GOMODCACHE`)
+	s.run(`git init -q --bare covey.git
+		export GIT_DIR="$PWD/covey.git" GIT_WORK_TREE="$checkout"
+		git add -A
+		git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm test`)
+	s.env = append(s.env, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://"+s.dir+"/covey.git.insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
+		"GOPRIVATE="+module, "GONOPROXY="+module, "GOPROXY=file://"+cache+"/cache/download", "GOSUMDB=off",
+		"GOMODCACHE="+s.dir+"/modules", "GOBIN="+s.dir+"/bin", "GOFLAGS=-modcacherw", "CGO_ENABLED=0")
+
+	s.run(`go install "$module/cmd/covey@latest"`)
+	if version := s.run("bin/covey --version"); !strings.HasPrefix(version, "Covey v0.0.0-") {
+		t.Errorf("the version is %q", version)
+	}
+	const newModule = `cd "$(mktemp -d "$PWD/hello.XXXXXX")"; cp "$checkout/examples/hello/main.go" .; go mod init hello` + "\n"
+	s.runsJob(newModule + `go get "$module/mpi@latest"; go build; ../bin/covey run -n 4 ./hello`)
+	// The tutorial's way.
+	s.runsJob(newModule + `go mod edit -replace "$module=$checkout"; go mod tidy; ../bin/covey run -n 4 .`)
+}
+
+func TestArchiveWithCMake(t *testing.T) {
+	s := newShell(t)
+	archive := regexp.MustCompile(`(dist/\S+\.tar\.gz) needs GLIBC_2`).FindStringSubmatch(s.run(`make -s -C "$checkout" dist`))
+	if archive == nil {
+		t.Fatal("make dist named no archive")
+	}
+	s.run(`cp "$checkout/` + archive[1] + `" covey.tar.gz
+		cp "$checkout/test/install/testdata/CMakeLists.txt" "$checkout/capi/ctest/testdata/hello.c" .`)
+	if os.Geteuid() == 0 {
+		s.run("chmod a+x ..; chmod -R a+rwX .")
+		s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	prefix := filepath.Join(s.dir, "with space")
+	s.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "prefix=" + prefix}
+	s.run(`mkdir "$prefix"; tar -xzf covey.tar.gz -C "$prefix" --strip-components=1
+		cmake -S . -B build -DMPI_HOME="$prefix"; cmake --build build`)
+	if libraries := s.run("ldd build/hello"); !strings.Contains(libraries, prefix+"/lib/libmpi_abi.so.1") {
+		t.Errorf("the program uses another library:\n%s", libraries)
+	}
+	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello`)
+}
