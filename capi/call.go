@@ -31,6 +31,7 @@ type Shared struct {
 	initialized, finalized atomic.Int32
 	worldRank, worldSize   atomic.Int32
 	leaveAtExit            atomic.Int32
+	typeSizes              [256]uint8
 	shortcuts              atomic.Uintptr
 	findFrame              Address
 }

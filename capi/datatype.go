@@ -30,6 +30,7 @@ var datatypes = table[Datatype]{kind: datatypeKind, noun: "datatype", class: err
 // AsDatatype decodes a datatype. Inlined in the glue, it would move the Call to the heap.
 //
 //go:noinline
+//go:noinline
 func (c *Call) AsDatatype(p Param) *Datatype { return datatypes.decode(c, p) }
 
 // permanent reports whether t is predefined, by name or by Fortran precision.

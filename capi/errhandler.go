@@ -48,6 +48,8 @@ func init() {
 }
 
 // AsErrhandler decodes an error handler.
+//
+//go:noinline
 func (c *Call) AsErrhandler(p Param) *Errhandler { return errhandlers.decode(c, p) }
 
 // handler returns the handler in force for o.

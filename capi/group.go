@@ -20,6 +20,8 @@ var groups = table[Group]{kind: groupKind, noun: "group", class: errclass.Group,
 func init() { groups.define(abi.MPI_GROUP_EMPTY, &Group{core: group.Empty}) }
 
 // AsGroup decodes a group.
+//
+//go:noinline
 func (c *Call) AsGroup(p Param) *Group { return groups.decode(c, p) }
 
 // An OutGroup points at the handle of a new group.

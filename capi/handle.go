@@ -87,7 +87,8 @@ func (t *table[T]) invalid(h Handle) error {
 	return t.class.Errorf("%#x is no %s", uintptr(h), t.noun)
 }
 
-// decode is the body of an As method.
+// decode is the body of an As method. That must not be inlined into the glue,
+// where the compiler would take c to escape through this generic function.
 func (t *table[T]) decode(c *Call, p Param) *T {
 	object := t.find(c.AsHandle(p))
 	if object == nil {

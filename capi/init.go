@@ -168,6 +168,11 @@ func InitThread(_, _ Address, required int, provided OptionalInt) error {
 	}
 	mainThread = libc.Thread()
 	provided.Set(provideThreads(required))
+	for i := range shared.typeSizes {
+		if t := datatypes.find(abi.MPI_DATATYPE_NULL + Handle(i)); t != nil {
+			shared.typeSizes[i] = uint8(t.layout.Size())
+		}
+	}
 	shared.worldRank.Store(int32(process.world.core.Rank()))
 	shared.worldSize.Store(int32(process.world.core.Size()))
 	shared.initialized.Store(1)

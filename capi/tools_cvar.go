@@ -44,6 +44,8 @@ var cvarHandles = table[cvar]{kind: cvarKind, noun: "control variable", class: e
 type Cvar = *cvar
 
 // AsCvar decodes the handle of a control variable.
+//
+//go:noinline
 func (c *Call) AsCvar(p Param) Cvar { return cvarHandles.decode(c, p) }
 
 // TCvarGetNum is MPI_T_cvar_get_num.

@@ -88,6 +88,8 @@ var (
 )
 
 // AsPvarSession decodes a session of performance variables.
+//
+//go:noinline
 func (c *Call) AsPvarSession(p Param) *PvarSession { return pvarSessions.decode(c, p) }
 
 // one applies f to the meter h.

@@ -97,6 +97,8 @@ type Grid struct {
 }
 
 // AsGrid decodes a communicator that must have a Cartesian topology.
+//
+//go:noinline
 func (c *Call) AsGrid(p Param) Grid {
 	found, cart := withTopology(c, p, (*comm.Comm).Cart)
 	return Grid{found, cart}
@@ -224,6 +226,8 @@ func GraphMap(c *Comm, nodes int, index, edges Ints, rank OutInt) error {
 type Graph = *comm.Graph
 
 // AsGraph decodes a communicator that must have a graph topology.
+//
+//go:noinline
 func (c *Call) AsGraph(p Param) Graph {
 	_, graph := withTopology(c, p, (*comm.Comm).Graph)
 	return graph
@@ -310,6 +314,8 @@ func DistGraphCreate(c *Comm, n int, sources, degrees, dests, weighing Ints, inf
 type DistGraph = *comm.DistGraph
 
 // AsDistGraph decodes a communicator that must have a distributed graph topology.
+//
+//go:noinline
 func (c *Call) AsDistGraph(p Param) DistGraph {
 	_, graph := withTopology(c, p, (*comm.Comm).DistGraph)
 	return graph

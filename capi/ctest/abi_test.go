@@ -106,3 +106,12 @@ func TestBinariesMoveBetweenLibraries(t *testing.T) {
 	ours := build(t, "special/ring.c")
 	wantOutput(t, run(t, mpich(t, "bin/mpiexec"), "-n", "2", "env", "LD_LIBRARY_PATH="+mpich(t, "lib"), ours), ringOfTwo("MPICH")...)
 }
+
+func TestGlueKeepsCallsOnTheStack(t *testing.T) {
+	begin(t)
+	report := run(t, "go", "list", "-export", "-trimpath", "-buildmode=c-shared", "-gcflags=-m", "../../build/_engine")
+	wantOutput(t, report, "inlining call to capi.(*Call).AsInt")
+	if escapes := regexp.MustCompile(`main.go.*moved to heap: c\n`).FindAllString(report, 5); escapes != nil {
+		t.Errorf("these allocate in every call; see table.decode: %q", escapes)
+	}
+}

@@ -99,6 +99,12 @@ static bool local_MPI_Comm_size(MPI_Comm comm, int *size)
     return comm == MPI_COMM_WORLD && size && (*size = SHARED(world_size));
 }
 
+static bool local_MPI_Type_size(MPI_Datatype datatype, int *size)
+{
+    uintptr_t index = (uintptr_t)datatype - (uintptr_t)MPI_DATATYPE_NULL;
+    return index < sizeof covey_shared.type_sizes && size && SHARED(world_size) && (*size = covey_shared.type_sizes[index]);
+}
+
 /* Every handle but a request's fits an int as it is. */
 static int local_MPI_Comm_toint(MPI_Comm h) { return (intptr_t)h; }
 static MPI_Comm local_MPI_Comm_fromint(int i) { return (MPI_Comm)(intptr_t)i; }

@@ -29,6 +29,8 @@ static void bad_arguments(void)
     FAILS(MPI_ERR_BUFFER, MPI_Send(NULL, 1, MPI_INT, 0, 0, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Send(MPI_IN_PLACE, 1, MPI_INT, 0, 0, WORLD));
     FAILS(MPI_ERR_TYPE, MPI_Send(&x, 1, (MPI_Datatype)WORLD, 0, 0, WORLD));
+    FAILS(MPI_ERR_TYPE, MPI_Type_size(MPI_DATATYPE_NULL, &x));
+    CHECK(!MPI_Type_size(MPI_DOUBLE_INT, &x) && x == 12);
     FAILS(MPI_ERR_RANK, MPI_Send(&x, 1, MPI_INT, 1, 0, WORLD));
     FAILS(MPI_ERR_TAG, MPI_Send(&x, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD));
     FAILS(MPI_ERR_COMM, MPI_Send(&x, 1, MPI_INT, 0, 0, (MPI_Comm)&x));
