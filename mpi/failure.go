@@ -28,6 +28,7 @@ func (c *Comm) Revoked() bool { return c.core.P2P.Revoked() }
 // call it, and get the same members, whoever dies meanwhile. A rank that dies during
 // the call may be among them.
 func (c *Comm) Shrink() (*Comm, error) {
+	defer c.span().Leave()
 	core, err := c.core.Shrink()
 	return c.adopt("Shrink", core, err)
 }
@@ -38,6 +39,7 @@ func (c *Comm) Shrink() (*Comm, error) {
 // They also all get [ErrProcFailed], beside a valid result, unless each had
 // acknowledged every dead member.
 func (c *Comm) Agree(ok bool) (bool, error) {
+	defer c.span().Leave()
 	var flags uint32
 	if ok {
 		flags = 1
