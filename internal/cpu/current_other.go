@@ -4,3 +4,6 @@ package cpu
 
 // Current returns the number of the CPU that the caller is on, or -1.
 func Current() int { return -1 }
+
+// Visit would move the calling thread to a CPU. Here it does nothing.
+func Visit(int) {}

@@ -12,6 +12,7 @@ package engine
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/match"
@@ -94,7 +95,8 @@ type Engine struct {
 	crowded   bool
 	// sharesCPU says that spinning would keep the CPU from a peer.
 	sharesCPU bool
-	rival     rival
+	yielder   Yielder
+	seat      func() int // among the ranks of this host
 
 	watch   watch
 	auditor auditor
@@ -111,6 +113,7 @@ func New(config Config) *Engine {
 		lastID:    SelfID,
 		budget:    newBudget(config.Settings.EagerBudget, config.Size),
 	}
+	e.seat = sync.OnceValue(e.findSeat)
 	e.background.init()
 	for _, t := range config.Transports {
 		e.attach(t)

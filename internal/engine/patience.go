@@ -56,7 +56,7 @@ func (e *Engine) idle(p *patience) bool {
 	if waited < yieldAfter && !e.sharesCPU {
 		return true
 	}
-	if start < e.rival.until {
+	if start < e.yielder.rivalUntil {
 		return false
 	}
 	if waited > nudgeAfter && !p.nudged && !e.crowded {
@@ -66,41 +66,13 @@ func (e *Engine) idle(p *patience) bool {
 	p.yields++
 	e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
 	end := now()
-	e.rival.observe(start, end)
+	e.yielder.observe(e, start, end)
 	if e.crowded {
 		return p.yields < crowdedYields
 	}
 	// The kernel may put two ranks on one CPU although there are enough.
 	e.sharesCPU = end-start > switchTime && end-start < timeSlice
 	return waited < sleepAfter
-}
-
-// A rival is a thread on the same CPU that computes and never yields. A yield to
-// it loses a whole time slice, whereas a sleeper is let in as soon as it is woken.
-// So once yields take that long, pollers sleep instead for a while.
-type rival struct {
-	until, period time.Duration
-	lastSeen      time.Duration
-}
-
-const (
-	timeSlice      = time.Millisecond
-	shortestPeriod = 4 * time.Millisecond
-	longestPeriod  = 250 * time.Millisecond
-)
-
-func (r *rival) observe(start, end time.Duration) {
-	if end-start < timeSlice {
-		return
-	}
-	// One long yield may be chance. It is a rival if they fill most of the time.
-	if start-max(r.lastSeen, r.until) < end-start {
-		r.period = min(max(2*r.period, shortestPeriod), longestPeriod)
-		r.until = end + r.period
-	} else {
-		r.period = 0
-	}
-	r.lastSeen = end
 }
 
 // yield offers the CPU to other goroutines, or else to other threads.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
 )
 
@@ -25,18 +24,4 @@ func (c *Context) PersistentWithFree(start func(Locked) Request, free func()) Re
 	r := c.Persistent(start)
 	c.engine.Do(func(Locked) { r.slot.free = free })
 	return r
-}
-
-// A Yielder lets one goroutine offer its CPU to other ranks without the engine's lock.
-type Yielder struct{ rival rival }
-
-// Yield reports false, and does nothing, if the caller would do better to wait in e.
-func (y *Yielder) Yield(e *Engine) bool {
-	start := now()
-	if e.config.InProcess || start < y.rival.until {
-		return false
-	}
-	cpu.Yield()
-	y.rival.observe(start, now())
-	return true
 }
