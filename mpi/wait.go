@@ -6,6 +6,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 // What [WaitAny] and [TestAny] return in place of an index.
@@ -23,6 +24,9 @@ type Completion struct {
 
 // StartAll starts each request, and returns the errors of those it could not.
 func StartAll(requests ...Request) error {
+	if t := traceOf(requests); t.Enter() {
+		return trace.After(t, StartAll(requests...))
+	}
 	var errs error
 	for _, r := range requests {
 		if err := r.Start(); err != nil {
@@ -37,6 +41,9 @@ const batch = 64
 
 // WaitAll waits for every request, also after one has failed, and returns all their errors.
 func WaitAll(requests ...Request) error {
+	if len(requests) > batch && traceOf(requests).Enter() {
+		return trace.After(traceOf(requests), WaitAll(requests...))
+	}
 	var errs []error
 	var space [batch]engine.Request
 	for len(requests) > 0 {

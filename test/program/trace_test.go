@@ -94,7 +94,11 @@ func mixture(c *mpi.Comm) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(win.Fence(), mpi.Bcast(c, make([]byte, 7<<20), 2))
+	idle := make([]mpi.Request, 100)
+	for i := range idle {
+		idle[i] = mpi.RecvInit(c, []int{}, mpi.ProcNull, 0)
+	}
+	err = errors.Join(mpi.StartAll(idle...), mpi.WaitAll(idle...), win.Fence(), mpi.Bcast(c, make([]byte, 7<<20), 2))
 	switch c.Rank() {
 	case 0:
 		err = errors.Join(err, mpi.Send(reversed, make([]byte, 3<<10), 0, 9), win.Get(make([]byte, 5<<10), 1, 0))
@@ -207,7 +211,7 @@ func TestATraceHasALaneForEachGoroutine(t *testing.T) {
 func TestEveryKindOfCallIsTracedOnce(t *testing.T) {
 	r := traced(t, "mixture", "-n", "3")
 	r.wantArrows(t, 1, 0)
-	for name, want := range map[string]int{"Split": 3, "AllocWin": 3, "Win.Fence": 6, "Bcast": 3, "Win.Get": 1, "Win.Free": 3, "to rank 2": 1} {
+	for name, want := range map[string]int{"Split": 3, "StartAll": 3, "WaitAll": 3, "AllocWin": 3, "Win.Fence": 6, "Bcast": 3, "Win.Get": 1, "Win.Free": 3, "to rank 2": 1} {
 		if got := len(r.named(name)); got != want {
 			t.Errorf("%d slices of %s, want %d", got, name, want)
 		}
