@@ -95,6 +95,7 @@ type Engine struct {
 	crowded   bool
 	// sharesCPU says that spinning would keep the CPU from a peer.
 	sharesCPU bool
+	switches  int // the yields in a row that let another thread run
 	yielder   Yielder
 	seat      func() int // among the ranks of this host
 

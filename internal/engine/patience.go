@@ -17,6 +17,8 @@ const (
 
 	// switchTime is more than a yield takes if no other thread wants the CPU.
 	switchTime = 1500 * time.Nanosecond
+	// So many switches in a row are not an interrupt or the runtime's own threads.
+	telltaleSwitches = 3
 
 	spinsPerClock = 32
 	// When ranks share CPUs, time passes while others work, so yields are counted.
@@ -71,7 +73,10 @@ func (e *Engine) idle(p *patience) bool {
 		return p.yields < crowdedYields
 	}
 	// The kernel may put two ranks on one CPU although there are enough.
-	e.sharesCPU = end-start > switchTime && end-start < timeSlice
+	if e.switches++; end-start < switchTime || end-start > timeSlice {
+		e.switches = 0
+	}
+	e.sharesCPU = e.switches >= telltaleSwitches
 	return waited < sleepAfter
 }
 
