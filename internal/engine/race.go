@@ -33,11 +33,11 @@ func (r *recent) add(sample float32) {
 func (r *recent) cost() float32 { return min(r[0], r[1], r[2]) }
 
 const (
-	// retryEvery is how seldom, in the end, the slower way is timed again.
-	retryEvery = 128
+	// The other way is timed at the firstTry, and then once in retryEvery.
+	firstTry, retryEvery = 4, 256
 	// kernelMargin is because the kernel also takes the sender's lines away from it,
 	// which costs later and is not seen here.
-	kernelMargin = 1.25
+	kernelMargin = 1.5
 )
 
 func (c *race) class(length int) *raceClass {
@@ -60,7 +60,7 @@ func (e *Engine) prefersKernel(r *request) bool {
 	}
 	c.began = now()
 	class.runs++
-	return kernel != (class.runs%retryEvery == 0 || class.runs > 2 && class.runs&(class.runs-1) == 0)
+	return kernel != (class.runs%retryEvery == firstTry || kernel && class.runs&(class.runs-1) == 0)
 }
 
 // finish stops the clock, if it runs for r.

@@ -7,14 +7,17 @@ import (
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
-// A payload too long for a cell takes a chunk of the smaller class that holds it.
-const chunkClasses = 2
+// A payload too long for a cell takes a chunk of the smallest class that holds it.
+const chunkClasses = 3
 
-var chunkSizes = [chunkClasses]int{smallChunk, largeChunk}
+var chunkSizes = [chunkClasses]int{smallChunk, largeChunk, bulkChunk}
 
 const (
 	smallChunk = 2 << 10
 	largeChunk = 16 << 10
+	// Long streams go quicker in fewer pieces, and short ones overlap better in more.
+	bulkChunk = 64 << 10
+	bulkMin   = 4 * bulkChunk
 
 	maxChunks = 64 // a bit each in pair.spare
 	minChunks = 4
@@ -25,10 +28,23 @@ const (
 )
 
 func classOf(length int) int {
-	if length <= smallChunk {
+	switch {
+	case length <= smallChunk:
 		return 0
+	case length <= largeChunk:
+		return 1
 	}
-	return 1
+	return 2
+}
+
+// chunkCounts returns how many chunks of each class a pair has. The more
+// neighbours, the fewer, so that a rank's total is bounded.
+func chunkCounts(ranks int) [chunkClasses]int {
+	n := min(max(chunkBudget/max(ranks-1, 1), minChunks), maxChunks) &^ 1
+	if n < maxChunks {
+		return [...]int{n, n, 0}
+	}
+	return [...]int{n, n, n / 4}
 }
 
 // A stock is the free chunks of one class that one rank of a pair owns.

@@ -97,10 +97,8 @@ type layout struct {
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 func newLayout(ranks int) layout {
-	l := layout{ranks: ranks, pairSize: roundUp(int(unsafe.Sizeof(pair{})), page)}
+	l := layout{ranks: ranks, chunks: chunkCounts(ranks), pairSize: roundUp(int(unsafe.Sizeof(pair{})), page)}
 	for class, size := range chunkSizes {
-		// The more neighbours, the fewer chunks each, so that a rank's total is bounded.
-		l.chunks[class] = min(max(chunkBudget/max(ranks-1, 1), minChunks), maxChunks) &^ 1
 		l.pairSize += l.chunks[class] * size
 	}
 	l.pools = roundUp(page+ranks*int(unsafe.Sizeof(desk{})), hugePage)

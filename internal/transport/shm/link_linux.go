@@ -135,6 +135,9 @@ func (l *link) knock() {
 }
 
 func (l *link) Stream(h *transport.Header, data []byte) int {
+	if len(data) >= bulkMin && l.stocks[classOf(bulkChunk)].keep > 0 {
+		return transport.StreamFrames(l, h, data, bulkChunk)
+	}
 	return transport.StreamFrames(l, h, data, largeChunk)
 }
 
