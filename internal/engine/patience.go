@@ -80,6 +80,17 @@ func (e *Engine) idle(p *patience) bool {
 	return waited < sleepAfter
 }
 
+const burstLength, burstPauses = 16, 40
+
+// fallBehind lets a sender get ahead. A receiver that is on its heels takes each
+// cache line just before it is written, so that every send waits for one.
+func (e *Engine) fallBehind() {
+	e.waiting.caughtUp = false
+	for i := 0; i < burstPauses && !e.sharesCPU; i++ {
+		cpu.Pause()
+	}
+}
+
 // yield offers the CPU to other goroutines, or else to other threads.
 func (e *Engine) yield(toGoroutines bool) {
 	e.unlock()

@@ -23,6 +23,7 @@ type waiting struct {
 	lastParked *waiter
 	free       *waiter
 	wokeOther  bool
+	caughtUp   bool // with a burst of messages, during this call
 	// futile counts the tests in a row that found nothing.
 	futile int
 	peeks  uint
@@ -105,8 +106,12 @@ func (e *Engine) wait(w *waiter, expired <-chan struct{}) bool {
 func (e *Engine) poll(w *waiter, expired <-chan struct{}) {
 	var p patience
 	for {
-		if e.progress() {
+		if e.waiting.caughtUp {
+			e.fallBehind()
+		}
+		if finished := e.finished; e.progress() {
 			p = patience{}
+			e.waiting.caughtUp = e.posted.Len() >= burstLength && e.finished-finished-1 < burstLength
 		} else if !e.idle(&p) {
 			return
 		}
@@ -172,6 +177,7 @@ func (e *Engine) unpark(w *waiter) {
 
 // leave unlocks the engine at the end of a call that may have left work behind.
 func (e *Engine) leave() {
+	e.waiting.caughtUp = false
 	if e.waiting.poller == nil && e.unfinished() {
 		e.handOver()
 	}

@@ -33,7 +33,8 @@ type link struct {
 const (
 	// pushMax bounds what a receiver may have to copy twice.
 	pushMax = 256 << 10
-	// claimAhead is far enough that the receiver's reads do not take the line back.
+	// claimAhead is how many cells are fetched for writing after each send. The
+	// receiver's prefetcher keeps taking them, and so they come back all at once.
 	claimAhead = 8
 )
 
@@ -111,7 +112,8 @@ func (l *link) publish(c *cell, h *transport.Header, word uint32) {
 	c.setHeader(h)
 	// A locked store would come late enough for the receiver to take the line back first.
 	cpu.Release32(&c.word, word|lapOf(l.produced))
-	cpu.Claim(&l.out.cells[(l.produced+claimAhead)%ringCells].header[0], line)
+	ahead := (l.produced + 2) % ringCells
+	cpu.Claim(&l.out.cells[ahead].header[0], int(min(claimAhead, ringCells-ahead))*line)
 	l.produced++
 	if h.Flags&transport.Urgent != 0 {
 		l.urgent = l.produced
