@@ -32,6 +32,12 @@ func main() {
 	k := flag.Int("k", 8, "number of clusters")
 	flag.Parse()
 	mpi.Main(func(c *mpi.Comm) error {
+		if flag.NArg() != 1 {
+			if c.Rank() == 0 {
+				fmt.Fprintln(os.Stderr, "usage: kmeans [-k CLUSTERS] FILE")
+			}
+			return mpi.Exit(2)
+		}
 		centres, err := cluster(c, flag.Arg(0), *k)
 		if err == nil && c.Rank() == 0 {
 			fmt.Println(centres)
