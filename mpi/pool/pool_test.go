@@ -75,38 +75,6 @@ func TestEveryRankWorksAndIsCancelled(t *testing.T) {
 	})
 }
 
-func TestAResultThatCannotTravel(t *testing.T) {
-	type secret struct{ text string }
-	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {
-		failures := 0
-		for _, err := range pool.Map(t.Context(), c, slices.Values([]string{"a", "b"}), func(_ context.Context, s string) (secret, error) { return secret{s}, nil }) {
-			if err != nil {
-				failures++
-			}
-		}
-		if c.Rank() == 0 && failures != 2 {
-			t.Errorf("%d inputs failed", failures)
-		}
-	})
-}
-
-func ExampleMap() {
-	mpi.Main(func(c *mpi.Comm) error {
-		cube := func(_ context.Context, x int) (int, error) { return x * x * x, nil }
-		for result, err := range pool.Map(context.Background(), c, slices.Values([]int{1, 2, 3}), cube) {
-			if err != nil {
-				return err
-			}
-			fmt.Println(result) // On rank 0 only.
-		}
-		return nil
-	})
-	// Output:
-	// 1
-	// 8
-	// 27
-}
-
 func TestPlainStructsNeedNoExportedFields(t *testing.T) {
 	type pair struct{ a, b int }
 	swap := func(_ context.Context, p pair) (pair, error) { return pair{p.b, p.a}, nil }
@@ -138,4 +106,21 @@ func TestAResultThatCannotTravelIsRefusedBeforeAnyWork(t *testing.T) {
 			t.Errorf("got %v", errs)
 		}
 	})
+}
+
+func ExampleMap() {
+	mpi.Main(func(c *mpi.Comm) error {
+		cube := func(_ context.Context, x int) (int, error) { return x * x * x, nil }
+		for result, err := range pool.Map(context.Background(), c, slices.Values([]int{1, 2, 3}), cube) {
+			if err != nil {
+				return err
+			}
+			fmt.Println(result) // On rank 0 only.
+		}
+		return nil
+	})
+	// Output:
+	// 1
+	// 8
+	// 27
 }
