@@ -119,6 +119,12 @@ func (f *File) extend(size int64) error {
 	return os.NewSyscallError("fallocate", unix.Fallocate(f.fd, 0, size-1, 1))
 }
 
+// discard zeroes a part of the file by giving its pages back. MADV_REMOVE would do
+// the same, but qemu-user ignores that and reports success.
+func (f *File) discard(offset, length int64) error {
+	return unix.Fallocate(f.fd, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, length)
+}
+
 // Map maps a part of the file. It stays mapped for good.
 func (f *File) Map(offset int64, length int) ([]byte, error) {
 	data, err := unix.Mmap(f.fd, offset, length, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
@@ -140,5 +146,7 @@ func (f *File) Seal() {
 // Close closes the file. Its mappings stay.
 func (f *File) Close() error {
 	f.Seal()
-	return os.NewSyscallError("close", unix.Close(f.fd))
+	fd := f.fd
+	f.fd = -1 // The heap outlives it, and must not reach the next file to get its number.
+	return os.NewSyscallError("close", unix.Close(fd))
 }

@@ -181,7 +181,7 @@ func (h *Heap) grow(need uint64) error {
 // zero clears a block and returns it. Whole pages go back to the kernel.
 func (h *Heap) zero(block extent) []byte {
 	data, _ := h.Map(block.ref, int(block.length)) // Its arena is mapped.
-	if block.length < pageSize || unix.Madvise(data, unix.MADV_REMOVE) != nil {
+	if block.length < pageSize || h.file.discard(int64(block.ref&(1<<powerShift-1)), int64(block.length)) != nil {
 		clear(data)
 	}
 	return data
