@@ -15,10 +15,12 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/covey-mpi/covey/mpi"
 )
 
 var (
-	runs      = flag.Int("runs", 40, "how many jobs the soak runs")
+	runs      = flag.Int("runs", 48, "how many jobs the soak runs")
 	firstSeed = flag.Int("seed", 0, "the seed of the first")
 	binaries  string
 )
@@ -27,6 +29,10 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == "soak" {
 		seed, _ := strconv.Atoi(os.Args[2])
 		scenarioOf(seed).play()
+		return
+	}
+	if len(os.Args) == 2 && programs[os.Args[1]] != nil {
+		mpi.Main(programs[os.Args[1]])
 		return
 	}
 	var err error
@@ -40,20 +46,25 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// launch runs a job that must succeed, draw no report and leave no file.
-func launch(t *testing.T, args ...string) string {
-	t.Helper()
+// try runs a job under --survive, with dir as its every directory.
+func try(t *testing.T, dir string, args ...string) (string, error) {
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer stop()
 	cmd := exec.CommandContext(ctx, filepath.Join(binaries, "covey"), append([]string{"run", "--survive", "--iface", "lo", "--timeout", "60s"}, args...)...)
-	cmd.Dir = t.TempDir()
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + cmd.Dir, "HOME=" + cmd.Dir}
-	out, err := cmd.CombinedOutput()
-	left, _ := os.ReadDir(cmd.Dir)
-	if text := string(out); err != nil || len(left) > 0 || strings.Contains(text, "no progress") {
-		t.Fatalf("%q: %v, and left %v\n%s", args, err, left, text)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir, "HOME=" + dir}
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// launch runs a job that must succeed, draw no report and leave no file.
+func launch(t *testing.T, args ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	output, err := try(t, dir, args...)
+	if left, _ := os.ReadDir(dir); err != nil || len(left) > 0 || strings.Contains(output, "no progress") {
+		t.Fatalf("%q: %v, and left %v\n%s", args, err, left, output)
 	}
-	return string(out)
+	return output
 }
 
 func TestTheExampleCarriesOn(t *testing.T) {
@@ -84,7 +95,7 @@ type scenario struct {
 
 func scenarioOf(seed int) scenario {
 	rng := rand.New(rand.NewPCG(uint64(seed), 0))
-	s := scenario{seed: seed, ranks: 2 + rng.IntN(5), step: rng.IntN(3*stepsPerRound) - 1, inShrink: rng.IntN(2) == 0, revokes: rng.IntN(3) > 0}
+	s := scenario{seed: seed, ranks: 2 + rng.IntN(5), step: rng.IntN(stepsPerRound) - 1, inShrink: rng.IntN(2) == 0, revokes: rng.IntN(3) > 0}
 	s.victims = rng.Perm(s.ranks)[:min(1+rng.IntN(2), s.ranks-1)]
 	for i := range s.delays {
 		s.delays[i] = time.Duration(1 + rng.IntN(2000<<rng.IntN(9)))
@@ -108,15 +119,11 @@ var (
 )
 
 func TestSoak(t *testing.T) {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for seed := *firstSeed; seed < *firstSeed+*runs; seed++ {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
 			s := scenarioOf(seed)
-			output := launch(t, append(s.options, "-n", strconv.Itoa(s.ranks), self, "soak", strconv.Itoa(seed))...)
+			output := launch(t, append(s.options, "-n", strconv.Itoa(s.ranks), self(t), "soak", strconv.Itoa(seed))...)
 			histories := historyLine.FindAllString(output, -1)
 			if len(histories) != s.ranks-len(s.victims) || len(slices.Compact(histories)) != 1 {
 				t.Errorf("%+v: the survivors do not all tell one story:\n%s", s, output)

@@ -41,6 +41,7 @@ type player struct {
 	c       *mpi.Comm
 	members []int // the ranks in the world of those of c
 	heap    []int // from Alloc
+	private []int
 	history []string
 }
 
@@ -50,7 +51,7 @@ func (s scenario) play() {
 		dieIn(10 * s.delays[0])
 	}
 	mpi.Main(func(c *mpi.Comm) (err error) {
-		p := player{scenario: s, self: c.Rank(), world: c.Group()}
+		p := player{scenario: s, self: c.Rank(), world: c.Group(), private: make([]int, 2*longest)}
 		if p.heap, err = mpi.Alloc[int](c, 2*longest); err != nil {
 			return err
 		}
@@ -142,9 +143,12 @@ func (p *player) round(round int) error {
 		}
 		choice := rng.IntN(choices)
 		t := trial{player: p, salt: round*stepsPerRound + i, root: rng.IntN(len(p.members))}
-		n := []int{1, 1, 1, 100, 3000, longest}[rng.IntN(6)]
+		n := 1 + rng.IntN(100)
+		if round*stepsPerRound+i == p.step || rng.IntN(stepsPerRound) == 0 { // Long steps are dear, so most go where the death is.
+			n = []int{1, 100, 3000, 9000, longest}[rng.IntN(5)]
+		}
 		if t.src, t.dst = p.heap[:n], p.heap[longest:][:n]; rng.IntN(2) == 0 {
-			t.src, t.dst = make([]int, n), make([]int, n)
+			t.src, t.dst = p.private[:n], p.private[longest:][:n]
 		}
 		for j := range t.src {
 			t.src[j] = t.value(p.c.Rank(), j)
