@@ -91,6 +91,7 @@ func (e *Engine) arm() bool {
 		t.Arm()
 	}
 	if e.progress() {
+		e.disarm() // More may be waiting, for which no bell would ring.
 		return false
 	}
 	e.nudge()
@@ -129,6 +130,9 @@ func (e *Engine) standBy() {
 func (e *Engine) onTick() {
 	b := &e.background
 	if b.polled && (b.wanted || e.unfinished()) && (b.wanted || !b.armed) {
+		if e.waiting.lastParked != nil || b.watchers > 0 {
+			e.remind() // Those who poll in their stead may never wait long enough to nudge.
+		}
 		b.polled, b.wanted = false, false
 		b.tick = min(2*b.tick, lastTick)
 		b.timer.Reset(b.tick)
@@ -163,7 +167,7 @@ func (e *Engine) serve() {
 	for e.waiting.poller == nil && e.broken == nil {
 		watched := b.watchers > 0
 		if e.inBackground(e.progress) {
-			p = patience{}
+			e.renew(&p)
 		} else if !e.linger(&p, watched) && e.waiting.poller == nil && e.inBackground(e.rest) {
 			return
 		}

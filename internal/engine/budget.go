@@ -37,7 +37,9 @@ func (e *Engine) charge(p *peer, m *message) {
 	if b.held += m.cost(); b.held > b.limit && !p.throttled {
 		p.throttled = true
 		b.throttled = append(b.throttled, p)
-		e.tell(p, transport.Header{Op: opThrottle})
+		// Some ways of sending never poll, so the sender is woken to hear this.
+		e.tell(p, transport.Header{Op: opThrottle, Flags: transport.Urgent})
+		e.nudge()
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	nudgeAfter = 150 * time.Microsecond
 	// sleepAfter makes the cost of waking, some 10 µs, a small part of the wait.
 	sleepAfter = time.Millisecond
+	// remindEvery makes the cost of waking a small part of a busy rank's time.
+	remindEvery = 4 * time.Millisecond
 
 	// switchTime is more than a yield takes if no other thread wants the CPU.
 	switchTime = 1500 * time.Nanosecond
@@ -21,6 +23,7 @@ const (
 	telltaleSwitches = 3
 
 	spinsPerClock = 32
+	movesPerClock = 256
 	// When ranks share CPUs, time passes while others work, so yields are counted.
 	crowdedYields = 200
 	// A yield to goroutines wakes an idle thread, so it is the rarer kind.
@@ -34,6 +37,7 @@ const (
 // patience measures how long a poller has found nothing.
 type patience struct {
 	spins, yields int
+	moves         int // the polls that found something, which outlast a renewal
 	since         time.Duration
 	nudged        bool
 }
@@ -42,6 +46,21 @@ var epoch = time.Now()
 
 // now returns the time since the process started. It is never zero.
 func now() time.Duration { return time.Since(epoch) | 1 }
+
+// renew starts afresh after a poll that found something.
+func (e *Engine) renew(p *patience) {
+	if *p = (patience{moves: p.moves + 1}); p.moves%movesPerClock == 0 {
+		e.remind()
+	}
+}
+
+// remind nudges now and then, for a rank that waits but is never idle for long.
+func (e *Engine) remind() {
+	if t := now(); t-e.waiting.reminded > remindEvery {
+		e.waiting.reminded = t
+		e.nudge()
+	}
+}
 
 // idle passes a little time after a futile poll, and reports whether it is
 // still worth polling. It may unlock the engine meanwhile.

@@ -27,6 +27,8 @@ type waiting struct {
 	// futile counts the tests in a row that found nothing.
 	futile int
 	peeks  uint
+	// reminded is when remind last nudged.
+	reminded time.Duration
 }
 
 func (e *Engine) newWaiter(need int) *waiter {
@@ -110,7 +112,7 @@ func (e *Engine) poll(w *waiter, expired <-chan struct{}) {
 			e.fallBehind()
 		}
 		if finished := e.finished; e.progress() {
-			p = patience{}
+			e.renew(&p)
 			e.waiting.caughtUp = e.posted.Len() >= burstLength && e.finished-finished-1 < burstLength
 		} else if !e.idle(&p) {
 			return
@@ -192,8 +194,12 @@ func (e *Engine) glance(ready func() bool) bool {
 	e.disarm()
 	moved := e.progress()
 	if moved {
-		e.waiting.futile = 0
-		return ready()
+		if e.waiting.futile = 0; ready() {
+			return true
+		}
+	}
+	if e.remind(); moved {
+		return false
 	}
 	// A loop of tests is a wait by other means, and owes the same courtesies.
 	e.waiting.futile++

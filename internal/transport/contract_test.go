@@ -257,3 +257,22 @@ func TestTalliesBalanceOnlyOnceAllIsDelivered(t *testing.T) {
 		})
 	})
 }
+
+func TestAnAbandonedFrameEarnsOneNudgeAtMost(t *testing.T) {
+	eachKind(t, 2, func(t *testing.T, ends []*end, _ func(func() bool)) {
+		receiver, sender, link := ends[0], ends[1], ends[1].link(0)
+		if link.Limits().Coalesces {
+			t.Skip("its peers notice unread frames themselves")
+		}
+		for payload := make([]byte, link.Limits().Frame); link.Send(&transport.Header{}, payload); {
+		}
+		sender.Nudge()
+		receiver.awaitWake()
+		sender.Nudge()
+		select {
+		case <-receiver.woken:
+			t.Error("it was woken again, so two such ranks would keep each other awake")
+		case <-time.After(50 * time.Millisecond):
+		}
+	})
+}

@@ -137,9 +137,10 @@ func (t *Transport) Disarm() { t.armed.Store(false) }
 // Nudge implements [transport.Transport].
 func (t *Transport) Nudge() {
 	t.stalled = slices.DeleteFunc(t.stalled, func(l *link) bool {
-		if l.noted = l.refused || l.urgent.Load() > 0; l.noted {
+		if l.noted = l.urgent.Load() > 0; l.noted || l.refused {
 			l.to.wake()
 		}
+		l.refused = false // A frame that is not cancelled will be refused again.
 		return !l.noted
 	})
 }

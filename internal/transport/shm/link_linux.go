@@ -22,7 +22,7 @@ type link struct {
 
 	proc    group.Proc
 	index   int  // the peer's, on this host
-	refused bool // out had no room at the last try
+	refused bool // out had no room at the last try, and no nudge has followed
 	noted   bool // it is in owner.stalled
 	watched bool
 

@@ -94,10 +94,10 @@ func (t *Transport) Disarm() {
 func (t *Transport) Nudge() {
 	t.stalled = slices.DeleteFunc(t.stalled, func(l *link) bool {
 		unread := l.produced - l.out.consumed.Load()
-		l.noted = l.refused || l.produced-l.urgent < unread
-		if l.noted {
+		if l.noted = l.produced-l.urgent < unread; l.noted || l.refused {
 			t.doorbell.Ring(l.index)
 		}
+		l.refused = false // A frame that is not cancelled will be refused again.
 		return !l.noted
 	})
 }
