@@ -219,6 +219,13 @@ func TestEveryKindOfCallIsTracedOnce(t *testing.T) {
 	r.wantInReport(t, "from 0 3 KiB from 1 from 2", "from 0 from 1 5 KiB from 2", "from 2 7 MiB 7 MiB")
 }
 
+func TestSpawnedJobsAreTraced(t *testing.T) {
+	r := traced(t, "spawn", "-n", "2", "--iface", "lo")
+	if r.wantInReport(t, "5 ranks", " 2.0 ", "Spawn"); r.code != 0 {
+		t.Errorf("exit code %d, output %q", r.code, r.output)
+	}
+}
+
 func TestALongTraceLosesNothing(t *testing.T) {
 	r := traced(t, "long-run", "-n", "2")
 	if got := len(r.named("Barrier")); got != 2*longRun {
