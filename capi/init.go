@@ -137,7 +137,7 @@ func abort(code int, cause string) {
 		process.job.Abort(code, cause)
 	}
 	fmt.Fprintln(os.Stderr, "covey:", cause)
-	os.Exit(code)
+	job.Exit(code)
 }
 
 // Abort is MPI_Abort.

@@ -60,7 +60,7 @@ func Main(run func(c *Comm) error) {
 		status = failureStatus
 	}
 	if status != 0 {
-		os.Exit(int(status))
+		job.Exit(int(status))
 	}
 }
 

@@ -174,14 +174,17 @@ func (j *Job) Abort(code int, cause string) {
 	default:
 		j.abortUnaided(code, fmt.Sprintf("rank %d aborted: %s", j.Engine.Self(), cause))
 	}
-	os.Exit(code)
+	Exit(code)
 }
+
+// Exit ends the process, with a status that is zero only if code is.
+func Exit(code int) { os.Exit(control.ExitStatus(code)) }
 
 // abortUnaided ends a job whose launcher, if any, has no way to hear the cause.
 func (j *Job) abortUnaided(code int, cause string) {
 	fmt.Fprintln(os.Stderr, "covey:", cause)
 	if j.PMI != nil {
-		j.PMI.Abort(code)
+		j.PMI.Abort(control.ExitStatus(code))
 	}
 }
 

@@ -108,10 +108,7 @@ func (l *launcher) aborted(r *rank, code int, cause string) {
 	if cause != "" {
 		text += ": " + strings.TrimRight(cause, "\n")
 	}
-	if code != 0 { // only eight bits survive, and 256 must not pass for success
-		code = cmp.Or(code&0xff, 1)
-	}
-	l.fail(code, "%s", text)
+	l.fail(control.ExitStatus(code), "%s", text)
 }
 
 // lostPeer holds back a rank's complaint, since the peer's own failure is the better cause.

@@ -68,6 +68,7 @@ func TestPrograms(t *testing.T) {
 		{"goexit", 2, 1, []string{"rank 1", "Goexit"}},
 		{"quit", 2, 1, []string{"rank 1"}},
 		{"exit", 3, 7, []string{"rank 2"}},
+		{"wrap", 2, 1, nil},
 		{"abort", 3, 9, []string{"rank 1", "the watchdog barked"}},
 		{"usage", 3, 64, []string{"usage: program FILE"}},
 		{"unwaited", 2, 1, []string{"rank 1", "nobody waited for", "does not fit"}},

@@ -25,6 +25,7 @@ var programs = map[string]func(c *mpi.Comm) error{
 	"goexit": lastRank(func() error { runtime.Goexit(); return nil }),
 	"quit":   lastRank(func() error { os.Exit(0); return nil }),
 	"exit":   lastRank(func() error { return mpi.Exit(7) }),
+	"wrap":   func(*mpi.Comm) error { return mpi.Exit(256) },
 	"abort": func(c *mpi.Comm) error {
 		if c.Rank() == 1 {
 			go c.Abort(fmt.Errorf("the watchdog barked: %w", mpi.Exit(9)))
