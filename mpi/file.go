@@ -63,9 +63,9 @@ func (f *File) Commit() error {
 	return f.comm.check("Commit", f.core.Commit())
 }
 
-// Close waits for this rank's pending operations and closes its side of the file. It
-// does not wait for other ranks, so it is safe to defer. A file from [CreateFile]
-// that has not been committed is thrown away.
+// Close waits for this rank's pending operations, puts what it wrote on the storage
+// device, and closes its side of the file. It does not wait for other ranks, so it is
+// safe to defer. A file from [CreateFile] that has not been committed is thrown away.
 func (f *File) Close() error {
 	defer f.comm.span().Leave()
 	return f.comm.check("Close", f.core.Leave())

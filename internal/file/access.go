@@ -174,7 +174,7 @@ func (f *File) perform(a *Access) (n int, err error) {
 		n, err = f.transfer(a)
 	}
 	if a.Direction == Write {
-		return n, f.noted(err)
+		return n, f.changed(err)
 	}
 	return n, err
 }

@@ -33,7 +33,7 @@ func (f *File) byFirst(what string, value int, refused error, act func() error) 
 		if f.comm.Rank() != 0 {
 			return f.agree(nil)
 		}
-		return f.agree(f.noted(classify(act())))
+		return f.agree(f.changed(classify(act())))
 	})
 }
 
@@ -82,7 +82,23 @@ func (f *File) extendWithZeros(size int) error {
 
 // Sync puts every rank's writes on the storage device. It is collective.
 func (f *File) Sync() error {
-	return f.collectively(func() error { return f.agree(f.noted(syncFile(f.os))) })
+	return f.collectively(func() error {
+		f.unsynced.Store(false) // first, so that a write beside the sync still counts
+		err := syncFile(f.os)
+		if err != nil {
+			err = f.changed(err)
+		}
+		return f.agree(err)
+	})
+}
+
+// changed records an attempt to change the file, and returns its error, which spoils a draft.
+func (f *File) changed(err error) error {
+	f.unsynced.Store(f.access != os.O_RDONLY)
+	if err != nil && f.draft != nil {
+		f.draft.failure.CompareAndSwap(nil, new(err))
+	}
+	return err
 }
 
 func syncFile(file *os.File) error {

@@ -118,14 +118,6 @@ func (d *draft) baseName() string {
 	return filepath.Base(d.path)
 }
 
-// noted returns err, which spoils a draft.
-func (f *File) noted(err error) error {
-	if err != nil && f.draft != nil {
-		f.draft.failure.CompareAndSwap(nil, new(err))
-	}
-	return err
-}
-
 // Commit closes a file from [Create] and puts it in place, whole and on the
 // storage device. If any rank's write has failed, it leaves the old file and
 // returns that error. It is collective.

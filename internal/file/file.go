@@ -30,6 +30,9 @@ type File struct {
 	traits
 	draft *draft
 
+	temporary bool        // it is deleted on closing
+	unsynced  atomic.Bool // this rank has changed it since the last sync
+
 	together, alone queue // collective operations, and independent nonblocking ones
 	aggregation
 	hints   atomic.Pointer[Hints]
@@ -77,7 +80,7 @@ func open(c *comm.Comm, name string, options Options, first func(*File) error) (
 		return nil, err
 	}
 	private.SetName(name)
-	f := &File{comm: private, name: name}
+	f := &File{comm: private, name: name, temporary: options.DeleteOnClose}
 	f.access = options.Flag & (os.O_RDONLY | os.O_WRONLY | os.O_RDWR)
 	if err := f.connect(options, first); err != nil {
 		if f.os != nil {
@@ -154,12 +157,13 @@ func (f *File) Comm() *comm.Comm { return f.comm }
 // ErrClosed is the error of using a file that has been closed.
 var ErrClosed = errclass.File.Errorf("%w", os.ErrClosed)
 
-// Close waits for pending operations and closes the file. It is collective.
-func (f *File) Close() error { return f.finishTogether(f.discard) }
+// Close waits for pending operations, puts what was written on the storage device,
+// and closes the file. It is collective.
+func (f *File) Close() error { return f.finishTogether(f.keep) }
 
 // Leave is Close for this rank alone. Once rank 0 has left, the others must not
 // call [File.AdvanceShared].
-func (f *File) Leave() error { return f.finish(func() error { return classify(f.discard()) }) }
+func (f *File) Leave() error { return f.finish(func() error { return classify(f.keep()) }) }
 
 // finishTogether closes the file with last, which each rank calls once all are done with it.
 func (f *File) finishTogether(last func() error) error {
@@ -179,6 +183,15 @@ func (f *File) finish(last func() error) (err error) {
 	f.together.run(func() { err = last() })
 	f.pointer.stop()
 	return cmp.Or(err, f.comm.Free())
+}
+
+// keep is discard, after syncing this rank's changes to a file that is to last.
+func (f *File) keep() error {
+	var err error
+	if f.unsynced.Load() && !f.temporary && f.draft == nil {
+		err = syncFile(f.os)
+	}
+	return cmp.Or(err, f.discard())
 }
 
 // discard closes this rank's descriptor, and has rank 0 remove a file that is not to last.
