@@ -61,3 +61,22 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestARemoteRankGetsItsSecretSealed(t *testing.T) {
+	secret := [SecretSize]byte([]byte("0123456789abcdefghijklmnopqrstuv"))
+	ours, launcher := net.Pipe()
+	go func() {
+		for hello, err := Read(launcher); err == nil; hello, err = Read(launcher) {
+			answer := hello.Reply(Welcome(hello.Data, true, secret, "the parent's port")).Encode()
+			if bytes.Contains(answer, secret[:8]) || bytes.Contains(answer, []byte("parent")) {
+				t.Errorf("the channel carried %q", answer)
+			}
+			_, _ = launcher.Write(answer)
+		}
+	}()
+	c, err := New(ours, func() {})
+	if err != nil || c.Secret != secret || c.Parent != "the parent's port" {
+		t.Fatalf("%+v, %v", c, err)
+	}
+	c.Close()
+}

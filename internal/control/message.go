@@ -23,7 +23,7 @@ type Tag uint16
 
 // The tags.
 const (
-	TagHello   Tag = iota + 1 // to the launcher, first; answered by the secret, then Conn.Parent
+	TagHello   Tag = iota + 1 // to the launcher, first; answered by Welcome
 	TagReply                  // the answer to the message with the same ID
 	TagRefusal                // the same, when it is an error's text
 	TagAbort                  // to the launcher: an exit code, then the cause

@@ -2,12 +2,14 @@ package tree
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net/netip"
 
 	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/seal"
 )
 
 // AgentFlag is the first argument that tells the launcher's executable to be an
@@ -22,9 +24,15 @@ const (
 
 // setup is what a new agent is told.
 type setup struct {
-	Config  Config
-	Subtree []Target // itself, then the hosts that it starts
-	Key     string   // proves both ends of a link over UDP
+	Config    Config
+	Subtree   []Target // itself, then the hosts that it starts
+	PublicKey []byte   // the parent's, if the link is to use UDP
+}
+
+// An invitation is an agent's answer if the link is to use UDP.
+type invitation struct {
+	Addresses []netip.AddrPort
+	Secret    []byte // proves both ends; sealed to the parent's key
 }
 
 // Join makes this process a node of the tree whose parent is at the other end of
@@ -52,8 +60,13 @@ func Join(in io.Reader, out io.Writer, shipped string) (*Router, error) {
 			end()
 		}()
 		var err error
-		stream, err = acceptUDP(ctx, &hello.Config.Settings, hello.Key, func(addresses []netip.AddrPort) error {
-			return oob.Write(out, oob.Message{Tag: oob.Address, Data: oob.Pack(addresses)})
+		secret := rand.Text()
+		stream, err = acceptUDP(ctx, &hello.Config.Settings, secret, func(addresses []netip.AddrPort) error {
+			sealed, err := seal.To(hello.PublicKey, []byte(secret))
+			if err != nil {
+				return err
+			}
+			return oob.Write(out, oob.Message{Tag: oob.Address, Data: oob.Pack(invitation{addresses, sealed})})
 		})
 		if err != nil {
 			end()

@@ -3,11 +3,9 @@ package tree
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"net/netip"
 	"os"
 	"os/exec"
 	"strings"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/seal"
 )
 
 const (
@@ -91,18 +90,27 @@ func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
 	if err := r.startAgent(s); err != nil {
 		return err
 	}
-	hello := setup{Config: r.config, Subtree: subtree, Key: rand.Text()}
-	if err := oob.Write(s, oob.Message{Tag: oob.Setup, Data: oob.Pack(hello)}); err != nil {
-		return err
+	greet := func(publicKey []byte) error {
+		return oob.Write(s, oob.Message{Tag: oob.Setup, Data: oob.Pack(setup{r.config, subtree, publicKey})})
 	}
 	if r.config.Settings.OOB != "udp" {
+		if err := greet(nil); err != nil {
+			return err
+		}
 		if err := s.allow(0); err != nil {
 			return err
 		}
 		return oob.Link(r.ctx, s, outbox, r.route)
 	}
-	var addresses []netip.AddrPort
-	if err := expect(s, oob.Address, &addresses); err != nil {
+	var invited invitation
+	secret, err := seal.Ask(func(publicKey []byte) ([]byte, error) {
+		err := greet(publicKey)
+		if err == nil {
+			err = expect(s, oob.Address, &invited)
+		}
+		return invited.Secret, err
+	})
+	if err != nil {
 		return err
 	}
 	ctx, end := context.WithCancelCause(r.ctx)
@@ -111,7 +119,7 @@ func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
 		<-s.exited
 		end(io.EOF)
 	}()
-	stream, err := dialUDP(ctx, addresses, hello.Key)
+	stream, err := dialUDP(ctx, invited.Addresses, string(secret))
 	if err != nil {
 		return err
 	}
