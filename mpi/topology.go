@@ -103,7 +103,8 @@ func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
 }
 
 // DistGraphCreateAdjacent returns a communicator in which this rank receives from
-// sources and sends to destinations. The ranks at both ends must name each edge.
+// sources and sends to destinations. The ranks at both ends must name each edge,
+// or else the neighbourhood collectives give [ErrTopology], as does this call under --check.
 func (c *Comm) DistGraphCreateAdjacent(sources, destinations []int) (*Comm, error) {
 	defer c.span().Leave()
 	core, err := c.core.DistGraphCreateAdjacent(&comm.DistGraph{Sources: slices.Clone(sources), Destinations: slices.Clone(destinations)})
@@ -130,6 +131,9 @@ func (c *Comm) DistGraphCreate(edges []Edge) (*Comm, error) {
 // neighbourhood collectives, or nil if c has no topology. In a grid both lists
 // hold the rank before and then the rank after, for each dimension.
 func (c *Comm) Neighbors() (sources, destinations []int) {
+	if g, ok := c.core.Topology().(*comm.DistGraph); ok {
+		return slices.Clone(g.Sources), slices.Clone(g.Destinations)
+	}
 	if n, err := c.core.Neighbors(); err == nil {
 		sources, destinations = slices.Clone(n.Sources), slices.Clone(n.Destinations)
 	}

@@ -92,3 +92,19 @@ func TestGraphs(t *testing.T) {
 		refusedAs(t, "an edge to nowhere", err, mpi.ErrRank)
 	})
 }
+
+func TestAGraphWithALooseEdgeHasNoCollectives(t *testing.T) {
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		named := tabulate(c.Rank(), func(i int) int { return i })
+		g, err := c.DistGraphCreateAdjacent(named, nil)
+		succeed(t, err)
+		if sources, _ := g.Neighbors(); !slices.Equal(sources, named) {
+			t.Errorf("the sources are %v, not %v", sources, named)
+		}
+		twin, err := g.Dup()
+		succeed(t, err, g.Barrier())
+		refusedAs(t, "NeighborAllgather", mpi.NeighborAllgather(g, make([]int, len(named)), []int{1}), mpi.ErrTopology)
+		_, err = mpi.NeighborAlltoallv[int](twin, nil, nil)
+		refusedAs(t, "NeighborAlltoallv on a duplicate", err, mpi.ErrTopology)
+	}, mpitest.Unchecked())
+}

@@ -66,7 +66,8 @@ type DistGraph struct {
 type Edge struct{ From, To, Weight int }
 
 // DistGraphCreateAdjacent returns a communicator in which this rank has the
-// given edges. It keeps g. The ranks at both ends of an edge must name it.
+// given edges. It keeps g. If only one end names some edge, the graph can be
+// queried but has no neighbourhood collectives, and the Check setting refuses it.
 func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 	if err := c.NeedIntra(); err != nil {
 		return nil, err
@@ -81,8 +82,7 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 			return nil, err
 		}
 	}
-	// An edge that only one end names would hang a later collective. Each end
-	// adds or subtracts the edge's hash, so the keys cancel if both do.
+	// Each end adds or subtracts an edge's hash, so the keys cancel if both name it.
 	balance := 0
 	for _, source := range g.Sources {
 		balance -= edgeHash(source, c.rank)
@@ -90,12 +90,12 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 	for _, dest := range g.Destinations {
 		balance += edgeHash(c.rank, dest)
 	}
+	var sum int64
 	created, err := c.divide(0, balance, func(bids []bid) (members, []bid) {
-		var sum int64
 		for _, b := range bids {
 			sum += b.key
 		}
-		if sum != 0 {
+		if sum != 0 && c.P2P.Engine().Settings().Check {
 			return members{}, nil
 		}
 		return c.members, bids
@@ -104,11 +104,16 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 		return nil, err
 	}
 	if created == nil {
-		return nil, errclass.Topology.Errorf("the ranks' sources and destinations do not match: both ends must name each edge")
+		return nil, errLooseEdge
 	}
-	created.topology = topology{g, &coll.Neighbors{Sources: g.Sources, Destinations: g.Destinations}}
+	created.topology.shape = g
+	if sum == 0 {
+		created.topology.neighbors = &coll.Neighbors{Sources: g.Sources, Destinations: g.Destinations}
+	}
 	return created, nil
 }
+
+var errLooseEdge = errclass.Topology.Errorf("the ranks' sources and destinations do not match: both ends must name each edge")
 
 func edgeHash(from, to int) int {
 	if from == engine.ProcNull || to == engine.ProcNull {

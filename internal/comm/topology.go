@@ -11,8 +11,8 @@ import (
 
 // A topology is a communicator's shape, and this rank's edges in it.
 type topology struct {
-	shape     any // nil, *Cart, *Graph or *DistGraph
-	neighbors *coll.Neighbors
+	shape     any             // nil, *Cart, *Graph or *DistGraph
+	neighbors *coll.Neighbors // nil if a collective over them would hang
 }
 
 // Topology returns a *Cart, a *Graph, a *DistGraph or nil.
@@ -34,9 +34,12 @@ func (c *Comm) Graph() (*Graph, error) { return shapeOf[Graph](c, "graph") }
 // DistGraph returns this rank's part of the communicator's distributed graph.
 func (c *Comm) DistGraph() (*DistGraph, error) { return shapeOf[DistGraph](c, "distributed graph") }
 
-// Neighbors returns this rank's edges in any topology.
+// Neighbors returns the edges that this rank's neighbourhood collectives use.
 func (c *Comm) Neighbors() (*coll.Neighbors, error) {
 	if c.topology.neighbors == nil {
+		if c.topology.shape != nil {
+			return nil, errLooseEdge
+		}
 		return nil, errclass.Topology.Errorf("the communicator has no topology")
 	}
 	return c.topology.neighbors, nil
