@@ -192,3 +192,35 @@ func TestCommunicatorsFromManyGoroutinesLeakNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAFreedCommunicatorCarriesNoMessages(t *testing.T) {
+	mpitest.Run(t, 1, func(t *testing.T, world *mpi.Comm) {
+		c, err := world.Dup()
+		succeed(t, err, c.Free())
+		buf := []int{1}
+		view, err := mpi.Strided[int](1, 1, 1).Of(buf)
+		succeed(t, err)
+		second := func(_ any, err error) error { return err }
+		third := func(_, _ any, err error) error { return err }
+		for call, err := range map[string]error{
+			"Send":       mpi.Send(c, buf, 0, 0),
+			"SendValue":  mpi.SendValue(c, 1, 0, 0),
+			"SendObject": mpi.SendObject(c, "text", 0, 0),
+			"View.Send":  view.Send(c, 0, 0),
+			"Isend":      second(mpi.Isend(c, buf, 0, 0).Wait()),
+			"Issend":     second(mpi.Issend(c, buf, 0, 0).Wait()),
+			"SendInit":   second(mpi.SendInit(c, buf, 0, 0).Wait()),
+			"Recv":       second(mpi.Recv(c, buf, 0, 0)),
+			"RecvAppend": third(mpi.RecvAppend(c, buf, 0, 0)),
+			"RecvObject": third(mpi.RecvObject[string](c, 0, 0)),
+			"Irecv":      second(mpi.Irecv(c, buf, 0, 0).Wait()),
+			"RecvInit":   second(mpi.RecvInit(c, buf, 0, 0).Wait()),
+			"Sendrecv":   second(mpi.Sendrecv(c, buf, 0, 0, buf, 0, 0)),
+			"Probe":      second(mpi.Probe[int](c, 0, 0)),
+			"Iprobe":     third(mpi.Iprobe[int](c, 0, 0)),
+			"Mprobe":     second(mpi.Mprobe[int](c, 0, 0)),
+		} {
+			refusedAs(t, call, err, mpi.ErrComm)
+		}
+	})
+}
