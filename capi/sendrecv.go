@@ -7,6 +7,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
 )
 
 // Sendrecv is MPI_Sendrecv.
@@ -19,19 +20,28 @@ func Sendrecv(send Buffer, dest, sendTag int, recv Buffer, source, recvTag int, 
 	return err
 }
 
-// Isendrecv is MPI_Isendrecv.
+// Isendrecv is MPI_Isendrecv. The receive decides whether a cancel succeeds, so
+// that a message which has been received is never reported as cancelled.
 func Isendrecv(send Buffer, dest, sendTag int, recv Buffer, source, recvTag int, c *Comm, out OutRequest) error {
 	context := c.core.P2P
 	if err := errors.Join(context.CheckDest(dest, sendTag), context.CheckSource(source, recvTag)); err != nil {
 		return err
 	}
 	process.engine.Do(func(l engine.Locked) {
-		both := l.Custom(context, nil)
 		sending := l.Isend(context, &engine.Outgoing{Data: send, Dest: dest, Tag: sendTag})
 		receiving := l.Irecv(context, &engine.Incoming{Data: recv, Source: source, Tag: recvTag})
-		l.Then(sending, func(l engine.Locked, _ *engine.Status, sendErr error) {
-			l.Then(receiving, func(l engine.Locked, status *engine.Status, err error) {
-				l.Complete(both, *status, errors.Join(err, sendErr))
+		decider := receiving
+		if source == engine.ProcNull {
+			decider = sending
+		}
+		both := l.Custom(context, func() { _ = decider.Cancel() }) // sends and receives never refuse
+		l.Then(receiving, func(l engine.Locked, received *engine.Status, err error) {
+			if err != nil && errclass.Of(err) == errclass.Cancelled {
+				_ = l.Cancel(sending)
+			}
+			status := *received
+			l.Then(sending, func(l engine.Locked, _ *engine.Status, sendErr error) {
+				l.Complete(both, status, errors.Join(err, sendErr))
 			})
 		})
 		out.Set(both)

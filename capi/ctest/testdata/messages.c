@@ -52,6 +52,37 @@ static void buffer_limit(int peer)
     CHECK(detached == room && detached_size == sizeof room);
 }
 
+static int cancels(MPI_Request *request)
+{
+    int flag;
+    MPI_Status status;
+    MPI_Cancel(request);
+    MPI_Wait(request, &status);
+    MPI_Test_cancelled(&status, &flag);
+    return flag;
+}
+
+static void cancelled_exchanges(int peer)
+{
+    static char large[1 << 24]; /* too long to leave before it is matched */
+    int value = -1, flag;
+    MPI_Request request;
+    MPI_Isendrecv(&rank, 1, MPI_INT, peer, 70, &value, 1, MPI_INT, peer, 71, WORLD, &request);
+    CHECK(cancels(&request) && value == -1);
+    MPI_Isendrecv_replace(large, sizeof large, MPI_BYTE, peer, 70, peer, 71, WORLD, &request);
+    CHECK(cancels(&request));
+    MPI_Isendrecv_replace(large, sizeof large, MPI_BYTE, peer, 70, MPI_PROC_NULL, 71, WORLD, &request);
+    CHECK(cancels(&request));
+    MPI_Barrier(WORLD);
+    MPI_Iprobe(peer, 70, WORLD, &flag, MPI_STATUS_IGNORE);
+    CHECK(!flag);
+
+    /* Once its receive is matched, an exchange goes ahead. */
+    MPI_Isendrecv(&rank, 1, MPI_INT, peer, 72, &value, 1, MPI_INT, peer, 72, WORLD, &request);
+    MPI_Sendrecv(NULL, 0, MPI_INT, peer, 73, NULL, 0, MPI_INT, peer, 73, WORLD, MPI_STATUS_IGNORE);
+    CHECK(!cancels(&request) && value == peer);
+}
+
 static void exchanges(int peer)
 {
     int value = rank, flag;
@@ -99,6 +130,7 @@ int main(void)
     start(MPI_THREAD_SINGLE);
     modes(1 - rank);
     exchanges(1 - rank);
+    cancelled_exchanges(1 - rank);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     buffer_limit(1 - rank);
     loose_types(1 - rank);
