@@ -57,6 +57,8 @@ func TestOrderedAndIndependentAccess(t *testing.T) {
 		got := make([]byte, 8)
 		succeed(t, mpi.ReadAt(f, got, 0))
 		same(t, "contents", string(got), "aab012xx")
+		succeed(t, settle(mpi.IreadAt(f, got[:2], 3)))
+		same(t, "a nonblocking read", string(got[:2]), "01")
 		refusedAs(t, "past the end", mpi.ReadAt(f, got, 1), io.ErrUnexpectedEOF)
 	})
 }

@@ -86,16 +86,10 @@ func Sendrecv[T any](c *Comm, out []T, dest int, sendTag Tag, in []T, source int
 	outgoing := engine.Outgoing{Data: sent, Dest: dest, Tag: int(sendTag)}
 	if sent.Size > 0 && sent == room {
 		outgoing.Mode = engine.Buffered
-	} else if overlap(sent, room) && dest != ProcNull && source != ProcNull {
+	} else if datatype.Overlap(sent, room) && dest != ProcNull && source != ProcNull {
 		err = errclass.Buffer.Errorf("the slices to send and to receive into overlap in part")
 	}
 	return c.sendrecv("Sendrecv", &outgoing, &engine.Incoming{Data: room, Source: source, Tag: int(recvTag)}, sizeOf[T](), err)
-}
-
-// overlap reports whether two contiguous buffers have a byte in common.
-func overlap(a, b datatype.Buffer) bool {
-	return a.Size > 0 && b.Size > 0 &&
-		uintptr(a.Base) < uintptr(b.Base)+uintptr(b.Size) && uintptr(b.Base) < uintptr(a.Base)+uintptr(a.Size)
 }
 
 // sizeOf returns the bytes that a Status counts as one T.

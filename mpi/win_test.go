@@ -131,3 +131,22 @@ func TestDirectAccessAllocatesNothing(t *testing.T) {
 		succeed(t, w.UnlockAll(), w.Free())
 	})
 }
+
+func TestWinEpochsBetweenNeighbours(t *testing.T) {
+	onWindows(t, 1, func(t *testing.T, c *mpi.Comm, w *mpi.Win[int]) {
+		next, previous := (c.Rank()+1)%c.Size(), (c.Rank()+c.Size()-1)%c.Size()
+		targets, err1 := c.Group().Include(next)
+		origins, err2 := c.Group().Include(previous)
+		succeed(t, err1, err2)
+		succeed(t, w.Post(origins), w.Start(targets), w.Put([]int{c.Rank() + 1}, next, 0), w.Complete())
+		if done, err := w.Test(); !done {
+			succeed(t, err, w.Wait())
+		}
+		same(t, "after the epoch", w.Local()[0], previous+1)
+
+		succeed(t, c.Barrier(), w.LockAll(), settle(w.Raccumulate([]int{10}, next, 0, mpi.Sum)), w.FlushAll(), c.Barrier())
+		w.Sync()
+		same(t, "after the flush", w.Local()[0], previous+11)
+		succeed(t, w.UnlockAll())
+	})
+}

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/covey-mpi/covey/test/build"
 )
 
 const rankVariable = "CHECKPOINT_TEST_RANK"
@@ -66,10 +68,9 @@ func (l launcher) run(t *testing.T, ranks int, name string, side, steps int) []b
 }
 
 func TestCheckpoints(t *testing.T) {
-	covey := launcher(filepath.Join(t.TempDir(), "covey"))
-	if output, err := exec.Command("go", "build", "-o", string(covey), "../../cmd/covey").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	built := t.TempDir()
+	check(t, build.Covey(built))
+	covey := launcher(filepath.Join(built, "covey"))
 
 	t.Run("four ranks save on a signal and three go on", func(t *testing.T) {
 		const side = 50

@@ -89,9 +89,6 @@ func (t *Team) Start(c *Call) (r engine.Request) {
 	return r
 }
 
-// StartLocked is Start for a caller that holds the engine's lock.
-func (t *Team) StartLocked(l engine.Locked, c *Call) engine.Request { return t.main.Start(l, c) }
-
 // Init returns a persistent request for a collective. Ranks must make these in
 // the same order, but may start them in any.
 func (t *Team) Init(c *Call) engine.Request {

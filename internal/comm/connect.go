@@ -3,7 +3,6 @@ package comm
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -29,7 +28,7 @@ func (c *Comm) Meet(root int, meet Rendezvous) (*Comm, error) {
 			stream.Close()
 		}
 	}()
-	return c.Bridge(root, func(own []byte) (theirs []byte, err error) {
+	return c.bridge(root, func(own []byte) (theirs []byte, err error) {
 		if stream == nil {
 			if stream, err = meet(); err != nil {
 				return nil, err
@@ -39,15 +38,10 @@ func (c *Comm) Meet(root int, meet Rendezvous) (*Comm, error) {
 	})
 }
 
-// Connect is Meet, with the group that accepts on a port. ctx limits the wait for it.
-func (c *Comm) Connect(ctx context.Context, root int, port string) (*Comm, error) {
-	return c.Meet(root, func() (net.Conn, error) { return job.Of(c.Engine()).DialPort(ctx, port) })
-}
-
 // Join returns an intercommunicator between the process of c and the one at the
 // other end of a stream. It reads no more than the other process's Join writes.
 func (c *Comm) Join(stream io.ReadWriter) (*Comm, error) {
-	return c.Bridge(0, func(own []byte) ([]byte, error) { return swapOn(stream, own) })
+	return c.bridge(0, func(own []byte) ([]byte, error) { return swapOn(stream, own) })
 }
 
 // greeting starts each message on a stream, which may lead to anything.
@@ -105,7 +99,7 @@ func (c *Comm) introduce(leader int, swap Swap) error {
 	if err != nil {
 		return err
 	}
-	message, err := c.Announce(leader, func() ([]byte, error) {
+	message, err := c.announce(leader, func() ([]byte, error) {
 		var frames []byte
 		for _, card := range cards {
 			frames = appendFrame(frames, card)

@@ -55,7 +55,7 @@ func TestCollectivesAcrossJobsOfDifferentShapes(t *testing.T) {
 					t.Fatal(err)
 				}
 				for root := range merged.Size() {
-					got, err := merged.Announce(root, func() ([]byte, error) { return []byte{byte(root)}, nil })
+					got, err := merged.announce(root, func() ([]byte, error) { return []byte{byte(root)}, nil })
 					if err != nil || int(got[0]) != root {
 						t.Fatalf("from root %d: %v, %v", root, got, err)
 					}

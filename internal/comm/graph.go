@@ -95,7 +95,7 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 		for _, b := range bids {
 			sum += b.key
 		}
-		if sum != 0 && c.P2P.Engine().Settings().Check {
+		if sum != 0 && c.Engine().Settings().Check {
 			return members{}, nil
 		}
 		return c.members, bids

@@ -19,21 +19,21 @@ type envoy struct {
 	id engine.ContextID
 }
 
-// Bridge returns an intercommunicator between c's group and another, which does
+// bridge returns an intercommunicator between c's group and another, which does
 // the same. Only the leader calls swap, and its error reaches the whole group.
-func (c *Comm) Bridge(leader int, swap Swap) (*Comm, error) {
+func (c *Comm) bridge(leader int, swap Swap) (*Comm, error) {
 	if err := cmp.Or(c.NeedIntra(), checkRank("leader", leader, c.Size())); err != nil {
 		return nil, err
 	}
 	id := c.Engine().ReserveID()
-	bridged, err := c.bridge(id, leader, swap)
+	bridged, err := c.bridgeAs(id, leader, swap)
 	if err != nil {
 		c.Engine().ReleaseID(id)
 	}
 	return bridged, err
 }
 
-func (c *Comm) bridge(id engine.ContextID, leader int, swap Swap) (*Comm, error) {
+func (c *Comm) bridgeAs(id engine.ContextID, leader int, swap Swap) (*Comm, error) {
 	e := c.Engine()
 	locals, call := roll(c.Size(), c.rank, envoy{e.Identify(e.Self()), id})
 	if err := c.Team.Run(&call); err != nil {
@@ -42,7 +42,7 @@ func (c *Comm) bridge(id engine.ContextID, leader int, swap Swap) (*Comm, error)
 		}
 		return nil, err
 	}
-	message, err := c.Announce(leader, func() ([]byte, error) { return swap(buffer(locals).Bytes()) })
+	message, err := c.announce(leader, func() ([]byte, error) { return swap(buffer(locals).Bytes()) })
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (c *Comm) bridge(id engine.ContextID, leader int, swap Swap) (*Comm, error)
 // leaders talk over peer, with the tag; on other ranks the last three arguments
 // mean nothing.
 func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
-	return c.Bridge(leader, func(own []byte) ([]byte, error) {
+	return c.bridge(leader, func(own []byte) ([]byte, error) {
 		if peer == nil {
 			return nil, errclass.Comm.Errorf("the leader has no communicator in which to reach the remote leader")
 		}
@@ -97,14 +97,14 @@ func (c *Comm) IntercommFromGroups(local *group.Group, leader int, remote *group
 		return nil, err
 	}
 	defer side.release()
-	return side.Bridge(leader, func(own []byte) ([]byte, error) {
+	return side.bridge(leader, func(own []byte) ([]byte, error) {
 		if err := checkRank("remote leader", remoteLeader, remote.Size()); err != nil {
 			return nil, err
 		}
 		e := c.Engine()
 		leaders := []group.Proc{e.Self(), remote.Proc(remoteLeader)}
 		if leaders[0] == leaders[1] {
-			return own, nil // for Bridge to refuse
+			return own, nil // for bridge to refuse
 		}
 		slices.SortFunc(leaders, func(a, b group.Proc) int { return compareIdentities(e.Identify(a), e.Identify(b)) })
 		pair := group.Of(leaders...)

@@ -88,7 +88,7 @@ func (c *Comm) MeetParent() (*Comm, error) {
 	if launcher == nil || launcher.Parent == "" {
 		return nil, nil
 	}
-	parent, err := c.Connect(context.Background(), 0, launcher.Parent)
+	parent, err := c.Meet(0, func() (net.Conn, error) { return job.Of(c.Engine()).DialPort(context.Background(), launcher.Parent) })
 	if err != nil {
 		return nil, errclass.Spawn.Errorf("cannot reach the spawning job: %w", err)
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// Unlimited is the quota of a process that has none.
-const Unlimited = math.MaxInt32
+// unlimited is the quota of a process that has none.
+const unlimited = math.MaxInt32
 
 // Usable returns how many CPUs this process can keep busy.
 func Usable() int { return min(runtime.NumCPU(), Quota()) }
@@ -25,7 +25,7 @@ func quotaIn(root fs.FS) int {
 		text, _ := fs.ReadFile(root, name) // A missing file sets no limit.
 		return string(text)
 	}
-	cpus := Unlimited
+	cpus := unlimited
 	for line := range strings.Lines(read("proc/self/cgroup")) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(fields) != 3 {
@@ -51,12 +51,12 @@ func quotaIn(root fs.FS) int {
 func ratio(text string) int {
 	fields := strings.Fields(text)
 	if len(fields) != 2 {
-		return Unlimited
+		return unlimited
 	}
 	quota, _ := strconv.Atoi(fields[0])
 	period, _ := strconv.Atoi(fields[1])
 	if quota <= 0 || period <= 0 {
-		return Unlimited
+		return unlimited
 	}
 	return (quota + period - 1) / period
 }

@@ -10,8 +10,8 @@ func TestQuota(t *testing.T) {
 		files map[string]string
 		want  int
 	}{
-		"no control groups": {nil, Unlimited},
-		"v2 without limit":  {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/cpu.max": "max 100000\n"}, Unlimited},
+		"no control groups": {nil, unlimited},
+		"v2 without limit":  {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/cpu.max": "max 100000\n"}, unlimited},
 		"v2 rounds up":      {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/cpu.max": "150000 100000\n"}, 2},
 		"v2 ancestor": {map[string]string{
 			"proc/self/cgroup": "0::/a/b\n", "sys/fs/cgroup/a/cpu.max": "300000 100000\n", "sys/fs/cgroup/a/b/cpu.max": "800000 100000\n",
@@ -23,7 +23,7 @@ func TestQuota(t *testing.T) {
 		"v1 without limit": {map[string]string{
 			"proc/self/cgroup":                   "4:cpu:/\n",
 			"sys/fs/cgroup/cpu/cpu.cfs_quota_us": "-1\n", "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000\n",
-		}, Unlimited},
+		}, unlimited},
 	} {
 		root := fstest.MapFS{}
 		for file, text := range c.files {

@@ -111,3 +111,9 @@ func copyBetweenLayouts(dst, src Buffer) int {
 	}
 	return size
 }
+
+// Overlap reports whether two contiguous buffers share a byte.
+func Overlap(a, b Buffer) bool {
+	return uintptr(a.Base) < uintptr(b.Base)+uintptr(b.Size) && uintptr(b.Base) < uintptr(a.Base)+uintptr(a.Size) &&
+		a.Size > 0 && b.Size > 0
+}

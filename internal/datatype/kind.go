@@ -2,8 +2,8 @@
 // packed form: the elements' bytes, in order, with no gaps.
 //
 // A [Buffer] is the data of one message. If it is not contiguous, it has a
-// [Type], which is MPI's type map stored as a tree of loops and lists. A
-// [Cursor] packs or unpacks any range of a Buffer's bytes.
+// [Type], which is MPI's type map stored as a tree of loops and lists.
+// [Buffer.Gather] and [Buffer.Scatter] pack and unpack any range of its bytes.
 //
 // A place in a layout is always a base pointer and an integer offset. The two
 // are added only where the sum is the address of data, so the garbage collector

@@ -76,15 +76,13 @@ func TestBoundsFollowTheTypeMap(t *testing.T) {
 func checkMoves(r *rand.Rand, typ *Type, m model, count int) string {
 	places := m.bytes(count)
 	memory, zero := arena(r, places)
-	var c Cursor
-	c.Reset(typ.Buffer(unsafe.Pointer(&memory[zero]), count))
+	b := typ.Buffer(unsafe.Pointer(&memory[zero]), count)
 	got, want := make([]byte, len(places)), make([]byte, len(places))
 	for i, at := range places {
 		want[i] = memory[zero+at]
 	}
 	for _, piece := range fragments(r, len(places)) {
-		c.Seek(piece[0])
-		c.Gather(got[piece[0]:piece[1]])
+		b.Gather(got[piece[0]:piece[1]], piece[0])
 	}
 	if !bytes.Equal(got, want) {
 		return "wrong gather"
@@ -97,8 +95,7 @@ func checkMoves(r *rand.Rand, typ *Type, m model, count int) string {
 		want[zero+at] = packed[i]
 	}
 	for _, piece := range fragments(r, len(packed)) {
-		c.Seek(piece[0])
-		if c.Scatter(packed[piece[0]:piece[1]]) != max(0, min(piece[1], len(places))-piece[0]) {
+		if b.Scatter(packed[piece[0]:piece[1]], min(piece[0], b.Size)) != max(0, min(piece[1], len(places))-piece[0]) {
 			return "scatter did not stop at capacity"
 		}
 	}
@@ -108,7 +105,7 @@ func checkMoves(r *rand.Rand, typ *Type, m model, count int) string {
 	return ""
 }
 
-func TestCursorFollowsTheTypeMap(t *testing.T) { eachType(t, checkMoves) }
+func TestPackingFollowsTheTypeMap(t *testing.T) { eachType(t, checkMoves) }
 
 func TestEveryBlockSizeAndStride(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))

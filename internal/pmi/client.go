@@ -69,11 +69,11 @@ func FromEnv() (*Client, error) {
 	if rankErr != nil || sizeErr != nil || rank < 0 || rank >= size || size > MaxSize {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank of a job", os.Getenv("PMI_RANK"), os.Getenv("PMI_SIZE"))
 	}
-	return NewClient(conn, rank, size)
+	return newClient(conn, rank, size)
 }
 
-// NewClient joins the job served at the other end of conn.
-func NewClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
+// newClient joins the job served at the other end of conn.
+func newClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 	c := &Client{Rank: rank, Size: size, conn: conn, lines: Lines(conn, MaxReply), replies: map[bool]fields{}}
 	c.arrived.L = &c.mu
 	facts, err := c.call("init", "pmi_version=1", "pmi_subversion=1")
@@ -155,14 +155,14 @@ func pieceKey(key string, i int) string {
 
 // Nodes returns the host number of each rank, from the launcher's process mapping.
 func (c *Client) Nodes() ([]int, error) {
-	mapping, err := c.Get(MappingKey)
+	mapping, err := c.Get(mappingKey)
 	if err == nil && mapping == "" {
 		err = ErrNotFound // Hydra's way to say that it has none
 	}
 	if err != nil {
 		return nil, err
 	}
-	return ParseMapping(mapping, c.Size)
+	return parseMapping(mapping, c.Size)
 }
 
 // Barrier returns when every rank has called it. Under --survive, dead ranks are left out.

@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-// MappingKey is the key under which a launcher says which ranks share a host.
-const MappingKey = "PMI_process_mapping"
+// mappingKey is the key under which a launcher says which ranks share a host.
+const mappingKey = "PMI_process_mapping"
 
 // A block gives each of nodes consecutive nodes, from first on, ranks consecutive ranks.
 type block struct{ first, nodes, ranks int }
 
-// ParseMapping returns the node of each of size ranks, given a mapping such as
+// parseMapping returns the node of each of size ranks, given a mapping such as
 // "(vector,(0,2,4),(2,1,3))". Hydra also writes "5" for "(5,1,1)", and "[...]x3"
 // for three times the same blocks. A mapping that covers too few ranks repeats.
-func ParseMapping(mapping string, size int) ([]int, error) {
+func parseMapping(mapping string, size int) ([]int, error) {
 	rest, ok := strings.CutPrefix(strings.ReplaceAll(mapping, " ", ""), "(vector")
 	r := mappingReader{rest, ok && rest != ")" && size >= 0 && size <= MaxSize}
 	var nodes []int
@@ -39,7 +39,7 @@ func ParseMapping(mapping string, size int) ([]int, error) {
 		}
 	}
 	if repeat(0, size); !r.ok {
-		return nil, fmt.Errorf("cannot read %s %.80q for %d ranks", MappingKey, mapping, size)
+		return nil, fmt.Errorf("cannot read %s %.80q for %d ranks", mappingKey, mapping, size)
 	}
 	return nodes, nil
 }
@@ -80,9 +80,9 @@ func (r *mappingReader) block() (b block) {
 	return b
 }
 
-// FormatMapping is the inverse of [ParseMapping]. Block and cyclic placements
+// formatMapping is the inverse of parseMapping. Block and cyclic placements
 // take a few bytes at any size.
-func FormatMapping(nodes []int) string {
+func formatMapping(nodes []int) string {
 	var blocks []block
 	for rest := nodes; len(rest) > 0; {
 		run := 1
@@ -97,7 +97,7 @@ func FormatMapping(nodes []int) string {
 		rest = rest[run:]
 	}
 	cyclic := format(blocks[:1])
-	if repeated, _ := ParseMapping(cyclic, len(nodes)); slices.Equal(repeated, nodes) {
+	if repeated, _ := parseMapping(cyclic, len(nodes)); slices.Equal(repeated, nodes) {
 		return cyclic
 	}
 	return format(blocks)

@@ -52,7 +52,7 @@ func connect(t *testing.T, rank, size int, replies <-chan string, handle func(st
 			}
 		}
 	}()
-	c, err := NewClient(ours, rank, size)
+	c, err := newClient(ours, rank, size)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -209,7 +209,7 @@ func TestMapping(t *testing.T) {
 		"(vector,(0,1))":           nil,
 		"":                         nil,
 	} {
-		if got, err := ParseMapping(mapping, len(want)); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := parseMapping(mapping, len(want)); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%q gave %v, %v", mapping, got, err)
 		}
 	}
@@ -219,7 +219,7 @@ func TestMapping(t *testing.T) {
 		for i := range nodes {
 			nodes[i] = random.IntN(3)
 		}
-		if got, _ := ParseMapping(FormatMapping(nodes), len(nodes)); !slices.Equal(got, nodes) {
+		if got, _ := parseMapping(formatMapping(nodes), len(nodes)); !slices.Equal(got, nodes) {
 			t.Fatalf("%v came back as %v", nodes, got)
 		}
 	}
@@ -227,7 +227,7 @@ func TestMapping(t *testing.T) {
 	for i := range cyclic {
 		cyclic[i] = i % 300
 	}
-	if got := FormatMapping(cyclic); got != "(vector,(0,300,1))" {
+	if got := formatMapping(cyclic); got != "(vector,(0,300,1))" {
 		t.Errorf("a cyclic placement is %.80s", got)
 	}
 }
@@ -236,7 +236,7 @@ func FuzzMapping(f *testing.F) {
 	f.Add("(vector,(0,1,2),(1,1,1))", uint8(5))
 	f.Add("(vector,1,[0,(2,1,2)]x2)", uint8(9))
 	f.Fuzz(func(t *testing.T, mapping string, size uint8) {
-		if nodes, err := ParseMapping(mapping, int(size)); err == nil && len(nodes) != int(size) {
+		if nodes, err := parseMapping(mapping, int(size)); err == nil && len(nodes) != int(size) {
 			t.Errorf("%d nodes for %d ranks", len(nodes), size)
 		}
 	})
@@ -259,7 +259,7 @@ func FuzzServer(f *testing.F) {
 func FuzzClient(f *testing.F) {
 	f.Add("cmd=response_to_init overlaps=1 keylen_max=9 vallen_max=9\ncmd=put_result\ncmd=get_result value=a!\ncmd=get_result value=%41\n")
 	f.Fuzz(func(t *testing.T, replies string) {
-		c, err := NewClient(struct {
+		c, err := newClient(struct {
 			io.ReadCloser
 			io.Writer
 		}{io.NopCloser(strings.NewReader(replies)), io.Discard}, 0, 1)
@@ -276,7 +276,7 @@ func FuzzClient(f *testing.F) {
 func TestOnlyWhatIsStillStoredCounts(t *testing.T) {
 	var last string
 	job := new(Server).AddJob("job", []int{0}, nil, 1, func(_ int, line string) { last = line })
-	big := strings.Repeat("x", MaxStored/3)
+	big := strings.Repeat("x", maxStored/3)
 	for _, step := range [][2]string{
 		{"cmd=put key=a value=" + big, "rc=0"},
 		{"cmd=put key=a value=" + big, "rc=0"},

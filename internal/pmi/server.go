@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// MaxStored is how many bytes of keys, values and names one rank may leave with a [Server].
-const MaxStored = 16 << 20
+// maxStored is how many bytes of keys, values and names one rank may leave with a [Server].
+const maxStored = 16 << 20
 
 // A Server is the launcher's end for any number of jobs. It does no I/O, and is
 // for one goroutine. The zero value is ready.
@@ -52,7 +52,7 @@ func (s *Server) AddJob(name string, nodes, appNums []int, universe int, reply f
 	}
 	j := &Job{
 		server: s, name: name, universe: universe, reply: reply, expected: len(nodes),
-		values: map[string]string{MappingKey: FormatMapping(nodes)},
+		values: map[string]string{mappingKey: formatMapping(nodes)},
 		ranks:  make([]member, len(nodes)),
 	}
 	for rank, appNum := range appNums {
@@ -160,7 +160,7 @@ func (j *Job) release() {
 }
 
 func (m *member) store(table map[string]string, key, value string) (result string) {
-	if m.stored+len(key)+len(value) > MaxStored {
+	if m.stored+len(key)+len(value) > maxStored {
 		return "rc=-1 msg=too_much_stored"
 	}
 	m.remove(table, key)

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/covey-mpi/covey/test/build"
 )
 
 var (
@@ -65,10 +67,10 @@ func need(t *testing.T, programs ...string) {
 }
 
 // inRoot runs build steps at the root of the module.
-func inRoot(env string, steps ...[]string) error {
+func inRoot(steps ...[]string) error {
 	for _, step := range steps {
 		cmd := exec.Command(step[0], step[1:]...)
-		cmd.Dir, cmd.Env = "../..", append(os.Environ(), env)
+		cmd.Dir, cmd.Env = "../..", append(os.Environ(), "CGO_ENABLED=1")
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %w\n%s", cmd, err, output)
 		}
@@ -76,14 +78,11 @@ func inRoot(env string, steps ...[]string) error {
 	return nil
 }
 
-var buildGo = sync.OnceValue(func() error {
-	return inRoot("CGO_ENABLED=0", []string{"go", "build", "-o", buildDir,
-		"./cmd/covey", "./examples/heat", "./test/cluster/testdata/exercise"})
-})
+var buildGo = sync.OnceValue(func() error { return build.Covey(buildDir, "../../examples/heat", "./testdata/exercise") })
 
 var buildC = sync.OnceValue(func() error {
 	prefix := filepath.Join(buildDir, "prefix")
-	return inRoot("CGO_ENABLED=1", []string{"make", "install", "PREFIX=" + prefix},
+	return inRoot([]string{"make", "install", "PREFIX=" + prefix},
 		[]string{prefix + "/bin/mpicc", "test/cluster/testdata/exercise.c", "-o", filepath.Join(buildDir, "exercise-c")})
 })
 

@@ -1,7 +1,9 @@
 package layers
 
 import (
+	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -10,19 +12,19 @@ import (
 const module = "github.com/covey-mpi/covey/"
 
 // layers lists packages from the top down; a name stands for those below it too.
-// A package of internal/ that is not listed is a leaf.
 var layers = [][]string{
-	{"cmd", "examples", "test", "bench"},
+	{"cmd", "examples", "test"},
 	{"internal/bench", "internal/launch"},
 	{"mpi", "capi"},
-	{"internal/file", "internal/rma"},
+	{"internal/file", "internal/rma", "internal/face"},
 	{"internal/comm"},
-	{"internal/job"},
-	{"internal/coll", "internal/diag", "internal/face"},
+	{"internal/job", "internal/coll"},
 	{"internal/engine"},
 	{"internal/transport"},
-	{"internal/shmem"},
-	{"internal"},
+	{"internal/shmem", "internal/diagnose", "internal/trace"},
+	{"internal/reduce", "internal/match", "internal/object", "internal/pmi", "internal/control"},
+	{"internal/datatype", "internal/group", "internal/network"},
+	{"internal/errclass", "internal/settings", "internal/cpu", "internal/place", "internal/inherit", "internal/seal"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }
@@ -71,6 +73,24 @@ func TestProgramsDependOnLittle(t *testing.T) {
 	for _, pkg := range list(t, "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "./mpi/...") {
 		if !strings.HasPrefix(pkg, "./") && !within(pkg, "golang.org/x/sys") || within(pkg, "./internal/launch") {
 			t.Errorf("a program that imports mpi gets %s", pkg)
+		}
+	}
+}
+
+func TestTheDiagramNamesEveryLayerInOrder(t *testing.T) {
+	page, err := os.ReadFile("../../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := strings.Split(strings.Split(string(page), "```\n")[1], "\n")
+	for depth, roots := range layers {
+		names, _, _ := strings.Cut(rows[min(depth, len(rows)-1)], "  ")
+		var want []string
+		for _, root := range roots {
+			want = append(want, path.Base(root))
+		}
+		if names != strings.Join(want, ", ") {
+			t.Errorf("row %d of the diagram has %q, not %q", depth+1, names, want)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package program
 import (
 	"context"
 	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/mpi"
+	"github.com/covey-mpi/covey/test/build"
 )
 
 var (
@@ -32,8 +32,8 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	covey = filepath.Join(dir, "covey")
-	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", covey, "../../cmd/covey").CombinedOutput(); err != nil {
-		panic(fmt.Sprint(err, string(out)))
+	if err := build.Covey(dir); err != nil {
+		panic(err)
 	}
 	m.Run()
 }

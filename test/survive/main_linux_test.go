@@ -3,7 +3,6 @@ package survive
 import (
 	"context"
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/mpi"
+	"github.com/covey-mpi/covey/test/build"
 )
 
 var (
@@ -40,8 +40,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(binaries)
-	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", binaries, "../../cmd/covey", "../../examples/survivor").CombinedOutput(); err != nil {
-		panic(fmt.Sprint(err, string(out)))
+	if err := build.Covey(binaries, "../../examples/survivor"); err != nil {
+		panic(err)
 	}
 	m.Run()
 }

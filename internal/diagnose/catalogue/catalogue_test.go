@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/covey-mpi/covey/test/build"
 )
 
 // patience bounds what should take seconds, on a machine that may be overloaded.
@@ -34,14 +36,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var buildGo = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-ldflags=-w", "-o", built, "./testdata/go", "../../../cmd/covey")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
-	return nil
-})
+var buildGo = sync.OnceValue(func() error { return build.Covey(built, "./testdata/go") })
 
 // goPrograms returns the launcher and the catalogue's executable.
 func goPrograms(t *testing.T) (covey, program string) {

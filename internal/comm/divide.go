@@ -1,0 +1,127 @@
+package comm
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+var errOverlap = errclass.Buffer.Errorf("dst and src partly overlap; to work in place, pass the same slice twice")
+
+// Divide describes a collective of equal blocks. On entry, the first blocks of
+// call are all that this rank sends and receives, as contiguous elements of the
+// given size. The call is in place if they are the same, or if one is this rank's
+// own block of the other.
+func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root, element int) error {
+	dst, src := &call.Recv.First, &call.Send.First
+	if kind == coll.Allreduce && dst.Size == src.Size { // the commonest call has nothing to divide
+		call.Kind, call.InPlace = kind, datatype.Overlap(*dst, *src)
+		if call.InPlace && dst.Base != src.Base {
+			return errOverlap
+		}
+		return c.Usable()
+	}
+	return c.divideAmong(call, kind, root, *dst, *src, element)
+}
+
+func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src datatype.Buffer, element int) error {
+	sends, recvs, err := c.Begin(call, kind, root)
+	if err != nil {
+		return err
+	}
+	if sends == 0 {
+		src = datatype.Buffer{}
+	}
+	if recvs == 0 {
+		dst = datatype.Buffer{}
+	}
+	if err := split(&call.Send, "src", src, sends, element); err != nil {
+		return err
+	}
+	if err := split(&call.Recv, "dst", dst, recvs, element); err != nil {
+		return err
+	}
+	if datatype.Overlap(dst, src) {
+		if !c.inPlace(call, dst, src) {
+			return errOverlap
+		}
+		call.InPlace = true
+	} else if sent, received := call.Send.Stride, call.Recv.Stride; sent != received && c.symmetric(kind, sends, recvs) {
+		return errclass.Count.Errorf("dst has length %d, but needs %d, since src has length %d",
+			dst.Size/element, sent*recvs/element, src.Size/element)
+	}
+	if kind == coll.ReduceScatterBlock {
+		call.Send.First = src
+		if call.InPlace {
+			call.Recv.First = src
+		}
+	}
+	return nil
+}
+
+// symmetric reports whether this rank's blocks must be as long going out as coming in.
+func (c *Comm) symmetric(kind coll.Kind, sends, recvs int) bool {
+	switch {
+	case sends == 0 || recvs == 0 || kind >= coll.NeighborAllgather:
+		return false
+	case c.IsInter():
+		return kind == coll.Allreduce
+	}
+	return true
+}
+
+// split divides whole into n equal blocks.
+func split(blocks *coll.Blocks, name string, whole datatype.Buffer, n, element int) error {
+	blocks.First, blocks.Stride = whole, whole.Size
+	if n > 1 && whole.Size > 0 {
+		if whole.Size%(n*element) != 0 {
+			return errclass.Count.Errorf("the %d elements of %s do not divide among %d ranks", whole.Size/element, name, n)
+		}
+		blocks.First.Size /= n
+		blocks.Stride = blocks.First.Size
+	}
+	return nil
+}
+
+// inPlace reports whether two overlapping buffers lie as a call in place needs them to.
+func (c *Comm) inPlace(call *coll.Call, dst, src datatype.Buffer) bool {
+	same := dst.Base == src.Base && dst.Size == src.Size
+	switch call.Kind {
+	case coll.Gather, coll.Allgather:
+		return same || c.isOwnBlock(src, &call.Recv)
+	case coll.Scatter:
+		return same || c.isOwnBlock(dst, &call.Send)
+	case coll.ReduceScatterBlock:
+		return same || dst.Base == src.Base && dst.Size == call.Send.Stride
+	}
+	return same
+}
+
+func (c *Comm) isOwnBlock(b datatype.Buffer, of *coll.Blocks) bool {
+	return !c.IsInter() && b.Size == of.Stride && b.Base == unsafe.Add(of.First.Base, c.rank*of.Stride)
+}
+
+// List describes an all-to-all with a buffer for each peer. It is in place if the
+// two lists are equal.
+func (c *Comm) List(call *coll.Call, kind coll.Kind, dst, src []datatype.Buffer) error {
+	sends, recvs, err := c.Begin(call, kind, 0)
+	switch {
+	case err != nil:
+		return err
+	case len(src) != sends:
+		return errclass.Count.Errorf("src has %d views for %d ranks", len(src), sends)
+	case len(dst) != recvs:
+		return errclass.Count.Errorf("dst has %d views for %d ranks", len(dst), recvs)
+	}
+	call.Send.List, call.Recv.List = src, dst
+	call.InPlace = kind == coll.Alltoallv && !c.IsInter() && slices.Equal(dst, src)
+	if call.InPlace {
+		src = nil
+	}
+	x := exchanges.Get().(*exchange)
+	defer x.recycle()
+	return x.checkApart(dst, src)
+}
