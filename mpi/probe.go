@@ -12,8 +12,8 @@ import (
 // prevents that, and [RecvAppend] needs no probe at all.
 func Probe[T any](c *Comm, source int, tag Tag) (Status, error) {
 	raw := engine.Status{Source: source, Tag: int(tag)}
-	err := c.core.Usable()
-	if err == nil {
+	_, err := datatype.ElementOf[T]()
+	if err = c.usable(err); err == nil {
 		err = c.core.P2P.Probe(source, int(tag), &raw)
 	}
 	return probed[T](c, "Probe", &raw, err)

@@ -329,12 +329,7 @@ func TestAFloodStaysWithinTheBudget(t *testing.T) {
 				}
 			}
 			r.meet()
-			eager := 0
-			for _, request := range requests {
-				if complete, _ := request.Peek(nil); complete {
-					eager++
-				}
-			}
+			eager := engine.TestSome(requests, count, func(int, *engine.Status, error) {})
 			if eager > count/100+1 {
 				r.t.Errorf("%d of %d messages were sent eagerly", eager, count)
 			}

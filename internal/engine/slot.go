@@ -233,6 +233,7 @@ func (e *Engine) recycleDetached(r *request) {
 	if e.orphanErr == nil {
 		e.orphanErr = r.unreported()
 	}
+	r.expire() // The engine may have taken a handle of its own since it was freed.
 	e.recycle(r)
 }
 
