@@ -25,19 +25,18 @@ type probe struct {
 
 func (h *host) settle() {
 	h.present, h.probes = make([]bool, h.layout.ranks), make([]probe, h.layout.ranks)
-	neighbours, cpus, quota := 0, 0, 0
+	neighbours, cpus := 0, 0
 	for i := range h.present {
 		d := deskIn(h.memory, i)
 		if h.present[i] = d.present.Load() != 0; h.present[i] {
 			neighbours++
-			quota = max(quota, int(d.quota))
 		}
 	}
 	p := at[preamble](h.memory, 0)
 	for i := range p.cpus {
 		cpus += bits.OnesCount64(p.cpus[i].Load())
 	}
-	h.crowded = neighbours > min(cpus, quota)
+	h.crowded = neighbours > min(cpus, int(p.quota.Load()))
 }
 
 func (h *host) Shares(peer group.Proc) bool {

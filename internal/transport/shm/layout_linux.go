@@ -24,6 +24,7 @@ const (
 
 type preamble struct {
 	heapEnd atomic.Int64
+	quota   atomic.Int64                // in CPUs, as the first rank finds it
 	cpus    [maxCPUs / 64]atomic.Uint64 // the union of the ranks' affinities
 }
 
@@ -31,9 +32,8 @@ type preamble struct {
 type desk struct {
 	armed   atomic.Uint32
 	present atomic.Uint32
-	quota   uint64
 	process shmem.Process
-	_       [linePair - 16 - unsafe.Sizeof(shmem.Process{})]byte
+	_       [linePair - 8 - unsafe.Sizeof(shmem.Process{})]byte
 
 	knocked atomic.Uint64 // some bit of knocks may be set
 	knocks  [MaxRanks / 64]atomic.Uint64

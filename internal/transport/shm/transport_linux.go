@@ -56,7 +56,9 @@ func Join(name string, members *group.Group, self group.Proc) (*Transport, error
 
 func (t *Transport) announce() {
 	p := at[preamble](t.memory, 0)
-	p.heapEnd.CompareAndSwap(0, int64(t.layout.size))
+	if p.heapEnd.CompareAndSwap(0, int64(t.layout.size)) {
+		p.quota.Store(int64(cpu.Quota()))
+	}
 	var affinity unix.CPUSet
 	if unix.SchedGetaffinity(0, &affinity) != nil {
 		affinity.Fill() // The host has more CPUs than a set holds.
@@ -66,7 +68,7 @@ func (t *Transport) announce() {
 	}
 	t.host = host{Transport: t, heap: shmem.NewHeap(t.file, &p.heapEnd)}
 	t.desk = deskIn(t.memory, t.self)
-	t.desk.process, t.desk.quota = shmem.Self(), uint64(cpu.Quota())
+	t.desk.process = shmem.Self()
 	t.desk.present.Store(1)
 }
 
