@@ -15,13 +15,13 @@ func Current() int {
 }
 
 // Visit moves the calling thread to the nth of the CPUs that it may use, counting
-// round if there are fewer. It is not bound there.
-func Visit(n int) {
+// round if there are fewer. It is not bound there. It reports whether it moved.
+func Visit(n int) bool {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var allowed, one unix.CPUSet
 	if unix.SchedGetaffinity(0, &allowed) != nil {
-		return
+		return false
 	}
 	target := -1
 	for n %= allowed.Count(); n >= 0; {
@@ -29,7 +29,9 @@ func Visit(n int) {
 			n--
 		}
 	}
-	if one.Set(target); target != Current() && unix.SchedSetaffinity(0, &one) == nil {
-		_ = unix.SchedSetaffinity(0, &allowed) // It was allowed a moment ago.
+	if one.Set(target); target == Current() || unix.SchedSetaffinity(0, &one) != nil {
+		return false
 	}
+	_ = unix.SchedSetaffinity(0, &allowed) // It was allowed a moment ago.
+	return true
 }

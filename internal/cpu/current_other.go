@@ -6,4 +6,4 @@ package cpu
 func Current() int { return -1 }
 
 // Visit would move the calling thread to a CPU. Here it does nothing.
-func Visit(int) {}
+func Visit(int) bool { return false }

@@ -13,13 +13,16 @@ import (
 // slice, whereas a sleeper is let in as soon as it is woken. So once yields take
 // that long, pollers sleep instead for a while.
 //
-// And ranks that outnumber the CPUs stay spread unevenly, since they all look busy.
-// So those that do little but yield go back to their own CPUs now and then.
+// And ranks that yield to each other all look busy, so they stay spread unevenly, or
+// together on one CPU long after another has come free. So those that do little but
+// switch go back to their own CPUs now and then.
 type Yielder struct {
 	rivalUntil, rivalPeriod, rivalSeen time.Duration
 
-	yields  int
-	counted time.Duration // when yields was last zero
+	switches int
+	counted  time.Duration // when switches was last zero
+
+	nextVisit, visitPeriod time.Duration
 }
 
 const (
@@ -27,7 +30,7 @@ const (
 	shortestPeriod = 4 * time.Millisecond
 	longestPeriod  = 250 * time.Millisecond
 
-	yieldsPerLook = 64
+	switchesPerLook = 32
 )
 
 // Yield needs no lock. It reports false, and does nothing, if the caller would do
@@ -46,13 +49,27 @@ func (y *Yielder) observe(e *Engine, start, end time.Duration) {
 	if end-start >= timeSlice {
 		y.suspectRival(start, end)
 	}
-	if y.yields++; y.yields < yieldsPerLook {
+	if end-start < switchTime && !e.crowded {
+		y.switches, y.counted = 0, end
+	} else if y.switches++; y.switches == switchesPerLook {
+		if !e.config.InProcess && end-y.counted < switchesPerLook*timeSlice/2 {
+			y.goHome(e, end)
+		}
+		y.switches, y.counted = 0, end
+	}
+}
+
+func (y *Yielder) goHome(e *Engine, now time.Duration) {
+	if now < y.nextVisit {
 		return
 	}
-	if e.crowded && !e.config.InProcess && end-y.counted < yieldsPerLook*timeSlice/2 && y.rivalPeriod < longestPeriod {
-		cpu.Visit(e.seat())
+	// If it keeps being moved away, the kernel has a reason, so it tries less often.
+	if moved := cpu.Visit(e.seat()); moved && now < y.nextVisit+shortestPeriod+y.visitPeriod {
+		y.visitPeriod = min(max(2*y.visitPeriod, timeSlice), longestPeriod/4)
+	} else {
+		y.visitPeriod = 0
 	}
-	y.yields, y.counted = 0, end
+	y.nextVisit = now + max(y.visitPeriod, timeSlice)
 }
 
 func (y *Yielder) suspectRival(start, end time.Duration) {
