@@ -23,6 +23,9 @@ func sizeOf[T any]() int {
 func operands[T any](dst, left, right []byte) (d, l, r []T) {
 	var element T
 	n := uintptr(len(dst)) / max(unsafe.Sizeof(element), 1)
+	if n == 0 { // An empty tail may point too near the end of its memory to hold a T.
+		return nil, nil, nil
+	}
 	_, _ = left[len(dst):], right[len(dst):]
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(dst))), n),
 		unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(left))), n),

@@ -59,6 +59,9 @@ func need(t *testing.T, programs ...string) {
 	if testing.Short() {
 		t.Skip("hosts take seconds to make")
 	}
+	if os.Getenv("COVEY_TEST_CLUSTER") == "later" {
+		t.Skip("the caller runs these tests by themselves")
+	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			skip(t, "%s is not installed", program)
