@@ -29,6 +29,8 @@ const (
 	// A yield to goroutines wakes an idle thread, so it is the rarer kind.
 	yieldsPerGosched = 128
 
+	companyWaits, companyYields = 1024, 64
+
 	briefSpins    = 200
 	testsPerYield = 256
 	testsPerNudge = 1024
@@ -36,10 +38,10 @@ const (
 
 // patience measures how long a poller has found nothing.
 type patience struct {
-	spins, yields int
-	moves         int // the polls that found something, which outlast a renewal
-	since         time.Duration
-	nudged        bool
+	spins, yields, courtesies int
+	moves                     int // the polls that found something, which outlast a renewal
+	since                     time.Duration
+	nudged                    bool
 }
 
 var epoch = time.Now()
@@ -65,6 +67,12 @@ func (e *Engine) remind() {
 // idle passes a little time after a futile poll, and reports whether it is
 // still worth polling. It may unlock the engine meanwhile.
 func (e *Engine) idle(p *patience) bool {
+	if e.waiting.company > 0 && p.courtesies < companyYields {
+		// Another goroutine, which the peer may be waiting for, is likely to need this thread.
+		p.courtesies++
+		e.yield(true)
+		return true
+	}
 	if p.spins++; p.yields == 0 && p.spins%spinsPerClock != 0 && !e.sharesCPU {
 		cpu.Pause()
 		return true
@@ -105,7 +113,7 @@ const burstLength, burstPauses = 16, 40
 // cache line just before it is written, so that every send waits for one.
 func (e *Engine) fallBehind() {
 	e.waiting.caughtUp = false
-	for i := 0; i < burstPauses && !e.sharesCPU; i++ {
+	for i := 0; i < burstPauses && !e.sharesCPU && e.waiting.company == 0; i++ {
 		cpu.Pause()
 	}
 }

@@ -74,7 +74,7 @@ func (e *Engine) recvAtOnce(c *Context, m *Incoming, status *Status) bool {
 	}
 	e.disarm()
 	tries := peekTries
-	if e.sharesCPU {
+	if e.sharesCPU || e.waiting.company > 0 {
 		tries = 1
 	}
 	h, payload := p.peeker.Peek(tries)

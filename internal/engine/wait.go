@@ -24,6 +24,8 @@ type waiting struct {
 	free       *waiter
 	wokeOther  bool
 	caughtUp   bool // with a burst of messages, during this call
+	// company is positive for some waits after two goroutines have waited at once.
+	company int
 	// futile counts the tests in a row that found nothing.
 	futile int
 	peeks  uint
@@ -82,6 +84,11 @@ func (e *Engine) notifyWaiters(r *request) {
 // The newest waiter takes over the polling, so a goroutine that waits for a
 // rare message does not stand between a busy one and its messages.
 func (e *Engine) wait(w *waiter, expired <-chan struct{}) bool {
+	if e.waiting.poller != nil {
+		e.waiting.company = companyWaits
+	} else if e.waiting.company > 0 {
+		e.waiting.company--
+	}
 	for first := true; w.need > 0; first = false {
 		if expired != nil && isClosed(expired) {
 			return false
