@@ -2,6 +2,7 @@
 package cpu
 
 import (
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -16,6 +17,14 @@ const unlimited = math.MaxInt32
 
 // Usable returns how many CPUs this process can keep busy.
 func Usable() int { return min(runtime.NumCPU(), Quota()) }
+
+// Runnable returns how many threads of the whole host want a CPU now, or 0 if unknown.
+func Runnable() (threads int) {
+	text, _ := os.ReadFile("/proc/loadavg")
+	var average float64
+	_, _ = fmt.Sscanf(string(text), "%f %f %f %d/", &average, &average, &average, &threads)
+	return threads
+}
 
 // Quota returns the number of CPUs, rounded up, that control groups allow.
 func Quota() int { return quotaIn(os.DirFS("/")) }

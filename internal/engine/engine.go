@@ -97,7 +97,7 @@ type Engine struct {
 	sharesCPU bool
 	switches  int // the yields in a row that let another thread run
 	yielder   Yielder
-	seat      func() int // among the ranks of this host
+	seating   func() seating
 
 	watch   watch
 	auditor auditor
@@ -114,7 +114,7 @@ func New(config Config) *Engine {
 		lastID:    SelfID,
 		budget:    newBudget(config.Settings.EagerBudget, config.Size),
 	}
-	e.seat = sync.OnceValue(e.findSeat)
+	e.seating = sync.OnceValue(e.findSeating)
 	e.background.init()
 	for _, t := range config.Transports {
 		e.attach(t)

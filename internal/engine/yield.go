@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/group"
 )
 
 // A Yielder offers one goroutine's CPU to other ranks, and mends the two ways in
@@ -46,7 +47,7 @@ func (y *Yielder) Yield(e *Engine) bool {
 }
 
 func (y *Yielder) observe(e *Engine, start, end time.Duration) {
-	if end-start >= timeSlice {
+	if end-start >= timeSlice && e.mayHaveRival() {
 		y.suspectRival(start, end)
 	}
 	if end-start < switchTime && !e.crowded {
@@ -64,7 +65,7 @@ func (y *Yielder) goHome(e *Engine, now time.Duration) {
 		return
 	}
 	// If it keeps being moved away, the kernel has a reason, so it tries less often.
-	if moved := cpu.Visit(e.seat()); moved && now < y.nextVisit+shortestPeriod+y.visitPeriod {
+	if moved := cpu.Visit(e.seating().seat); moved && now < y.nextVisit+shortestPeriod+y.visitPeriod {
 		y.visitPeriod = min(max(2*y.visitPeriod, timeSlice), longestPeriod/4)
 	} else {
 		y.visitPeriod = 0
@@ -83,11 +84,31 @@ func (y *Yielder) suspectRival(start, end time.Duration) {
 	y.rivalSeen = end
 }
 
-func (e *Engine) findSeat() (seat int) {
-	for proc := range e.Self() {
+// sleepersMax is the most ranks for which sleeping beats a lost time slice: in a
+// collective, each may be woken by every other.
+const sleepersMax = 8
+
+// mayHaveRival reports whether a long yield may have gone to a stranger. Among
+// crowded ranks it usually went to one of them, and yielding remains the best.
+func (e *Engine) mayHaveRival() bool {
+	if !e.crowded || e.config.InProcess {
+		return true
+	}
+	ranks := e.seating().ranks
+	return ranks <= sleepersMax && cpu.Runnable() > ranks
+}
+
+// A seating is this rank's place among the ranks of its host.
+type seating struct{ seat, ranks int }
+
+func (e *Engine) findSeating() (s seating) {
+	for proc := range group.Proc(e.Size()) {
+		if proc == e.Self() {
+			s.seat = s.ranks
+		}
 		if e.Node(proc) == e.Node(e.Self()) {
-			seat++
+			s.ranks++
 		}
 	}
-	return seat
+	return s
 }
