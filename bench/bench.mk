@@ -10,7 +10,7 @@ ROUNDS ?= 5
 SOURCE ?= yardstick
 BENCH_DIR := $(CURDIR)/build/bench
 BENCH_LAUNCH := -n $(RANKS) $(if $(TCP),--tcp --plaintext)
-COMPARE := $(if $(ALLOC),YARDSTICK_ALLOC_MEM=1) bench/compare --rounds $(ROUNDS) -n $(RANKS) $(if $(TCP),--tcp)
+COMPARE := $(if $(ALLOC),YARDSTICK_ALLOC_MEM=1) bench/compare --by-cache --rounds $(ROUNDS) -n $(RANKS) $(if $(TCP),--tcp)
 GO_CANDIDATE := --candidate '"$(BENCH_DIR)/bin/covey" bench $(BENCH_LAUNCH) $(if $(ALLOC),--alloc)'
 C_CANDIDATE := --source bench/$(SOURCE).c --candidate '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENCH_DIR)/$(SOURCE)"'
 

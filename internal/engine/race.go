@@ -49,9 +49,6 @@ func (e *Engine) prefersKernel(r *request) bool {
 	if r.length < kernelMin {
 		return false
 	}
-	if e.sharesCPU { // A stream would switch between the two ranks again and again.
-		return true
-	}
 	c := &e.race
 	class, alone := c.class(r.length), c.last.ready()
 	kernel := class.kernel.cost() > 0 && class.kernel.cost()*kernelMargin < class.stream.cost()
