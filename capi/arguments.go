@@ -7,11 +7,14 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// A Param is the position of a parameter, perhaps marked [Wide].
+// A Param is the position of a parameter, with marks that tell of its C type.
 type Param uint8
 
-// Wide marks a pointer to integers of 8 bytes, not 4.
-const Wide Param = 0x80
+// The marks of a Param.
+const (
+	Wide  Param = 0x80 // a pointer to integers of 8 bytes, not 4
+	Array Param = 0x40 // declared with brackets
+)
 
 func (p Param) position() int { return int(p & 15) }
 
@@ -22,6 +25,14 @@ type paramError struct {
 }
 
 func (e paramError) Unwrap() error { return e.error }
+
+// about marks err, which may be nil, as one about a parameter.
+func about(p Param, err error) error {
+	if err == nil {
+		return nil
+	}
+	return paramError{p, err}
+}
 
 // errNull is the error for a pointer that should have been real.
 var errNull = errclass.Arg.Errorf("null pointer")

@@ -15,17 +15,23 @@ import (
 // cells stand in for C's memory, so they must not move: a count, a displacement, and two buffers.
 var cells = [4]int32{1, 0, 7, 0}
 
-func TestBlockingVFormsAllocateNothing(t *testing.T) {
-	ints := func(i int) Ints { return Ints{array{Address: addressOf(cells[i:])}} }
-	side := func(i int) VBlocks {
-		return VBlocks{Blocks: Blocks{address: addressOf(cells[i:]), typed: abi.MPI_INT}, counts: ints(0), displacements: ints(1)}
-	}
+func TestBlockingCollectivesAllocateNothing(t *testing.T) {
+	cell := func(i int) int { return int(addressOf(cells[i:])) }
+	call := Call{Frame: &Frame{arguments: &[16]int{cell(2), cell(3), cell(0), cell(1), abi.MPI_INT, abi.MPI_SUM, 1}}}
 	jobtest.Run(t, jobtest.Shared.Start(t, 1, settings.Default()), func(e *engine.Engine) {
-		c := &Comm{core: comm.World(e)}
-		var err error
-		allocations := testing.AllocsPerRun(100, func() { err = Alltoallv(side(2), side(3), c) })
-		if allocations != 0 || err != nil || cells[3] != 7 {
-			t.Errorf("Alltoallv allocated %v times, delivered %d and returned %v", allocations, cells[3], err)
+		c, r, o := &Comm{core: comm.World(e)}, call.AsReduction(0, 1), call.AsOperation(4, 5)
+		for name, collective := range map[string]func() error{
+			"Allgather":     func() error { return Allgather(call.AsBlocks(0, 6, 4), call.AsBlocks(1, 6, 4), c, Form{}) },
+			"Alltoallv":     func() error { return Alltoallv(call.AsVBlocks(0, 2, 3, 4), call.AsVBlocks(1, 2, 3, 4), c, Form{}) },
+			"Allreduce":     func() error { return Allreduce(r, 1, o, c, Form{}) },
+			"ReduceScatter": func() error { return ReduceScatter(r, call.AsInts(2), o, c, Form{}) },
+		} {
+			var err error
+			cells[3] = 0
+			allocations := testing.AllocsPerRun(100, func() { err = collective() })
+			if allocations != 0 || err != nil || cells[3] != 7 {
+				t.Errorf("%s allocated %v times, delivered %d and returned %v", name, allocations, cells[3], err)
+			}
 		}
 	})
 }

@@ -14,6 +14,7 @@ type Comm struct {
 	Object
 	core  *comm.Comm
 	hints Info
+	lists lists
 
 	buffer        attachment  // for buffered sends
 	sessionBuffer *attachment // that of its session, if it has one
@@ -23,10 +24,11 @@ var comms = table[Comm]{kind: commKind, noun: "communicator", class: errclass.Co
 
 // AsComm decodes a communicator.
 func (c *Call) AsComm(p Param) *Comm {
-	found := comms.decode(c, p)
-	if found != nil {
-		c.blame(&found.Object)
+	found := comms.find(c.AsHandle(p))
+	if found == nil {
+		return comms.decode(c, p) // which says why
 	}
+	c.blame(&found.Object)
 	return found
 }
 

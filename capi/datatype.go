@@ -30,7 +30,6 @@ var datatypes = table[Datatype]{kind: datatypeKind, noun: "datatype", class: err
 // AsDatatype decodes a datatype. Inlined in the glue, it would move the Call to the heap.
 //
 //go:noinline
-//go:noinline
 func (c *Call) AsDatatype(p Param) *Datatype { return datatypes.decode(c, p) }
 
 // permanent reports whether t is predefined, by name or by Fortran precision.
@@ -68,7 +67,7 @@ type Buffer = datatype.Buffer
 // AsBuffer decodes a buffer.
 func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	a, n, t := c.AsAddress(address), c.AsInt(count), datatypes.find(c.AsHandle(handle))
-	if t != nil && a.real() && uint(n|t.layout.Size()) <= math.MaxInt32 && t.layout.Dense() && t.committed.Load() && !process.checking {
+	if t != nil && t.plain(a, n) {
 		return untyped(t.layout.Buffer(a.pointer(), n))
 	}
 	if n == 0 && c.AsHandle(handle) == abi.MPI_DATATYPE_NULL {
@@ -90,6 +89,11 @@ func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	return b
 }
 
+// plain reports whether count elements of t at a are one run of bytes that needs no more checks.
+func (t *Datatype) plain(a Address, count int) bool {
+	return a.real() && uint(count|t.layout.Size()) <= math.MaxInt32 && t.layout.Dense() && t.committed.Load() && !process.checking
+}
+
 // bufferOf keeps the types of the elements only in check mode, since working C
 // programs are loose about them.
 func bufferOf(layout *datatype.Type, base Address, count int) Buffer {
@@ -107,6 +111,13 @@ func untyped(b Buffer) Buffer {
 // buffer returns count elements of t, a displacement in bytes after an address.
 // Its Base is a real address, also for MPI_BOTTOM.
 func (t *Datatype) buffer(address Address, displacement, count int) (Buffer, error) {
+	if t.plain(address, count) && displacement >= 0 {
+		return untyped(t.layout.Buffer((address + Address(displacement)).pointer(), count)), nil
+	}
+	return t.checkedBuffer(address, displacement, count)
+}
+
+func (t *Datatype) checkedBuffer(address Address, displacement, count int) (Buffer, error) {
 	if err := t.usable(); err != nil {
 		return Buffer{}, err
 	}

@@ -41,12 +41,16 @@
 //	Ints, Handles  an array, checked once its length is known
 //	Large          no parameter: whether the large-count form was called
 //
-// Any method (*Call).AsX(Param...) adds the type that it returns to this list.
+// Any method (*Call).AsX(Param...) adds the type X, or *X, to this list.
 //
 // In the table, "int|Count" is a type that widens in the large-count form,
 // "large" gives such a form to a procedure in which nothing widens, "anytime"
 // allows calls outside MPI_Init and MPI_Finalize, and "type" marks a callback's
 // type. A name may start with MPIX_. Procedures written in C are in shell/local.h.
+//
+// The flags "nonblocking", "persistent" and "split" give a line the procedures
+// such as MPI_Ibcast, MPI_Bcast_init and MPI_File_read_all_begin. One function
+// serves them all, and its last parameter, a [Form] or [FileForm], tells them apart.
 //
 // # Addresses
 //

@@ -2,39 +2,48 @@ package capi
 
 import "github.com/covey-mpi/covey/internal/file"
 
-// FileReadAt is MPI_File_read_at.
-func FileReadAt(f *File, offset int, data FileData, status OutStatus) error {
-	return f.access(file.Read, false, explicit, offset, data).run(status)
+// A FileForm says which procedure of a file access was called, and takes the
+// parameter that this one ends with.
+type FileForm struct {
+	status OutStatus
+	out    OutRequest // null unless the form is nonblocking
+	split  bool
 }
 
-// FileIreadAt is MPI_File_iread_at.
-func FileIreadAt(f *File, offset int, data FileData, out OutRequest) error {
-	return f.access(file.Read, false, explicit, offset, data).start(out)
+// AsFileForm decodes the form of MPI_File_read_all and its like.
+func (c *Call) AsFileForm(status Param) FileForm { return FileForm{status: c.AsOutStatus(status)} }
+
+// AsFileFormNonblocking decodes the form of MPI_File_iread_all and its like.
+func (c *Call) AsFileFormNonblocking(request Param) FileForm {
+	return FileForm{out: c.AsOutRequest(request)}
+}
+
+// AsFileFormSplit decodes the form of MPI_File_read_all_begin and its like.
+func (c *Call) AsFileFormSplit() FileForm { return FileForm{split: true} }
+
+func (f *File) transfer(way file.Direction, collective bool, place placing, offset int, data FileData, form FileForm) error {
+	switch {
+	case form.split:
+		return f.begin(way, place, offset, data)
+	case form.out.address != 0:
+		return f.access(way, collective, place, offset, data).start(form.out)
+	}
+	return f.access(way, collective, place, offset, data).run(form.status)
+}
+
+// FileReadAt is MPI_File_read_at.
+func FileReadAt(f *File, offset int, data FileData, form FileForm) error {
+	return f.transfer(file.Read, false, explicit, offset, data, form)
 }
 
 // FileWriteAt is MPI_File_write_at.
-func FileWriteAt(f *File, offset int, data FileData, status OutStatus) error {
-	return f.access(file.Write, false, explicit, offset, data).run(status)
-}
-
-// FileIwriteAt is MPI_File_iwrite_at.
-func FileIwriteAt(f *File, offset int, data FileData, out OutRequest) error {
-	return f.access(file.Write, false, explicit, offset, data).start(out)
+func FileWriteAt(f *File, offset int, data FileData, form FileForm) error {
+	return f.transfer(file.Write, false, explicit, offset, data, form)
 }
 
 // FileReadAtAll is MPI_File_read_at_all.
-func FileReadAtAll(f *File, offset int, data FileData, status OutStatus) error {
-	return f.access(file.Read, true, explicit, offset, data).run(status)
-}
-
-// FileIreadAtAll is MPI_File_iread_at_all.
-func FileIreadAtAll(f *File, offset int, data FileData, out OutRequest) error {
-	return f.access(file.Read, true, explicit, offset, data).start(out)
-}
-
-// FileReadAtAllBegin is MPI_File_read_at_all_begin.
-func FileReadAtAllBegin(f *File, offset int, data FileData) error {
-	return f.begin(file.Read, explicit, offset, data)
+func FileReadAtAll(f *File, offset int, data FileData, form FileForm) error {
+	return f.transfer(file.Read, true, explicit, offset, data, form)
 }
 
 // FileReadAtAllEnd is MPI_File_read_at_all_end.
@@ -43,18 +52,8 @@ func FileReadAtAllEnd(f *File, _ Address, status OutStatus) error {
 }
 
 // FileWriteAtAll is MPI_File_write_at_all.
-func FileWriteAtAll(f *File, offset int, data FileData, status OutStatus) error {
-	return f.access(file.Write, true, explicit, offset, data).run(status)
-}
-
-// FileIwriteAtAll is MPI_File_iwrite_at_all.
-func FileIwriteAtAll(f *File, offset int, data FileData, out OutRequest) error {
-	return f.access(file.Write, true, explicit, offset, data).start(out)
-}
-
-// FileWriteAtAllBegin is MPI_File_write_at_all_begin.
-func FileWriteAtAllBegin(f *File, offset int, data FileData) error {
-	return f.begin(file.Write, explicit, offset, data)
+func FileWriteAtAll(f *File, offset int, data FileData, form FileForm) error {
+	return f.transfer(file.Write, true, explicit, offset, data, form)
 }
 
 // FileWriteAtAllEnd is MPI_File_write_at_all_end.
@@ -63,38 +62,18 @@ func FileWriteAtAllEnd(f *File, _ Address, status OutStatus) error {
 }
 
 // FileRead is MPI_File_read.
-func FileRead(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Read, false, individual, 0, data).run(status)
-}
-
-// FileIread is MPI_File_iread.
-func FileIread(f *File, data FileData, out OutRequest) error {
-	return f.access(file.Read, false, individual, 0, data).start(out)
+func FileRead(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Read, false, individual, 0, data, form)
 }
 
 // FileWrite is MPI_File_write.
-func FileWrite(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Write, false, individual, 0, data).run(status)
-}
-
-// FileIwrite is MPI_File_iwrite.
-func FileIwrite(f *File, data FileData, out OutRequest) error {
-	return f.access(file.Write, false, individual, 0, data).start(out)
+func FileWrite(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Write, false, individual, 0, data, form)
 }
 
 // FileReadAll is MPI_File_read_all.
-func FileReadAll(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Read, true, individual, 0, data).run(status)
-}
-
-// FileIreadAll is MPI_File_iread_all.
-func FileIreadAll(f *File, data FileData, out OutRequest) error {
-	return f.access(file.Read, true, individual, 0, data).start(out)
-}
-
-// FileReadAllBegin is MPI_File_read_all_begin.
-func FileReadAllBegin(f *File, data FileData) error {
-	return f.begin(file.Read, individual, 0, data)
+func FileReadAll(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Read, true, individual, 0, data, form)
 }
 
 // FileReadAllEnd is MPI_File_read_all_end.
@@ -103,18 +82,8 @@ func FileReadAllEnd(f *File, _ Address, status OutStatus) error {
 }
 
 // FileWriteAll is MPI_File_write_all.
-func FileWriteAll(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Write, true, individual, 0, data).run(status)
-}
-
-// FileIwriteAll is MPI_File_iwrite_all.
-func FileIwriteAll(f *File, data FileData, out OutRequest) error {
-	return f.access(file.Write, true, individual, 0, data).start(out)
-}
-
-// FileWriteAllBegin is MPI_File_write_all_begin.
-func FileWriteAllBegin(f *File, data FileData) error {
-	return f.begin(file.Write, individual, 0, data)
+func FileWriteAll(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Write, true, individual, 0, data, form)
 }
 
 // FileWriteAllEnd is MPI_File_write_all_end.
@@ -123,33 +92,18 @@ func FileWriteAllEnd(f *File, _ Address, status OutStatus) error {
 }
 
 // FileReadShared is MPI_File_read_shared.
-func FileReadShared(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Read, false, sharedPointer, 0, data).run(status)
-}
-
-// FileIreadShared is MPI_File_iread_shared.
-func FileIreadShared(f *File, data FileData, out OutRequest) error {
-	return f.access(file.Read, false, sharedPointer, 0, data).start(out)
+func FileReadShared(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Read, false, sharedPointer, 0, data, form)
 }
 
 // FileWriteShared is MPI_File_write_shared.
-func FileWriteShared(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Write, false, sharedPointer, 0, data).run(status)
-}
-
-// FileIwriteShared is MPI_File_iwrite_shared.
-func FileIwriteShared(f *File, data FileData, out OutRequest) error {
-	return f.access(file.Write, false, sharedPointer, 0, data).start(out)
+func FileWriteShared(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Write, false, sharedPointer, 0, data, form)
 }
 
 // FileReadOrdered is MPI_File_read_ordered.
-func FileReadOrdered(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Read, true, rankOrder, 0, data).run(status)
-}
-
-// FileReadOrderedBegin is MPI_File_read_ordered_begin.
-func FileReadOrderedBegin(f *File, data FileData) error {
-	return f.begin(file.Read, rankOrder, 0, data)
+func FileReadOrdered(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Read, true, rankOrder, 0, data, form)
 }
 
 // FileReadOrderedEnd is MPI_File_read_ordered_end.
@@ -158,13 +112,8 @@ func FileReadOrderedEnd(f *File, _ Address, status OutStatus) error {
 }
 
 // FileWriteOrdered is MPI_File_write_ordered.
-func FileWriteOrdered(f *File, data FileData, status OutStatus) error {
-	return f.access(file.Write, true, rankOrder, 0, data).run(status)
-}
-
-// FileWriteOrderedBegin is MPI_File_write_ordered_begin.
-func FileWriteOrderedBegin(f *File, data FileData) error {
-	return f.begin(file.Write, rankOrder, 0, data)
+func FileWriteOrdered(f *File, data FileData, form FileForm) error {
+	return f.transfer(file.Write, true, rankOrder, 0, data, form)
 }
 
 // FileWriteOrderedEnd is MPI_File_write_ordered_end.

@@ -48,6 +48,7 @@ type table[T any] struct {
 	class errclass.Class // of the error for a bad handle
 	null  Handle
 
+	named [256]atomic.Pointer[T] // the predefined ones, whose handles follow null
 	slots atomic.Pointer[[]atomic.Pointer[entry[T]]]
 	mu    sync.Mutex
 	used  Handle   // indexes handed out so far, past firstIndex
@@ -61,6 +62,9 @@ type entry[T any] struct {
 
 // find returns the object of h, or nil.
 func (t *table[T]) find(h Handle) *T {
+	if h-t.null < Handle(len(t.named)) {
+		return t.named[h-t.null].Load()
+	}
 	if slots := t.slots.Load(); slots != nil && int(h&indexMask) < len(*slots) {
 		if e := (*slots)[h&indexMask].Load(); e != nil && e.handle == h {
 			return e.object
@@ -114,12 +118,8 @@ func (t *table[T]) add(object *T) Handle {
 	return h
 }
 
-// define gives object a predefined handle.
-func (t *table[T]) define(h Handle, object *T) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.store(h, object)
-}
+// define gives object a predefined handle, or takes that back if object is nil.
+func (t *table[T]) define(h Handle, object *T) { t.named[h-t.null].Store(object) }
 
 func (t *table[T]) store(h Handle, object *T) {
 	slots := t.slots.Load()
@@ -136,7 +136,7 @@ func (t *table[T]) store(h Handle, object *T) {
 	(*slots)[h&indexMask].Store(&entry[T]{h, object})
 }
 
-// remove makes h invalid. Go keeps the object for whatever still uses it.
+// remove makes h, which is not predefined, invalid. Go keeps the object for whatever still uses it.
 func (t *table[T]) remove(h Handle) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -144,9 +144,7 @@ func (t *table[T]) remove(h Handle) {
 		return
 	}
 	(*t.slots.Load())[h&indexMask].Store(nil)
-	if !h.predefined() {
-		t.spare = append(t.spare, h&^generationMask|(h+1<<indexBits)&generationMask)
-	}
+	t.spare = append(t.spare, h&^generationMask|(h+1<<indexBits)&generationMask)
 }
 
 func (h Handle) predefined() bool { return h < firstIndex }

@@ -225,8 +225,8 @@ func Finalize() error {
 	}
 	shared.worldSize.Store(0)
 	shared.finalized.Store(1)
-	comms.remove(abi.MPI_COMM_WORLD)
-	comms.remove(abi.MPI_COMM_SELF)
+	comms.define(abi.MPI_COMM_WORLD, nil)
+	comms.define(abi.MPI_COMM_SELF, nil)
 	users.Add(-1)
 	return nil
 }

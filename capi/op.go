@@ -59,7 +59,6 @@ func defineWideOps() {
 // AsOp decodes an operation. Inlined in the glue, it would move the Call to the heap.
 //
 //go:noinline
-//go:noinline
 func (c *Call) AsOp(p Param) *Op { return ops.decode(c, p) }
 
 // on returns o for a reduction of elements of t, in their packed form.

@@ -40,6 +40,25 @@ func TestALineGivesBothForms(t *testing.T) {
 	}
 }
 
+func TestALineGivesTheFormsThatItsFlagsAskFor(t *testing.T) {
+	for line, want := range map[string][]string{
+		"Neighbor_scan(int|Count n) nonblocking persistent": {
+			"int MPI_Ineighbor_scan(int n, MPI_Request *request)",
+			"int MPI_Neighbor_scan_init_c(MPI_Count n, MPI_Info info, MPI_Request *request)",
+		},
+		"File_read(File fh, Status *status) nonblocking split": {
+			"int MPI_File_iread(MPI_File fh, MPI_Request *request)",
+			"int MPI_File_read_begin(MPI_File fh)",
+		},
+	} {
+		forms, err := parseLine(line)
+		got := mapped(forms, func(p *procedure) string { return p.prototype("") })
+		if err != nil || !slices.Equal([]string{got[1], got[len(got)-1]}, want) {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
 func TestEveryFunctionFitsItsPrototype(t *testing.T) {
 	glue, err := loadProject(t).glue()
 	if err == nil {

@@ -52,23 +52,27 @@ func (m *model) adapter(p *procedure, name string) (string, error) {
 	var values []string
 	function, params, next := m.functions[name], p.arguments(), 0
 	for i, goType := range fieldTypes(function.Params) {
-		d, ok := m.decoders[goType]
+		method := m.decoder(p, goType)
+		consumes, ok := m.decoders[method]
 		if !ok {
-			return "", fmt.Errorf("no method (*Call).As... returns %s", goType)
+			return "", fmt.Errorf("there is no method (*Call).%s", method)
 		}
-		if next+d.consumes > len(params) {
+		if next+consumes > len(params) {
 			return "", fmt.Errorf("it takes more than the %d arguments", len(params))
 		}
 		var places []string
-		for range d.consumes {
+		for range consumes {
 			place := fmt.Sprint(next)
 			if params[next].wide() {
 				place += "|capi.Wide"
 			}
+			if params[next].brackets != "" {
+				place += "|capi.Array"
+			}
 			places, next = append(places, place), next+1
 		}
 		values = append(values, fmt.Sprint("a", i))
-		fmt.Fprintf(&body, "\ta%d := c.%s(%s)\n", i, d.method, strings.Join(places, ", "))
+		fmt.Fprintf(&body, "\ta%d := c.%s(%s)\n", i, method, strings.Join(places, ", "))
 	}
 	if next < len(params) {
 		return "", fmt.Errorf("it does not take %s", params[next].name)

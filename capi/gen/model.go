@@ -17,19 +17,13 @@ type model struct {
 	callbacks  []*procedure
 	constants  []*ast.GenDecl
 	functions  map[string]*ast.FuncType
-	decoders   map[string]decoder // by the Go type that they give
-	local      string             // the source of the procedures written in C
-	template   string             // of mpi.h
-}
-
-// A decoder is a method of Call that makes one Go argument of some C ones.
-type decoder struct {
-	method   string
-	consumes int
+	decoders   map[string]int // how many C arguments each method (*Call).As... takes
+	local      string         // the source of the procedures written in C
+	template   string         // of mpi.h
 }
 
 func load(source string) (*model, error) {
-	m := &model{functions: map[string]*ast.FuncType{}, decoders: map[string]decoder{}}
+	m := &model{functions: map[string]*ast.FuncType{}, decoders: map[string]int{}}
 	var err error
 	if m.chapters, err = readTable(filepath.Join(source, "table")); err != nil {
 		return nil, err
@@ -89,7 +83,7 @@ func (m *model) addFunction(d ast.Decl) {
 	case f.Recv == nil:
 		m.functions[f.Name.Name] = f.Type
 	case fieldTypes(f.Recv)[0] == "*Call" && strings.HasPrefix(f.Name.Name, "As"):
-		m.decoders[fieldTypes(f.Type.Results)[0]] = decoder{f.Name.Name, f.Type.Params.NumFields()}
+		m.decoders[f.Name.Name] = f.Type.Params.NumFields()
 	}
 }
 
@@ -114,6 +108,15 @@ func (m *model) function(p *procedure) string {
 		return ""
 	}
 	return name
+}
+
+// decoder returns the method of Call that gives p an argument of a Go type.
+func (m *model) decoder(p *procedure, goType string) string {
+	method := "As" + capitalised(strings.TrimPrefix(goType, "*"))
+	if _, ok := m.decoders[method+p.form]; ok {
+		return method + p.form
+	}
+	return method
 }
 
 // inShell reports whether p is written in C.

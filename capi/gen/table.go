@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,9 @@ type procedure struct {
 	large    bool
 	anytime  bool
 	callback bool // a function type, not a function
+
+	stem string // the name on its line of the table, if it is derived from that
+	form string // how, as in Nonblocking
 }
 
 type param struct {
@@ -60,7 +64,7 @@ func readTable(dir string) ([]chapter, error) {
 	return chapters, nil
 }
 
-// parseLine returns the one or two forms that a line of the table describes.
+// parseLine returns the procedures that a line of the table describes.
 func parseLine(line string) ([]*procedure, error) {
 	m := linePattern.FindStringSubmatch(line)
 	if m == nil {
@@ -96,10 +100,11 @@ func parseLine(line string) ([]*procedure, error) {
 		}
 		plain.params, large.params = append(plain.params, narrow), append(large.params, wide)
 	}
+	all := append([]*procedure{&plain}, plain.derived(flags)...)
 	if strings.Contains(line, "|") || slices.Contains(flags, "large") {
-		return []*procedure{&plain, &large}, nil
+		all = append(append(all, &large), large.derived(flags)...)
 	}
-	return []*procedure{&plain}, nil
+	return all, nil
 }
 
 func cType(name string) string {
@@ -125,11 +130,12 @@ func (p *procedure) prototype(prefix string) string {
 	return fmt.Sprintf("%s %s%s(%s)", p.result, prefix, p.name, strings.Join(list, ", "))
 }
 
-// goName turns MPI_Comm_rank into CommRank.
+// goName turns MPI_Comm_rank into CommRank, and MPI_Ibcast into Bcast.
 func (p *procedure) goName() string {
-	words := strings.Split(p.name, "_")[1:]
-	return strings.Join(mapped(words, func(w string) string { return strings.ToUpper(w[:1]) + w[1:] }), "")
+	return strings.Join(mapped(strings.Split(cmp.Or(p.stem, p.name), "_")[1:], capitalised), "")
 }
+
+func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // wide reports whether a points at 8-byte integers.
 func (a param) wide() bool {

@@ -89,7 +89,7 @@ func offer[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) err
 	for i, part := range src[:sends] {
 		x.sent[i], x.send = len(part), append(x.send, buffer(part))
 	}
-	x.data.Send = blocksOf(x.send, kind == coll.Scatterv || kind == coll.Alltoallv || kind == coll.NeighborAlltoallv)
+	x.data.Send = blocksOf(x.send, shapes[kind].send&one == 0)
 	return nil
 }
 
@@ -123,7 +123,7 @@ func accept[T any](x *exchange, dst [][]T) ([][]T, error) {
 		dst[i] = dst[i][:length]
 		x.recv = append(x.recv, buffer(dst[i]))
 	}
-	x.data.Recv = blocksOf(x.recv, x.data.Kind != coll.Scatterv)
+	x.data.Recv = blocksOf(x.recv, shapes[x.data.Kind].recv&one == 0)
 	return dst, x.checkOverlap()
 }
 
