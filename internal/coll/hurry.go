@@ -26,6 +26,9 @@ func (o *operation) hurry() (done bool) {
 	if o.admit(); o.messages || o.err != nil {
 		return false
 	}
+	if o.brief && o.dash() {
+		o.next++
+	}
 	for ; o.next < len(o.steps); o.next++ {
 		if s := &o.steps[o.next]; s.do != doRelay {
 			o.compute(s)

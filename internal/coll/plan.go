@@ -88,6 +88,7 @@ type plan struct {
 	scratch     Blocks // First is as long as the plan needs
 	messages    bool   // some step sends or receives
 	shared      bool   // some step uses the board
+	brief       bool   // see brief.go
 	stamp       stamp
 	signature   uint64 // of the elements that the stamp counts, in check mode
 	ownMismatch error  // this rank's buffers disagree with each other

@@ -15,6 +15,7 @@ func (p *planner) build() {
 	if result.blocks != nil {
 		p.copy(result, p.out)
 	}
+	p.abbreviate()
 }
 
 // summarise works out what all ranks must agree on.

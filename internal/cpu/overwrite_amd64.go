@@ -11,10 +11,12 @@ import (
 // Overwrite is copy for a dst that does not overlap src, and whose lines are not
 // in this CPU's cache. Where it can, it spares fetching their old contents.
 func Overwrite(dst, src []byte) {
-	// Go's own copy uses the string instruction only on Intel's processors.
-	if n := min(len(dst), len(src)); n >= 2048 && cpu.X86.HasERMS {
+	switch n := min(len(dst), len(src)); {
+	case n == 8: // One number: not worth another call.
+		*(*[8]byte)(dst) = [8]byte(src)
+	case n >= 2048 && cpu.X86.HasERMS: // Go's own copy uses the string instruction only on Intel's processors.
 		moveString(&dst[0], &src[0], n)
-	} else {
+	default:
 		copy(dst, src)
 	}
 }
