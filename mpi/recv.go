@@ -27,11 +27,11 @@ func Recv[T any](c *Comm, buf []T, source int, tag Tag) (Status, error) {
 // Irecv starts a [Recv]. Leave buf alone until the request is complete.
 func Irecv[T any](c *Comm, buf []T, source int, tag Tag) Request {
 	data, err := datatype.Slice(buf)
-	m := engine.Incoming{Data: data, Source: source, Tag: int(tag)}
+	m := &engine.Incoming{Data: data, Source: source, Tag: int(tag)}
 	if unit := sizeOf[T](); unit < len(irecvSites) && c.usable(err) == nil {
-		return Request{c.core.P2P.Irecv(&m), c, &irecvSites[unit]}
+		return Request{c.core.P2P.Irecv(m), c, &irecvSites[unit]}
 	}
-	return c.irecv("Irecv", &m, sizeOf[T](), err)
+	return c.irecv("Irecv", m, sizeOf[T](), err)
 }
 
 // RecvInit prepares a persistent [Recv].

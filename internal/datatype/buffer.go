@@ -18,16 +18,19 @@ func Bytes(b []byte) Buffer {
 
 // Slice returns s as a Buffer, or the error of [ElementOf].
 func Slice[T any](s []T) (Buffer, error) {
-	// The look-up of ElementOf is repeated here, because it is too big to inline.
-	pointer := any((*T)(nil))
-	e := elementCache[cacheSlot(pointer)].Load()
-	if e == nil || e.key != typeWord(pointer) {
+	// Go inlines little into generic code, so the work is done outside it.
+	return sliceOf((*T)(nil), unsafe.Pointer(unsafe.SliceData(s)), len(s))
+}
+
+func sliceOf(pointer any, base unsafe.Pointer, n int) (Buffer, error) {
+	e := cachedElement(pointer)
+	if e == nil {
 		var err error
 		if e, err = findElement(pointer); err != nil {
 			return Buffer{}, err
 		}
 	}
-	return Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Size: len(s) * e.Size, Kind: e.Kind}, nil
+	return Buffer{Base: base, Size: n * e.Size, Kind: e.Kind}, nil
 }
 
 // Bytes returns the memory of a Buffer whose Type is nil.

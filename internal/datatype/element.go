@@ -35,12 +35,14 @@ var (
 )
 
 // ElementOf describes T. It refuses a type with a pointer in it, naming the field.
-func ElementOf[T any]() (*Element, error) {
-	pointer := any((*T)(nil))
+func ElementOf[T any]() (*Element, error) { return findElement((*T)(nil)) }
+
+// cachedElement is findElement for a type that is first in its place, and otherwise nil.
+func cachedElement(pointer any) *Element {
 	if e := elementCache[cacheSlot(pointer)].Load(); e != nil && e.key == typeWord(pointer) {
-		return e, nil
+		return e
 	}
-	return findElement(pointer)
+	return nil
 }
 
 // typeWord returns the first word of an interface, which identifies its type.

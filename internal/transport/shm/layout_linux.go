@@ -124,12 +124,18 @@ func (l *layout) pair(memory []byte, self, other int) (p *pair, chunks []byte) {
 	return at[pair](block, 0), block[roundUp(int(unsafe.Sizeof(*p)), page):]
 }
 
-// setHeader copies field by field: the caller has just written them, and a wider
-// load would wait for those stores to finish.
+// setHeader copies each field in a statement of its own, which the compiler does not
+// merge. The caller has just written them, and a wider load would wait for those stores.
 func (c *cell) setHeader(h *transport.Header) {
 	to := c.view()
-	to.Stamp, to.Context, to.Source, to.Tag = h.Stamp, h.Context, h.Source, h.Tag
-	to.ID, to.Kind, to.Op, to.Flags = h.ID, h.Kind, h.Op, h.Flags
+	to.Stamp = h.Stamp
+	to.Context = h.Context
+	to.Source = h.Source
+	to.Tag = h.Tag
+	to.ID = h.ID
+	to.Kind = h.Kind
+	to.Op = h.Op
+	to.Flags = h.Flags
 }
 
 // view returns the cell's header in place. The word lies in its padding.
