@@ -1,5 +1,6 @@
 // Stencil lets heat spread through a cube whose faces are held at zero. It saves a
-// checkpoint as it goes, from which any number of ranks can go on.
+// checkpoint as it goes, from which any number of ranks can go on. On SIGUSR1,
+// which batch systems can send before the time is up, it saves and stops.
 //
 //	covey run -n 8 ./examples/stencil -steps 500
 //	covey run -n 3 ./examples/stencil -steps 1000
@@ -11,7 +12,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/covey-mpi/covey/mpi"
 )
@@ -21,8 +24,10 @@ func main() {
 	side := flag.Int("side", 64, "cells along each side of the cube")
 	steps := flag.Int("steps", 1000, "the step at which to stop")
 	flag.Parse()
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGUSR1)
 	mpi.Main(func(c *mpi.Comm) error {
-		hottest, err := simulate(c, *name, *side, *steps)
+		hottest, err := simulate(c, *name, *side, *steps, stop)
 		if err == nil && c.Rank() == 0 {
 			fmt.Printf("the hottest cell is at %.4f\n", hottest)
 		}
@@ -33,7 +38,7 @@ func main() {
 const saveEvery = 100
 
 // simulate goes on from the checkpoint, if there is one, and returns the highest temperature.
-func simulate(c *mpi.Comm, name string, side, steps int) (float64, error) {
+func simulate(c *mpi.Comm, name string, side, steps int, stop <-chan os.Signal) (float64, error) {
 	b, err := newBlock(c, side)
 	if err != nil {
 		return 0, err
@@ -41,7 +46,16 @@ func simulate(c *mpi.Comm, name string, side, steps int) (float64, error) {
 	if err := b.load(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
+	b.announce("starting")
 	for b.step < steps {
+		// Ranks hear a signal at different steps, so they agree on when to stop.
+		stopping, err := mpi.AllreduceValue(c, len(stop) > 0, mpi.LogicalOr)
+		if err != nil {
+			return 0, err
+		}
+		if stopping {
+			steps = b.step + 1
+		}
 		if err = b.advance(); err == nil && (b.step%saveEvery == 0 || b.step == steps) {
 			err = b.save(name)
 		}
@@ -49,6 +63,7 @@ func simulate(c *mpi.Comm, name string, side, steps int) (float64, error) {
 			return 0, err
 		}
 	}
+	b.announce("stopping")
 	own := make([]float64, b.now.own.Len())
 	b.now.own.Pack(own)
 	return mpi.AllreduceValue(c, slices.Max(own), mpi.Max)
@@ -114,6 +129,12 @@ func (b *block) advance() error {
 	}
 	b.now, b.next, b.step = b.next, b.now, b.step+1
 	return nil
+}
+
+func (b *block) announce(what string) {
+	if b.grid.Rank() == 0 {
+		fmt.Println(what, "at step", b.step)
+	}
 }
 
 func (b *block) save(name string) error {

@@ -14,7 +14,7 @@ import (
 // runUntil returns the highest temperature.
 func runUntil(t *testing.T, name string, ranks, side, steps int) (hottest float64) {
 	mpitest.Run(t, ranks, func(t *testing.T, c *mpi.Comm) {
-		got, err := simulate(c, name, side, steps)
+		got, err := simulate(c, name, side, steps, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/covey-mpi/covey/test/build"
 )
 
-const rankVariable = "CHECKPOINT_TEST_RANK"
+const rankVariable = "STENCIL_TEST_RANK"
 
 // TestMain makes the test binary the example, when it is started as a rank.
 func TestMain(m *testing.M) {
@@ -73,12 +73,12 @@ func TestCheckpoints(t *testing.T) {
 	covey := launcher(filepath.Join(built, "covey"))
 
 	t.Run("four ranks save on a signal and three go on", func(t *testing.T) {
-		const side = 50
+		const side = 12
 		name := filepath.Join(t.TempDir(), "plate")
 		job, output := covey.start(t, 4, name, side, 1<<40)
 		check(t, job.Process.Signal(syscall.SIGUSR1))
 		var step int
-		_, err := fmt.Fscanf(output, "saved at step %d", &step)
+		_, err := fmt.Fscanf(output, "stopping at step %d", &step)
 		check(t, err)
 		check(t, job.Wait())
 		if !bytes.Equal(covey.run(t, 3, name, side, step+20), covey.run(t, 1, name+"-unbroken", side, step+20)) {
@@ -87,7 +87,7 @@ func TestCheckpoints(t *testing.T) {
 	})
 
 	t.Run("a killed job leaves the old file or the new", func(t *testing.T) {
-		const side = 700
+		const side = 80
 		dir := t.TempDir()
 		name := filepath.Join(dir, "plate")
 		after := covey.run(t, 1, filepath.Join(t.TempDir(), "plate"), side, 2)
