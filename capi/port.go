@@ -20,7 +20,7 @@ var errNotOpen = errclass.Port.Errorf("this process has no open port of that nam
 
 // OpenPort is MPI_Open_port.
 func OpenPort(_ *Info, name OutString) error {
-	port, err := process.job.OpenPort()
+	port, err := process.job.OpenPort(true)
 	if err == nil {
 		openPorts.Store(port.Name(), port)
 		name.Set(port.Name(), abi.MPI_MAX_PORT_NAME)

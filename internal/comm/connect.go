@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -91,29 +92,19 @@ func readFrame(r io.Reader) ([]byte, error) {
 }
 
 // introduce lets each member of c reach each member of the other group, when they
-// are not all of one job. If any of them cannot listen, all get an error.
+// are not all of one job. They listen beyond their host only if they are on several.
+// If any of them cannot listen, all get an error.
 func (c *Comm) introduce(leader int, swap Swap) error {
-	j := job.Of(c.Engine())
-	card, ownErr := j.Card(c.Engine().Self())
-	cards, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]byte{card})
+	host := binary.LittleEndian.AppendUint64(nil, job.HostID())
+	hosts, err := c.gatherBoth(leader, swap, host)
 	if err != nil {
 		return err
 	}
-	message, err := c.announce(leader, func() ([]byte, error) {
-		var frames []byte
-		for _, card := range cards {
-			frames = appendFrame(frames, card)
-		}
-		return swap(frames)
-	})
+	j := job.Of(c.Engine())
+	card, ownErr := j.Card(slices.ContainsFunc(hosts, func(other []byte) bool { return !bytes.Equal(other, host) }))
+	cards, err := c.gatherBoth(leader, swap, card)
 	if err = cmp.Or(ownErr, err); err != nil {
 		return err
-	}
-	for frames := bytes.NewReader(message); frames.Len() > 0; {
-		if card, err = readFrame(frames); err != nil {
-			return errclass.Port.Errorf("the other group's list of members: %w", err)
-		}
-		cards = append(cards, card)
 	}
 	for _, card := range cards {
 		if len(card) == 0 {
@@ -124,6 +115,32 @@ func (c *Comm) introduce(leader int, swap Swap) error {
 		}
 	}
 	return nil
+}
+
+// gatherBoth returns what each member of c, and then of the other group, passes as own.
+func (c *Comm) gatherBoth(leader int, swap Swap, own []byte) ([][]byte, error) {
+	all, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]byte{own})
+	if err != nil {
+		return nil, err
+	}
+	message, err := c.announce(leader, func() ([]byte, error) {
+		var frames []byte
+		for _, part := range all {
+			frames = appendFrame(frames, part)
+		}
+		return swap(frames)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for frames := bytes.NewReader(message); frames.Len() > 0; {
+		part, err := readFrame(frames)
+		if err != nil {
+			return nil, errclass.Port.Errorf("the other group's list of members: %w", err)
+		}
+		all = append(all, part)
+	}
+	return all, nil
 }
 
 // Disconnect is Free, once all members of both groups have called it. After it

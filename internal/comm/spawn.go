@@ -39,7 +39,11 @@ func (c *Comm) Spawn(root int, describe func() ([]Program, error)) (*Comm, error
 				return nil, errclass.Spawn.Errorf("%w", err)
 			}
 		}
-		port, err := j.OpenPort()
+		far, err := j.Control.Far(request)
+		if err != nil {
+			return nil, errclass.Spawn.Errorf("%w", err)
+		}
+		port, err := j.OpenPort(far)
 		if err != nil {
 			return nil, err
 		}

@@ -25,16 +25,20 @@ type Spawned struct {
 
 // Spawn starts a job. If it fails, none of the new processes is left, and the
 // caller's job goes on.
-func (c *Conn) Spawn(request Spawn) (Spawned, error) {
-	var job Spawned
+func (c *Conn) Spawn(request Spawn) (Spawned, error) { return call[Spawned](c, TagSpawn, request) }
+
+// Far reports whether a request could place a rank on another host than the caller's.
+func (c *Conn) Far(request Spawn) (bool, error) { return call[bool](c, TagFar, request) }
+
+func call[Answer any](c *Conn, tag Tag, request any) (answer Answer, err error) {
 	data, err := json.Marshal(request)
 	if err == nil {
-		data, err = c.Call(TagSpawn, data)
+		data, err = c.Call(tag, data)
 	}
 	if err == nil {
-		err = json.Unmarshal(data, &job)
+		err = json.Unmarshal(data, &answer)
 	}
-	return job, err
+	return answer, err
 }
 
 // A Failure tells the survivors of a dead rank. A dead host gives one for each of its ranks.

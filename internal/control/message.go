@@ -29,6 +29,7 @@ const (
 	TagAbort                  // to the launcher: an exit code, then the cause
 	TagLost                   // to the launcher: the cause of Conn.Lost
 	TagSpawn                  // to the launcher: a Spawn, answered by a Spawned
+	TagFar                    // to the launcher: a Spawn, answered by whether it may use another host
 	TagFailed                 // to a rank, under --survive: a Failure
 	TagStatus                 // to a rank: a diagnose.Depth, answered by a diagnose.Status
 	TagJob                    // to the launcher, from rank 0: the number by which other jobs know this one

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/pmi"
+	"github.com/covey-mpi/covey/internal/shmem"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
 	"github.com/covey-mpi/covey/internal/transport/shm"
@@ -45,36 +47,86 @@ func (j *Job) connect(config *engine.Config) error {
 			return err
 		}
 	}
-	local, errShare := shm.Join(fmt.Sprintf("covey-%s-%d", token, nodes[self]), members, self)
-	portable := errors.Is(errShare, errors.ErrUnsupported)
-	if errShare != nil && !portable {
-		fmt.Fprintf(os.Stderr, "covey: rank %d uses TCP, as it cannot share memory: %v\n", self, errShare)
-	}
-	if err := j.PMI.Barrier(); err != nil {
-		return err
-	}
-	// If one rank misses another, every rank misses somebody, so all agree.
-	together := errShare == nil && local.Settle()
-
-	config.Host = inproc.Alone(self, members.Size() > cpu.Usable())
-	switch {
-	case errShare != nil:
-	case config.Settings.TCP:
-		// It has served to find out who shares the host and its CPUs.
-		config.Host = inproc.Alone(self, local.Host().Crowded())
-		err = local.Close()
-	default:
-		config.Transports, config.Host = []transport.Transport{local}, local.Host()
-	}
+	together, err := j.share(config, fmt.Sprintf("covey-%s-%d", token, nodes[self]), members)
 	if err == nil && oneHost && config.Size > 1 && (config.Settings.TCP || !together) {
-		if err = j.publish(!together && !portable); err == nil {
-			err = j.PMI.Barrier()
-		}
+		err = j.publishLate(together)
 	}
 	if j.contact.published {
 		config.Transports = append(config.Transports, j.contact.tcp)
 	}
 	return err
+}
+
+// share sets up the memory of a host's members, and reports whether it reaches them
+// all. If one rank misses another, every rank misses somebody, so all agree.
+func (j *Job) share(config *engine.Config, name string, members *group.Group) (together bool, err error) {
+	self, s := group.Proc(config.Rank), &config.Settings
+	if s.KernelCopy && !s.TCP && members.Size() > 1 {
+		shmem.AllowCopies()
+	}
+	local, errShare := shm.Join(name, members, self)
+	if errShare != nil && !errors.Is(errShare, errors.ErrUnsupported) {
+		fmt.Fprintf(os.Stderr, "covey: rank %d uses TCP, as it cannot share memory: %v\n", self, errShare)
+	}
+	if err := j.PMI.Barrier(); err != nil {
+		return false, err
+	}
+	if errShare != nil {
+		config.Host = inproc.Alone(self, members.Size() > cpu.Usable())
+		return false, nil
+	}
+	if together = local.Settle(); s.TCP {
+		// It has served to find out who shares the host and its CPUs.
+		config.Host = inproc.Alone(self, local.Host().Crowded())
+		return together, local.Close()
+	}
+	config.Transports, config.Host = []transport.Transport{local}, local.Host()
+	return together, nil
+}
+
+// publishLate sets up TCP among ranks that the launcher takes to be on one host.
+// Those that do not share memory may yet be in different containers.
+func (j *Job) publishLate(together bool) (err error) {
+	apart := false
+	if !together {
+		apart, err = j.onSeveralHosts()
+	}
+	if err == nil {
+		err = j.publish(apart)
+	}
+	if err != nil {
+		return err
+	}
+	return j.PMI.Barrier()
+}
+
+// onSeveralHosts has the lowest living rank compare all hosts with its own.
+func (j *Job) onSeveralHosts() (bool, error) {
+	const verdictKey = "covey-apart"
+	hostKey := func(rank int) string { return fmt.Sprint("covey-host-", rank) }
+	own := fmt.Sprint(HostID())
+	if err := errors.Join(j.PMI.Put(hostKey(j.PMI.Rank), own), j.PMI.Barrier()); err != nil {
+		return false, err
+	}
+	judge, apart := true, false
+	for rank := 0; judge && !apart && rank < j.PMI.Size; rank++ {
+		host, err := j.PMI.Get(hostKey(rank))
+		if err == nil {
+			judge, apart = rank >= j.PMI.Rank, host != own
+		} else if !errors.Is(err, pmi.ErrNotFound) {
+			return false, err
+		}
+	}
+	var err error
+	if judge {
+		err = j.PMI.Put(verdictKey, strconv.FormatBool(apart))
+	}
+	if err := errors.Join(err, j.PMI.Barrier()); err != nil {
+		return false, err
+	}
+	// Under --survive the judge may have died, and then the job matters more.
+	verdict, _ := j.PMI.Get(verdictKey)
+	return verdict != "false", nil
 }
 
 func ranksOn(nodes []int, node int) *group.Group {

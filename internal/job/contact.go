@@ -41,7 +41,7 @@ func (j *Job) openTCP() {
 	c := &j.contact
 	c.cards, c.procs, c.changed = map[group.Proc]tcp.Card{}, map[tcp.Name]group.Proc{}, make(chan struct{})
 	config := tcp.Config{
-		Self: c.self, Host: hostID, Directory: directory{j}, Fatal: j.lose,
+		Self: c.self, Host: HostID, Directory: directory{j}, Fatal: j.lose,
 		Plaintext: c.settings.Plaintext, Iface: c.settings.Iface, Ports: c.settings.Ports,
 	}
 	if j.Control != nil {
@@ -59,9 +59,9 @@ func (j *Job) endpoint() *tcp.Endpoint {
 	return j.contact.tcp.Endpoint
 }
 
-// hostID is equal for the processes that share a loopback interface. A system
+// HostID is equal for the processes that share a loopback interface. A system
 // without /proc has no namespaces, and its name is enough.
-func hostID() uint64 {
+func HostID() uint64 {
 	name, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/net")
@@ -82,20 +82,10 @@ func (j *Job) publish(public bool) error {
 	return j.PMI.Put(cardKey(j.PMI.Rank), string(card.Bytes()))
 }
 
-// Card returns what another process needs to reach proc and to recognise it.
-// Asking for this process's own card makes it listen for other hosts. That of
-// another is known if it was introduced, or if the job itself uses TCP.
-func (j *Job) Card(proc group.Proc) ([]byte, error) {
-	endpoint := j.endpoint()
-	var card tcp.Card
-	var err error
-	if proc == j.Engine.Self() {
-		card, err = endpoint.Listen(true)
-	} else {
-		now, cancel := context.WithCancelCause(context.Background())
-		cancel(fmt.Errorf("process %d has not been introduced", proc))
-		card, err = directory{j}.Card(now, proc)
-	}
+// Card makes this process listen, to its own host or to all, and returns what
+// another needs to reach it and to recognise it.
+func (j *Job) Card(public bool) ([]byte, error) {
+	card, err := j.endpoint().Listen(public)
 	if err != nil {
 		return nil, errclass.Other.Errorf("%w", err)
 	}
@@ -125,9 +115,9 @@ func (j *Job) Introduce(data []byte) (group.Proc, error) {
 }
 
 // OpenPort opens a door for processes that know nothing of this job but the
-// port's name. It makes this process listen for other hosts.
-func (j *Job) OpenPort() (*tcp.Port, error) {
-	port, err := j.endpoint().OpenPort()
+// port's name. It listens as [Job.Card] does.
+func (j *Job) OpenPort(public bool) (*tcp.Port, error) {
+	port, err := j.endpoint().OpenPort(public)
 	if err != nil {
 		return nil, errclass.Port.Errorf("%w", err)
 	}

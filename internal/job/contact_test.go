@@ -34,7 +34,7 @@ func must(t *testing.T, err error) {
 func greet(t *testing.T, e *engine.Engine, conn net.Conn, say, hear string) {
 	defer conn.Close()
 	j := job.Of(e)
-	card, err := j.Card(e.Self())
+	card, err := j.Card(false)
 	must(t, err)
 	_, err = conn.Write(card)
 	must(t, err)
@@ -42,9 +42,6 @@ func greet(t *testing.T, e *engine.Engine, conn net.Conn, say, hear string) {
 	must(t, err)
 	peer, err := j.Introduce(card)
 	must(t, err)
-	if again, err := j.Card(peer); string(again) != string(card) {
-		t.Errorf("the card came back as %x, %v", again, err)
-	}
 
 	c := e.NewContext(0, group.Of(peer), engine.WorldID, nil)
 	got := make([]byte, len(hear))
@@ -57,7 +54,7 @@ func greet(t *testing.T, e *engine.Engine, conn net.Conn, say, hear string) {
 
 func TestSeparateJobsMeetAtAPort(t *testing.T) {
 	server, client := alone(), alone()
-	port, err := server[0].OpenPort()
+	port, err := server[0].OpenPort(false)
 	must(t, err)
 	var both sync.WaitGroup
 	both.Go(func() {
@@ -86,10 +83,6 @@ func TestBadContactsAreRefused(t *testing.T) {
 		}
 		if _, err := j.DialPort(t.Context(), "hello"); !errors.Is(err, errclass.Port) {
 			t.Errorf("a bad port: %v", err)
-		}
-		unknown := e.Resolve(engine.Identity{Job: 1})
-		if _, err := j.Card(unknown); err == nil || !strings.Contains(err.Error(), "introduced") {
-			t.Errorf("an unknown process: %v", err)
 		}
 	})
 }

@@ -20,7 +20,7 @@ func (l *launcher) serveControl() {
 	l.handlers = map[control.Tag]handler{
 		control.TagHello: func(from *rank, data []byte, reply func([]byte, error)) {
 			from.greeted = true
-			reply(control.Welcome(data, !l.isHere(from.Host), l.secret, from.job.parent))
+			reply(control.Welcome(data, !l.isHere(from.Host.Name), l.secret, from.job.parent))
 		},
 		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
 			code, cause := control.DecodeAbort(data)
@@ -32,6 +32,7 @@ func (l *launcher) serveControl() {
 			reply(nil, nil)
 		},
 		control.TagSpawn: l.spawn,
+		control.TagFar:   l.answerFar,
 		control.TagJob:   l.nameJob,
 		control.TagTrace: l.takeBatch,
 		control.TagPing:  l.answerPing,

@@ -65,7 +65,7 @@ func (l *launcher) submit(j *job) {
 		if host.State != plan.Mapped {
 			continue
 		}
-		if host.State = plan.Starting; l.isHere(host) {
+		if host.State = plan.Starting; l.isHere(host.Name) {
 			l.router.Attach(nodeOf(host), func(r *tree.Router) { agent.Serve(r, l.ownEnv()) })
 		} else {
 			remote = append(remote, tree.Target{Node: nodeOf(host), Name: host.Name})
@@ -80,7 +80,7 @@ func (l *launcher) submit(j *job) {
 	l.startWaiting()
 }
 
-func (l *launcher) isHere(h *plan.Host) bool { return hosts.IsLocal(h.Name) || h.Name == l.spec.Self }
+func (l *launcher) isHere(host string) bool { return hosts.IsLocal(host) || host == l.spec.Self }
 
 func (l *launcher) sendTo(r *rank, tag oob.Tag, data []byte) {
 	l.send(nodeOf(r.Host), tag, r.number, data)

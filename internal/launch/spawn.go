@@ -12,17 +12,16 @@ import (
 )
 
 func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
-	var request control.Spawn
-	if err := json.Unmarshal(data, &request); err != nil {
-		reply(nil, err)
-		return
+	programs, parent, err := l.readSpawn(from, data)
+	var mapped *plan.Job
+	if err == nil {
+		mapped, err = l.cluster.Map(programs)
 	}
-	mapped, err := l.mapSpawn(request, from.Job.Programs[from.Program])
 	if err != nil {
 		reply(nil, err)
 		return
 	}
-	j := &job{Job: mapped, parent: request.Parent, joined: true} // the spawner waits for its ranks
+	j := &job{Job: mapped, parent: parent, joined: true} // the spawner waits for its ranks
 	j.outcome = func(err error) {
 		if err != nil {
 			reply(nil, err)
@@ -33,34 +32,58 @@ func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
 	l.submit(j)
 }
 
-func (l *launcher) mapSpawn(request control.Spawn, parent plan.Program) (*plan.Job, error) {
-	if l.decided != nil {
-		return nil, errors.New("the job is ending")
+// answerFar lets a spawner keep its port to its own host, unless new ranks may be elsewhere.
+func (l *launcher) answerFar(from *rank, data []byte, reply func([]byte, error)) {
+	programs, _, err := l.readSpawn(from, data)
+	if err != nil {
+		reply(nil, err)
+		return
 	}
-	if len(request.Programs) == 0 {
-		return nil, errors.New("there is no program to spawn")
+	elsewhere := func(e hosts.Entry) bool {
+		return hosts.Key(e.Name) != hosts.Key(from.Host.Name) && (!l.isHere(e.Name) || !l.isHere(from.Host.Name))
 	}
-	programs := make([]plan.Program, len(request.Programs))
-	for i, p := range request.Programs {
-		if len(p.Argv) == 0 || p.Count < 1 {
-			return nil, errors.New("a spawned program needs a name and at least one process")
-		}
-		programs[i] = plan.Program{Argv: p.Argv, Count: p.Count, Dir: parent.Dir, Env: slices.Concat(parent.Env, p.Env)}
-		var err error
-		if filepath.IsAbs(p.Dir) {
-			programs[i].Dir = p.Dir
-		} else if p.Dir != "" {
-			programs[i].Dir, err = filepath.Abs(filepath.Join(parent.Dir, p.Dir))
-		}
-		if p.Argv[0] == parent.Argv[0] { // it may have been built or shipped
-			programs[i].Path = parent.Path
-		}
-		if p.Hosts != "" && err == nil {
-			programs[i].Hosts, err = hosts.ParseList(p.Hosts)
-		}
+	reply(json.Marshal(slices.ContainsFunc(programs, func(p plan.Program) bool {
+		return slices.ContainsFunc(l.cluster.HostsOf(p), elsewhere)
+	})))
+}
+
+// readSpawn returns the programs of a [control.Spawn], and what it passes on to them.
+func (l *launcher) readSpawn(from *rank, data []byte) (programs []plan.Program, passed string, err error) {
+	var request control.Spawn
+	switch err := json.Unmarshal(data, &request); {
+	case err != nil:
+		return nil, "", err
+	case l.decided != nil:
+		return nil, "", errors.New("the job is ending")
+	case len(request.Programs) == 0:
+		return nil, "", errors.New("there is no program to spawn")
+	}
+	for _, p := range request.Programs {
+		program, err := offspring(p, from.Job.Programs[from.Program])
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
+		programs = append(programs, program)
 	}
-	return l.cluster.Map(programs)
+	return programs, request.Parent, nil
+}
+
+// offspring completes a spawned program from its spawner's.
+func offspring(p control.Program, parent plan.Program) (program plan.Program, err error) {
+	if len(p.Argv) == 0 || p.Count < 1 {
+		return program, errors.New("a spawned program needs a name and at least one process")
+	}
+	program = plan.Program{Argv: p.Argv, Count: p.Count, Dir: parent.Dir, Env: slices.Concat(parent.Env, p.Env)}
+	if filepath.IsAbs(p.Dir) {
+		program.Dir = p.Dir
+	} else if p.Dir != "" {
+		program.Dir, err = filepath.Abs(filepath.Join(parent.Dir, p.Dir))
+	}
+	if p.Argv[0] == parent.Argv[0] { // it may have been built or shipped
+		program.Path = parent.Path
+	}
+	if p.Hosts != "" && err == nil {
+		program.Hosts, err = hosts.ParseList(p.Hosts)
+	}
+	return program, err
 }

@@ -19,7 +19,7 @@ func (l *launcher) stdinOf(r *rank) agent.Stdin {
 	if r.Job.Number != 0 || r.Rank != l.spec.Stdin {
 		return agent.Empty
 	}
-	if _, isTerminal := foreground(); l.isHere(r.Host) && !isTerminal {
+	if _, isTerminal := foreground(); l.isHere(r.Host.Name) && !isTerminal {
 		return agent.Inherited
 	}
 	return agent.Forwarded

@@ -17,6 +17,9 @@ func (w *Window) kernelCopy(t *target, offset int, p Place, u *update) (done boo
 		u.verb != put && u.verb != get || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
 		return false, nil
 	}
+	if !w.engine.Settings().KernelCopy {
+		return false, nil
+	}
 	if w.holder != immortal {
 		return false, nil // After a death, the target's Free cannot wait for this rank.
 	}

@@ -20,15 +20,19 @@ type Process struct {
 
 var token [16]byte
 
-// Self describes this process, and lets the other children of its parent reach
-// it where Yama would allow only its ancestors.
+// Self describes this process.
 var Self = sync.OnceValue(func() Process {
 	_, _ = rand.Read(token[:]) // It never fails.
+	return Process{uint64(os.Getpid()), uint64(uintptr(unsafe.Pointer(&token))), token}
+})
+
+// AllowCopies lets the other children of this process's parent reach it, where
+// Yama would allow only its ancestors.
+func AllowCopies() {
 	if parent := os.Getppid(); parent > 1 {
 		_ = unix.Prctl(unix.PR_SET_PTRACER, uintptr(parent), 0, 0, 0) // Without Yama there is no need.
 	}
-	return Process{uint64(os.Getpid()), uint64(uintptr(unsafe.Pointer(&token))), token}
-})
+}
 
 // Probe returns an error unless copies reach p. In another PID namespace, p's
 // number may be that of some other process.

@@ -42,6 +42,13 @@ func TestContainersFallBackToTCP(t *testing.T) {
 	c.expectBulk(line, 1, 0)
 }
 
+func TestOneHostSpawnsOnAnother(t *testing.T) {
+	c := newCluster(t, 2).startSSH()
+	c.succeed("covey run -n 2 exercise spawn")
+	c.succeed("covey run -H node2:2 exercise spawn")
+	c.succeed("covey run -H node2,node1 exercise spawn")
+}
+
 func TestPortsBoundEveryListener(t *testing.T) {
 	c := newCluster(t, 3).startSSH()
 	job := c.launch(threeHosts + " --ports 20000-20001 exercise pause")

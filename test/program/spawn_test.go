@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/mpi"
 )
 
@@ -89,7 +88,7 @@ func spawnCycles(c *mpi.Comm) error {
 
 func TestSpawn(t *testing.T) {
 	launched := func(ranks, program string) []string {
-		return []string{covey, "run", "--iface", jobtest.Loopback, "-n", ranks, os.Args[0], program}
+		return []string{covey, "run", "-n", ranks, os.Args[0], program}
 	}
 	for name, c := range map[string]struct {
 		argv []string

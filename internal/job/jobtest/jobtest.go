@@ -107,7 +107,7 @@ func overTCP(t testing.TB, size int, s settings.Settings, connect func(*engine.C
 	s.Iface = Loopback
 	ranks := job.InProcessOver(size, s, connect)
 	for _, from := range ranks {
-		card, err := from.Card(from.Engine.Self())
+		card, err := from.Card(false)
 		for _, to := range ranks {
 			if err == nil {
 				_, err = to.Introduce(card)

@@ -41,16 +41,21 @@ func (c *Cluster) Slots(entries []hosts.Entry) (slots int) {
 	return slots
 }
 
+// HostsOf returns the hosts on which a program may run.
+func (c *Cluster) HostsOf(p Program) []hosts.Entry {
+	if len(p.Hosts) == 0 {
+		return c.Default
+	}
+	return p.Hosts
+}
+
 // Map places the processes of a new job, counting those that the hosts already have.
 func (c *Cluster) Map(programs []Program) (*Job, error) {
 	job := &Job{Number: c.jobs, Programs: programs}
 	added := map[string]int{}
 	var names []string
 	for i, program := range programs {
-		entries := program.Hosts
-		if len(entries) == 0 {
-			entries = c.Default
-		}
+		entries := c.HostsOf(program)
 		count := program.Count
 		if count == 0 {
 			count = c.Slots(entries)

@@ -207,7 +207,7 @@ func TestAPeerThatClosesIsLostAfterItsFrames(t *testing.T) {
 
 func TestPort(t *testing.T) {
 	all, _ := start(t, 2, nil)
-	port, err := all[0].OpenPort()
+	port, err := all[0].OpenPort(false)
 	must(t, err)
 
 	impatient, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

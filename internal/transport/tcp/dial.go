@@ -37,7 +37,7 @@ func (e *Endpoint) connect(peer group.Proc) {
 }
 
 func (e *Endpoint) dial(ctx context.Context, peer group.Proc) error {
-	self, err := e.Listen(false)
+	self, err := e.self()
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 type Config struct {
 	Self Name
 	// Host returns a number that processes share if they share a loopback
-	// interface. It is not called until the process listens.
+	// interface. It is not called until the process listens or dials.
 	Host func() uint64
 	// Secret is the job's, if its launcher gives one. Ranks then need not look
 	// up the cards of those who call them.
@@ -52,7 +52,7 @@ type Endpoint struct {
 	arrived  atomic.Bool
 
 	mu        sync.Mutex
-	key       *key // set by the first Listen, like own; neither changes later
+	key       *key // set by identify, like own; neither changes later
 	own       []netip.Prefix
 	card      Card
 	public    bool
@@ -111,12 +111,8 @@ func (e *Endpoint) listen(public bool) error {
 	if err != nil {
 		return err
 	}
-	if e.key == nil {
-		if e.key, err = newKey(e.config.Secret); err != nil {
-			return err
-		}
-		e.card = Card{Name: e.config.Self, Host: e.config.Host(), Fingerprint: e.key.fingerprint}
-		e.own, _ = network.Addresses("") // They only guide the order of dialling.
+	if err := e.identify(); err != nil {
+		return err
 	}
 	listeners, addrs, err := network.Listen(e.config.Iface, ports, !public)
 	if err != nil {
@@ -129,6 +125,27 @@ func (e *Endpoint) listen(public bool) error {
 		e.work.Go(func() { e.accept(l) })
 	}
 	return nil
+}
+
+// identify makes the key and the front of the card at first need. It needs mu held.
+func (e *Endpoint) identify() (err error) {
+	if e.key != nil {
+		return nil
+	}
+	if e.key, err = newKey(e.config.Secret); err != nil {
+		return err
+	}
+	e.card = Card{Name: e.config.Self, Host: e.config.Host(), Fingerprint: e.key.fingerprint}
+	e.own, _ = network.Addresses("") // They only guide the order of dialling.
+	return nil
+}
+
+// self returns the process's card, which has no address unless it listens.
+func (e *Endpoint) self() (Card, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	err := e.identify()
+	return e.card, err
 }
 
 // meeting needs mu held.

@@ -29,9 +29,9 @@ type Port struct {
 	cancel   context.CancelFunc
 }
 
-// OpenPort listens for other hosts, and opens a port.
-func (e *Endpoint) OpenPort() (*Port, error) {
-	card, err := e.Listen(true)
+// OpenPort opens a port, to this host or to all.
+func (e *Endpoint) OpenPort(public bool) (*Port, error) {
+	card, err := e.Listen(public)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	self, err := e.Listen(true)
+	self, err := e.self()
 	if err != nil {
 		return nil, err
 	}

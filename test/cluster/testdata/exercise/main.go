@@ -17,7 +17,7 @@ import (
 
 var steps = map[string]func(c *mpi.Comm){
 	"pairs": pairs, "collectives": collectives, "bulk": bulk, "ring": ring, "allreduce": allreduce,
-	"alltoall": alltoall, "pause": pause, "spin": spin, "late": late, "chatter": chatter,
+	"alltoall": alltoall, "pause": pause, "spin": spin, "late": late, "chatter": chatter, "spawn": spawn,
 }
 
 func main() {
@@ -179,4 +179,14 @@ func chatter(c *mpi.Comm) {
 	}
 	must(out.Flush())
 	must(c.Barrier())
+}
+
+// spawn starts two more ranks on node2, and has all ranks talk.
+func spawn(c *mpi.Comm) {
+	other := c.Parent()
+	if other == nil {
+		other = value(c.Spawn(0, mpi.Program{Args: []string{"spawn"}, Ranks: 2, Hosts: "node2"}))
+	}
+	pairs(value(other.Merge(c.Parent() != nil)))
+	must(other.Disconnect())
 }
