@@ -13,6 +13,7 @@ type batch struct {
 	handles  []Handle
 	cores    []engine.Request
 	hooks    []*Hooks
+	hooked   bool // some of them are not nil
 	how      manner
 	inStatus bool      // errors go into the statuses
 	statuses OutStatus // one for each request that is reported, in order
@@ -36,7 +37,7 @@ func newBatch(count int, array Handles, how manner, statuses OutStatus) (*batch,
 		return nil, err
 	}
 	b := batches.Get().(*batch)
-	b.handles, b.how, b.statuses, b.inStatus = handles, how, statuses, true
+	b.handles, b.how, b.statuses, b.inStatus, b.hooked = handles, how, statuses, true, false
 	for i, h := range handles {
 		r, err := findRequest(h)
 		if err != nil {
@@ -44,6 +45,7 @@ func newBatch(count int, array Handles, how manner, statuses OutStatus) (*batch,
 			return nil, errclass.Request.Errorf("request %d: %w", i, err)
 		}
 		b.cores, b.hooks = append(b.cores, r.core), append(b.hooks, r.Hooks)
+		b.hooked = b.hooked || r.Hooks != nil
 	}
 	return b, nil
 }
@@ -68,6 +70,20 @@ func (b *batch) report(index int, status *engine.Status, err error) {
 	}
 	if expires {
 		nullRequest(&b.handles[index])
+	}
+}
+
+func (b *batch) waitAll() {
+	if b.statuses.address != 0 || b.hooked {
+		engine.WaitAll(b.cores, b.report)
+		return
+	}
+	// Nobody will look at the outcome of a request that succeeds.
+	engine.Settle(b.cores, b.report)
+	for i, core := range b.cores {
+		if core.Kind() == engine.Null {
+			nullRequest(&b.handles[i])
+		}
 	}
 }
 

@@ -78,7 +78,7 @@ func completeAll(count int, array Handles, how manner, statuses OutStatus) (bool
 	done := true
 	switch how {
 	case waiting:
-		engine.WaitAll(b.cores, b.report)
+		b.waitAll()
 	case polling:
 		done = engine.TestAll(b.cores, b.report)
 	case peeking:

@@ -55,11 +55,13 @@ func (e *Engine) refund(m *message) {
 	b.throttled = b.throttled[:0]
 }
 
-func (e *Engine) heedBudgets(sent int) {
-	b := &e.budget
-	if b.unheeded += sent + envelopeCost; b.unheeded > b.stride {
-		e.heed()
+// heedBudgets reports whether it polled.
+func (e *Engine) heedBudgets(sent int) bool {
+	if e.budget.unheeded += sent + envelopeCost; e.budget.unheeded <= e.budget.stride {
+		return false
 	}
+	e.heed()
+	return true
 }
 
 func (e *Engine) heed() {

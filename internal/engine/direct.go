@@ -12,8 +12,6 @@ import (
 // An offered payload is copied once, straight between the two buffers, if the
 // sender's is in the shared heap or the kernel does it quickly. Otherwise it streams.
 const (
-	// heapMin is the size from which a single copy pays for its round trip.
-	heapMin = 4 << 10
 	// shareMin is the size from which it pays for both sides to copy a part.
 	shareMin = 32 << 10
 	// kernelMin is the size from which the kernel's copy may beat a stream.
@@ -25,7 +23,7 @@ const (
 // placeOf returns where a neighbour finds data: a Ref, with flagHeap, or else
 // an address. Zero means that it cannot.
 func (e *Engine) placeOf(p *peer, data datatype.Buffer) (place uint64, flags uint8) {
-	if !p.neighbour || data.Type != nil || data.Size < heapMin {
+	if !p.neighbour || data.Type != nil || data.Size <= p.limits.Frame {
 		return 0, 0
 	}
 	if ref := e.config.Host.Locate(data.Bytes()); ref != 0 {

@@ -116,17 +116,17 @@ func (c *Context) Irecv(m *Incoming) Request {
 		return trace.After(e.Trace(), c.Irecv(m))
 	}
 	e.lock()
-	var r *request
-	if c.addresses(m.Source, m.Tag) && m.Consumer == nil && !m.Grow && e.unexpected.Len() == 0 && !e.anyLost && !c.checked {
-		// The path of most receives.
-		r = e.newRequest(c, Receiving, eventMatch)
-		r.data, r.status.Source, r.status.Tag = m.Data, m.Source, m.Tag
-		r.entry = e.posted.Add(r.pattern(), r)
-	} else {
-		r = e.startRecv(c, m)
+	if !c.addresses(m.Source, m.Tag) || m.Consumer != nil || m.Grow || e.unexpected.Len() != 0 || e.anyLost || c.checked || e.requests.free == nil {
+		handle := e.startRecv(c, m).handle()
+		e.leave()
+		return handle
 	}
+	// The path of most receives, which leaves no work behind.
+	r := e.requests.take(c, Receiving, eventMatch)
+	r.data, r.status.Source, r.status.Tag = m.Data, m.Source, m.Tag
+	r.entry = e.posted.Add(match.Key{Context: uint32(c.id), Source: int32(m.Source), Tag: int32(m.Tag)}, r)
 	handle := r.handle()
-	e.leave()
+	e.unlock()
 	return handle
 }
 

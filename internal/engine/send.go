@@ -58,8 +58,11 @@ func (c *Context) Isend(m *Outgoing) Request {
 	}
 	e.lock()
 	r := Locked{e}.Isend(c, m)
-	e.heedBudgets(m.Data.Size)
-	e.leave()
+	if e.heedBudgets(m.Data.Size) || r.slot.awaits != 0 {
+		e.leave()
+	} else {
+		e.unlock() // It has left no work behind.
+	}
 	return r
 }
 
@@ -73,7 +76,7 @@ func (l Locked) Isend(c *Context, m *Outgoing) Request {
 	if p == nil {
 		return e.startSend(c, m).handle()
 	}
-	r := e.newRequest(c, Sending, 0)
+	r := e.requests.take(c, Sending, 0)
 	r.peer, r.status.Source, r.status.Tag = p, m.Dest, m.Tag
 	return r.handle()
 }
@@ -109,7 +112,10 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 		r := e.startSend(c, out)
 		send, p = r.handle(), r.peer
 	}
-	recvErr := e.conclude(e.startRecv(c, in).handle(), status)
+	var recvErr error
+	if !e.recvAtOnce(c, in, status) {
+		recvErr = e.conclude(e.startRecv(c, in).handle(), status)
+	}
 	sendErr := e.finish(send, nil)
 	if p != nil && p.limits.Coalesces {
 		p.link.Flush()
@@ -120,10 +126,10 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 	return sendErr
 }
 
-// sendAtOnce is the path of most messages: a small, contiguous standard send to a
+// sendAtOnce is the path of most messages: a small standard send to a
 // peer that has room. It returns the peer, or nil if the message needs more.
 func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
-	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Data.Type != nil || m.Urgent || c.checked {
+	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Urgent || c.checked {
 		return nil
 	}
 	p := c.peer(m.Dest)
@@ -133,7 +139,11 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 	h := &e.header
 	h.Stamp, h.Context, h.Source, h.Tag = m.Stamp, uint32(c.PeerID(m.Dest)), int32(c.rank), int32(m.Tag)
 	h.ID, h.Kind, h.Op, h.Flags = id, uint16(m.Data.Kind), opEager, 0
-	if !p.link.Send(h, m.Data.Bytes()) {
+	if m.Data.Type == nil {
+		if !p.link.Send(h, m.Data.Bytes()) {
+			return nil
+		}
+	} else if m.Data.Size > packedFrame(p) || !p.sendPacked(h, m.Data) {
 		return nil
 	}
 	e.sent.count(m.Data.Size)
@@ -192,10 +202,19 @@ func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 	if r.flags&flagSynchronous != 0 {
 		awaits |= eventReply
 	}
-	place, heap := e.placeOf(p, r.data)
+	eager := size <= p.eager && (r.data.Type == nil || size <= packedFrame(p))
+	var place uint64
+	var heap uint8
+	if !eager {
+		place, heap = e.placeOf(p, r.data)
+	}
 	switch {
-	case size <= p.eager && (r.data.Type == nil || size <= packedFrame(p)):
-		if !e.sendEager(p, r) {
+	case eager && r.data.Type == nil:
+		if !p.link.Send(&e.header, r.data.Bytes()) {
+			return false
+		}
+	case eager:
+		if !p.sendPacked(&e.header, r.data) {
 			return false
 		}
 	case size <= p.limits.Push && p.eager >= 0 && heap == 0:
@@ -219,15 +238,13 @@ func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 	return true
 }
 
-func (e *Engine) sendEager(p *peer, r *request) bool {
-	if r.data.Type == nil {
-		return p.link.Send(&e.header, r.data.Bytes())
-	}
-	room := p.link.Reserve(r.data.Size)
+// sendPacked packs data straight into a frame, if there is room.
+func (p *peer) sendPacked(h *transport.Header, data datatype.Buffer) bool {
+	room := p.link.Reserve(data.Size)
 	if room == nil {
 		return false
 	}
-	r.data.Gather(room, 0)
-	p.link.Commit(&e.header)
+	data.Gather(room, 0)
+	p.link.Commit(h)
 	return true
 }

@@ -132,8 +132,13 @@ func (e *Engine) newRequest(c *Context, kind RequestKind, awaits event) *request
 	if e.requests.free == nil {
 		e.addSlots()
 	}
-	r := e.requests.free
-	e.requests.free = r.nextFree
+	return e.requests.take(c, kind, awaits)
+}
+
+// take is newRequest for a table that has a free slot.
+func (t *requestTable) take(c *Context, kind RequestKind, awaits event) *request {
+	r := t.free
+	t.free = r.nextFree
 	r.kind, r.context, r.awaits = kind, c, awaits
 	return r
 }
