@@ -9,22 +9,13 @@ import (
 	"github.com/covey-mpi/covey/internal/object"
 )
 
-// sealed encodes an object for a collective. A rank that cannot still takes part,
-// with no bytes, so that the others fail and do not wait for it. A last byte
-// keeps any real object from looking like that.
-func sealed[T any](value T) ([]byte, error) {
-	data, err := object.Encode(value)
-	if err != nil {
-		return nil, err
-	}
-	return append(data[:len(data):len(data)], 0), nil
-}
-
-func unsealed[T any](data []byte, sender int) (value T, err error) {
+// decodeFrom decodes a rank's part in a collective. One that cannot encode its object
+// still takes part, with no bytes, so that the others fail and do not wait for it.
+func decodeFrom[T any](sender int, data []byte) (value T, err error) {
 	if len(data) == 0 {
 		return value, errclass.Type.Errorf("rank %d could not send its object", sender)
 	}
-	return object.Decode[T](data[:len(data)-1])
+	return object.Decode[T](data)
 }
 
 // BcastObject returns root's value on every rank. Like the other collectives of
@@ -35,11 +26,14 @@ func BcastObject[T any](c *Comm, value T, root int) (T, error) {
 	var unsendable error
 	isRoot := c.core.IsRoot(root)
 	if isRoot {
-		data, unsendable = sealed(value)
+		room := borrowRoom()
+		defer room.release()
+		unsendable = fill(room, value)
+		data = room.bytes
 	}
 	data, err := c.core.BcastBytes(data, root)
 	if err == nil && !isRoot && root != ProcNull {
-		value, err = unsealed[T](data, root)
+		value, err = decodeFrom[T](root, data)
 	}
 	return value, c.check("BcastObject", cmp.Or(unsendable, err))
 }
@@ -51,12 +45,12 @@ func ScatterObject[T any](c *Comm, values []T, root int) (value T, err error) {
 	var unsendable error
 	if c.core.IsRoot(root) {
 		for _, v := range values {
-			data, err := sealed(v)
+			data, err := object.Encode(nil, v)
 			parts, unsendable = append(parts, data), cmp.Or(unsendable, err)
 		}
 	}
 	if parts, err = comm.RunRagged(c.core, coll.Scatterv, root, nil, parts); err == nil && len(parts) > 0 {
-		value, err = unsealed[T](parts[0], root)
+		value, err = decodeFrom[T](root, parts[0])
 	}
 	return value, c.check("ScatterObject", cmp.Or(unsendable, err))
 }
@@ -75,14 +69,16 @@ func GatherObject[T any](c *Comm, value T, root int) ([]T, error) {
 
 func gatherObject[T any](c *Comm, kind coll.Kind, value T, root int) ([]T, error) {
 	defer c.span().Leave()
-	data, unsendable := sealed(value)
-	parts, err := comm.RunRagged(c.core, kind, root, nil, [][]byte{data})
+	room := borrowRoom()
+	defer room.release()
+	unsendable := fill(room, value)
+	parts, err := comm.RunRagged(c.core, kind, root, nil, [][]byte{room.bytes})
 	if err = cmp.Or(unsendable, err); err != nil {
 		return nil, err
 	}
 	values := make([]T, len(parts))
 	for rank, part := range parts {
-		if values[rank], err = unsealed[T](part, rank); err != nil {
+		if values[rank], err = decodeFrom[T](rank, part); err != nil {
 			return nil, err
 		}
 	}

@@ -1,41 +1,60 @@
 package mpi
 
 import (
+	"reflect"
+	"sync"
+
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/object"
 )
 
-// SendObject sends a value that may hold strings, slices, maps and pointers. It is
-// serialised with [encoding/gob], so the types that appear in an interface must be
-// registered there. A type of which gob would silently drop a part, such as an
-// unexported field, is refused.
+// SendObject sends a deep copy of a value that may hold strings, slices, maps,
+// pointers and interfaces, in exported fields or not. The receiver must name the
+// same type, or one with the same fields.
+//
+// What two pointers share arrives as two copies, and a value that refers to itself
+// is refused, as are channels and functions. A type with MarshalBinary and
+// UnmarshalBinary travels by those. For interfaces, see [RegisterObject].
 func SendObject[T any](c *Comm, value T, dest int, tag Tag) error {
-	data, err := objectBuffer(value)
-	return c.send("SendObject", &engine.Outgoing{Data: data, Dest: dest, Tag: int(tag)}, err)
+	room := borrowRoom()
+	defer room.release()
+	err := fill(room, value)
+	return c.send("SendObject", &engine.Outgoing{Data: objectBuffer(room.bytes), Dest: dest, Tag: int(tag)}, err)
 }
 
 // IsendObject starts a [SendObject]. The value may be changed at once.
 func IsendObject[T any](c *Comm, value T, dest int, tag Tag) Request {
-	data, err := objectBuffer(value)
-	return c.isend("IsendObject", &engine.Outgoing{Data: data, Dest: dest, Tag: int(tag)}, err)
+	data, err := object.Encode(nil, value)
+	return c.isend("IsendObject", &engine.Outgoing{Data: objectBuffer(data), Dest: dest, Tag: int(tag)}, err)
 }
 
 // RecvObject receives what [SendObject] sent. The status counts its bytes. From
 // [ProcNull] it returns the zero value.
-func RecvObject[T any](c *Comm, source int, tag Tag) (T, Status, error) {
-	var value T
-	status, err := irecvObject(c, "RecvObject", &value, source, tag).Wait()
+func RecvObject[T any](c *Comm, source int, tag Tag) (value T, status Status, err error) {
+	room := borrowRoom()
+	defer room.release()
+	raw, data := engine.Status{Source: source, Tag: int(tag)}, room.bytes[:object.Borrowed-1]
+	if err = c.usable(object.Refusal[T]()); err == nil {
+		err = c.core.P2P.Recv(&engine.Incoming{Data: objectBuffer(data), Source: source, Tag: int(tag), Grow: true}, &raw)
+	}
+	if err == nil && source != ProcNull {
+		if raw.Grown != nil {
+			data = raw.Grown
+		}
+		value, err = object.Decode[T](data[:raw.Size])
+	}
+	status, err = c.received("RecvObject", &raw, 1, err)
 	return value, status, err
 }
 
 // IrecvObject starts a [RecvObject]. The wait or test that reports it sets *value.
 func IrecvObject[T any](c *Comm, value *T, source int, tag Tag) Request {
-	return irecvObject(c, "IrecvObject", value, source, tag)
-}
-
-func irecvObject[T any](c *Comm, call string, value *T, source int, tag Tag) Request {
-	r := c.irecv(call, &engine.Incoming{Data: datatype.Buffer{Kind: datatype.Object}, Source: source, Tag: int(tag), Grow: true}, 1, nil)
+	err := object.Refusal[T]()
+	if value == nil {
+		err = errNilDst
+	}
+	r := c.irecv("IrecvObject", &engine.Incoming{Data: objectBuffer(nil), Source: source, Tag: int(tag), Grow: true}, 1, err)
 	return r.delivering(func(raw engine.Status) error {
 		decoded, err := object.Decode[T](raw.Grown)
 		if err == nil {
@@ -45,9 +64,36 @@ func irecvObject[T any](c *Comm, call string, value *T, source int, tag Tag) Req
 	})
 }
 
-func objectBuffer[T any](value T) (datatype.Buffer, error) {
-	encoded, err := object.Encode(value)
-	data := datatype.Bytes(encoded)
+// RegisterObject lets the interfaces in objects hold a T or a *T. Sender and receiver
+// both call it first. Numbers, booleans, strings, slices of those, []any and
+// map[string]any need no registering.
+func RegisterObject[T any]() error { return object.Register(reflect.TypeFor[T]()) }
+
+func objectBuffer(message []byte) datatype.Buffer {
+	data := datatype.Bytes(message)
 	data.Kind = datatype.Object
-	return data, err
+	return data
+}
+
+// A room holds an object's bytes for the length of a call.
+type room struct{ bytes []byte }
+
+var rooms = sync.Pool{New: func() any { return &room{make([]byte, object.Borrowed)} }}
+
+// borrowRoom returns an empty room, with a capacity of at least object.Borrowed.
+func borrowRoom() *room {
+	r := rooms.Get().(*room)
+	r.bytes = r.bytes[:0]
+	return r
+}
+
+func (r *room) release() { rooms.Put(r) }
+
+// fill encodes value in r, which stays empty after an error.
+func fill[T any](r *room, value T) error {
+	data, err := object.Encode(r.bytes, value)
+	if err == nil {
+		r.bytes = data
+	}
+	return err
 }

@@ -1,121 +1,72 @@
-// Package object serialises values that hold pointers, with encoding/gob.
+// Package object serialises values that hold pointers.
 //
-// Each message stands alone: it is a gob stream's type definitions, then one
-// value. Compiling definitions is nearly all of gob's cost, so encoders and
-// decoders that have seen them are kept and used again.
+// A message is a hash of the type's structure and then the value, written by a
+// plan that is made once for each type. Whatever holds no pointers is copied as it
+// lies in memory, as in all other messages, so a long numeric slice costs one copy.
+// That is what encoding/gob cannot do, and why it is not used.
+//
+// Every unsafe.Pointer in this package points at a value of the type of the plan
+// that goes with it, and a decoder allocates with that type.
 package object
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"reflect"
-	"sync"
+	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// An envelope gives gob a struct, so that a nil pointer or interface can travel too.
-type envelope[T any] struct{ Value T }
+const (
+	// maxDepth keeps a long chain of pointers from overflowing the stack.
+	maxDepth = 200_000
+	// Borrowed is the least size of a message whose memory a decoded value may keep.
+	Borrowed = 4 << 10
+	// alignment is that of a slice of so many bytes, within its message.
+	alignment = 8
+)
 
-// A codec is what is known of one type.
-type codec struct {
-	name    string
-	refusal error
-	// reusable is false if values can bring further definitions, through an interface.
-	reusable bool
-	encoders sync.Pool
-	decoders sync.Pool
+// A header is the layout of any slice.
+type header struct {
+	data     unsafe.Pointer
+	len, cap int
 }
 
-var codecs sync.Map // of *codec, by reflect.Type
-
-func codecOf[T any]() *codec {
-	t := reflect.TypeFor[T]()
-	if c, ok := codecs.Load(t); ok {
-		return c.(*codec)
-	}
-	s := survey{root: t, seen: map[reflect.Type]bool{}}
-	refusal := s.visit(t, "")
-	c, _ := codecs.LoadOrStore(t, &codec{name: t.String(), refusal: refusal, reusable: !s.interfaces})
-	return c.(*codec)
-}
+func bytesAt(at unsafe.Pointer, n int) []byte { return unsafe.Slice((*byte)(at), n) }
 
 // Refusal says why no T can travel as an object, or is nil if one can.
-func Refusal[T any]() error { return codecOf[T]().refusal }
+func Refusal[T any]() error { return codecOf(reflect.TypeFor[T]()).refusal }
 
-type encoder struct {
-	gob         *gob.Encoder
-	out         bytes.Buffer
-	definitions []byte
-}
-
-// keptBuffer bounds the memory that an idle encoder holds.
-const keptBuffer = 1 << 20
-
-// Encode returns value as a message.
-func Encode[T any](value T) ([]byte, error) {
-	c := codecOf[T]()
+// Encode returns value as a message, which is never empty. It overwrites room,
+// which may be nil, if that has the capacity.
+func Encode[T any](room []byte, value T) ([]byte, error) {
+	c := codecOf(reflect.TypeFor[T]())
 	if c.refusal != nil {
 		return nil, c.refusal
 	}
-	e, _ := c.encoders.Get().(*encoder)
-	if e == nil {
-		e = new(encoder)
-		e.gob = gob.NewEncoder(&e.out)
-		if c.reusable {
-			if err := e.gob.Encode(&envelope[T]{}); err != nil {
-				return nil, errclass.Type.Errorf("encoding %s: %w", c.name, err)
-			}
-			e.definitions = bytes.Clone(e.out.Bytes())
-		}
+	e := encoder{out: binary.LittleEndian.AppendUint64(room[:0], c.shape)}
+	if e.value(c.plan, unsafe.Pointer(&value)); e.err != nil {
+		return nil, errclass.Type.Errorf("encoding %v: %w", c.Type, e.err)
 	}
-	e.out.Reset()
-	if err := e.gob.Encode(&envelope[T]{value}); err != nil {
-		return nil, errclass.Type.Errorf("encoding %s: %w", c.name, err)
-	}
-	message := make([]byte, 0, binary.MaxVarintLen32+len(e.definitions)+e.out.Len())
-	message = binary.AppendUvarint(message, uint64(len(e.definitions)))
-	message = append(append(message, e.definitions...), e.out.Bytes()...)
-	if c.reusable && e.out.Cap() <= keptBuffer {
-		c.encoders.Put(e)
-	}
-	return message, nil
+	return e.out, nil
 }
 
-type decoder struct {
-	gob         *gob.Decoder
-	in          bytes.Reader
-	definitions []byte
-}
-
-// Decode returns the value in a message.
+// Decode returns the value in a message. See [Borrowed].
 func Decode[T any](message []byte) (T, error) {
-	var received envelope[T]
-	c := codecOf[T]()
-	length, n := binary.Uvarint(message)
-	if n <= 0 || length > uint64(len(message)-n) {
-		return received.Value, errclass.Type.Errorf("the message is not an object")
+	var value, zero T
+	c := codecOf(reflect.TypeFor[T]())
+	if c.refusal != nil {
+		return zero, c.refusal
 	}
-	definitions, body := message[n:][:length], message[n:][length:]
-	d, _ := c.decoders.Get().(*decoder)
-	var err error
-	if d == nil || !bytes.Equal(d.definitions, definitions) {
-		d = &decoder{definitions: bytes.Clone(definitions)}
-		d.gob = gob.NewDecoder(&d.in)
-		if d.in.Reset(definitions); length > 0 {
-			err = d.gob.Decode(new(envelope[T]))
-		}
+	d := decoder{in: message}
+	if d.word() != c.shape {
+		return zero, errclass.Type.Errorf("the message does not hold a %v: sender and receiver must name the same type", c.Type)
 	}
-	if d.in.Reset(body); err == nil {
-		err = d.gob.Decode(&received)
+	if d.value(c.plan, unsafe.Pointer(&value)); d.next != len(message) {
+		d.fail(errMalformed)
 	}
-	if err != nil {
-		var zero T
-		return zero, errclass.Type.Errorf("decoding an object as %s: %w", c.name, err)
+	if d.err != nil {
+		return zero, errclass.Type.Errorf("decoding %v: %w", c.Type, d.err)
 	}
-	if d.in.Reset(nil); length > 0 {
-		c.decoders.Put(d)
-	}
-	return received.Value, nil
+	return value, nil
 }

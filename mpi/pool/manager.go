@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 
@@ -74,7 +75,7 @@ func manage[In, Out any](ctx context.Context, m *manager[Out], inputs iter.Seq[I
 		if more, err := until(hasRoom); !more {
 			return err
 		}
-		encoded, err := encode(input)
+		encoded, err := object.Encode(nil, input)
 		if err == nil {
 			err = m.assign(encoded)
 		}
@@ -107,7 +108,7 @@ func (m *manager[Out]) collect(ctx context.Context) error {
 	}
 	var o outcome[Out]
 	if status.Tag == resultTag {
-		o.value, o.err = decode[Out](answer)
+		o.value, o.err = object.Decode[Out](answer)
 	} else {
 		o.err = failure{string(answer), status.Tag}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 
@@ -35,8 +36,8 @@ func (e *Error) Unwrap() error { return e.Err }
 // only to report that they could not communicate.
 //
 // Each rank, rank 0 too, takes the next input when it is free. Inputs and results
-// without pointers travel as their bytes, and others as objects: see
-// [mpi.SendObject]. A type that cannot travel is refused before any work is done.
+// travel as objects: see [mpi.SendObject]. A type that cannot travel is refused
+// before any work is done.
 //
 // If f fails, that input yields an [*Error] and the rest go on. Any other error is
 // the last thing yielded. If rank 0 leaves the loop, or its ctx is done, the calls
@@ -60,7 +61,7 @@ func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f f
 }
 
 func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error), yield func(Out, error) bool) (err error) {
-	if err := cmp.Or(refusal[In](), refusal[Out]()); err != nil {
+	if err := cmp.Or(object.Refusal[In](), object.Refusal[Out]()); err != nil {
 		return fmt.Errorf("pool: %w", err)
 	}
 	orders, ordersErr := parent.Dup()

@@ -92,11 +92,11 @@ func TestPlainStructsNeedNoExportedFields(t *testing.T) {
 }
 
 func TestAResultThatCannotTravelIsRefusedBeforeAnyWork(t *testing.T) {
-	type result struct{ name string }
+	type result struct{ done chan int }
 	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {
 		work := func(context.Context, int) (result, error) {
 			t.Error("work was done")
-			return result{"lost"}, nil
+			return result{make(chan int)}, nil
 		}
 		var errs []error
 		for _, err := range pool.Map(t.Context(), c, slices.Values([]int{1, 2}), work) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 
@@ -35,12 +36,12 @@ func work[In, Out any](ctx context.Context, orders, answers *mpi.Comm, f func(co
 
 func apply[In, Out any](ctx context.Context, input []byte, f func(context.Context, In) (Out, error)) (answer []byte, tag mpi.Tag) {
 	var out Out
-	in, err := decode[In](input)
+	in, err := object.Decode[In](input)
 	if err == nil {
 		out, err = f(ctx, in)
 	}
 	if err == nil {
-		answer, err = encode(out)
+		answer, err = object.Encode(nil, out)
 	}
 	switch {
 	case err == nil:

@@ -13,7 +13,7 @@ const module = "github.com/covey-mpi/covey/"
 
 // layers lists packages from the top down; a name stands for those below it too.
 var layers = [][]string{
-	{"cmd", "examples", "test"},
+	{"cmd", "examples", "test", "bench"},
 	{"internal/bench", "internal/launch"},
 	{"mpi", "capi"},
 	{"internal/file", "internal/rma", "internal/face"},
