@@ -93,11 +93,16 @@ func (r *relay) pitch(offset int) int {
 	return pitch
 }
 
+const bulkyAbove = 1 << 10
+
 // pollRelay is advanceRelay under the engine, which may sleep if nothing moves.
 func (o *operation) pollRelay(l engine.Locked) (moved, done bool) {
 	r, b := &o.relay, o.relay.board
 	if b.listen(l.Armed()); o.mustNotReduce(l) {
 		return false, false
+	}
+	if r.longest > bulkyAbove {
+		l.Bulky()
 	}
 	if moved, done = o.advanceRelay(); !moved && !done {
 		// After ranks have disagreed, a writer may wait for the mark of a post that nobody read.

@@ -92,12 +92,10 @@ type Engine struct {
 	lastID    ContextID
 	directory directory
 	config    Config
-	crowded   bool
-	// sharesCPU says that spinning would keep the CPU from a peer.
-	sharesCPU bool
-	switches  int // the yields in a row that let another thread run
-	yielder   Yielder
-	seating   func() seating
+
+	pace
+	yielder Yielder
+	seating func() seating
 
 	watch   watch
 	auditor auditor
@@ -106,13 +104,12 @@ type Engine struct {
 // New starts an engine.
 func New(config Config) *Engine {
 	e := &Engine{
-		config:    config,
-		crowded:   config.Host.Crowded(),
-		sharesCPU: config.Host.Crowded(),
-		peers:     make([]*peer, config.Size),
-		contexts:  map[ContextID]*Context{},
-		lastID:    SelfID,
-		budget:    newBudget(config.Settings.EagerBudget, config.Size),
+		config:   config,
+		pace:     newPace(config.Host.Crowded()),
+		peers:    make([]*peer, config.Size),
+		contexts: map[ContextID]*Context{},
+		lastID:   SelfID,
+		budget:   newBudget(config.Settings.EagerBudget, config.Size),
 	}
 	e.seating = sync.OnceValue(e.findSeating)
 	e.background.init()

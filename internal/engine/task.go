@@ -25,6 +25,10 @@ func (e *Engine) Do(f func(Locked)) {
 // one of the program's.
 func (l Locked) Background() bool { return l.engine.background.advances }
 
+// Bulky says that the caller waits for ranks that take turns at long copies, and
+// so should stay awake for longer.
+func (l Locked) Bulky() { l.engine.bulky = true }
+
 // Test reports r if it is complete. Unlike [Request.Test] it does not poll.
 func (l Locked) Test(r Request, status *Status) (bool, error) {
 	current := r.current()

@@ -186,7 +186,7 @@ func (e *Engine) unpark(w *waiter) {
 
 // leave unlocks the engine at the end of a call that may have left work behind.
 func (e *Engine) leave() {
-	e.waiting.caughtUp = false
+	e.waiting.caughtUp, e.bulky = false, false
 	if e.waiting.poller == nil && e.unfinished() {
 		e.handOver()
 	}

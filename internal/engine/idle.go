@@ -7,25 +7,14 @@ import (
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
-// A poller that finds nothing spins, then yields, then sleeps.
 const (
-	yieldAfter = 20 * time.Microsecond
 	// nudgeAfter is long enough that a peer which is merely late is left alone.
 	nudgeAfter = 150 * time.Microsecond
-	// sleepAfter makes the cost of waking, some 10 µs, a small part of the wait.
-	sleepAfter = time.Millisecond
 	// remindEvery makes the cost of waking a small part of a busy rank's time.
 	remindEvery = 4 * time.Millisecond
 
-	// switchTime is more than a yield takes if no other thread wants the CPU.
-	switchTime = 1500 * time.Nanosecond
-	// So many switches in a row are not an interrupt or the runtime's own threads.
-	telltaleSwitches = 3
-
 	spinsPerClock = 32
 	movesPerClock = 256
-	// When ranks share CPUs, time passes while others work, so yields are counted.
-	crowdedYields = 200
 	// A yield to goroutines wakes an idle thread, so it is the rarer kind.
 	yieldsPerGosched = 128
 
@@ -35,14 +24,6 @@ const (
 	testsPerYield = 256
 	testsPerNudge = 1024
 )
-
-// patience measures how long a poller has found nothing.
-type patience struct {
-	spins, yields, courtesies int
-	moves                     int // the polls that found something, which outlast a renewal
-	since                     time.Duration
-	nudged                    bool
-}
 
 var epoch = time.Now()
 
@@ -82,7 +63,7 @@ func (e *Engine) idle(p *patience) bool {
 		p.since = start
 	}
 	waited := start - p.since
-	if waited < yieldAfter && !e.sharesCPU {
+	if e.keepsSpinning(waited) {
 		return true
 	}
 	if start < e.yielder.rivalUntil {
@@ -92,19 +73,10 @@ func (e *Engine) idle(p *patience) bool {
 		p.nudged = true
 		e.nudge()
 	}
-	p.yields++
-	e.yield(e.config.InProcess || p.yields%yieldsPerGosched == 0)
+	e.yield(e.config.InProcess || (p.yields+1)%yieldsPerGosched == 0)
 	end := now()
 	e.yielder.observe(e, start, end)
-	if e.crowded {
-		return p.yields < crowdedYields
-	}
-	// The kernel may put two ranks on one CPU although there are enough.
-	if e.switches++; end-start < switchTime || end-start > timeSlice {
-		e.switches = 0
-	}
-	e.sharesCPU = e.switches >= telltaleSwitches
-	return waited < sleepAfter
+	return e.staysAwake(p, waited, end-start)
 }
 
 const burstLength, burstPauses = 16, 40
