@@ -11,7 +11,8 @@ SHELL_HEADERS = $(wildcard capi/shell/*.h capi/bridge/*.h) build/include/mpi.h
 SHELL_OBJECTS = $(patsubst capi/shell/%,build/%.o,$(wildcard capi/shell/*.c capi/shell/*.S)) build/symbols.c.o
 
 # Go preempts with a signal, which would cut the program's sleeps short.
-ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-X runtime.godebugDefault=asyncpreemptoff=1 $(STRIP)'
+# capi/entry explains the entry point.
+ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-E covey_entry -checklinkname=0 -X runtime.godebugDefault=asyncpreemptoff=1 $(STRIP)'
 # Debug information triples the time of linking. Keep it with STRIP=
 STRIP ?= -w
 

@@ -13,6 +13,7 @@ package main
 import (
 	"github.com/covey-mpi/covey/capi"
 	"github.com/covey-mpi/covey/capi/bridge"
+	_ "github.com/covey-mpi/covey/capi/entry"
 )
 
 func main() {}

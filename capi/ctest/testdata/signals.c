@@ -68,7 +68,7 @@ static void sleeps_are_whole(void)
 /* A signal that is blocked only after MPI_Init must not go to one of Go's threads. */
 static void blocked_signals_stay_pending(void)
 {
-    const int numbers[] = {SIGUSR1, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGURG, SIGPIPE};
+    const int numbers[] = {SIGUSR1, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGURG, SIGPIPE, SIGCHLD, SIGPROF};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         sigset_t set;
         sigemptyset(&set);

@@ -1,0 +1,8 @@
+// Package entry is the first code of the engine's library to run, before the Go
+// runtime's. The linker's -E names it.
+//
+// Go's threads inherit a mask that blocks every signal, but unblock those that the
+// runtime's table marks. Two of these, SIGCHLD and SIGPROF, are not faults: a
+// program's signalfd, sigwait or sigsuspend would miss them. So the marks are
+// cleared before there is a thread. An entry that is not as expected is left alone.
+package entry
