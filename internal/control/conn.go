@@ -50,7 +50,7 @@ type Conn struct {
 // other launcher, or none, it returns nil, nil. It can be called only once. If
 // the launcher dies, so does this process.
 func FromEnv() (*Conn, error) {
-	socket, err := inherit.Socket(Variable)
+	socket, err := inherit.Socket(Variable, true)
 	if socket == nil || err != nil {
 		return nil, err
 	}

@@ -11,8 +11,8 @@ import (
 // Socket returns the socket whose descriptor the environment variable names, or
 // nil if it is unset. The variable and the socket are then hidden from child
 // processes, which are not ranks. A nonblocking socket occupies no thread while
-// it waits, and has deadlines.
-func Socket(variable string) (*os.File, error) {
+// it waits, and a blocking one needs no second thread to hand it a reply.
+func Socket(variable string, nonblocking bool) (*os.File, error) {
 	value := os.Getenv(variable)
 	if value == "" {
 		return nil, nil
@@ -22,7 +22,7 @@ func Socket(variable string) (*os.File, error) {
 		_, err = syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_TYPE)
 	}
 	if err == nil {
-		err = syscall.SetNonblock(fd, true)
+		err = syscall.SetNonblock(fd, nonblocking)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s=%s is not the launcher's socket; did a wrapper close it? (%w)", variable, value, err)

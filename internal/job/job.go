@@ -60,7 +60,7 @@ func Join(options Options) (*Job, error) {
 	if j.Control, err = control.FromEnv(); err != nil {
 		return nil, err
 	}
-	if j.PMI, err = pmi.FromEnv(); err != nil {
+	if j.PMI, err = pmi.FromEnv(options.ForeignThreads); err != nil {
 		return nil, err
 	}
 	config := engine.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}

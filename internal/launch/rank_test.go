@@ -15,7 +15,7 @@ import (
 
 // playRank joins the job as the library would, acts out a role, and finalises.
 func playRank(role string, args []string) error {
-	client, err := pmi.FromEnv()
+	client, err := pmi.FromEnv(false)
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,7 @@ type Client struct {
 	conn             io.ReadWriteCloser
 	lines            *bufio.Scanner
 	maxKey, maxValue int
+	mapping          string // if the launcher gave it unasked
 
 	request, barrier sync.Mutex // one of each is outstanding at a time
 
@@ -55,9 +56,10 @@ type Client struct {
 }
 
 // FromEnv connects to the launcher that started this process. It returns nil,
-// nil if there is none that speaks PMI-1. It can be called only once.
-func FromEnv() (*Client, error) {
-	conn, err := inherit.Socket("PMI_FD")
+// nil if there is none that speaks PMI-1. It can be called only once. A caller
+// that is tied to its thread, as one from C is, does best to wait in the kernel.
+func FromEnv(tied bool) (*Client, error) {
+	conn, err := inherit.Socket("PMI_FD", !tied)
 	if conn == nil || err != nil {
 		if err == nil && os.Getenv("PMI_PORT") != "" {
 			err = errors.New("the launcher offers PMI on a port, not a descriptor: run it without -pmi-port")
@@ -80,7 +82,7 @@ func newClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Covey's launcher says everything at once, which saves four round trips.
+	// Covey's launcher says everything at once, which saves five round trips.
 	if c.Overlaps = facts["overlaps"] == "1"; !c.Overlaps {
 		for _, command := range []string{"get_maxes", "get_my_kvsname", "get_appnum", "get_universe_size"} {
 			reply, err := c.call(command)
@@ -96,6 +98,7 @@ func newClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 	}
 	c.Job, c.AppNum, c.UniverseSize = facts["kvsname"], max(number("appnum"), 0), max(number("size"), size)
 	c.maxKey, c.maxValue = number("keylen_max")-1, number("vallen_max")-1
+	c.mapping = facts["mapping"]
 	return c, nil
 }
 
@@ -155,6 +158,9 @@ func pieceKey(key string, i int) string {
 
 // Nodes returns the host number of each rank, from the launcher's process mapping.
 func (c *Client) Nodes() ([]int, error) {
+	if c.mapping != "" {
+		return parseMapping(c.mapping, c.Size)
+	}
 	mapping, err := c.Get(mappingKey)
 	if err == nil && mapping == "" {
 		err = ErrNotFound // Hydra's way to say that it has none

@@ -80,7 +80,8 @@ func (j *Job) Handle(rank int, line string) (event Event, code int, err error) {
 		if f["pmi_version"] != "1" {
 			return None, 0, fmt.Errorf("it asks for PMI version %.20q, and only 1 is served", f["pmi_version"])
 		}
-		answer("response_to_init pmi_version=1 pmi_subversion=1 rc=0 overlaps=1 %s kvsname=%s appnum=%d size=%d", maxes, j.name, m.appNum, j.universe)
+		answer("response_to_init pmi_version=1 pmi_subversion=1 rc=0 overlaps=1 %s kvsname=%s appnum=%d size=%d%s",
+			maxes, j.name, m.appNum, j.universe, j.shortMapping())
 		return Joined, 0, nil
 	case "get_maxes":
 		answer("maxes rc=0 %s", maxes)
@@ -130,6 +131,16 @@ func (j *Job) Handle(rank int, line string) (event Event, code int, err error) {
 		return None, 0, fmt.Errorf("unknown PMI command %.40q", f["cmd"])
 	}
 	return None, 0, nil
+}
+
+// shortMapping is a field for the answer to init, unless that could then be too
+// long for another MPI's client.
+func (j *Job) shortMapping() string {
+	const room = 256
+	if mapping := j.values[mappingKey]; len(mapping) <= room {
+		return " mapping=" + mapping
+	}
+	return ""
 }
 
 // Leave stops barriers from waiting for a rank.

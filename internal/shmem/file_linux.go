@@ -25,17 +25,17 @@ const joinLimit = time.Minute
 func Join(name string, size int64) (*File, error) {
 	address := &net.UnixAddr{Name: "@" + name, Net: "unix"}
 	for deadline := time.Now().Add(joinLimit); ; time.Sleep(100 * time.Microsecond) {
+		// Most processes find it made. A refusal means that nobody listens yet.
+		f, err := request(address, deadline)
+		if !errors.Is(err, unix.ECONNREFUSED) && !errors.Is(err, unix.EAGAIN) || time.Now().After(deadline) {
+			return f, err
+		}
 		listener, err := net.ListenUnix("unix", address)
 		if err == nil {
 			return create(listener, size)
 		}
 		if !errors.Is(err, unix.EADDRINUSE) {
 			return nil, err
-		}
-		// A refusal means that the maker is between bind and listen.
-		f, err := request(address, deadline)
-		if !errors.Is(err, unix.ECONNREFUSED) && !errors.Is(err, unix.EAGAIN) || time.Now().After(deadline) {
-			return f, err
 		}
 	}
 }
