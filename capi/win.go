@@ -30,6 +30,7 @@ func (c *Call) AsWin(p Param) *Win {
 	w := wins.decode(c, p)
 	if w != nil {
 		c.blame(&w.Object)
+		w.shortcut.reclaim(w.core)
 	}
 	return w
 }
@@ -136,6 +137,7 @@ func WinFree(h OutHandle) error {
 	if err != nil {
 		return err
 	}
+	w.shortcut.reclaim(w.core)
 	if err = w.core.Idle(); err == nil {
 		err = w.deleteAttributes()
 	}

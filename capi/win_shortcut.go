@@ -6,11 +6,13 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/rma"
 )
 
 // Crossing into Go costs several times as much as a load or store in a neighbour's
 // window. So once Go has found an access to a rank to be in order, it opens a route,
 // by which shell/windows.h does the simplest accesses itself until the epoch ends.
+// Between epochs it may also take one lock, which Go adopts if it is called meanwhile.
 
 const (
 	shortcutWindows = 64    // the first so many handles have shortcuts
@@ -21,7 +23,7 @@ const (
 var shortcuts struct {
 	windows [shortcutWindows]windowEntry
 	sizes   [256]uint8 // of the dense predefined datatypes, by handle
-	sums    [256]uint8 // how they are added, or 0
+	numbers [256]uint8 // which of the shell's numbers they are, or 0
 }
 
 // A windowEntry mirrors struct covey_window.
@@ -32,13 +34,18 @@ type windowEntry struct {
 	ranks   int32
 	holder  uint32
 	crowded bool
+
+	// These stay zero if several threads may call at once.
+	mayLock  bool
+	heldMode rma.Mode
+	heldRank int32
 }
 
 // A route mirrors struct covey_route. It is open while its epoch is its window's.
 type route struct {
-	epoch       atomic.Uint64
-	base, guard Address
-	size, unit  int
+	epoch         atomic.Uint64
+	base, control Address
+	size, unit    int
 }
 
 // A shortcut is a window's part in all this. It has no routes if it has no entry.
@@ -48,13 +55,13 @@ type shortcut struct {
 }
 
 var publishShortcuts = sync.OnceFunc(func() {
-	sums := [datatype.NumKinds]uint8{
-		datatype.Int32: 1, datatype.Uint32: 1, datatype.Int64: 2, datatype.Uint64: 2, datatype.Float32: 3, datatype.Float64: 4,
+	numbers := [datatype.NumKinds]uint8{
+		datatype.Int32: 1, datatype.Uint32: 2, datatype.Int64: 3, datatype.Uint64: 4, datatype.Float32: 5, datatype.Float64: 6,
 	}
 	for i := range shortcuts.sizes {
 		if t := datatypes.find(firstDatatype + Handle(i)); t != nil && t.layout.Dense() {
 			shortcuts.sizes[i] = uint8(t.layout.Size())
-			shortcuts.sums[i] = sums[t.layout.Kind()]
+			shortcuts.numbers[i] = numbers[t.layout.Kind()]
 		}
 	}
 	shared.shortcuts.Store(uintptr(unsafe.Pointer(&shortcuts)))
@@ -71,8 +78,8 @@ func (s *shortcut) publish(w *Win) {
 		if memory, unit, _ := w.core.Memory(rank); len(memory) > 0 {
 			r := &s.routes[rank]
 			r.base, r.size, r.unit = addressOf(memory), len(memory), unit
-			guard, holder := w.core.Guard(rank)
-			r.guard, s.entry.holder = Address(unsafe.Pointer(guard)), holder
+			control, holder := w.core.Control(rank)
+			r.control, s.entry.holder = Address(control), holder
 		}
 	}
 	s.entry.routes, s.entry.ranks, s.entry.crowded = addressOf(s.routes), int32(len(s.routes)), process.engine.Host().Crowded()
@@ -100,5 +107,24 @@ func (s *shortcut) openUnless(err error, rank int) error {
 func (s *shortcut) close() {
 	if s.entry != nil {
 		s.entry.epoch.Add(1)
+	}
+}
+
+// allowLock lets the shell take the next lock, once the last has been released.
+func (s *shortcut) allowLock(core *rma.Window) {
+	if s.entry != nil && !callbacksAnywhere() && core.Idle() == nil {
+		s.entry.mayLock = true
+	}
+}
+
+// reclaim takes back what allowLock gave, with any lock that the shell holds.
+func (s *shortcut) reclaim(core *rma.Window) {
+	switch e := s.entry; {
+	case e == nil:
+	case e.mayLock:
+		e.mayLock = false
+	case e.heldMode != 0:
+		_ = core.Adopt(int(e.heldRank), e.heldMode) // No epoch is in the way.
+		e.heldMode = 0
 	}
 }

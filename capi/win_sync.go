@@ -61,7 +61,11 @@ func WinLock(lockType, rank int, assert Assertion, w *Win) error {
 // WinUnlock is MPI_Win_unlock.
 func WinUnlock(rank int, w *Win) error {
 	w.shortcut.close()
-	return w.core.Unlock(rank)
+	err := w.core.Unlock(rank)
+	if err == nil && rank != abi.MPI_PROC_NULL {
+		w.shortcut.allowLock(w.core)
+	}
+	return err
 }
 
 // WinLockAll is MPI_Win_lock_all.

@@ -32,7 +32,7 @@ struct covey_shared {
     int32_t world_rank, world_size; /* the size is 0 while there is no world */
     int32_t leave_at_exit;
     uint8_t type_sizes[256]; /* of the predefined datatypes, from MPI_DATATYPE_NULL on */
-    const struct covey_shortcuts *shortcuts; /* null until there is a window */
+    struct covey_shortcuts *shortcuts; /* null until there is a window */
     void (*find_frame)(struct covey_frame **); /* of the calling thread */
 };
 

@@ -75,7 +75,7 @@ func (w *Window) send(t *target, offset int, p Place, u *update, element int) er
 	if err := w.claim(t); err != nil {
 		return err
 	}
-	if done, err := w.kernelCopy(t, offset, p, u); done || err != nil {
+	if done, err := w.throughKernel(t, offset, p, u); done || err != nil {
 		return err
 	}
 	r := record{verb: u.verb, offset: offset, size: p.Size}

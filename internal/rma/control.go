@@ -13,7 +13,8 @@ import (
 )
 
 // A control is the state of one target that its neighbours change directly. It
-// lies in the shared heap, with its two halves on separate cache lines.
+// lies in the shared heap, with its two halves on separate cache lines. The C
+// library mirrors it, as struct covey_control.
 type control struct {
 	// guard makes updates atomic. It is zero, or names the process that is updating.
 	guard atomic.Uint32

@@ -190,12 +190,14 @@ func (w *Window) adjoin(cards []card) ([]card, error) {
 // map it all, or else earlier.
 func (w *Window) reach(rank int, theirs *card, earlier error) error {
 	t, host := &w.targets[rank], w.engine.Host()
-	t.rank, t.size, t.unit = rank, int(theirs.size), int(theirs.unit)
+	t.rank, t.proc, t.size, t.unit = rank, w.Group().Proc(rank), int(theirs.size), int(theirs.unit)
+	// All ranks come to the same answer, so they make the same kind of barrier.
+	w.private = w.private || w.dynamic || theirs.memory == 0 && t.size > 0
 	if rank == w.comm.Rank() && theirs.flavor != Adjoining {
 		t.direct = !w.dynamic
 		return earlier
 	}
-	if !host.Shares(w.Group().Proc(rank)) {
+	if !host.Shares(t.proc) {
 		return errclass.RMAShared.Errorf("rank %d shares no memory with rank %d", w.comm.Rank(), rank)
 	}
 	block, err := host.Map(theirs.control, int(unsafe.Sizeof(control{})))
@@ -204,19 +206,18 @@ func (w *Window) reach(rank int, theirs *card, earlier error) error {
 	}
 	t.control = controlAt(block)
 	switch {
-	case w.dynamic:
-		t.copyable.Store(true)
 	case theirs.memory != 0 && t.size > 0:
 		memory, err := host.Map(theirs.memory, t.size)
 		if err != nil {
 			return err
 		}
 		t.base, t.direct = unsafe.Pointer(&memory[0]), true
-	case t.size == 0:
+	case t.size == 0 && !w.dynamic:
 		t.direct = true
 	default:
 		t.address = theirs.address
-		t.copyable.Store(true)
+		// After a death, the target's Free could not wait for this rank's copy.
+		t.copyable.Store(w.engine.Settings().KernelCopy && w.holder == immortal)
 	}
 	return earlier
 }

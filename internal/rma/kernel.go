@@ -2,43 +2,82 @@ package rma
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// These are the least sizes for which the kernel's copy beats messages. In a
-// dynamic window it takes a round trip first.
-const kernelCopySize, dynamicKernelCopySize = 8 << 10, 64 << 10
+// The kernel reaches a neighbour's private memory without its help. For a short access
+// that is slower than a server that polls, but much quicker than waking one.
+const (
+	// From these sizes on, a put or get always goes through the kernel. In a
+	// dynamic window that takes a round trip first.
+	kernelCopySize, dynamicKernelCopySize = 8 << 10, 64 << 10
+	// distrustAccesses is how many shorter ones do so after a slow answer. They take
+	// a few times as long as that did, so neither guess is costly when it is wrong.
+	distrustAccesses = 64
+	// kernelUpdateSize is the longest update that is read and written back.
+	kernelUpdateSize = 1 << 10
+)
 
-// kernelCopy does a long put or get in a neighbour's private memory, and reports whether it did.
-func (w *Window) kernelCopy(t *target, offset int, p Place, u *update) (done bool, err error) {
-	if p.Size < kernelCopySize || w.dynamic && p.Size < dynamicKernelCopySize || !t.copyable.Load() ||
-		u.verb != put && u.verb != get || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
+// throughKernel does an access to a neighbour's private memory, and reports whether it did.
+func (w *Window) throughKernel(t *target, offset int, p Place, u *update) (done bool, err error) {
+	if !t.copyable.Load() || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
 		return false, nil
 	}
-	if !w.engine.Settings().KernelCopy {
-		return false, nil
-	}
-	if w.holder != immortal {
-		return false, nil // After a death, the target's Free cannot wait for this rank.
-	}
-	address := t.address + uint64(offset)
-	if w.dynamic {
+	copies, address := u.verb == put || u.verb == get, t.address+uint64(offset)
+	switch {
+	case w.dynamic:
+		if !copies || p.Size < dynamicKernelCopySize {
+			return false, nil
+		}
 		if address, err = w.find(t, offset, p.Size); address == 0 {
 			return false, err
 		}
+	case copies && p.Size >= kernelCopySize:
+	case !copies && (p.Size > kernelUpdateSize || w.unsettled.Load() != 0): // It must not overtake a batch.
+		return false, nil
+	case t.distrust.Load() <= 0 || t.distrust.Add(-1) < 0:
+		return false, nil
+	case !copies:
+		return w.updateThroughKernel(t, address, p.Size, u)
 	}
-	host, proc := w.engine.Host(), w.Group().Proc(t.rank)
 	if u.verb == put {
-		err = host.Write(proc, address, u.operand.Bytes())
-	} else {
-		err = host.Read(proc, address, u.result.Bytes()[:p.Size])
+		return w.kernelWrite(t, address, u.operand.Bytes()), nil
 	}
-	if err != nil {
+	return w.kernelRead(t, address, u.result.Bytes()[:p.Size]), nil
+}
+
+// updateThroughKernel applies an update to a copy of the target, under the target's guard.
+func (w *Window) updateThroughKernel(t *target, address uint64, size int, u *update) (done bool, err error) {
+	w.enter(t.control)
+	defer w.leave(t.control)
+	t.copied = slices.Grow(t.copied[:0], size)[:size]
+	if !w.kernelRead(t, address, t.copied) {
+		return false, nil
+	}
+	u.target = datatype.Bytes(t.copied)
+	if changed := u.apply(0, 0, size); changed && !w.kernelWrite(t, address, t.copied) {
+		return false, errclass.RMARange.Errorf("the kernel lets the window of rank %d be read, but not written", t.rank)
+	}
+	return true, nil
+}
+
+func (w *Window) kernelRead(t *target, address uint64, dst []byte) bool {
+	return t.stillCopyable(w.engine.Host().Read(t.proc, address, dst))
+}
+
+func (w *Window) kernelWrite(t *target, address uint64, src []byte) bool {
+	return t.stillCopyable(w.engine.Host().Write(t.proc, address, src))
+}
+
+func (t *target) stillCopyable(refusal error) bool {
+	if refusal != nil {
 		t.copyable.Store(false)
 	}
-	return err == nil, nil
+	return refusal == nil
 }
 
 // find asks a target for the address of size bytes at offset. It is 0 if they are not all attached.

@@ -44,9 +44,21 @@ func (w *Window) Lock(rank int, mode Mode, unchecked bool) error {
 		return err
 	}
 	if !unchecked {
-		err = w.acquire(t, mode, lock)
+		if err := w.acquire(t, mode, lock); err != nil {
+			w.endLock(t)
+			return err
+		}
 	}
 	t.admitted.Store(true)
+	return nil
+}
+
+// Adopt is [Window.Lock] for a lock that has been taken through [Window.Control].
+func (w *Window) Adopt(rank int, mode Mode) error {
+	err := w.Lock(rank, mode, true)
+	if err == nil {
+		w.targets[rank].hold.mode = mode
+	}
 	return err
 }
 
@@ -65,6 +77,13 @@ func (w *Window) beginLock(t *target) error {
 	t.hold.locked = true
 	e.locks++
 	return nil
+}
+
+func (w *Window) endLock(t *target) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	t.hold.locked = false
+	w.epochs.locks--
 }
 
 // acquire takes a target's lock: directly if it is free, or else in turn from the server.
@@ -97,8 +116,9 @@ func (w *Window) claim(t *target) error {
 	if !t.hold.deferred.Load() {
 		return nil
 	}
-	defer t.hold.deferred.Store(false)
-	return w.acquire(t, Concurrent, lockOvertaking)
+	err := w.acquire(t, Concurrent, lockOvertaking)
+	t.hold.deferred.Store(err != nil)
+	return err
 }
 
 // releaseAfterAccesses releases a lock that only the server can reach, after what was sent before.
@@ -140,10 +160,7 @@ func (w *Window) Unlock(rank int) error {
 	w.mu.Unlock()
 	w.releaseAfterAccesses(t)
 	err = cmp.Or(w.settle(t, remotely), w.releaseNow(t))
-	w.mu.Lock()
-	t.hold.locked = false
-	w.epochs.locks--
-	w.mu.Unlock()
+	w.endLock(t)
 	w.Sync()
 	return err
 }
@@ -160,16 +177,19 @@ func (w *Window) LockAll(unchecked bool) error {
 	if err != nil {
 		return err
 	}
-	for rank := 0; rank < len(w.targets) && !unchecked; rank++ {
+	for rank := 0; rank < len(w.targets) && !unchecked && err == nil; rank++ {
 		if t := &w.targets[rank]; t.control == nil {
 			t.hold.deferred.Store(true)
 		} else {
-			err = cmp.Or(err, w.acquire(t, Concurrent, lockOvertaking))
+			err = w.acquire(t, Concurrent, lockOvertaking)
 		}
+	}
+	if err != nil {
+		return cmp.Or(err, w.releaseAll())
 	}
 	w.epochs.lockedAll = true
 	w.open.Store(true)
-	return err
+	return nil
 }
 
 // UnlockAll completes all accesses, and ends what [Window.LockAll] began.
@@ -184,6 +204,10 @@ func (w *Window) UnlockAll() error {
 	}
 	w.epochs.lockedAll = false
 	w.open.Store(false)
+	return w.releaseAll()
+}
+
+func (w *Window) releaseAll() error {
 	for rank := range w.targets {
 		w.targets[rank].hold.deferred.Store(false)
 		w.releaseAfterAccesses(&w.targets[rank])

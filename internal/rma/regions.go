@@ -78,9 +78,13 @@ func (rs *regions) resolve(offset int, layout *datatype.Type, size int) (datatyp
 	if r := rs.holding(offset, low, high); r != nil {
 		return datatype.Buffer{Base: unsafe.Add(r.base, offset-r.disp), Type: layout, Size: size}, true
 	}
-	// In C, displacements are addresses, so one access can reach several regions.
-	data := datatype.Buffer{Type: layout, Size: size}
-	for at, n := range data.Runs(0, size) {
+	return rs.resolveAcross(offset, datatype.Buffer{Type: layout, Size: size})
+}
+
+// resolveAcross is resolve for an access that reaches several regions, as one can in
+// C, where displacements are addresses.
+func (rs *regions) resolveAcross(offset int, data datatype.Buffer) (datatype.Buffer, bool) {
+	for at, n := range data.Runs(0, data.Size) {
 		for end := at + n; at < end; {
 			r := rs.holding(offset, at, at+1)
 			if r == nil || uintptr(r.base) != uintptr(r.disp) {

@@ -54,7 +54,7 @@ func builtin(code reduce.Code) *reduce.Op {
 
 // eachWindow runs a test on windows of n elements, of the flavours that reach all paths.
 func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
-	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic} {
+	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic, "distrusted": Created} {
 		t.Run(name, func(t *testing.T) {
 			jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
 				world := comm.World(e)
@@ -69,6 +69,9 @@ func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
 					f.local = unsafe.Slice((*int64)(unsafe.Pointer(&memory[0])), n)
 				case Dynamic:
 					f.must(f.Attach(0, part.Base, part.Size), f.barrier())
+				}
+				for rank := 0; name == "distrusted" && f.rank%2 == 0 && rank < f.size; rank++ {
+					f.targets[rank].distrust.Store(math.MaxInt32)
 				}
 				test(f)
 				f.must(f.Free())

@@ -13,7 +13,6 @@ const (
 	// woken: with less, one needless wake-up would lead to the next.
 	answerTime        = 30 * time.Microsecond
 	crowdedAnswerTime = 100 * time.Microsecond
-	testsBeforeClock  = 16
 )
 
 // A completion says how far accesses must have got.
@@ -30,7 +29,7 @@ func (c *channel) await(l engine.Locked, how completion) engine.Request {
 		return engine.Request{}
 	}
 	if c.open != nil && (how == remotely || len(c.open.fetches) > 0) {
-		return c.open.await(l)
+		c.ship(l)
 	}
 	for _, b := range slices.Backward(c.inFlight) {
 		if how == remotely || len(b.fetches) > 0 {
@@ -50,15 +49,15 @@ func (w *Window) wait(t *target, answer engine.Request) error {
 	if w.crowded {
 		patience = crowdedAnswerTime
 	}
-	var start time.Time
-	for tests := 1; start.IsZero() || time.Since(start) < patience; tests++ {
-		if done, err := answer.Test(nil); done {
+	for start := (time.Time{}); start.IsZero() || time.Since(start) < patience; {
+		if done, err := answer.Expect(); done {
 			return err
 		}
-		if tests == testsBeforeClock {
+		if start.IsZero() {
 			start = time.Now()
 		}
 	}
+	t.distrust.Store(distrustAccesses)
 	w.engine.Nudge()
 	return answer.Wait(nil)
 }
@@ -82,7 +81,7 @@ func (w *Window) settle(t *target, how completion) error {
 	return err
 }
 
-// settleAll settles every target. The first wait ships all open batches, so they travel together.
+// settleAll settles every target. The first wait ships the other open batches, so they travel together.
 func (w *Window) settleAll(how completion) error {
 	if w.unsettled.Load() == 0 {
 		return nil

@@ -6,7 +6,7 @@ import "github.com/covey-mpi/covey/internal/trace"
 func (w *Window) traced(p Place, fetched bool) *trace.Recorder {
 	span := w.trace.Span()
 	if uint(p.Rank) < uint(len(w.targets)) && p.Size >= 0 {
-		share := trace.Share{Peer: int(w.Group().Proc(p.Rank)), Size: p.Size}
+		share := trace.Share{Peer: int(w.targets[p.Rank].proc), Size: p.Size}
 		w.trace.Transfer(trace.Transfer{Route: trace.OneSided, Size: p.Size, Fetched: fetched}, share)
 	}
 	return span

@@ -46,18 +46,23 @@ var stages = sync.Pool{New: func() any { return new([2][stageSize]byte) }}
 // skip on. The operand and result for those bytes start at from.
 func (u *update) atomically(w *Window, c *control, skip, from, length int) {
 	w.enter(c)
+	u.apply(skip, from, length)
+	w.leave(c)
+}
+
+// apply is atomically for the holder of the guard. It reports whether it wrote to the target.
+func (u *update) apply(skip, from, length int) (changed bool) {
 	switch {
 	case u.verb == swap:
 		current := u.target.Bytes()
-		if copy(u.result.Bytes(), current); bytes.Equal(current, u.compare) {
-			copy(current, u.operand.Bytes())
-		}
+		copy(u.result.Bytes(), current)
+		return bytes.Equal(current, u.compare) && copy(current, u.operand.Bytes()) > 0
 	case u.target.Type == nil && u.operand.Type == nil:
 		u.combine(u.target.Bytes()[skip:][:length], nil, from)
 	default:
 		u.combineInStages(skip, from, length)
 	}
-	w.leave(c)
+	return u.op.Code != reduce.NoOp
 }
 
 // combine fetches current, and then folds the operand into it.

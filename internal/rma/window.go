@@ -2,10 +2,11 @@
 // read and update without their owner's help.
 //
 // An origin that can map a target's memory loads and stores it directly
-// (access.go). Otherwise it packs its accesses into batches (channel.go), which
-// the target's engine applies, in the background if need be (server.go). Both
-// ways update memory under the same guard, and take the same lock (control.go),
-// so they mix freely. epoch.go and passive.go synchronise.
+// (access.go). Otherwise the kernel copies for it (kernel.go), or it packs its
+// accesses into batches (channel.go), which the target's engine applies, in the
+// background if need be (server.go). All ways update memory under the same guard,
+// and take the same lock (control.go), so they mix freely. epoch.go and passive.go
+// synchronise.
 package rma
 
 import (
@@ -34,6 +35,7 @@ type Window struct {
 	holder  uint32
 	crowded bool
 	dynamic bool
+	private bool // some part is not in the shared heap
 
 	comm    *comm.Comm // private to the window; its own plane carries batches
 	signals *engine.Context
@@ -68,9 +70,13 @@ type target struct {
 	admitted atomic.Bool
 
 	rank int
+	proc group.Proc
 	// address is that of a neighbour's private memory, which the kernel copies until it refuses.
 	address  uint64
 	copyable atomic.Bool
+	// distrust is how many more short accesses avoid a server that was slow to answer.
+	distrust atomic.Int32
+	copied   []byte // what is being updated; the guard's holder owns it
 	hold     hold
 	channel  *channel // made at first need, under the engine's lock
 }
@@ -93,10 +99,10 @@ func (w *Window) Memory(rank int) (memory []byte, unit int, err error) {
 	return memory, t.unit, nil
 }
 
-// Guard returns the word that makes updates of a mapped rank's memory atomic. An
-// updater swaps holder for its zero, and clears it afterwards.
-func (w *Window) Guard(rank int) (guard *atomic.Uint32, holder uint32) {
-	return &w.targets[rank].control.guard, w.holder
+// Control returns the guard and the lock of a mapped rank's memory, for code outside
+// Go that keeps the rules of control.go, and what this process writes into a guard.
+func (w *Window) Control(rank int) (control unsafe.Pointer, holder uint32) {
+	return unsafe.Pointer(w.targets[rank].control), w.holder
 }
 
 // Size returns the bytes of a rank's part of the window, or 0 if there is no such rank.
@@ -114,7 +120,14 @@ func (w *Window) target(rank int) (*target, error) {
 	return &w.targets[rank], nil
 }
 
-func (w *Window) barrier() error { return w.comm.Team.Run(&coll.Call{Kind: coll.Barrier}) }
+// barrier keeps serving if neighbours may have sent batches. A blocking one would only watch shared memory at first.
+func (w *Window) barrier() error {
+	call := coll.Call{Kind: coll.Barrier}
+	if w.private {
+		return w.comm.Team.Start(&call).Wait(nil)
+	}
+	return w.comm.Team.Run(&call)
+}
 
 // Idle returns an error if an epoch is open that keeps the window from being freed.
 func (w *Window) Idle() error {

@@ -24,6 +24,7 @@ var programs = map[string]func(c *mpi.Comm) error{
 		_, _, err := mpi.RecvValue[int](c, 1-c.Rank(), 0)
 		return err
 	}),
+	"locked": dieHoldingALock,
 	"spawn": func(c *mpi.Comm) (err error) {
 		both := c.Parent()
 		if both == nil {
@@ -67,6 +68,42 @@ func afterADeath(f func(c *mpi.Comm) error) func(c *mpi.Comm) error {
 		}
 		return f(c)
 	}
+}
+
+// dieHoldingALock has rank 2 of three die with rank 0's lock, while the others wait for it.
+func dieHoldingALock(c *mpi.Comm) error {
+	w, err := mpi.AllocWin[int](c, 1)
+	if err == nil && c.Rank() == 2 {
+		err = w.Lock(0)
+	}
+	if err := errors.Join(err, c.Barrier()); err != nil && !expected(err) {
+		return err
+	}
+	if c.Rank() == 2 {
+		time.Sleep(100 * time.Millisecond)
+		die()
+	}
+	all := func() error { // Across hosts, the first access takes the lock.
+		if err := w.LockAll(); err != nil {
+			return err
+		}
+		return errors.Join(w.Put([]int{1}, 0, 0), w.UnlockAll())
+	}
+	for _, err := range []error{w.Lock(0), w.LockShared(0), all()} { // One waits at the death, and the others come after it.
+		if !errors.Is(err, mpi.ErrProcFailed) {
+			return fmt.Errorf("locking gave %w", err)
+		}
+	}
+	if err := w.Free(); !errors.Is(err, mpi.ErrProcFailed) {
+		return fmt.Errorf("freeing gave %w", err)
+	}
+	return nil
+}
+
+func TestADeadHolderFailsThoseWhoWantItsLock(t *testing.T) {
+	t.Parallel()
+	launch(t, "-n", "3", self(t), "locked")
+	launch(t, "-n", "3", "--tcp", self(t), "locked")
 }
 
 func TestASlowRecoveryIsNoDeadlock(t *testing.T) {

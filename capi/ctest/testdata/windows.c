@@ -1,4 +1,7 @@
 /* One-sided access, by the shell's shortcuts and by the engine. ranks: 3 */
+#include <limits.h>
+#include <math.h>
+
 #include "check.h"
 
 enum { ROUNDS = 2000 };
@@ -49,6 +52,67 @@ static void shortcuts_keep_the_rules(MPI_Win win, long *local)
     FAILS(MPI_ERR_WIN, MPI_Win_sync(stale));
 }
 
+/* The shell takes a lock that is free. The engine takes it over at its next call. */
+static void locks_exclude(MPI_Win win, long *local)
+{
+    long count, again;
+    local[0] = 0;
+    MPI_Barrier(WORLD);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    for (int i = 0; i < ROUNDS; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+        MPI_Get(&count, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+        MPI_Win_flush(0, win);
+        if (i % 16 == 0)
+            FAILS(MPI_ERR_RMA_SYNC, MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win));
+        if (i % 16 == 1)
+            FAILS(MPI_ERR_RMA_SYNC, MPI_Win_free(&win));
+        if (i % 16 == 2)
+            FAILS(MPI_ERR_RMA_SYNC, MPI_Win_unlock(1, win));
+        count++;
+        MPI_Put(&count, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+        CHECK(MPI_Win_unlock(0, win) == MPI_SUCCESS);
+        if (i % 16 == 3)
+            FAILS(MPI_ERR_RMA_SYNC, MPI_Put(&count, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win));
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
+        MPI_Get(&count, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+        MPI_Get(&again, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+        CHECK(MPI_Win_unlock(0, win) == MPI_SUCCESS && count == again);
+    }
+    MPI_Win_fence(0, win);
+    CHECK(local[0] == (rank == 0 ? ROUNDS * size : 0));
+    MPI_Get(&count, 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+    FAILS(MPI_ERR_RMA_SYNC, MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win));
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+}
+
+/* The shell's updates have the bits of the engine's reductions, for all pairs of awkward values. */
+#define UPDATES_AGREE(T, type, ...)                                            \
+    for (size_t n = sizeof (T[]){__VA_ARGS__} / sizeof(T), i = 0; i < 3 * n * n; i++) { \
+        T values[] = {__VA_ARGS__}, a = values[i % n], b = values[i / n % n], old, now; \
+        MPI_Op op = (MPI_Op[]){MPI_SUM, MPI_MAX, MPI_MIN}[i / n / n];          \
+        MPI_Accumulate(&a, 1, type, next, 0, 1, type, MPI_REPLACE, win);       \
+        MPI_Fetch_and_op(&b, &old, type, next, 0, op, win);                    \
+        MPI_Fetch_and_op(NULL, &now, type, next, 0, MPI_NO_OP, win);           \
+        MPI_Win_flush(next, win);                                              \
+        MPI_Reduce_local(&a, &b, 1, type, op);                                 \
+        CHECK(!memcmp(&old, &a, sizeof a) && (!memcmp(&now, &b, sizeof b) || isnan(1.0 * now) + isnan(1.0 * b) == 2)); \
+    }
+
+static void updates_agree(MPI_Win win)
+{
+    MPI_Win_lock_all(0, win);
+    UPDATES_AGREE(int, MPI_INT, INT_MIN, -1, 2, INT_MAX)
+    UPDATES_AGREE(unsigned, MPI_UNSIGNED, 0, 2, UINT_MAX)
+    UPDATES_AGREE(long, MPI_LONG, LONG_MIN, -1, LONG_MAX - 1, LONG_MAX)
+    UPDATES_AGREE(unsigned long, MPI_UNSIGNED_LONG, 0, 2, ULONG_MAX)
+    UPDATES_AGREE(float, MPI_FLOAT, NAN, -0.0, 0.0, -1.5, INFINITY)
+    UPDATES_AGREE(double, MPI_DOUBLE, NAN, -0.0, 0.0, -1.5, INFINITY)
+    FAILS(MPI_ERR_OP, MPI_Accumulate(&next, 1, MPI_INT, next, 0, 1, MPI_INT, MPI_NO_OP, win));
+    MPI_Win_unlock_all(win);
+    MPI_Barrier(WORLD);
+}
+
 static void one_access_reaches_two_attachments(void)
 {
     static int first;
@@ -87,8 +151,12 @@ int main(void)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     next = (rank + 1) % size;
     MPI_Win_allocate(sizeof own, sizeof(long), MPI_INFO_NULL, WORLD, &allocated, &win);
+    locks_exclude(win, allocated);
+    updates_agree(win);
     shortcuts_keep_the_rules(win, allocated);
     MPI_Win_create(own, sizeof own, sizeof(long), MPI_INFO_NULL, WORLD, &win);
+    locks_exclude(win, own);
+    updates_agree(win);
     shortcuts_keep_the_rules(win, own);
     one_access_reaches_two_attachments();
     return MPI_Finalize();
