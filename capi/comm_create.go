@@ -128,15 +128,24 @@ func CommSplitType(c *Comm, splitType, key int, info *Info, out OutComm) error {
 	case "mpi_shared_memory":
 		return child.adopt(c.core.SplitAmong(1, key, c.core.SharesMemory))
 	case "machine", "host":
-		return child.adopt(c.core.SplitAmong(2, key, c.core.SharesHost))
+		return child.adopt(c.core.SplitAmong(2, key, sharesHardware))
 	}
 	return child.adopt(c.core.Split(group.Undefined, key))
+}
+
+// sharesHardware makes each rank a host of its own under --tcp, since programs take
+// the ranks of a hardware split to share memory.
+func sharesHardware(p group.Proc) bool {
+	if process.engine.Settings().TCP {
+		return p == process.engine.Self()
+	}
+	return process.world.core.SharesHost(p)
 }
 
 // splitUnguided divides a communicator by host, if it has several.
 func (h heir) splitUnguided(key int) error {
 	parent := h.parent.core
-	core, err := parent.SplitAmong(0, key, parent.SharesHost)
+	core, err := parent.SplitAmong(0, key, sharesHardware)
 	if core == nil {
 		return err
 	}
