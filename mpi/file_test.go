@@ -43,6 +43,24 @@ func TestFourRanksWriteWhatThreeRead(t *testing.T) {
 	})
 }
 
+func TestReadOrderedFindsWhatIwriteAllWrote(t *testing.T) {
+	const n = 9
+	name := filepath.Join(t.TempDir(), "array")
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		f, err := mpi.OpenFile(c, name, os.O_RDWR|os.O_CREATE)
+		succeed(t, err)
+		defer f.Close()
+		part := mpi.Array[int]{n}.Cyclic([]int{3}, []int{1}, c.Rank())
+		succeed(t, settle(mpi.IwriteAll(f, packed(viewOf(t, part, indices(n))), 0, part)))
+
+		ragged, even := make([]int, c.Rank()), make([]int, 2)
+		succeed(t, mpi.ReadOrdered(f, ragged), mpi.ReadOrdered(f, even))
+		same(t, "the first read", ragged, [][]int{{}, {0}, {1, 2}}[c.Rank()])
+		same(t, "the second", even, indices(n)[3+2*c.Rank():][:2])
+		refusedAs(t, "one rank past the end", mpi.ReadOrdered(f, even[:c.Rank()/2]), io.ErrUnexpectedEOF)
+	})
+}
+
 func TestOrderedAndIndependentAccess(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "log")
 	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {

@@ -329,21 +329,18 @@ func TestOpeningAndClosingLeaksNothing(t *testing.T) {
 	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
 		c, options := comm.World(e), readWrite
 		options.DeleteOnClose = true
-		cycles := func(n int) (descriptors, goroutines int) {
-			for range n {
+		sparse := View{Origin: c.Rank(), Type: must(datatype.Resized(datatype.Basic(datatype.Untyped), 0, 2))}
+		cycles := func(n int) {
+			for i := range n { // An independent write of short runs maps the file.
 				f := must(Open(c, path, options))
-				check(t, f.Start(Access{Direction: Write, Collective: true, View: Whole(), Data: datatype.Bytes([]byte{1})}).Wait(nil))
+				check(t, f.Start(Access{Direction: Write, Collective: i%2 == 0, View: sparse, Data: datatype.Bytes(make([]byte, mapRuns))}).Wait(nil))
 				check(t, f.Close())
 			}
-			descriptors = len(must(os.ReadDir("/dev/fd")))
-			barrier(t, c)
-			return descriptors, runtime.NumGoroutine()
 		}
-		descriptors, goroutines := cycles(1)
-		const slack = 5
-		if d, g := cycles(1000); d > descriptors+slack || g > goroutines+slack {
-			t.Errorf("%d descriptors and %d goroutines grew to %d and %d", descriptors, goroutines, d, g)
-		}
+		cycles(2)
+		before := jobtest.Held()
+		cycles(1000)
+		check(t, before.Regained())
 	})
 	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the file was not deleted: %v", err)
