@@ -104,6 +104,7 @@ type Engine struct {
 // New starts an engine.
 func New(config Config) *Engine {
 	e := &Engine{
+		latch:    latch{foreignThreads: config.ForeignThreads},
 		config:   config,
 		pace:     newPace(config.Host.Crowded()),
 		peers:    make([]*peer, config.Size),

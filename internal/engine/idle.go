@@ -93,7 +93,7 @@ func (e *Engine) fallBehind() {
 // yield offers the CPU to other goroutines, or else to other threads.
 func (e *Engine) yield(toGoroutines bool) {
 	e.unlock()
-	if toGoroutines && !e.config.ForeignThreads {
+	if toGoroutines && !e.foreignThreads {
 		runtime.Gosched()
 	} else {
 		cpu.Yield()

@@ -16,6 +16,8 @@ type latch struct {
 	held       atomic.Uint64
 	contenders atomic.Int32 // a poller, which spins with the latch held, gives way to them
 	queue      sync.Mutex
+	// foreignThreads is [Config.ForeignThreads]. Those neither queue nor yield to goroutines.
+	foreignThreads bool
 }
 
 const (
@@ -38,20 +40,22 @@ func (l *latch) wanted() bool { return l.contenders.Load() != 0 }
 
 func (l *latch) contend() {
 	l.contenders.Add(1)
-	l.queue.Lock()
+	if !l.foreignThreads {
+		l.queue.Lock()
+		defer l.queue.Unlock()
+	}
 	for tries := 0; l.held.Load() != 0 || !l.held.CompareAndSwap(0, 1); tries++ {
 		switch {
 		case tries < latchSpins:
 			cpu.Pause()
 		case tries > latchSpins+latchYields:
 			time.Sleep(latchNap)
-		case tries%16 == 0:
+		case tries%16 == 0 && !l.foreignThreads:
 			runtime.Gosched()
 		default:
 			cpu.Yield()
 		}
 	}
-	l.queue.Unlock()
 	l.contenders.Add(-1)
 }
 

@@ -16,8 +16,8 @@ type waiter struct {
 	whereabouts
 }
 
-// waiting is the engine's account of its waiters. At most one polls. The others
-// are parked, and so is one that has polled in vain for long.
+// waiting is the engine's account of its waiters. One of them is the poller. The
+// others are parked, or soon will be, and so is one that has polled in vain for long.
 type waiting struct {
 	poller     *waiter
 	lastParked *waiter
@@ -130,10 +130,20 @@ func (e *Engine) poll(w *waiter, expired <-chan struct{}) {
 		if e.wanted() || e.waiting.wokeOther {
 			e.giveWay()
 		}
-		if w.need <= 0 || e.waiting.poller != w || expired != nil && isClosed(expired) {
+		if w.need <= 0 || e.waiting.poller != w && !e.pollsBeside(w) || expired != nil && isClosed(expired) {
 			return
 		}
 	}
+}
+
+// pollsBeside reports whether a poller that was replaced should carry on. Parking a
+// C thread and waking it take several thread switches, so those take turns instead.
+func (e *Engine) pollsBeside(w *waiter) bool {
+	if e.foreignThreads && e.waiting.poller == nil {
+		e.waiting.poller = w
+		e.disarm()
+	}
+	return e.foreignThreads
 }
 
 func isClosed(c <-chan struct{}) bool {
