@@ -2,20 +2,23 @@ package program
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/mpi"
 )
 
+var withLong = flag.Bool("long", false, "spawn 1,000 times in the test for leaks, and not 30")
+
 func init() {
 	programs["spawn"] = spawnFamily
-	programs["spawn-cycles"] = spawnCycles
+	programs["spawn-30"] = func(c *mpi.Comm) error { return spawnCycles(c, 30) }
+	programs["spawn-1000"] = func(c *mpi.Comm) error { return spawnCycles(c, 1000) }
 	programs["spawn-stranger"] = func(c *mpi.Comm) error {
 		_, err := c.Spawn(0, mpi.Program{Command: "true", Ranks: 1})
 		return err
@@ -56,19 +59,15 @@ func spawnFamily(c *mpi.Comm) (err error) {
 }
 
 // spawnCycles checks that the parent holds on to nothing of the jobs that have ended.
-func spawnCycles(c *mpi.Comm) error {
+func spawnCycles(c *mpi.Comm, cycles int) error {
 	if parent := c.Parent(); parent != nil {
 		return parent.Disconnect()
 	}
-	held := func() int {
-		descriptors, _ := os.ReadDir("/dev/fd")
-		return len(descriptors) + runtime.NumGoroutine()
-	}
-	const cycles, warmUp, slack = 30, 3, 5
-	var before int
+	const warmUp = 3
+	var before jobtest.Holdings
 	for i := range cycles {
 		if i == warmUp {
-			before = held()
+			before = jobtest.Held()
 		}
 		children, err := c.Spawn(0, mpi.Program{Args: os.Args[1:], Ranks: 1})
 		if err != nil {
@@ -78,15 +77,14 @@ func spawnCycles(c *mpi.Comm) error {
 			return err
 		}
 	}
-	for deadline := time.Now().Add(30 * time.Second); held() > before+slack; time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("descriptors and goroutines grew from %d to %d", before, held())
-		}
-	}
-	return nil
+	return before.Regained()
 }
 
 func TestSpawn(t *testing.T) {
+	cycles := "spawn-30"
+	if *withLong {
+		cycles = "spawn-1000"
+	}
 	launched := func(ranks, program string) []string {
 		return []string{covey, "run", "-n", ranks, os.Args[0], program}
 	}
@@ -96,7 +94,7 @@ func TestSpawn(t *testing.T) {
 		says string
 	}{
 		"two programs":               {launched("2", "spawn"), 0, "sum 10"},
-		"nothing is left behind":     {launched("1", "spawn-cycles"), 0, ""},
+		"nothing is left behind":     {launched("1", cycles), 0, ""},
 		"a program that never joins": {launched("1", "spawn-stranger"), 1, "before it joined"},
 		"no launcher":                {[]string{os.Args[0], "spawn-stranger"}, 1, "Covey's own launcher"},
 	} {
