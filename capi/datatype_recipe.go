@@ -2,6 +2,7 @@ package capi
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/covey-mpi/covey/capi/abi"
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -12,12 +13,24 @@ import (
 type recipe struct {
 	combiner                    int
 	large                       bool
-	integers, addresses, counts []int
+	integers, addresses, counts numbers
 	types                       []*Datatype
 
 	// build makes the layout from those of types. Files call it again, for their own representations.
 	build func(layouts []*datatype.Type) (*datatype.Type, error)
 }
+
+// numbers are the values of several parameters in a row. They share their memory with build.
+type numbers [][]int
+
+func (a numbers) len() (n int) {
+	for _, values := range a {
+		n += len(values)
+	}
+	return n
+}
+
+func (a numbers) all() []int { return slices.Concat(a...) }
 
 func newRecipe(combiner int, large Large, types ...*Datatype) *recipe {
 	return &recipe{combiner: combiner, large: large, types: types}
@@ -25,7 +38,7 @@ func newRecipe(combiner int, large Large, types ...*Datatype) *recipe {
 
 // plain records arguments that are always int.
 func (r *recipe) plain(values ...int) *recipe {
-	r.integers = append(r.integers, values...)
+	r.integers = append(r.integers, values)
 	return r
 }
 
@@ -34,7 +47,7 @@ func (r *recipe) sized(values ...int) *recipe {
 	if !r.large {
 		return r.plain(values...)
 	}
-	r.counts = append(r.counts, values...)
+	r.counts = append(r.counts, values)
 	return r
 }
 
@@ -43,7 +56,7 @@ func (r *recipe) bytes(values ...int) *recipe {
 	if r.large {
 		return r.sized(values...)
 	}
-	r.addresses = append(r.addresses, values...)
+	r.addresses = append(r.addresses, values)
 	return r
 }
 
@@ -99,9 +112,9 @@ func TypeGetEnvelopeC(t *Datatype, integers, addresses, counts, types, combiner 
 	if r == nil {
 		r = &recipe{combiner: abi.MPI_COMBINER_NAMED}
 	}
-	integers.Set(len(r.integers))
-	addresses.Set(len(r.addresses))
-	counts.Set(len(r.counts))
+	integers.Set(r.integers.len())
+	addresses.Set(r.addresses.len())
+	counts.Set(r.counts.len())
 	types.Set(len(r.types))
 	combiner.Set(r.combiner)
 }
@@ -120,12 +133,12 @@ func TypeGetContentsC(t *Datatype, maxIntegers, maxAddresses, maxCounts, maxType
 	if r == nil {
 		return errclass.Type.Errorf("a named datatype has no contents")
 	}
-	if maxIntegers < len(r.integers) || maxAddresses < len(r.addresses) || maxCounts < len(r.counts) || maxTypes < len(r.types) {
+	if maxIntegers < r.integers.len() || maxAddresses < r.addresses.len() || maxCounts < r.counts.len() || maxTypes < len(r.types) {
 		return errclass.Arg.Errorf("the contents need room for %d integers, %d addresses, %d large counts and %d datatypes",
-			len(r.integers), len(r.addresses), len(r.counts), len(r.types))
+			r.integers.len(), r.addresses.len(), r.counts.len(), len(r.types))
 	}
 	handles, err := types.Slice(len(r.types))
-	if err := cmp.Or(err, integers.Store(r.integers), addresses.Store(r.addresses), counts.Store(r.counts)); err != nil {
+	if err := cmp.Or(err, integers.Store(r.integers.all()), addresses.Store(r.addresses.all()), counts.Store(r.counts.all())); err != nil {
 		return err
 	}
 	for i, old := range r.types {
