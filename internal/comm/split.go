@@ -34,6 +34,12 @@ func roll[T any](size, rank int, own T) ([]T, coll.Call) {
 	return all, coll.Call{Kind: coll.Allgather, InPlace: true, Recv: blocks(all)}
 }
 
+// AllgatherValue returns every rank's value, which holds no pointers. It is collective.
+func AllgatherValue[T any](c *Comm, own T) ([]T, error) {
+	all, call := roll(c.Size(), c.Rank(), own)
+	return all, c.Team.Run(&call)
+}
+
 // compact returns nil if all ids are the same, as they mostly are.
 func compact(ids []engine.ContextID) []engine.ContextID {
 	if slices.ContainsFunc(ids, func(id engine.ContextID) bool { return id != ids[0] }) {

@@ -33,6 +33,12 @@ func sliceOf(pointer any, base unsafe.Pointer, n int) (Buffer, error) {
 	return Buffer{Base: base, Size: n * e.Size, Kind: e.Kind}, nil
 }
 
+// Beside is [Slice] without its look-up, for a caller that has made the Buffer
+// known of another slice of T.
+func Beside[T any](known Buffer, s []T) Buffer {
+	return Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Size: len(s) * int(unsafe.Sizeof(s[0])), Kind: known.Kind}
+}
+
 // Bytes returns the memory of a Buffer whose Type is nil.
 func (b Buffer) Bytes() []byte { return unsafe.Slice((*byte)(b.Base), b.Size) }
 
@@ -119,4 +125,14 @@ func copyBetweenLayouts(dst, src Buffer) int {
 func Overlap(a, b Buffer) bool {
 	return uintptr(a.Base) < uintptr(b.Base)+uintptr(b.Size) && uintptr(b.Base) < uintptr(a.Base)+uintptr(a.Size) &&
 		a.Size > 0 && b.Size > 0
+}
+
+// Span is [Type.Span] for a Buffer, from its Base. A last partial element counts as whole.
+func (b Buffer) Span() (low, high int) {
+	if b.Type == nil {
+		return 0, b.Size
+	}
+	var c checked
+	span := c.sweep(b.Type.covered(), 0, (b.Size+b.Type.size-1)/b.Type.size, b.Type.extent)
+	return span.low, span.high
 }

@@ -51,16 +51,6 @@ func (t *Type) Span(count int) (low, high int, err error) {
 	return span.low, span.high, c.err()
 }
 
-// Span is [Type.Span] for a Buffer, from its Base. A last partial element counts as whole.
-func (b Buffer) Span() (low, high int) {
-	if b.Type == nil {
-		return 0, b.Size
-	}
-	var c checked
-	span := c.sweep(b.Type.covered(), 0, (b.Size+b.Type.size-1)/b.Type.size, b.Type.extent)
-	return span.low, span.high
-}
-
 // Kind returns the one kind that t is made of, or Untyped if there are several.
 func (t *Type) Kind() Kind { return t.kind }
 

@@ -9,42 +9,9 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
-
-var classOfErrno = map[syscall.Errno]errclass.Class{
-	syscall.ENOENT:       errclass.NoSuchFile,
-	syscall.EEXIST:       errclass.FileExists,
-	syscall.EACCES:       errclass.Access,
-	syscall.EPERM:        errclass.Access,
-	syscall.EROFS:        errclass.ReadOnly,
-	syscall.ENOSPC:       errclass.NoSpace,
-	syscall.EDQUOT:       errclass.Quota,
-	syscall.ETXTBSY:      errclass.FileInUse,
-	syscall.EBUSY:        errclass.FileInUse,
-	syscall.EISDIR:       errclass.BadFile,
-	syscall.ENOTDIR:      errclass.BadFile,
-	syscall.ELOOP:        errclass.BadFile,
-	syscall.ENAMETOOLONG: errclass.BadFile,
-}
-
-// classify gives a class to an error of the operating system.
-func classify(err error) error {
-	if err == nil || errclass.Of(err) != errclass.Other {
-		return err
-	}
-	if errors.Is(err, os.ErrClosed) {
-		return ErrClosed
-	}
-	errno, _ := errors.AsType[syscall.Errno](err)
-	if class, ok := classOfErrno[errno]; ok {
-		return class.Errorf("%w", err)
-	}
-	return errclass.IO.Errorf("%w", err)
-}
 
 // A vote is what each rank tells all others: a value, and whether it has failed.
 type vote[T any] struct {
@@ -98,14 +65,8 @@ const causeFormat = "%d %d %t %q"
 func poll[T any](f *File, value T, own error) ([]vote[T], error) {
 	c, own := f.comm, cmp.Or(own, f.refresh())
 	defer f.refresh() //nolint:errcheck // Nothing has been written since the call above.
-	votes := make([]vote[T], c.Size())
-	votes[c.Rank()] = vote[T]{value, own != nil}
-	first, err := datatype.Slice(votes[:1])
+	votes, err := comm.AllgatherValue(c, vote[T]{value, own != nil})
 	if err != nil {
-		return nil, err
-	}
-	call := coll.Call{Kind: coll.Allgather, InPlace: true, Recv: coll.Blocks{First: first, Stride: first.Size}}
-	if err := c.Team.Run(&call); err != nil {
 		return nil, err
 	}
 	culprit := slices.IndexFunc(votes, func(v vote[T]) bool { return v.failed })

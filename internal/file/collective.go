@@ -1,32 +1,10 @@
 package file
 
 import (
-	"slices"
-
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
-)
-
-// Hints tune collective access. Zero means the default.
-type Hints struct {
-	Aggregators int // ranks that read and write for the others
-	ChunkBytes  int // how much each does at a time
-}
-
-const (
-	aggregatorsPerHost = 4
-	// A chunk on one host stays in the cache between its assembly and its system
-	// call. Across hosts the file is on a server, which wants larger requests.
-	localChunkBytes, remoteChunkBytes = 512 << 10, 4 << 20
-	minChunkBytes, maxChunkBytes      = 4 << 10, 256 << 20
-)
-
-// Sorting runs of these lengths into chunks saves less than it costs. They are by [Direction].
-var (
-	localLongRun  = [2]int{Read: 8 << 10, Write: 128 << 10}
-	remoteLongRun = [2]int{Read: 1 << 20, Write: 1 << 20}
 )
 
 // aggregation is what collective accesses keep. Only the one whose turn it is touches it.
@@ -36,47 +14,6 @@ type aggregation struct {
 	longRun     [2]int
 	shownType   *datatype.Type   // this rank's, as the aggregators know it
 	types       []*datatype.Type // on an aggregator, each rank's
-}
-
-// SetHints changes the hints to those of rank 0. It is collective.
-func (f *File) SetHints(h Hints) error { return f.collectively(func() error { return f.setHints(h) }) }
-
-// Hints returns the hints in force.
-func (f *File) Hints() Hints { return *f.hints.Load() }
-
-func (f *File) setHints(h Hints) error {
-	votes, err := poll(f, h, nil)
-	if err != nil {
-		return err
-	}
-	h = votes[0].value
-	// Take each host's first rank, then each one's second, and so on.
-	var layers [][]int
-	seen, hostOf := map[int]int{}, f.comm.Engine().Nodes(f.comm.Group())
-	for rank := range f.comm.Size() {
-		host := hostOf(rank)
-		if seen[host] == len(layers) {
-			layers = append(layers, nil)
-		}
-		layers[seen[host]] = append(layers[seen[host]], rank)
-		seen[host]++
-	}
-	if h.Aggregators <= 0 {
-		layers = layers[:min(len(layers), aggregatorsPerHost)]
-	}
-	ranks := slices.Concat(layers...)
-	if h.Aggregators > 0 {
-		ranks = ranks[:min(len(ranks), h.Aggregators)]
-	}
-	f.aggregation = aggregation{aggregators: ranks, chunkBytes: localChunkBytes, longRun: localLongRun}
-	if len(seen) > 1 {
-		f.chunkBytes, f.longRun = remoteChunkBytes, remoteLongRun
-	}
-	if h.ChunkBytes > 0 {
-		f.chunkBytes = max(minChunkBytes, min(h.ChunkBytes, maxChunkBytes))
-	}
-	f.hints.Store(&Hints{len(ranks), f.chunkBytes})
-	return nil
 }
 
 // A claim is what a rank tells the others of its part in a collective access.

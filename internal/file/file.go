@@ -154,9 +154,6 @@ func (f *File) Name() string { return f.name }
 // Comm returns the file's private communicator.
 func (f *File) Comm() *comm.Comm { return f.comm }
 
-// ErrClosed is the error of using a file that has been closed.
-var ErrClosed = errclass.File.Errorf("%w", os.ErrClosed)
-
 // Close waits for pending operations, puts what was written on the storage device,
 // and closes the file. It is collective.
 func (f *File) Close() error { return f.finishTogether(f.keep) }

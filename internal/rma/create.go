@@ -1,11 +1,11 @@
 package rma
 
 import (
+	"cmp"
 	"math"
 	"os"
 	"unsafe"
 
-	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -141,13 +141,8 @@ func (w *Window) allocate(size int) ([]byte, error) {
 // agree gathers all ranks' cards. Its error is err, or else that of another rank.
 func (w *Window) agree(mine card, err error) ([]card, error) {
 	mine.failure = int32(errclass.Of(err))
-	cards := make([]card, len(w.targets))
-	cards[w.comm.Rank()] = mine
-	each, _ := datatype.Slice(cards[:1])
-	call := coll.Call{Kind: coll.Allgather, InPlace: true, Recv: coll.Blocks{First: each, Stride: each.Size}}
-	if lost := w.comm.Team.Run(&call); err == nil {
-		err = lost
-	}
+	cards, lost := comm.AllgatherValue(w.comm, mine)
+	err = cmp.Or(err, lost)
 	for rank := 0; rank < len(cards) && err == nil; rank++ {
 		if class := errclass.Class(cards[rank].failure); class != errclass.Success {
 			err = class.Errorf("rank %d could not make its part of the window: %v", rank, class.Error())

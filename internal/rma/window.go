@@ -2,11 +2,11 @@
 // read and update without their owner's help.
 //
 // An origin that can map a target's memory loads and stores it directly
-// (access.go). Otherwise the kernel copies for it (kernel.go), or it packs its
-// accesses into batches (channel.go), which the target's engine applies, in the
-// background if need be (server.go). All ways update memory under the same guard,
-// and take the same lock (control.go), so they mix freely. epoch.go and passive.go
-// synchronise.
+// (access.go, accumulate.go). Otherwise the kernel copies for it (kernel.go), or it
+// packs its accesses into batches (channel.go), which the target's engine applies, in
+// the background if need be (server.go). All ways update memory under the same guard,
+// and take the same lock (control.go), so they mix freely. epoch.go and lock.go
+// synchronise, and flush.go completes accesses.
 package rma
 
 import (

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/trace"
 )
 
@@ -20,12 +19,8 @@ type hold struct {
 	acquiring sync.Mutex
 }
 
-const (
-	// lockSpins outlasts a short critical section, at less than the cost of queueing.
-	lockSpins = 2000
-	// fencesPerYield lets other ranks run while one polls a window on a crowded host.
-	fencesPerYield = 1024
-)
+// lockSpins outlasts a short critical section, at less than the cost of queueing.
+const lockSpins = 2000
 
 // Lock begins access to one rank. An unchecked lock relies on the caller's word
 // that none conflicts.
@@ -218,61 +213,4 @@ func (w *Window) releaseAll() error {
 	}
 	w.Sync()
 	return err
-}
-
-// Flush completes the accesses to a rank, there and here.
-func (w *Window) Flush(rank int) error { return w.flush(rank, remotely) }
-
-// FlushLocal waits until the accesses to a rank have fetched their data.
-func (w *Window) FlushLocal(rank int) error { return w.flush(rank, locally) }
-
-// FlushAll is [Window.Flush] for every rank.
-func (w *Window) FlushAll() error { return w.flushAll(remotely) }
-
-// FlushLocalAll is [Window.FlushLocal] for every rank.
-func (w *Window) FlushLocalAll() error { return w.flushAll(locally) }
-
-func (w *Window) flush(rank int, how completion) error {
-	if w.trace.Enter() {
-		return trace.After(w.trace, w.flush(rank, how))
-	}
-	if uint(rank) < uint(len(w.targets)) && w.open.Load() && w.unsettled.Load() == 0 {
-		w.Sync()
-		return nil
-	}
-	if rank == engine.ProcNull {
-		return nil
-	}
-	t, err := w.target(rank)
-	if err == nil {
-		err = w.admit(t)
-	}
-	if err != nil {
-		return err
-	}
-	w.Sync()
-	return w.settle(t, how)
-}
-
-func (w *Window) flushAll(how completion) error {
-	if w.trace.Enter() {
-		return trace.After(w.trace, w.flushAll(how))
-	}
-	if !w.open.Load() {
-		w.mu.Lock()
-		idle := w.epochs.freed || !w.epochs.fenced && w.epochs.inTheWay() == ""
-		w.mu.Unlock()
-		if idle {
-			return errclass.RMASync.Errorf("cannot flush outside an epoch")
-		}
-	}
-	w.Sync()
-	return w.settleAll(how)
-}
-
-// Sync orders this goroutine's loads and stores before it against those after it.
-func (w *Window) Sync() {
-	if w.fences.Add(1)%fencesPerYield == 0 && w.crowded {
-		yield()
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/trace"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	// woken: with less, one needless wake-up would lead to the next.
 	answerTime        = 30 * time.Microsecond
 	crowdedAnswerTime = 100 * time.Microsecond
+	// fencesPerYield lets other ranks run while one polls a window on a crowded host.
+	fencesPerYield = 1024
 )
 
 // A completion says how far accesses must have got.
@@ -23,13 +27,70 @@ const (
 	remotely completion = true  // they have taken effect at the target
 )
 
+// Flush completes the accesses to a rank, there and here.
+func (w *Window) Flush(rank int) error { return w.flush(rank, remotely) }
+
+// FlushLocal waits until the accesses to a rank have fetched their data.
+func (w *Window) FlushLocal(rank int) error { return w.flush(rank, locally) }
+
+// FlushAll is [Window.Flush] for every rank.
+func (w *Window) FlushAll() error { return w.flushAll(remotely) }
+
+// FlushLocalAll is [Window.FlushLocal] for every rank.
+func (w *Window) FlushLocalAll() error { return w.flushAll(locally) }
+
+func (w *Window) flush(rank int, how completion) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.flush(rank, how))
+	}
+	if uint(rank) < uint(len(w.targets)) && w.open.Load() && w.unsettled.Load() == 0 {
+		w.Sync()
+		return nil
+	}
+	if rank == engine.ProcNull {
+		return nil
+	}
+	t, err := w.target(rank)
+	if err == nil {
+		err = w.admit(t)
+	}
+	if err != nil {
+		return err
+	}
+	w.Sync()
+	return w.settle(t, how)
+}
+
+func (w *Window) flushAll(how completion) error {
+	if w.trace.Enter() {
+		return trace.After(w.trace, w.flushAll(how))
+	}
+	if !w.open.Load() {
+		w.mu.Lock()
+		idle := w.epochs.freed || !w.epochs.fenced && w.epochs.inTheWay() == ""
+		w.mu.Unlock()
+		if idle {
+			return errclass.RMASync.Errorf("cannot flush outside an epoch")
+		}
+	}
+	w.Sync()
+	return w.settleAll(how)
+}
+
+// Sync orders this goroutine's loads and stores before it against those after it.
+func (w *Window) Sync() {
+	if w.fences.Add(1)%fencesPerYield == 0 && w.crowded {
+		yield()
+	}
+}
+
 // await returns a request for the accesses so far, or the null one if they are complete.
 func (c *channel) await(l engine.Locked, how completion) engine.Request {
 	if c == nil {
 		return engine.Request{}
 	}
 	if c.open != nil && (how == remotely || len(c.open.fetches) > 0) {
-		c.ship(l)
+		return c.open.await(l)
 	}
 	for _, b := range slices.Backward(c.inFlight) {
 		if how == remotely || len(b.fetches) > 0 {
@@ -68,7 +129,11 @@ func (w *Window) settle(t *target, how completion) error {
 		return nil
 	}
 	var r engine.Request
-	w.engine.Do(func(l engine.Locked) { r = t.channel.await(l, how) })
+	w.engine.Do(func(l engine.Locked) {
+		if r = t.channel.await(l, how); r != (engine.Request{}) {
+			t.channel.ship(l)
+		}
+	})
 	err := w.wait(t, r)
 	if w.unsettled.Load() != 0 {
 		w.engine.Do(func(engine.Locked) {
@@ -94,3 +159,18 @@ func (w *Window) settleAll(how completion) error {
 	}
 	return first
 }
+
+// Request returns a request that completes when the accesses to a rank so far
+// have fetched their data.
+func (w *Window) Request(rank int) engine.Request {
+	var r engine.Request
+	if t, _ := w.target(rank); t != nil && w.unsettled.Load() != 0 {
+		w.engine.Do(func(l engine.Locked) { r = t.channel.await(l, locally) })
+	}
+	if r == (engine.Request{}) {
+		return w.comm.P2P.Finished(noStatus, nil)
+	}
+	return r
+}
+
+var noStatus = engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}
