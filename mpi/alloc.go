@@ -13,7 +13,9 @@ import (
 // The garbage collector does not free it: call [Free].
 func Alloc[T any](c *Comm, n int) ([]T, error) {
 	_, err := datatype.ElementOf[T]()
-	if err == nil && (n < 0 || n > math.MaxInt/sizeOf[T]()) {
+	if c == nil {
+		err = errNilComm
+	} else if err == nil && (n < 0 || n > math.MaxInt/sizeOf[T]()) {
 		err = errclass.Count.Errorf("cannot allocate %d elements", n)
 	}
 	if err != nil {
@@ -32,5 +34,5 @@ func Free[T any](c *Comm, buf []T) error {
 	if buf == nil {
 		return nil
 	}
-	return c.check("Free", c.core.Engine().Host().Free((*byte)(unsafe.Pointer(unsafe.SliceData(buf)))))
+	return c.check("Free", c.orNull().Engine().Host().Free((*byte)(unsafe.Pointer(unsafe.SliceData(buf)))))
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -16,7 +15,7 @@ func TestMessagesAllocateNothing(t *testing.T) {
 	const runs = 200
 	for _, size := range []int{1, 100, 5000, 100_000} {
 		jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *engine.Engine) {
-			c := face.World(e).(*mpi.Comm)
+			c := mpi.WorldOf(e)
 			out, in, peer := make([]float64, size), make([]float64, size), 1-c.Rank()
 			round := func() {
 				receive := mpi.Irecv(c, in, peer, 0)

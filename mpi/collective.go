@@ -49,6 +49,9 @@ func (c *Comm) begun(name string, request engine.Request, err error) Request {
 // moving describes a collective that moves equal blocks from src to dst.
 func moving[T any](k *collective, c *Comm, kind coll.Kind, dst, src []T, root int) *collective {
 	to, err := datatype.Slice(dst)
+	if c == nil {
+		err = errNilComm
+	}
 	if k.err = err; err == nil {
 		k.Recv.First, k.Send.First = to, datatype.Beside(to, src)
 		k.err = c.core.Divide(&k.Call, kind, root, sizeOf[T]())
@@ -65,7 +68,7 @@ func reducing[T any](k *collective, c *Comm, kind coll.Kind, dst, src []T, op Op
 }
 
 func barrier(k *collective, c *Comm) *collective {
-	k.Kind, k.err = coll.Barrier, c.core.Usable()
+	k.Kind, k.err = coll.Barrier, c.usable(nil)
 	return k
 }
 

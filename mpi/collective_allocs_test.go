@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -15,7 +14,7 @@ import (
 func TestBlockingCollectivesAllocateNothing(t *testing.T) {
 	const runs, warmUp = 200, 50
 	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *engine.Engine) {
-		c, err := face.World(e).(*mpi.Comm).CartCreate([]int{2}, []bool{true})
+		c, err := mpi.WorldOf(e).CartCreate([]int{2}, []bool{true})
 		succeed(t, err)
 		one, two, other := make([]int, 10), make([]int, 20), make([]int, 20)
 		halves, parts, part := [][]int{two[:5], two[5:]}, [][]int(nil), []int(nil)

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -22,7 +21,7 @@ func BenchmarkCollectiveOverhead(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			jobtest.Run(b, jobtest.Shared.Start(b, 1, settings.Default()), func(e *engine.Engine) {
-				c := face.World(e).(*mpi.Comm)
+				c := mpi.WorldOf(e)
 				for range b.N {
 					if err := call(c); err != nil {
 						b.Error(err)

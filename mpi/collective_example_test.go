@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -15,7 +14,7 @@ func runJob(ranks int, run func(c *mpi.Comm) error) {
 	var all sync.WaitGroup
 	for _, j := range job.InProcess(ranks, settings.Default()) {
 		all.Go(func() {
-			if err := run(face.World(j.Engine).(*mpi.Comm)); err != nil {
+			if err := run(mpi.WorldOf(j.Engine)); err != nil {
 				panic(err)
 			}
 			if err := j.Finalize(); err != nil {

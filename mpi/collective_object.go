@@ -24,14 +24,14 @@ func BcastObject[T any](c *Comm, value T, root int) (T, error) {
 	defer c.span().Leave()
 	var data []byte
 	var unsendable error
-	isRoot := c.core.IsRoot(root)
+	isRoot := c.orNull().IsRoot(root)
 	if isRoot {
 		room := borrowRoom()
 		defer room.release()
 		unsendable = fill(room, value)
 		data = room.bytes
 	}
-	data, err := c.core.BcastBytes(data, root)
+	data, err := c.orNull().BcastBytes(data, root)
 	if err == nil && !isRoot && root != ProcNull {
 		value, err = decodeFrom[T](root, data)
 	}
@@ -43,13 +43,13 @@ func ScatterObject[T any](c *Comm, values []T, root int) (value T, err error) {
 	defer c.span().Leave()
 	var parts [][]byte
 	var unsendable error
-	if c.core.IsRoot(root) {
+	if c.orNull().IsRoot(root) {
 		for _, v := range values {
 			data, err := object.Encode(nil, v)
 			parts, unsendable = append(parts, data), cmp.Or(unsendable, err)
 		}
 	}
-	if parts, err = comm.RunRagged(c.core, coll.Scatterv, root, nil, parts); err == nil && len(parts) > 0 {
+	if parts, err = comm.RunRagged(c.orNull(), coll.Scatterv, root, nil, parts); err == nil && len(parts) > 0 {
 		value, err = decodeFrom[T](root, parts[0])
 	}
 	return value, c.check("ScatterObject", cmp.Or(unsendable, err))
@@ -72,7 +72,7 @@ func gatherObject[T any](c *Comm, kind coll.Kind, value T, root int) ([]T, error
 	room := borrowRoom()
 	defer room.release()
 	unsendable := fill(room, value)
-	parts, err := comm.RunRagged(c.core, kind, root, nil, [][]byte{room.bytes})
+	parts, err := comm.RunRagged(c.orNull(), kind, root, nil, [][]byte{room.bytes})
 	if err = cmp.Or(unsendable, err); err != nil {
 		return nil, err
 	}

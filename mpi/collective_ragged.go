@@ -15,7 +15,7 @@ import (
 // from one vector fill that vector. The Init form waits for the other ranks, to
 // learn their lengths, which then stay fixed.
 func Allgatherv[T any](c *Comm, dst [][]T, src []T) ([][]T, error) {
-	dst, err := comm.RunRagged(c.core, coll.Allgatherv, 0, dst, [][]T{src})
+	dst, err := comm.RunRagged(c.orNull(), coll.Allgatherv, 0, dst, [][]T{src})
 	return dst, c.check("Allgatherv", err)
 }
 
@@ -31,7 +31,7 @@ func AllgathervInit[T any](c *Comm, dst *[][]T, src []T) Request {
 
 // Gatherv is [Allgatherv] for the root alone. Other ranks get no parts.
 func Gatherv[T any](c *Comm, dst [][]T, src []T, root int) ([][]T, error) {
-	dst, err := comm.RunRagged(c.core, coll.Gatherv, root, dst, [][]T{src})
+	dst, err := comm.RunRagged(c.orNull(), coll.Gatherv, root, dst, [][]T{src})
 	return dst, c.check("Gatherv", err)
 }
 
@@ -49,7 +49,7 @@ func GathervInit[T any](c *Comm, dst *[][]T, src []T, root int) Request {
 // It uses dst as [Allgatherv] does. If dst is src it works in place, unless a
 // length changes.
 func Alltoallv[T any](c *Comm, dst, src [][]T) ([][]T, error) {
-	dst, err := comm.RunRagged(c.core, coll.Alltoallv, 0, dst, src)
+	dst, err := comm.RunRagged(c.orNull(), coll.Alltoallv, 0, dst, src)
 	return dst, c.check("Alltoallv", err)
 }
 
@@ -66,7 +66,7 @@ func AlltoallvInit[T any](c *Comm, dst *[][]T, src [][]T) Request {
 // NeighborAllgatherv sends src to each of the rank's destinations, and returns
 // what each of its sources sent. It uses dst as [Allgatherv] does.
 func NeighborAllgatherv[T any](c *Comm, dst [][]T, src []T) ([][]T, error) {
-	dst, err := comm.RunRagged(c.core, coll.NeighborAllgatherv, 0, dst, [][]T{src})
+	dst, err := comm.RunRagged(c.orNull(), coll.NeighborAllgatherv, 0, dst, [][]T{src})
 	return dst, c.check("NeighborAllgatherv", err)
 }
 
@@ -82,7 +82,7 @@ func NeighborAllgathervInit[T any](c *Comm, dst *[][]T, src []T) Request {
 
 // NeighborAlltoallv is [NeighborAllgatherv] with a part of src for each destination.
 func NeighborAlltoallv[T any](c *Comm, dst, src [][]T) ([][]T, error) {
-	dst, err := comm.RunRagged(c.core, coll.NeighborAlltoallv, 0, dst, src)
+	dst, err := comm.RunRagged(c.orNull(), coll.NeighborAlltoallv, 0, dst, src)
 	return dst, c.check("NeighborAlltoallv", err)
 }
 
@@ -99,7 +99,7 @@ func NeighborAlltoallvInit[T any](c *Comm, dst *[][]T, src [][]T) Request {
 // Scatterv returns this rank's part of root's src, in dst if that has the
 // capacity. On other ranks src is ignored.
 func Scatterv[T any](c *Comm, dst []T, src [][]T, root int) ([]T, error) {
-	parts, err := comm.RunRagged(c.core, coll.Scatterv, root, [][]T{dst}, src)
+	parts, err := comm.RunRagged(c.orNull(), coll.Scatterv, root, [][]T{dst}, src)
 	return only(parts), c.check("Scatterv", err)
 }
 
@@ -128,12 +128,12 @@ var errNilDst = errclass.Buffer.Errorf("dst is a nil pointer")
 
 func requestRagged[T any](c *Comm, name string, form raggedForm[T], kind coll.Kind, root int, dst *[][]T, src [][]T) Request {
 	if dst == nil {
-		if _, recvs, _ := c.core.Shape(kind, root); recvs > 0 {
+		if _, recvs, _ := c.orNull().Shape(kind, root); recvs > 0 {
 			return c.refused(name, errNilDst)
 		}
 		dst = new([][]T)
 	}
-	request, err := form(c.core, kind, root, *dst, src, func(parts [][]T) { *dst = parts })
+	request, err := form(c.orNull(), kind, root, *dst, src, func(parts [][]T) { *dst = parts })
 	return c.begun(name, request, err)
 }
 
@@ -141,6 +141,6 @@ func requestScatterv[T any](c *Comm, name string, form raggedForm[T], root int, 
 	if dst == nil {
 		return c.refused(name, errNilDst)
 	}
-	request, err := form(c.core, coll.Scatterv, root, [][]T{*dst}, src, func(parts [][]T) { *dst = only(parts) })
+	request, err := form(c.orNull(), coll.Scatterv, root, [][]T{*dst}, src, func(parts [][]T) { *dst = only(parts) })
 	return c.begun(name, request, err)
 }

@@ -93,7 +93,7 @@ func ReduceScatterBlockInit[T any](c *Comm, dst, src []T, op Op[T]) Request {
 func ReduceScatter[T any](c *Comm, dst, src []T, op Op[T]) error {
 	s, err := scattering(dst, src, op)
 	if err == nil {
-		err = s.Run(c.core)
+		err = s.Run(c.orNull())
 	}
 	return c.check("ReduceScatter", err)
 }
@@ -121,7 +121,7 @@ func requestScattering[T any](c *Comm, name string, form func(comm.Scattering, *
 	var request engine.Request
 	s, err := scattering(dst, src, op)
 	if err == nil {
-		request, err = form(s, c.core)
+		request, err = form(s, c.orNull())
 	}
 	return c.begun(name, request, err)
 }

@@ -71,7 +71,7 @@ func GatherValue[T any](c *Comm, value T, root int) ([]T, error) {
 }
 
 func gatherValue[T any](c *Comm, name string, kind coll.Kind, value T, root int) ([]T, error) {
-	_, n, _ := c.core.Shape(kind, root) // Any error comes up again below.
+	_, n, _ := c.orNull().Shape(kind, root) // Any error comes up again below.
 	all := make([]T, n+1)
 	all[n] = value
 	if err := moving(new(collective), c, kind, all[:n], all[n:], root).run(c, name); err != nil {

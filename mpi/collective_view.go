@@ -10,7 +10,7 @@ import (
 
 // viewing describes a collective with a view for each peer. It keeps both slices.
 func viewing[T any](k *collective, c *Comm, kind coll.Kind, dst, src []View[T]) *collective {
-	k.err = c.core.List(&k.Call, kind, buffersOf(dst), buffersOf(src))
+	k.err = c.orNull().List(&k.Call, kind, buffersOf(dst), buffersOf(src))
 	return k
 }
 

@@ -3,6 +3,7 @@ package mpi
 import (
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
 )
 
 // A Tag labels a message, so that a receive can ask for it. Tags run from 0 to [MaxTag].
@@ -23,6 +24,9 @@ const (
 
 // A Comm is a communicator: a group of ranks, and a space for their messages that
 // no other communicator's messages enter.
+//
+// A nil *Comm, such as [Comm.Split] gives to a rank that it leaves out, has no
+// ranks. Whatever would communicate on it fails with [ErrComm].
 type Comm struct {
 	core   *comm.Comm
 	parent *Comm // of the world of a spawned job
@@ -35,8 +39,20 @@ func wrap(core *comm.Comm) *Comm {
 	return c
 }
 
+var errNilComm = errclass.Comm.Errorf("the communicator is nil: the call that made it left this rank out, or failed")
+
+// orNull returns c's core, or for a nil c one that refuses every call. Hot paths
+// instead test for nil once, which lets them be inlined.
+func (c *Comm) orNull() *comm.Comm {
+	if c == nil {
+		return comm.Null()
+	}
+	return c.core
+}
+
 // Rank returns the caller's number in c, from 0 up to but not including Size.
-func (c *Comm) Rank() int { return c.core.Rank() }
+// It is [Undefined] if c is nil.
+func (c *Comm) Rank() int { return c.orNull().Rank() }
 
 // Size returns the number of ranks in c.
-func (c *Comm) Size() int { return c.core.Size() }
+func (c *Comm) Size() int { return c.orNull().Size() }

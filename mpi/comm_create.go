@@ -14,13 +14,13 @@ func (c *Comm) adopt(name string, core *comm.Comm, err error) (*Comm, error) {
 // never mix with c's. A library should work on a Dup of what its caller gives it.
 func (c *Comm) Dup() (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.Dup()
+	core, err := c.orNull().Dup()
 	return c.adopt("Dup", core, err)
 }
 
 // Idup starts a [Comm.Dup]. Use the communicator only once the request has succeeded.
 func (c *Comm) Idup() (*Comm, Request) {
-	core, request, err := c.core.Idup()
+	core, request, err := c.orNull().Idup()
 	if err != nil {
 		return nil, c.refused("Idup", err)
 	}
@@ -34,7 +34,7 @@ func (c *Comm) Idup() (*Comm, Request) {
 // of an intercommunicator passes.
 func (c *Comm) Split(color, key int) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.Split(color, key)
+	core, err := c.orNull().Split(color, key)
 	return c.adopt("Split", core, err)
 }
 
@@ -42,7 +42,7 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 // order in c.
 func (c *Comm) SplitByHost() (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.SplitAmong(0, 0, c.core.SharesHost)
+	core, err := c.orNull().SplitAmong(0, 0, c.orNull().SharesHost)
 	return c.adopt("SplitByHost", core, err)
 }
 
@@ -50,7 +50,7 @@ func (c *Comm) SplitByHost() (*Comm, error) {
 // rank of c calls it, and the members of a group all pass that group.
 func (c *Comm) Create(g Group) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.Create(g.members())
+	core, err := c.orNull().Create(g.members())
 	return c.adopt("Create", core, err)
 }
 
@@ -58,7 +58,7 @@ func (c *Comm) Create(g Group) (*Comm, error) {
 // tells apart calls that are under way at once, and never matches a message.
 func (c *Comm) CreateGroup(g Group, tag Tag) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.CreateGroup(g.members(), int(tag))
+	core, err := c.orNull().CreateGroup(g.members(), int(tag))
 	return c.adopt("CreateGroup", core, err)
 }
 
@@ -75,7 +75,7 @@ func (c *Comm) IntercommCreate(leader int, peer *Comm, remoteLeader int, tag Tag
 	if peer != nil {
 		over = peer.core
 	}
-	core, err := c.core.Intercomm(leader, over, remoteLeader, int(tag))
+	core, err := c.orNull().Intercomm(leader, over, remoteLeader, int(tag))
 	return c.adopt("IntercommCreate", core, err)
 }
 
@@ -83,24 +83,28 @@ func (c *Comm) IntercommCreate(leader int, peer *Comm, remoteLeader int, tag Tag
 // If only one group passes high, its ranks come last.
 func (c *Comm) Merge(high bool) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.Merge(high)
+	core, err := c.orNull().Merge(high)
 	return c.adopt("Merge", core, err)
 }
 
 // IsInter reports whether c is an intercommunicator.
-func (c *Comm) IsInter() bool { return c.core.IsInter() }
+func (c *Comm) IsInter() bool { return c.orNull().IsInter() }
 
 // RemoteSize returns the size of an intercommunicator's other group, or else 0.
 func (c *Comm) RemoteSize() int { return c.RemoteGroup().Size() }
 
 // Compare says how alike two communicators are.
-func (c *Comm) Compare(other *Comm) Relation { return Relation(c.core.Compare(other.core)) }
+func (c *Comm) Compare(other *Comm) Relation { return Relation(c.orNull().Compare(other.orNull())) }
 
 // Name returns the name that reports use for the communicator.
-func (c *Comm) Name() string { return c.core.Name() }
+func (c *Comm) Name() string { return c.orNull().Name() }
 
 // SetName names the communicator on this rank.
-func (c *Comm) SetName(name string) { c.core.SetName(name) }
+func (c *Comm) SetName(name string) {
+	if c != nil {
+		c.core.SetName(name)
+	}
+}
 
 // Free releases a communicator that the program created. Operations under way
 // still finish. It does not wait for other ranks, and does nothing if c is nil.

@@ -1,8 +1,11 @@
 package mpi_test
 
 import (
+	"errors"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -193,34 +196,83 @@ func TestCommunicatorsFromManyGoroutinesLeakNothing(t *testing.T) {
 	})
 }
 
-func TestAFreedCommunicatorCarriesNoMessages(t *testing.T) {
+func TestAFreedOrNilCommunicatorRefusesEveryCall(t *testing.T) {
 	mpitest.Run(t, 1, func(t *testing.T, world *mpi.Comm) {
-		c, err := world.Dup()
-		succeed(t, err, c.Free())
-		buf := []int{1}
-		view, err := mpi.Strided[int](1, 1, 1).Of(buf)
-		succeed(t, err)
-		second := func(_ any, err error) error { return err }
-		third := func(_, _ any, err error) error { return err }
-		for call, err := range map[string]error{
-			"Send":       mpi.Send(c, buf, 0, 0),
-			"SendValue":  mpi.SendValue(c, 1, 0, 0),
-			"SendObject": mpi.SendObject(c, "text", 0, 0),
-			"View.Send":  view.Send(c, 0, 0),
-			"Isend":      second(mpi.Isend(c, buf, 0, 0).Wait()),
-			"Issend":     second(mpi.Issend(c, buf, 0, 0).Wait()),
-			"SendInit":   second(mpi.SendInit(c, buf, 0, 0).Wait()),
-			"Recv":       second(mpi.Recv(c, buf, 0, 0)),
-			"RecvAppend": third(mpi.RecvAppend(c, buf, 0, 0)),
-			"RecvObject": third(mpi.RecvObject[string](c, 0, 0)),
-			"Irecv":      second(mpi.Irecv(c, buf, 0, 0).Wait()),
-			"RecvInit":   second(mpi.RecvInit(c, buf, 0, 0).Wait()),
-			"Sendrecv":   second(mpi.Sendrecv(c, buf, 0, 0, buf, 0, 0)),
-			"Probe":      second(mpi.Probe[int](c, 0, 0)),
-			"Iprobe":     third(mpi.Iprobe[int](c, 0, 0)),
-			"Mprobe":     second(mpi.Mprobe[int](c, 0, 0)),
-		} {
-			refusedAs(t, call, err, mpi.ErrComm)
+		freed, err := world.Dup()
+		succeed(t, err, freed.Free())
+		refusesEveryCall(t, freed)
+
+		none, err := world.Split(mpi.Undefined, 0)
+		succeed(t, err, none.Free())
+		refusesEveryCall(t, none)
+		none.SetName("ignored")
+		sources, _ := none.Neighbors()
+		same(t, "what a nil communicator says of itself",
+			[]any{none.Rank(), none.Size(), none.Group().Size(), none.RemoteSize(), none.Name(), none.Compare(world), len(sources), none.Parent() == nil},
+			[]any{mpi.Undefined, 0, 0, 0, "MPI_COMM_NULL", mpi.Unequal, 0, true})
+		for _, err := range []error{none.Barrier(), errorOf(mpi.Alloc[int](none, 1)), errorOf(none.CartCoords(0)), mpi.WaitAll(none.Ibarrier())} {
+			if !errors.Is(err, mpi.ErrComm) || !strings.Contains(err.Error(), "the communicator is nil") {
+				t.Errorf("got %v", err)
+			}
 		}
 	})
+}
+
+func refusesEveryCall(t *testing.T, c *mpi.Comm) {
+	buf := []int{1}
+	view, err := mpi.Strided[int](1, 1, 1).Of(buf)
+	succeed(t, err)
+	second := func(_ any, err error) error { return err }
+	third := func(_, _ any, err error) error { return err }
+	for call, err := range map[string]error{
+		"Send":            mpi.Send(c, buf, 0, 0),
+		"SendValue":       mpi.SendValue(c, 1, 0, 0),
+		"SendObject":      mpi.SendObject(c, "text", 0, 0),
+		"View.Send":       view.Send(c, 0, 0),
+		"Isend":           second(mpi.Isend(c, buf, 0, 0).Wait()),
+		"Issend":          second(mpi.Issend(c, buf, 0, 0).Wait()),
+		"SendInit":        second(mpi.SendInit(c, buf, 0, 0).Wait()),
+		"Recv":            second(mpi.Recv(c, buf, 0, 0)),
+		"RecvAppend":      third(mpi.RecvAppend(c, buf, 0, 0)),
+		"RecvObject":      third(mpi.RecvObject[string](c, 0, 0)),
+		"Irecv":           second(mpi.Irecv(c, buf, 0, 0).Wait()),
+		"RecvInit":        second(mpi.RecvInit(c, buf, 0, 0).Wait()),
+		"Sendrecv":        second(mpi.Sendrecv(c, buf, 0, 0, buf, 0, 0)),
+		"Probe":           second(mpi.Probe[int](c, 0, 0)),
+		"Iprobe":          third(mpi.Iprobe[int](c, 0, 0)),
+		"Mprobe":          second(mpi.Mprobe[int](c, 0, 0)),
+		"IrecvObject":     settle(mpi.IrecvObject(c, new(string), 0, 0)),
+		"Barrier":         c.Barrier(),
+		"Bcast":           mpi.Bcast(c, buf, 0),
+		"Iallreduce":      settle(mpi.Iallreduce(c, buf, buf, mpi.Sum)),
+		"GatherInit":      mpi.GatherInit(c, buf, buf, 0).Start(),
+		"ReduceScatter":   mpi.ReduceScatter(c, buf, buf, mpi.Sum),
+		"IreduceScatter":  settle(mpi.IreduceScatter(c, buf, buf, mpi.Sum)),
+		"Allgatherv":      second(mpi.Allgatherv(c, nil, buf)),
+		"Igatherv":        settle(mpi.Igatherv(c, nil, buf, 0)),
+		"Alltoallw":       mpi.Alltoallw(c, []mpi.View[int]{view}, []mpi.View[int]{view}),
+		"AllgatherValue":  second(mpi.AllgatherValue(c, 1)),
+		"ScanValue":       second(mpi.ScanValue(c, 1, mpi.Sum)),
+		"BcastObject":     second(mpi.BcastObject(c, "text", 0)),
+		"ScatterObject":   second(mpi.ScatterObject(c, []string{"text"}, 0)),
+		"GatherObject":    second(mpi.GatherObject(c, "text", 0)),
+		"Dup":             second(c.Dup()),
+		"Split":           second(c.Split(0, 0)),
+		"SplitByHost":     second(c.SplitByHost()),
+		"Create":          second(c.Create(mpi.Group{})),
+		"CreateGroup":     second(c.CreateGroup(mpi.Group{}, 0)),
+		"IntercommCreate": second(c.IntercommCreate(0, nil, 0, 0)),
+		"CartCreate":      second(c.CartCreate([]int{0}, nil)),
+		"GraphCreate":     second(c.GraphCreate(nil)),
+		"DistGraphCreate": second(c.DistGraphCreate(nil)),
+		"Spawn":           second(c.Spawn(0)),
+		"Disconnect":      c.Disconnect(),
+		"Revoke":          c.Revoke(),
+		"Agree":           second(c.Agree(true)),
+		"Shrink":          second(c.Shrink()),
+		"NewWin":          second(mpi.NewWin(c, buf)),
+		"CreateFile":      second(mpi.CreateFile(c, filepath.Join(t.TempDir(), "file"))),
+	} {
+		refusedAs(t, call, err, mpi.ErrComm)
+	}
 }

@@ -79,7 +79,9 @@ func (c *Comm) fail(call string, peer int, tag Tag, err error) error {
 
 // opError gives the place of the call in check mode, unless the cause does already.
 func (c *Comm) opError(call string, peer int, tag Tag, err error) error {
-	if c.core.Engine().Settings().Check {
+	if c == nil {
+		err = errNilComm
+	} else if c.core.Engine().Settings().Check {
 		if where := place.Here().Place().Where(); !strings.Contains(err.Error(), where) {
 			err = fmt.Errorf("%w\n  called at %s", err, where)
 		}

@@ -19,17 +19,17 @@ var (
 // Revoke makes the operations of c fail with [ErrRevoked] on all its members, also
 // those that wait now. It is how one rank calls the others to a recovery: it is not
 // collective, and does not wait. [Comm.Agree] and [Comm.Shrink] still work.
-func (c *Comm) Revoke() error { return c.check("Revoke", c.core.Revoke()) }
+func (c *Comm) Revoke() error { return c.check("Revoke", c.orNull().Revoke()) }
 
 // Revoked reports whether this rank has heard that c is revoked.
-func (c *Comm) Revoked() bool { return c.core.P2P.Revoked() }
+func (c *Comm) Revoked() bool { return c.orNull().P2P.Revoked() }
 
 // Shrink returns a communicator of c's living members, in the same order. They all
 // call it, and get the same members, whoever dies meanwhile. A rank that dies during
 // the call may be among them.
 func (c *Comm) Shrink() (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.Shrink()
+	core, err := c.orNull().Shrink()
 	return c.adopt("Shrink", core, err)
 }
 
@@ -44,21 +44,21 @@ func (c *Comm) Agree(ok bool) (bool, error) {
 	if ok {
 		flags = 1
 	}
-	flags, err := c.core.Agree(flags)
+	flags, err := c.orNull().Agree(flags)
 	return flags&1 != 0, c.check("Agree", err)
 }
 
 // Failed returns the members that this rank knows to be dead, in the order in
 // which it heard of them.
 func (c *Comm) Failed() Group {
-	failed, _ := c.core.P2P.Failed()
-	return Group{group.Of(failed...), c.core.Engine().Self()}
+	failed, _ := c.orNull().P2P.Failed()
+	return Group{group.Of(failed...), c.orNull().Engine().Self()}
 }
 
 // AckFailed acknowledges the deaths that this rank knows of, and returns all that
 // it has acknowledged. Those no longer disturb [Comm.Agree] or receives from [AnySource].
 func (c *Comm) AckFailed() Group {
-	n := c.core.P2P.Acknowledge(math.MaxInt)
-	failed, _ := c.core.P2P.Failed()
-	return Group{group.Of(failed[:n]...), c.core.Engine().Self()}
+	n := c.orNull().P2P.Acknowledge(math.MaxInt)
+	failed, _ := c.orNull().P2P.Failed()
+	return Group{group.Of(failed[:n]...), c.orNull().Engine().Self()}
 }

@@ -39,7 +39,7 @@ func (c *Comm) wrapFile(call string, core *file.File, err error) (*File, error) 
 // leaves either the old file or the whole new one. It is collective.
 func CreateFile(c *Comm, name string) (*File, error) {
 	defer c.span().Leave()
-	core, err := file.Create(c.core, name)
+	core, err := file.Create(c.orNull(), name)
 	return c.wrapFile("CreateFile", core, err)
 }
 
@@ -51,7 +51,7 @@ func OpenFile(c *Comm, name string, flag int) (*File, error) {
 	if flag&os.O_APPEND != 0 {
 		options.Refused = errclass.Arg.Errorf("ranks write at offsets, so O_APPEND cannot be used; start from File.Size")
 	}
-	core, err := file.Open(c.core, name, options)
+	core, err := file.Open(c.orNull(), name, options)
 	return c.wrapFile("OpenFile", core, err)
 }
 

@@ -28,10 +28,10 @@ type Group struct {
 }
 
 // Group returns the communicator's members: in an intercommunicator, the local ones.
-func (c *Comm) Group() Group { return Group{c.core.Group(), c.core.Engine().Self()} }
+func (c *Comm) Group() Group { return Group{c.orNull().Group(), c.orNull().Engine().Self()} }
 
 // RemoteGroup returns the other side of an intercommunicator, or the empty group.
-func (c *Comm) RemoteGroup() Group { return Group{c.core.Remote(), c.core.Engine().Self()} }
+func (c *Comm) RemoteGroup() Group { return Group{c.orNull().Remote(), c.orNull().Engine().Self()} }
 
 func (g Group) members() *group.Group {
 	if g.procs == nil {

@@ -10,13 +10,12 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job"
 )
 
-func init() { face.World = func(e *engine.Engine) any { return world(e) } }
-
-func world(e *engine.Engine) *Comm { return wrap(comm.World(e)) }
+// WorldOf returns the communicator of all ranks of an engine's job. It is for
+// package mpitest: programs have no engine, and get theirs from [Main].
+func WorldOf(e *engine.Engine) *Comm { return wrap(comm.World(e)) }
 
 // Exit is an error that sets the exit status of the job. Return it from the
 // function given to [Main]. Unlike other errors it gives the other ranks a
@@ -68,6 +67,9 @@ func Main(run func(c *Comm) error) {
 // job's status is that of an [Exit] in cause, or else 1. Where you can, return the
 // error to [Main] instead, so that deferred calls run.
 func (c *Comm) Abort(cause error) {
+	if c == nil {
+		panic(fmt.Sprint("mpi: Abort on a nil communicator: ", cause))
+	}
 	j := job.Of(c.core.Engine())
 	if j == nil {
 		panic(fmt.Sprint("mpi: Abort after the end of the job: ", cause))
@@ -86,7 +88,7 @@ func guard(j *job.Job, run func(c *Comm) error) error {
 			j.Abort(failureStatus, "its main function called runtime.Goexit")
 		}
 	}()
-	c := world(j.Engine)
+	c := WorldOf(j.Engine)
 	err := c.meetParent()
 	if err == nil {
 		err = run(c)

@@ -3,7 +3,6 @@ package mpi_test
 import (
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -15,7 +14,7 @@ import (
 func bothRanks(b *testing.B) (sender, receiver *mpi.Comm) {
 	ranks := jobtest.Shared.Start(b, 2, settings.Default())
 	b.Cleanup(func() { _, _ = ranks[0].Engine.Close(), ranks[1].Engine.Close() })
-	return face.World(ranks[0].Engine).(*mpi.Comm), face.World(ranks[1].Engine).(*mpi.Comm)
+	return mpi.WorldOf(ranks[0].Engine), mpi.WorldOf(ranks[1].Engine)
 }
 
 func BenchmarkOverheadBlocking(b *testing.B) {

@@ -22,7 +22,7 @@ func Probe[T any](c *Comm, source int, tag Tag) (Status, error) {
 // Iprobe is a [Probe] that does not wait. It reports whether there is a message.
 func Iprobe[T any](c *Comm, source int, tag Tag) (status Status, found bool, err error) {
 	raw := engine.Status{Source: source, Tag: int(tag)}
-	if err = c.core.Usable(); err == nil {
+	if err = c.usable(nil); err == nil {
 		found, err = c.core.P2P.Iprobe(source, int(tag), &raw)
 	}
 	status, err = probed[T](c, "Iprobe", &raw, err)
@@ -39,21 +39,21 @@ type Message[T any] struct {
 // Mprobe is a [Probe] that also claims the message. If the message does not hold
 // elements of type T, it is returned along with the error.
 func Mprobe[T any](c *Comm, source int, tag Tag) (*Message[T], error) {
-	return claim[T](c, "Mprobe", c.core.P2P.Mprobe, source, tag)
+	return claim[T](c, "Mprobe", (*engine.Context).Mprobe, source, tag)
 }
 
 // Improbe is an [Mprobe] that does not wait. It returns nil if there is no message.
 func Improbe[T any](c *Comm, source int, tag Tag) (*Message[T], error) {
-	return claim[T](c, "Improbe", c.core.P2P.Improbe, source, tag)
+	return claim[T](c, "Improbe", (*engine.Context).Improbe, source, tag)
 }
 
-func claim[T any](c *Comm, call string, probe func(int, int, *engine.Status) (*engine.Message, error), source int, tag Tag) (*Message[T], error) {
+func claim[T any](c *Comm, call string, probe func(*engine.Context, int, int, *engine.Status) (*engine.Message, error), source int, tag Tag) (*Message[T], error) {
 	_, err := datatype.ElementOf[T]()
 	if err = c.usable(err); err != nil {
 		return nil, c.fail(call, source, tag, err)
 	}
 	raw := engine.Status{Source: source, Tag: int(tag)}
-	core, err := probe(source, int(tag), &raw)
+	core, err := probe(c.core.P2P, source, int(tag), &raw)
 	status, err := probed[T](c, call, &raw, err)
 	if core == nil {
 		return nil, err

@@ -57,6 +57,9 @@ func RecvAppend[T any](c *Comm, buf []T, source int, tag Tag) ([]T, Status, erro
 
 // IrecvAppend starts a [RecvAppend]. The wait or test that reports it sets *buf.
 func IrecvAppend[T any](c *Comm, buf *[]T, source int, tag Tag) Request {
+	if buf == nil {
+		return c.refusedFor("IrecvAppend", source, int(tag), errNilDst)
+	}
 	before := *buf
 	data, err := datatype.Slice(before[len(before):cap(before)])
 	r := c.irecv("IrecvAppend", &engine.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, sizeOf[T](), err)

@@ -76,7 +76,7 @@ func (c *Comm) refused(call string, err error) Request {
 }
 
 func (c *Comm) refusedFor(call string, peer, tag int, err error) Request {
-	return Request{c.core.P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), c, siteOf(call, sends)}
+	return Request{c.orNull().P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), c, siteOf(call, sends)}
 }
 
 // outcome converts what the engine reported.
@@ -163,7 +163,7 @@ func (r Request) Cancel() error { return r.comm.check("Cancel", r.core.Cancel())
 // Start begins the operation of an inactive persistent request.
 func (r Request) Start() error {
 	err := r.core.Start()
-	if err == nil || r.comm == nil {
+	if err == nil || r.site == nil {
 		return err
 	}
 	if r.core.Kind() == engine.Custom { // The call that was to prepare it failed.

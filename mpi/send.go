@@ -70,6 +70,9 @@ func (c *Comm) usable(err error) error {
 	if err != nil {
 		return err
 	}
+	if c == nil {
+		return errNilComm
+	}
 	return c.core.Usable()
 }
 

@@ -31,7 +31,7 @@ type Program struct {
 // needs Covey's own launcher, which ends all jobs if one of them fails.
 func (c *Comm) Spawn(root int, programs ...Program) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.Spawn(root, func() ([]comm.Program, error) {
+	core, err := c.orNull().Spawn(root, func() ([]comm.Program, error) {
 		described := make([]comm.Program, len(programs))
 		for i, p := range programs {
 			if p.Command == "" {
@@ -49,15 +49,20 @@ func (c *Comm) Spawn(root int, programs ...Program) (*Comm, error) {
 }
 
 func (c *Comm) meetParent() error {
-	core, err := c.core.MeetParent()
+	core, err := c.orNull().MeetParent()
 	c.parent, err = c.adopt("Main", core, err)
 	return err
 }
 
 // Parent returns the intercommunicator to the ranks that spawned this job. It is
 // nil if none did, or if c is not the communicator that [Main] passed in.
-func (c *Comm) Parent() *Comm { return c.parent }
+func (c *Comm) Parent() *Comm {
+	if c == nil {
+		return nil
+	}
+	return c.parent
+}
 
 // Disconnect is a [Comm.Free] that waits until all members have called it. Use it
 // to part from a spawned job or a parent.
-func (c *Comm) Disconnect() error { return c.check("Disconnect", c.core.Disconnect()) }
+func (c *Comm) Disconnect() error { return c.check("Disconnect", c.orNull().Disconnect()) }

@@ -22,7 +22,7 @@ func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
 			return nil, c.check("CartCreate", err)
 		}
 	}
-	core, err := c.core.CartCreate(dims, periodic)
+	core, err := c.orNull().CartCreate(dims, periodic)
 	return c.adopt("CartCreate", core, err)
 }
 
@@ -33,7 +33,7 @@ func DimsCreate(n int, dims []int) error { return comm.FillDims(n, dims) }
 // CartDims returns the lengths of c's grid, and which dimensions wrap round. Both
 // are nil if c has no grid.
 func (c *Comm) CartDims() (dims []int, periodic []bool) {
-	if grid, err := c.core.Cart(); err == nil {
+	if grid, err := c.orNull().Cart(); err == nil {
 		dims, periodic = slices.Clone(grid.Dims), slices.Clone(grid.Periodic)
 	}
 	return dims, periodic
@@ -41,7 +41,7 @@ func (c *Comm) CartDims() (dims []int, periodic []bool) {
 
 // CartCoords returns where a rank lies in c's grid.
 func (c *Comm) CartCoords(rank int) (coords []int, err error) {
-	grid, err := c.core.Cart()
+	grid, err := c.orNull().Cart()
 	if err == nil {
 		coords, err = grid.Coords(rank)
 	}
@@ -52,7 +52,7 @@ func (c *Comm) CartCoords(rank int) (coords []int, err error) {
 // grid, as [Divide] does along each dimension. It returns this rank's ranges, which
 // suit [Array.Block].
 func (c *Comm) CartDivide(shape ...int) ([]Range, error) {
-	grid, err := c.core.Cart()
+	grid, err := c.orNull().Cart()
 	if err != nil {
 		return nil, c.check("CartDivide", err)
 	}
@@ -69,7 +69,7 @@ func (c *Comm) CartDivide(shape ...int) ([]Range, error) {
 
 // CartRank returns the rank at coords, which wrap round periodic dimensions.
 func (c *Comm) CartRank(coords ...int) (rank int, err error) {
-	grid, err := c.core.Cart()
+	grid, err := c.orNull().Cart()
 	if err == nil {
 		rank, err = grid.Rank(coords)
 	}
@@ -79,7 +79,7 @@ func (c *Comm) CartRank(coords ...int) (rank int, err error) {
 // CartShift returns the ranks to receive from and send to, when data moves the
 // given distance along a dimension. One beyond the grid's edge is [ProcNull].
 func (c *Comm) CartShift(dim, distance int) (source, dest int, err error) {
-	grid, err := c.core.Cart()
+	grid, err := c.orNull().Cart()
 	if err == nil {
 		source, dest, err = grid.Shift(c.Rank(), dim, distance)
 	}
@@ -90,7 +90,7 @@ func (c *Comm) CartShift(dim, distance int) (source, dest int, err error) {
 // rank's. On a grid of rows and columns, CartSub(false, true) is the rank's row.
 func (c *Comm) CartSub(keep ...bool) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.CartSub(keep)
+	core, err := c.orNull().CartSub(keep)
 	return c.adopt("CartSub", core, err)
 }
 
@@ -98,7 +98,7 @@ func (c *Comm) CartSub(keep ...bool) (*Comm, error) {
 // adjacent[i]. Every rank passes the whole graph, and those beyond it get nil.
 func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.GraphCreate(adjacent)
+	core, err := c.orNull().GraphCreate(adjacent)
 	return c.adopt("GraphCreate", core, err)
 }
 
@@ -107,7 +107,7 @@ func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
 // or else the neighbourhood collectives give [ErrTopology], as does this call under --check.
 func (c *Comm) DistGraphCreateAdjacent(sources, destinations []int) (*Comm, error) {
 	defer c.span().Leave()
-	core, err := c.core.DistGraphCreateAdjacent(&comm.DistGraph{Sources: slices.Clone(sources), Destinations: slices.Clone(destinations)})
+	core, err := c.orNull().DistGraphCreateAdjacent(&comm.DistGraph{Sources: slices.Clone(sources), Destinations: slices.Clone(destinations)})
 	return c.adopt("DistGraphCreateAdjacent", core, err)
 }
 
@@ -123,7 +123,7 @@ func (c *Comm) DistGraphCreate(edges []Edge) (*Comm, error) {
 	for i, e := range edges {
 		unweighted[i] = comm.Edge{From: e.From, To: e.To}
 	}
-	core, err := c.core.DistGraphCreate(unweighted, false)
+	core, err := c.orNull().DistGraphCreate(unweighted, false)
 	return c.adopt("DistGraphCreate", core, err)
 }
 
@@ -131,10 +131,10 @@ func (c *Comm) DistGraphCreate(edges []Edge) (*Comm, error) {
 // neighbourhood collectives, or nil if c has no topology. In a grid both lists
 // hold the rank before and then the rank after, for each dimension.
 func (c *Comm) Neighbors() (sources, destinations []int) {
-	if g, ok := c.core.Topology().(*comm.DistGraph); ok {
+	if g, ok := c.orNull().Topology().(*comm.DistGraph); ok {
 		return slices.Clone(g.Sources), slices.Clone(g.Destinations)
 	}
-	if n, err := c.core.Neighbors(); err == nil {
+	if n, err := c.orNull().Neighbors(); err == nil {
 		sources, destinations = slices.Clone(n.Sources), slices.Clone(n.Destinations)
 	}
 	return sources, destinations

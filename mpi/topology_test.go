@@ -108,3 +108,12 @@ func TestAGraphWithALooseEdgeHasNoCollectives(t *testing.T) {
 		refusedAs(t, "NeighborAlltoallv on a duplicate", err, mpi.ErrTopology)
 	}, mpitest.Unchecked())
 }
+
+func TestDimsCreateFillsInTheZeros(t *testing.T) {
+	dims := []int{0, 2, 0}
+	succeed(t, mpi.DimsCreate(24, dims))
+	same(t, "dims", dims, []int{4, 2, 3})
+	dims = []int{0, 5}
+	refusedAs(t, "a length that does not divide", mpi.DimsCreate(24, dims), mpi.ErrDims)
+	same(t, "refused dims", dims, []int{0, 5})
+}

@@ -75,7 +75,7 @@ func newWin[T any](c *Comm, call string, flavor rma.Flavor, memory []T, n int) (
 	case n < 0 || part.Size/part.Unit != n:
 		part.Err = errclass.Count.Errorf("a window cannot have %d elements", n)
 	}
-	core, err := rma.New(c.core, part)
+	core, err := rma.New(c.orNull(), part)
 	if err != nil {
 		return nil, c.check(call, err)
 	}

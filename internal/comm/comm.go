@@ -6,12 +6,15 @@
 package comm
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/settings"
 )
 
 // The planes of a communicator's context.
@@ -106,6 +109,24 @@ func Self(e *engine.Engine) *Comm {
 	c := assemble(e, intra(group.Of(e.Self()), 0), engine.SelfID, nil)
 	c.SetName("MPI_COMM_SELF")
 	return c
+}
+
+// Null returns a communicator that has no members and is freed, and so refuses
+// every call. The first use makes it an engine of its own.
+func Null() *Comm {
+	null.once.Do(func() {
+		c := World(job.InProcess(1, settings.Default())[0].Engine)
+		c.members = intra(group.Empty, group.Undefined)
+		c.SetName("MPI_COMM_NULL")
+		c.freed.Store(true)
+		null.comm = c
+	})
+	return null.comm
+}
+
+var null struct {
+	once sync.Once
+	comm *Comm
 }
 
 // Engine returns the engine that the communicator lives in.

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/face"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -82,6 +81,6 @@ func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
 			t.Fatal(cause) // A rank has called Abort.
 		}
 	}()
-	f(t, face.World(j.Engine).(*mpi.Comm))
+	f(t, mpi.WorldOf(j.Engine))
 	returned = true
 }

@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"cmd", "examples", "test", "bench"},
 	{"internal/bench", "internal/launch"},
 	{"mpi", "capi"},
-	{"internal/file", "internal/rma", "internal/face"},
+	{"internal/file", "internal/rma"},
 	{"internal/comm"},
 	{"internal/job", "internal/coll"},
 	{"internal/engine"},
