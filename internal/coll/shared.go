@@ -157,14 +157,28 @@ func bcastOnBoard(p *planner) {
 }
 
 // bcastToPartner leaves the data to one message, of which both ranks can copy a
-// half if their buffers are shared. They meet on the board first, where a rank
-// that has another length in mind may be.
+// half if their buffers are shared.
 func bcastToPartner(p *planner) {
+	p.meet()
+	bcastByTree(p)
+}
+
+// swapWithPartner leaves the blocks to messages, which the kernel may copy in one go.
+func swapWithPartner(p *planner) {
+	if p.meet(); p.call.Kind == Allgather {
+		allgatherByRing(p)
+	} else {
+		alltoallByPairs(p)
+	}
+}
+
+// meet begins an algorithm of messages on the board, where a rank that has another
+// length in mind may be.
+func (p *planner) meet() {
 	s := p.newPass()
 	s.offer(area{}, false)
 	p.copyFromAll(s, func(int) area { return area{} })
 	p.relayPasses(0)
-	bcastByTree(p)
 }
 
 func gatherOnBoard(p *planner) {

@@ -14,6 +14,7 @@ type algorithm struct {
 // intraAlgorithms is in order of preference.
 var intraAlgorithms = []algorithm{
 	{"board, then a message", 1 << Bcast, onBoard, longForPartner, bcastToPartner},
+	{"board, then a swap", 1<<Allgather | 1<<Alltoall, onBoard, middlingForPartner, swapWithPartner},
 	{"board, from the root", 1 << Bcast, onBoard, nil, bcastOnBoard},
 	{"board, to the root", 1 << Gather, onBoard, nil, gatherOnBoard},
 	{"board, dealt by the root", 1 << Scatter, onBoard, nil, scatterOnBoard},
@@ -103,6 +104,9 @@ func shortOnBoard(p *planner) bool {
 func longForPartner(p *planner) bool {
 	return p.team.size == 2 && !p.board.crowded && p.bytes >= 256<<10
 }
+
+// middlingForPartner leaves out blocks that overflow the cache, which the board writes past it.
+func middlingForPartner(p *planner) bool { return longForPartner(p) && p.bytes < 8<<20 }
 
 func flatAndShort(p *planner) bool { return p.board.flat() && shortOnBoard(p) }
 

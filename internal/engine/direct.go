@@ -34,6 +34,13 @@ func (e *Engine) placeOf(p *peer, data datatype.Buffer) (place uint64, flags uin
 	return uint64(uintptr(data.Base)), 0
 }
 
+// favour counts a transfer that the kernel could copy, unless memory would be the limit anyway.
+func (e *Engine) favour(p *peer, data datatype.Buffer) {
+	if p.kernelCopy && data.Size < bypassMin {
+		e.config.Host.Favour(data.Bytes())
+	}
+}
+
 // fetch gets the payload of an offer that r has accepted.
 func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 	if p.lost != nil {
@@ -47,7 +54,11 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 		e.occur(r, eventPayload)
 		return
 	}
-	if m.flags&flagHeap != 0 || m.place != 0 && p.kernelCopy && r.contiguous() && e.prefersKernel(r) {
+	kernel := m.flags&flagHeap == 0 && m.place != 0 && p.kernelCopy && r.contiguous()
+	if kernel {
+		e.favour(p, datatype.Bytes(r.data.Bytes()[:r.length]))
+	}
+	if m.flags&flagHeap != 0 || kernel && e.prefersKernel(r) {
 		own := e.share(r, p, sendID, m)
 		ok := e.read(r, p, m, 0, own)
 		if own < r.length && e.claim.withdraw() {

@@ -17,6 +17,8 @@ type race struct {
 
 type raceClass struct {
 	runs           uint
+	trial          int // the turns left
+	triesKernel    bool
 	kernel, stream recent
 }
 
@@ -33,8 +35,9 @@ func (r *recent) add(sample float32) {
 func (r *recent) cost() float32 { return min(r[0], r[1], r[2]) }
 
 const (
-	// The other way is timed at the firstTry, and then once in retryEvery.
-	firstTry, retryEvery = 4, 256
+	// The other way is timed at the firstTry, and then once in retryEvery. It gets a few
+	// turns in a row, since the first finds the lines where the other way left them.
+	firstTry, retryEvery, turns = 4, 256, 3
 	// kernelMargin is because the kernel also takes the sender's lines away from it,
 	// which costs later and is not seen here.
 	kernelMargin = 1.5
@@ -56,8 +59,14 @@ func (e *Engine) prefersKernel(r *request) bool {
 		return kernel
 	}
 	c.began = now()
-	class.runs++
-	return kernel != (class.runs%retryEvery == firstTry || kernel && class.runs&(class.runs-1) == 0)
+	if class.runs++; class.runs%retryEvery == firstTry {
+		class.trial, class.triesKernel = turns, !kernel
+	}
+	if class.trial > 0 {
+		class.trial--
+		return class.triesKernel
+	}
+	return kernel && class.runs&(class.runs-1) != 0
 }
 
 // finish stops the clock, if it runs for r.

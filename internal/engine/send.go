@@ -231,7 +231,9 @@ func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 		if !p.link.Send(&e.header, e.encode(uint64(size), place)) {
 			return false
 		}
-		awaits |= eventReply
+		if awaits |= eventReply; place != 0 && heap == 0 {
+			e.favour(p, r.data)
+		}
 	}
 	r.awaits |= awaits
 	e.occur(r, eventEnvelope)

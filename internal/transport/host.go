@@ -45,4 +45,8 @@ type Host interface {
 
 	// Write is Read in the other direction.
 	Write(peer group.Proc, address uint64, src []byte) error
+
+	// Favour notes that a long message passes through private memory. Memory that
+	// many do may be made quicker for Read and Write. Only the engine calls it.
+	Favour(data []byte)
 }

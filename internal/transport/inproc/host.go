@@ -113,3 +113,5 @@ func (h *heap) slice(ref transport.Ref, n int) ([]byte, bool) {
 func (host) Read(group.Proc, uint64, []byte) error { return errors.ErrUnsupported }
 
 func (host) Write(group.Proc, uint64, []byte) error { return errors.ErrUnsupported }
+
+func (host) Favour([]byte) {}

@@ -12,10 +12,11 @@ import (
 // host implements [transport.Host].
 type host struct {
 	*Transport
-	heap    *shmem.Heap
-	present []bool
-	probes  []probe
-	crowded bool
+	heap     *shmem.Heap
+	present  []bool
+	probes   []probe
+	crowded  bool
+	promoter shmem.Promoter
 }
 
 type probe struct {
@@ -75,6 +76,8 @@ func (h *host) Write(peer group.Proc, address uint64, src []byte) error {
 	}
 	return process.Write(address, src)
 }
+
+func (h *host) Favour(data []byte) { h.promoter.Note(data) }
 
 func (h *host) process(peer group.Proc) (*shmem.Process, error) {
 	index := h.members.Rank(peer)
