@@ -36,15 +36,17 @@ func BenchmarkCopy(b *testing.B) {
 	}
 }
 
-func TestBypassWritesJustItsBytes(t *testing.T) {
-	src := make([]byte, 1000)
+func TestCopiesWriteJustTheirBytes(t *testing.T) {
+	src := make([]byte, 2200)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
-	for offset := range 70 {
-		for n := 0; n < len(src); n += 1 + offset {
-			got, want := make([]byte, 1100), make([]byte, 1100)
-			Bypass(got[offset:], src[:n])
-			if copy(want[offset:], src[:n]); !bytes.Equal(got, want) {
-				t.Fatalf("%d bytes at %d differ", n, offset)
+	for name, move := range map[string]func(dst, src []byte){"Bypass": Bypass, "Overwrite": Overwrite} {
+		for offset := range 70 {
+			for n := 0; n < len(src); n += 1 + offset {
+				got, want := make([]byte, len(src)+200), make([]byte, len(src)+200)
+				move(got[offset:], src[:n])
+				if copy(want[offset:], src[:n]); !bytes.Equal(got, want) {
+					t.Fatalf("%s: %d bytes at %d differ", name, n, offset)
+				}
 			}
 		}
 	}

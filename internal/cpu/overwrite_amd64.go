@@ -16,6 +16,8 @@ func Overwrite(dst, src []byte) {
 		*(*[8]byte)(dst) = [8]byte(src)
 	case n >= 2048 && cpu.X86.HasERMS: // Go's own copy uses the string instruction only on Intel's processors.
 		moveString(&dst[0], &src[0], n)
+	case n >= 256 && cpu.X86.HasAVX512VBMI2: // Earlier processors slow their clocks for wide registers.
+		moveWide(&dst[0], &src[0], n)
 	default:
 		copy(dst, src)
 	}
@@ -38,6 +40,11 @@ func Bypass(dst, src []byte) {
 
 //go:noescape
 func moveLines(dst, src *byte, n int)
+
+// moveWide copies blocks of 256 bytes, of which the last may overlap the one before.
+//
+//go:noescape
+func moveWide(dst, src *byte, n int)
 
 //go:noescape
 func moveString(dst, src *byte, n int)
