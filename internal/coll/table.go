@@ -1,5 +1,7 @@
 package coll
 
+import "github.com/covey-mpi/covey/internal/reduce"
+
 // An algorithm is one way to do some collectives.
 type algorithm struct {
 	name  string
@@ -95,6 +97,9 @@ func gridOnBoardFits(p *planner) bool {
 // shortOnBoard reports whether reading whole vectors costs less than a second round would.
 func shortOnBoard(p *planner) bool {
 	b := p.board
+	if op := p.call.Op; op != nil && op.Code == reduce.User && p.bytes > 32<<10 {
+		return false // A user's loop is too slow for every rank to do all of it.
+	}
 	if b.crowded {
 		return b.size == 2 || p.bytes <= min(24<<10, 256<<10/b.size)
 	}
