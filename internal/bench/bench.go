@@ -22,7 +22,7 @@ const (
 // Options say what to time, and how to print it.
 type Options struct {
 	// Prefixes choose rows by the start of their names. None chooses all but
-	// threads, put and get.
+	// threads, select, put and get.
 	Prefixes []string
 	// MaxBytes, unless it is 0, leaves out the rows of larger sizes.
 	MaxBytes int

@@ -11,7 +11,7 @@ import (
 // send and read it after each receive, as an application does.
 var Names = []string{
 	"pingpong", "pingpong-fresh", "stream", "allreduce", "allreduce-fresh", "bcast", "allgather", "alltoall",
-	"barrier", "strided", "match", "threads", "fetch-add", "get", "put",
+	"barrier", "strided", "match", "threads", "select", "fetch-add", "get", "put",
 }
 
 const (
@@ -69,6 +69,9 @@ func (s *suite) messageRows() error {
 	if s.named("threads") {
 		add("threads", 1, s.threads, threads*streamsPerThread*streamWindow, streamWindow-1, toOne)
 	}
+	if s.named("select") {
+		add("select", 1, s.selecting, 2, 0, fromPeer)
+	}
 	return s.measure(rows...)
 }
 
@@ -84,6 +87,25 @@ func (s *suite) pingpong(out, in []float64) (err error) {
 	}
 	return err
 }
+
+// selecting is a ping-pong in which each rank waits in a select, beside another channel.
+func (s *suite) selecting() (err error) {
+	for turn := 0; turn < 2 && s.rank < 2 && err == nil; turn++ {
+		if s.rank == turn {
+			err = mpi.Send(s.c, s.out[:1], s.peer, 0)
+			continue
+		}
+		request := mpi.Irecv(s.c, s.in[:1], s.peer, 0)
+		select {
+		case <-request.Done():
+		case <-never:
+		}
+		_, err = request.Wait()
+	}
+	return err
+}
+
+var never = make(chan struct{})
 
 func (s *suite) strided(out, in mpi.View[float64]) (err error) {
 	if s.rank == 0 {
