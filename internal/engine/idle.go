@@ -66,7 +66,7 @@ func (e *Engine) idle(p *patience) bool {
 	if e.keepsSpinning(waited) {
 		return true
 	}
-	if start < e.yielder.rivalUntil {
+	if e.yielder.besideRival(start) {
 		return false
 	}
 	if waited > nudgeAfter && !p.nudged && !e.crowded {
@@ -76,6 +76,9 @@ func (e *Engine) idle(p *patience) bool {
 	e.yield(e.config.InProcess || (p.yields+1)%yieldsPerGosched == 0)
 	end := now()
 	e.yielder.observe(e, start, end)
+	if waited >= sleepAfter && !p.asked && !e.crowded {
+		p.asked, p.strangers = true, e.hasStrangers()
+	}
 	return e.staysAwake(p, waited, end-start)
 }
 

@@ -10,6 +10,10 @@ const (
 	// sleepAfter makes the cost of waking, some 10 µs, a small part of the wait.
 	sleepAfter = time.Millisecond
 
+	// preemptedWait outlasts the time slice of a stranger that has a peer's CPU. If this
+	// rank slept, the kernel would bring the peer here, and the two would stay together.
+	preemptedWait = 8 * time.Millisecond
+
 	// When ranks share CPUs, time passes while others work, so yields are counted.
 	crowdedYields = 200
 	// crowdedSwitches take as much time from the other ranks as sleeping and waking would.
@@ -43,6 +47,8 @@ type patience struct {
 	moves             int // the polls that found something, which outlast a renewal
 	since             time.Duration
 	nudged            bool
+	// strangers says that the host was busy with others at sleepAfter, when it was asked.
+	asked, strangers bool
 }
 
 func newPace(crowded bool) pace { return pace{crowded: crowded, sharesCPU: crowded} }
@@ -66,5 +72,5 @@ func (c *pace) staysAwake(p *patience, waited, took time.Duration) bool {
 	if c.crowded {
 		return p.yields < crowdedYields && (p.switches < crowdedSwitches || c.bulky)
 	}
-	return waited < sleepAfter
+	return waited < sleepAfter || p.strangers && waited < preemptedWait
 }

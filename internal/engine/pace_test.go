@@ -40,6 +40,19 @@ func TestWhenAPollerSleeps(t *testing.T) {
 	}
 }
 
+func TestAPollerOutwaitsAStrangersTimeSlice(t *testing.T) {
+	c := newPace(false)
+	if c.staysAwake(&patience{}, 4*time.Millisecond, promptYield) {
+		t.Error("it stays awake on a quiet host")
+	}
+	if !c.staysAwake(&patience{strangers: true}, 4*time.Millisecond, promptYield) {
+		t.Error("it sleeps while its peer may be waiting for a CPU")
+	}
+	if c.staysAwake(&patience{strangers: true}, 20*time.Millisecond, promptYield) {
+		t.Error("it never sleeps on a busy host")
+	}
+}
+
 func TestWhenAPollerSpins(t *testing.T) {
 	const p, b, slice = promptYield, busyYield, 2 * timeSlice
 	for _, test := range []struct {

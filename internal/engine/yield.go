@@ -19,6 +19,7 @@ import (
 // switch go back to their own CPUs now and then.
 type Yielder struct {
 	rivalUntil, rivalPeriod, rivalSeen time.Duration
+	rivalCPU                           int
 
 	switches int
 	counted  time.Duration // when switches was last zero
@@ -38,7 +39,7 @@ const (
 // better to wait in e.
 func (y *Yielder) Yield(e *Engine) bool {
 	start := now()
-	if e.config.InProcess || start < y.rivalUntil {
+	if e.config.InProcess || y.besideRival(start) {
 		return false
 	}
 	cpu.Yield()
@@ -73,11 +74,17 @@ func (y *Yielder) goHome(e *Engine, now time.Duration) {
 	y.nextVisit = now + max(y.visitPeriod, timeSlice)
 }
 
+// besideRival reports whether a yield would go to a rival. The kernel may have moved
+// this rank away from it, and perhaps to a peer that needs the yields.
+func (y *Yielder) besideRival(now time.Duration) bool {
+	return now < y.rivalUntil && cpu.Current() == y.rivalCPU
+}
+
 func (y *Yielder) suspectRival(start, end time.Duration) {
 	// One long yield may be chance. It is a rival if they fill most of the time.
 	if start-max(y.rivalSeen, y.rivalUntil) < end-start {
 		y.rivalPeriod = min(max(2*y.rivalPeriod, shortestPeriod), longestPeriod)
-		y.rivalUntil = end + y.rivalPeriod
+		y.rivalUntil, y.rivalCPU = end+y.rivalPeriod, cpu.Current()
 	} else {
 		y.rivalPeriod = 0
 	}
@@ -94,9 +101,11 @@ func (e *Engine) mayHaveRival() bool {
 	if !e.crowded || e.config.InProcess {
 		return true
 	}
-	ranks := e.seating().ranks
-	return ranks <= sleepersMax && cpu.Runnable() > ranks
+	return e.seating().ranks <= sleepersMax && e.hasStrangers()
 }
+
+// hasStrangers reports whether more threads want a CPU than the host has ranks.
+func (e *Engine) hasStrangers() bool { return cpu.Runnable() > e.seating().ranks }
 
 // A seating is this rank's place among the ranks of its host.
 type seating struct{ seat, ranks int }
