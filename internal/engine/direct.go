@@ -35,10 +35,8 @@ func (e *Engine) placeOf(p *peer, data datatype.Buffer) (place uint64, flags uin
 }
 
 // favour counts a transfer that the kernel could copy, unless memory would be the limit anyway.
-func (e *Engine) favour(p *peer, data datatype.Buffer) {
-	if p.kernelCopy && data.Size < bypassMin {
-		e.config.Host.Favour(data.Bytes())
-	}
+func (e *Engine) favour(p *peer, data []byte) (favoured bool) {
+	return p.kernelCopy && len(data) > p.limits.Push && len(data) < bypassMin && e.config.Host.Favour(data)
 }
 
 // fetch gets the payload of an offer that r has accepted.
@@ -54,11 +52,8 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 		e.occur(r, eventPayload)
 		return
 	}
-	kernel := m.flags&flagHeap == 0 && m.place != 0 && p.kernelCopy && r.contiguous()
-	if kernel {
-		e.favour(p, datatype.Bytes(r.data.Bytes()[:r.length]))
-	}
-	if m.flags&flagHeap != 0 || kernel && e.prefersKernel(r) {
+	if m.flags&flagHeap != 0 || m.place != 0 && p.kernelCopy && r.contiguous() &&
+		e.prefersKernel(r, e.favour(p, r.data.Bytes()[:r.length]) && m.flags&flagFavoured != 0) {
 		own := e.share(r, p, sendID, m)
 		ok := e.read(r, p, m, 0, own)
 		if own < r.length && e.claim.withdraw() {

@@ -44,6 +44,7 @@ const (
 	flagSynchronous uint8 = 1 << iota // opEager, opPush
 	flagHeap                          // the place is a Ref, not an address
 	flagCancelled                     // opVerdict
+	flagFavoured                      // opOffer: the kernel reaches the place quickly
 )
 
 const maxControl = 4 * 8

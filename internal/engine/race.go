@@ -9,9 +9,10 @@ import (
 // the processor, on huge pages, on which caches the two CPUs share and on whether
 // the sender is computing, so it is timed, for each power of two in length.
 type race struct {
-	classes [8]raceClass
+	ordinary, favoured [8]raceClass
 	// The latest transfer. Only one that has the engine to itself is timed.
 	last  Request
+	class *raceClass
 	began time.Duration
 }
 
@@ -43,19 +44,23 @@ const (
 	kernelMargin = 1.5
 )
 
-func (c *race) class(length int) *raceClass {
-	return &c.classes[min(bits.Len(uint(length/kernelMin)), len(c.classes))-1]
+func (c *race) classOf(length int, favoured bool) *raceClass {
+	i := min(bits.Len(uint(length/kernelMin)), len(c.ordinary)) - 1
+	if favoured {
+		return &c.favoured[i]
+	}
+	return &c.ordinary[i]
 }
 
 // prefersKernel picks the way for r's payload, and starts timing it.
-func (e *Engine) prefersKernel(r *request) bool {
+func (e *Engine) prefersKernel(r *request, favoured bool) bool {
 	if r.length < kernelMin {
 		return false
 	}
 	c := &e.race
-	class, alone := c.class(r.length), c.last.ready()
+	class, alone := c.classOf(r.length, favoured), c.last.ready()
 	kernel := class.kernel.cost() > 0 && class.kernel.cost()*kernelMargin < class.stream.cost()
-	if c.last, c.began = r.handle(), 0; !alone {
+	if c.last, c.class, c.began = r.handle(), class, 0; !alone {
 		return kernel
 	}
 	c.began = now()
@@ -76,8 +81,8 @@ func (c *race) finish(r *request) {
 	}
 	sample := float32(now()-c.began) / float32(r.length)
 	if c.began = 0; r.streamed {
-		c.class(r.length).stream.add(sample)
+		c.class.stream.add(sample)
 	} else {
-		c.class(r.length).kernel.add(sample)
+		c.class.kernel.add(sample)
 	}
 }

@@ -227,13 +227,13 @@ func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 		e.startStream(p, r, opPushed, size)
 	default:
 		e.header.Op = opOffer
-		e.header.Flags |= heap | transport.Urgent
+		if e.header.Flags |= heap | transport.Urgent; place != 0 && heap == 0 && e.favour(p, r.data.Bytes()) {
+			e.header.Flags |= flagFavoured
+		}
 		if !p.link.Send(&e.header, e.encode(uint64(size), place)) {
 			return false
 		}
-		if awaits |= eventReply; place != 0 && heap == 0 {
-			e.favour(p, r.data)
-		}
+		awaits |= eventReply
 	}
 	r.awaits |= awaits
 	e.occur(r, eventEnvelope)

@@ -17,6 +17,7 @@ type Promoter struct {
 	regions [64]struct {
 		start uintptr
 		moved int
+		huge  bool
 	}
 	// took is how long the last promotion took. A region earns its own with copies that take longer.
 	took time.Duration
@@ -34,28 +35,31 @@ var hugePagesAllowed = sync.OnceValue(func() bool {
 	return err == nil && !bytes.Contains(mode, []byte("[never]"))
 })
 
-// Note counts a copy to or from data.
-func (p *Promoter) Note(data []byte) {
+// Note counts a copy to or from data, and reports whether all of it has been promoted.
+func (p *Promoter) Note(data []byte) (huge bool) {
+	huge = true
 	first := uintptr(unsafe.Pointer(unsafe.SliceData(data)))
 	end := first + uintptr(len(data))
 	for start := first &^ (regionSize - 1); start < end; start += regionSize {
 		r := &p.regions[uint64(start/regionSize)*0x9e3779b97f4a7c15>>32%uint64(len(p.regions))]
 		if r.start != start {
-			r.start, r.moved = start, 0
+			r.start, r.moved, r.huge = start, 0, false
 		}
 		if r.moved += int(min(end, start+regionSize) - max(first, start)); r.moved >= int(max(p.took, leastCost))*bytesPerNanosecond {
-			r.moved = 0
-			p.promote(start)
+			r.moved, r.huge = 0, p.promote(start)
 		}
+		huge = huge && r.huge
 	}
+	return huge
 }
 
-func (p *Promoter) promote(start uintptr) {
+func (p *Promoter) promote(start uintptr) bool {
 	if !hugePagesAllowed() {
-		return
+		return false
 	}
 	began := time.Now()
 	// It is only advice. It fails if the region is not all of one mapping, or if memory is short.
-	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, regionSize, unix.MADV_COLLAPSE)
+	_, _, errno := unix.Syscall(unix.SYS_MADVISE, start, regionSize, unix.MADV_COLLAPSE)
 	p.took = max(time.Since(began), p.took-p.took/8)
+	return errno == 0
 }

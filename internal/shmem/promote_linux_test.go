@@ -56,6 +56,9 @@ func TestOnlyBusyRegionsArePromoted(t *testing.T) {
 	for range 1000 {
 		p.Note(busy[100 : 1<<20])
 	}
+	if !p.Note(busy[:1]) || p.Note(quiet[:1]) {
+		t.Error("Note is wrong about which region was promoted")
+	}
 	if got := hugeBytes(t, busy); got != regionSize {
 		t.Errorf("the busy region has %d bytes in huge pages", got)
 	}

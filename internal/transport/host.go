@@ -47,6 +47,7 @@ type Host interface {
 	Write(peer group.Proc, address uint64, src []byte) error
 
 	// Favour notes that a long message passes through private memory. Memory that
-	// many do may be made quicker for Read and Write. Only the engine calls it.
-	Favour(data []byte)
+	// many do may be made quicker for Read and Write. It reports whether data has
+	// been. Only the engine calls it.
+	Favour(data []byte) bool
 }

@@ -114,4 +114,4 @@ func (host) Read(group.Proc, uint64, []byte) error { return errors.ErrUnsupporte
 
 func (host) Write(group.Proc, uint64, []byte) error { return errors.ErrUnsupported }
 
-func (host) Favour([]byte) {}
+func (host) Favour([]byte) bool { return false }

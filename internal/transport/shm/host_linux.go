@@ -77,7 +77,7 @@ func (h *host) Write(peer group.Proc, address uint64, src []byte) error {
 	return process.Write(address, src)
 }
 
-func (h *host) Favour(data []byte) { h.promoter.Note(data) }
+func (h *host) Favour(data []byte) bool { return h.promoter.Note(data) }
 
 func (h *host) process(peer group.Proc) (*shmem.Process, error) {
 	index := h.members.Rank(peer)
