@@ -1,6 +1,10 @@
 package datatype
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/cpu"
+)
 
 // A Buffer is the data of one message. It has exactly four fields, so that the
 // compiler keeps it in registers.
@@ -103,6 +107,8 @@ func (t *Type) moveAt(packed, memory []byte, origin, skip int, way direction) {
 // Copy copies as much of src as fits in dst, and returns the number of bytes.
 func Copy(dst, src Buffer) int {
 	switch {
+	case dst.Type == nil && src.Type == nil:
+		return cpu.Copy(dst.Bytes(), src.Bytes())
 	case dst.Type == nil:
 		return src.Gather(dst.Bytes(), 0)
 	case src.Type == nil:
