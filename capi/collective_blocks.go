@@ -62,21 +62,23 @@ func (b Blocks) list(out *coll.Blocks, n int, f Form, kept *[]Buffer) error {
 		return cmp.Or(err, counts.Check(n), displacements.Check(n))
 	}
 	out.List = room(f, kept, n)
-	for i := range n {
-		count, handle := counts.At(i), c.AsHandle(b.types)
+	address, handle := c.AsAddress(b.address), c.AsHandle(b.types)
+	t := datatypes.find(handle)
+	for i := range out.List {
+		count, displacement := counts.At(i), displacements.At(i)
 		if count == 0 {
 			continue // programs leave the rest of an empty block unset
 		}
 		if each != nil {
 			handle = each[i]
+			t = datatypes.find(handle)
+		} else if t != nil {
+			displacement *= t.layout.Extent()
 		}
-		t, err := datatypes.lookup(handle)
-		if err == nil {
-			displacement := displacements.At(i)
-			if each == nil {
-				displacement *= t.layout.Extent()
-			}
-			out.List[i], err = t.buffer(c.AsAddress(b.address), displacement, count)
+		if t == nil {
+			err = datatypes.invalid(handle)
+		} else {
+			out.List[i], err = t.buffer(address, displacement, count)
 		}
 		if err != nil {
 			return about(b.address, fmt.Errorf("block %d: %w", i, err))

@@ -196,9 +196,6 @@ func TypeGetName(h Handle, out OutString, length OutInt) error {
 // TypeSize is MPI_Type_size.
 func TypeSize(t *Datatype, size OutInt) { size.Set(t.layout.Size()) }
 
-// TypeSizeX is MPI_Type_size_x.
-func TypeSizeX(t *Datatype, size OutInt) { TypeSize(t, size) }
-
 // TypeGetExtent is MPI_Type_get_extent.
 func TypeGetExtent(t *Datatype, lower, extent OutInt) {
 	l, e := t.layout.Bounds()
@@ -206,18 +203,12 @@ func TypeGetExtent(t *Datatype, lower, extent OutInt) {
 	extent.Set(e)
 }
 
-// TypeGetExtentX is MPI_Type_get_extent_x.
-func TypeGetExtentX(t *Datatype, lower, extent OutInt) { TypeGetExtent(t, lower, extent) }
-
 // TypeGetTrueExtent is MPI_Type_get_true_extent.
 func TypeGetTrueExtent(t *Datatype, lower, extent OutInt) {
 	l, e := t.layout.TrueBounds()
 	lower.Set(l)
 	extent.Set(e)
 }
-
-// TypeGetTrueExtentX is MPI_Type_get_true_extent_x.
-func TypeGetTrueExtentX(t *Datatype, lower, extent OutInt) { TypeGetTrueExtent(t, lower, extent) }
 
 // GetElements is MPI_Get_elements.
 func GetElements(s *Status, t *Datatype, count OutInt) {
@@ -228,13 +219,7 @@ func GetElements(s *Status, t *Datatype, count OutInt) {
 	count.Set(n)
 }
 
-// GetElementsX is MPI_Get_elements_x.
-func GetElementsX(s *Status, t *Datatype, count OutInt) { GetElements(s, t, count) }
-
 // StatusSetElements is MPI_Status_set_elements.
 func StatusSetElements(s *Status, t *Datatype, count Count) {
 	s.SetSize(t.layout.SizeOfElements(count))
 }
-
-// StatusSetElementsX is MPI_Status_set_elements_x.
-func StatusSetElementsX(s *Status, t *Datatype, count Count) { StatusSetElements(s, t, count) }

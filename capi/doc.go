@@ -11,6 +11,17 @@
 // gen/ writes mpi.h, the C symbols and the glue into build/, from the
 // prototypes in table/, the constants in abi/ and the signatures in this package.
 //
+// # Files
+//
+// The machinery that all procedures use is in
+//
+//	call*.go     one call: its frame, arguments, addresses, place and trace
+//	handle*.go   handles, and the tables that find their objects
+//	error_*.go   how an error reaches its handler; codes; the handlers
+//	job.go       joining and leaving the job
+//
+// Every other file holds the procedures of the topic that it is named after.
+//
 // # Adding a procedure
 //
 // Find its line in table/, write the function, and run make. MPI_Comm_rank is
@@ -46,7 +57,8 @@
 // In the table, "int|Count" is a type that widens in the large-count form,
 // "large" gives such a form to a procedure in which nothing widens, "anytime"
 // allows calls outside MPI_Init and MPI_Finalize, and "type" marks a callback's
-// type. A name may start with MPIX_. Procedures written in C are in shell/local.h.
+// type. A name may start with MPIX_, and a line that ends in "= Type_size" is another
+// name for that procedure. Procedures written in C are in shell/local.h.
 //
 // The flags "nonblocking", "persistent" and "split" give a line the procedures
 // such as MPI_Ibcast, MPI_Bcast_init and MPI_File_read_all_begin. One function

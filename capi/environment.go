@@ -2,10 +2,8 @@ package capi
 
 import (
 	"os"
-	"sync"
 
 	"github.com/covey-mpi/covey/capi/abi"
-	"github.com/covey-mpi/covey/internal/errclass"
 )
 
 // GetProcessorName is MPI_Get_processor_name.
@@ -22,82 +20,4 @@ func GetHwResourceInfo(out OutHandle) { out.Set(infos.add(newInfo("mpi_shared_me
 // AbiGetInfo is MPI_Abi_get_info.
 func AbiGetInfo(out OutHandle) {
 	out.Set(infos.add(newInfo("mpi_aint_size", "8", "mpi_count_size", "8", "mpi_offset_size", "8")))
-}
-
-// fortran holds what a Fortran binding on top of the ABI has said of its compiler.
-var fortran struct {
-	mu       sync.Mutex
-	info     *Info
-	booleans map[int][2]string // the bytes of true and false, by their size
-}
-
-// AbiSetFortranInfo is MPI_Abi_set_fortran_info.
-func AbiSetFortranInfo(info RealInfo) error {
-	fortran.mu.Lock()
-	defer fortran.mu.Unlock()
-	if fortran.info != nil {
-		return errclass.ABI.Errorf("the Fortran info has been set already")
-	}
-	// The predefined datatypes have the sizes that every compiler uses by default.
-	for key, size := range map[string]string{
-		"mpi_logical_size": "4", "mpi_integer_size": "4", "mpi_real_size": "4", "mpi_double_precision_size": "8",
-	} {
-		if value, ok := info.Get(key); ok && value != size {
-			return errclass.ABI.Errorf("%s is %s, and only %s is supported", key, value, size)
-		}
-	}
-	fortran.info = info.Clone()
-	return nil
-}
-
-// AbiGetFortranInfo is MPI_Abi_get_fortran_info.
-func AbiGetFortranInfo(out OutHandle) {
-	fortran.mu.Lock()
-	defer fortran.mu.Unlock()
-	if fortran.info == nil {
-		out.Set(abi.MPI_INFO_NULL)
-		return
-	}
-	out.Set(infos.add(fortran.info.Clone()))
-}
-
-func checkLogicals(size int, yes, no Address) error {
-	if size < 1 || size > 16 || size&(size-1) != 0 {
-		return errclass.Arg.Errorf("logical_size: no LOGICAL has %d bytes", size)
-	}
-	if !yes.real() || !no.real() {
-		return errNull
-	}
-	return nil
-}
-
-// AbiSetFortranBooleans is MPI_Abi_set_fortran_booleans.
-func AbiSetFortranBooleans(size int, yes, no Address) error {
-	if err := checkLogicals(size, yes, no); err != nil {
-		return err
-	}
-	fortran.mu.Lock()
-	defer fortran.mu.Unlock()
-	if _, set := fortran.booleans[size]; set {
-		return errclass.ABI.Errorf("the booleans of %d bytes have been set already", size)
-	}
-	if fortran.booleans == nil {
-		fortran.booleans = map[int][2]string{}
-	}
-	fortran.booleans[size] = [2]string{string(sliceAt[byte](yes, size)), string(sliceAt[byte](no, size))}
-	return nil
-}
-
-// AbiGetFortranBooleans is MPI_Abi_get_fortran_booleans.
-func AbiGetFortranBooleans(size int, yes, no Address, isSet OutInt) error {
-	if err := checkLogicals(size, yes, no); err != nil {
-		return err
-	}
-	fortran.mu.Lock()
-	defer fortran.mu.Unlock()
-	values, set := fortran.booleans[size]
-	copy(sliceAt[byte](yes, size), values[0])
-	copy(sliceAt[byte](no, size), values[1])
-	isSet.SetBool(set)
-	return nil
 }

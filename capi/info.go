@@ -151,6 +151,9 @@ func InfoCreateEnv(argc int, argv Address, out OutHandle) {
 	if argc > 0 && argv != 0 {
 		args = nil
 		for _, a := range sliceAt[Address](argv, argc) {
+			if !a.real() {
+				break
+			}
 			args = append(args, a.text())
 		}
 	}

@@ -26,8 +26,8 @@ type procedure struct {
 	anytime  bool
 	callback bool // a function type, not a function
 
-	stem string // the name on its line of the table, if it is derived from that
-	form string // how, as in Nonblocking
+	stem string // the procedure whose function serves this one too, if any
+	form string // how it is derived from that, as in Nonblocking
 }
 
 type param struct {
@@ -35,7 +35,7 @@ type param struct {
 }
 
 var (
-	linePattern  = regexp.MustCompile(`^(?:(\w+) )?(\w+)\((.*)\)((?: \w+)*)$`)
+	linePattern  = regexp.MustCompile(`^(?:(\w+) )?(\w+)\((.*)\)((?: \w+)*)(?: = (\w+))?$`)
 	paramPattern = regexp.MustCompile(`^(const )?(\w+)(?:\|(\w+))? (\**)(\w+)((?:\[\d*\])*)$`)
 )
 
@@ -83,6 +83,9 @@ func parseLine(line string) ([]*procedure, error) {
 	}
 	if m[1] != "" {
 		plain.result = cType(m[1])
+	}
+	if m[5] != "" {
+		plain.stem = "MPI_" + m[5]
 	}
 	large := plain
 	large.name, large.large = plain.name+"_c", true

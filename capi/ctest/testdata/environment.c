@@ -8,7 +8,8 @@ int main(void)
     int out = 0;
     float in;
     setenv("COVEY_EAGER_BUDGET", "nonsense", 1);
-    MPI_Info_create(&info);
+    MPI_Info_create_env(3, (char *[]){"fewer", NULL, NULL}, &info);
+    CHECK(info != MPI_INFO_NULL);
     unsetenv("COVEY_EAGER_BUDGET");
     setenv("COVEY_CHECK", "1", 1);
     start(MPI_THREAD_SINGLE);

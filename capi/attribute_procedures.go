@@ -93,22 +93,3 @@ func WinCreateKeyval(copyFn, deleteFn Address, key OutInt, state Address) {
 
 // WinFreeKeyval is MPI_Win_free_keyval.
 func WinFreeKeyval(key OutInt) error { return freeKeyval(winKind, key) }
-
-// KeyvalCreate is MPI_Keyval_create.
-func KeyvalCreate(copyFn, deleteFn Address, key OutInt, state Address) {
-	CommCreateKeyval(copyFn, deleteFn, key, state)
-}
-
-// KeyvalFree is MPI_Keyval_free.
-func KeyvalFree(key OutInt) error { return CommFreeKeyval(key) }
-
-// AttrGet is MPI_Attr_get.
-func AttrGet(c *Comm, key int, out OutAddress, found OutInt) error {
-	return CommGetAttr(c, key, out, found)
-}
-
-// AttrPut is MPI_Attr_put.
-func AttrPut(c *Comm, key int, value Address) error { return c.setAttr(key, value) }
-
-// AttrDelete is MPI_Attr_delete.
-func AttrDelete(c *Comm, key int) error { return c.deleteAttr(key) }
