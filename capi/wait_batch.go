@@ -79,7 +79,7 @@ func (b *batch) waitAll() {
 		return
 	}
 	// Nobody will look at the outcome of a request that succeeds.
-	engine.Settle(b.cores, b.report)
+	engine.WaitAllQuietly(b.cores, b.report)
 	for i, core := range b.cores {
 		if core.Kind() == engine.Null {
 			nullRequest(&b.handles[i])

@@ -57,7 +57,7 @@ func WaitAll(requests ...Request) error {
 			}
 			n = 1
 		} else {
-			engine.Settle(space[:n], func(i int, raw *engine.Status, err error) {
+			engine.WaitAllQuietly(space[:n], func(i int, raw *engine.Status, err error) {
 				if _, err := requests[i].outcome(raw, err); err != nil {
 					errs = append(errs, err)
 				}

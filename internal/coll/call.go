@@ -64,6 +64,12 @@ type Call struct {
 	Neighbors  *Neighbors
 }
 
+// Aliased reports whether a block of Send is the very memory of a block of Recv.
+func (c *Call) Aliased(send, recv int) bool {
+	block := c.Send.at(send)
+	return block.Size > 0 && block == c.Recv.at(recv)
+}
+
 // Blocks is a sequence of buffers: List, or if that is nil, First repeated at
 // intervals of Stride bytes. Only the v forms may use List.
 type Blocks struct {

@@ -7,7 +7,8 @@
 //
 // Most algorithms exchange messages. A team on one host also has a board in
 // shared memory (board.go), where ranks post data that others read or reduce in
-// place (relay.go, shared.go).
+// place (relay.go, shared.go). A blocking call there needs no engine (hurry.go,
+// brief.go).
 //
 // Every reduction associates in one order: a binary tree over the ranks, split
 // at the largest power of two below their count, with lower ranks on the left.

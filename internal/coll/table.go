@@ -97,7 +97,7 @@ func gridOnBoardFits(p *planner) bool {
 // shortOnBoard reports whether reading whole vectors costs less than a second round would.
 func shortOnBoard(p *planner) bool {
 	b := p.board
-	if op := p.call.Op; op != nil && op.Code == reduce.User && p.bytes > 32<<10 {
+	if op := p.call.Op; p.bytes > 32<<10 && op.Code == reduce.User && !scans.has(p.call.Kind) {
 		return false // A user's loop is too slow for every rank to do all of it.
 	}
 	if b.crowded {

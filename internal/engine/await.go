@@ -79,9 +79,9 @@ type Report func(index int, status *Status, err error)
 // WaitAll waits for every request, and reports each in order.
 func WaitAll(requests []Request, report Report) { waitAll(requests, report, true) }
 
-// Settle is WaitAll, but need not report a request that has succeeded and, if it is
+// WaitAllQuietly is WaitAll, but need not report a request that has succeeded and, if it is
 // a receive, has just filled its buffer.
-func Settle(requests []Request, report Report) { waitAll(requests, report, false) }
+func WaitAllQuietly(requests []Request, report Report) { waitAll(requests, report, false) }
 
 func waitAll(requests []Request, report Report, everyOne bool) {
 	e := engineOf(requests)

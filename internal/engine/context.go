@@ -31,7 +31,8 @@ type Context struct {
 	peerIDs []ContextID // of plane 0; nil if all equal this rank's
 	fate    *fate
 
-	exposed, checked bool // see Expose; checked is for check mode and the trace alike
+	exposed  bool // see Expose
+	observed bool // by check mode or the trace, which keep its messages off the fast paths
 }
 
 // ReserveID returns an id that this rank does not use, and holds it until a
@@ -67,7 +68,7 @@ func (e *Engine) ReleaseID(id ContextID) {
 // ReleaseID is [Engine.ReleaseID].
 func (l Locked) ReleaseID(id ContextID) {
 	delete(l.engine.contexts, id)
-	l.engine.epitomise(id)
+	l.engine.forgetFate(id)
 }
 
 // NewContext returns the context in which this process has the given rank and
@@ -89,8 +90,16 @@ func (l Locked) NewContext(rank int, peers *group.Group, id ContextID, peerIDs [
 // starts with c's Owner, and lasts as long as plane 0.
 func (c *Context) Plane(n int) *Context {
 	plane := *c
-	plane.id, plane.exposed, plane.checked = c.id-c.id%Planes+ContextID(n), false, false
+	plane.id, plane.exposed, plane.observed = c.id-c.id%Planes+ContextID(n), false, false
 	return &plane
+}
+
+// PlaneOver is [Context.Plane] for other peers, among whom this process has the
+// given rank. peerIDs are as for [Engine.NewContext].
+func (c *Context) PlaneOver(n, rank int, peers *group.Group, peerIDs []ContextID) *Context {
+	plane := c.Plane(n)
+	plane.rank, plane.peers, plane.peerIDs = rank, peers, peerIDs
+	return plane
 }
 
 // Free gives back the context's id. Operations that are under way still finish.

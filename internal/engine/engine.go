@@ -6,6 +6,14 @@
 // directly where they can be (direct.go). Whoever waits does the polling
 // (wait.go), and background.go stands in while the program computes.
 //
+// The other files are, by subject:
+//
+//	requests  request, slot, await, custom, task, probe, cancel, buffered
+//	peers     context, peer, directory, frames, budget, parcel, race
+//	waiting   idle, pace, yield, lock
+//	failures  failure, death, fate, agree
+//	tools     audit, inspect, trace, statistics
+//
 // One lock guards an engine. Exported methods take it, except those of
 // [Locked]; unexported ones expect it held.
 package engine

@@ -130,8 +130,8 @@ func (e *Engine) condemn(f *fate) {
 	}
 }
 
-// epitomise keeps of a freed context just enough to refuse its late messages.
-func (e *Engine) epitomise(id ContextID) {
+// forgetFate keeps of a freed context just enough to refuse its late messages.
+func (e *Engine) forgetFate(id ContextID) {
 	if f := e.recovery.fates[id]; f != nil {
 		e.recovery.fates[id] = &fate{id: id, fragile: f.fragile, revoked: f.revoked, cause: f.cause}
 	}

@@ -110,6 +110,14 @@ func (e *Engine) giveWay() {
 	e.yield(true)
 }
 
+// Nudge wakes the peers that have left urgent messages unread, without the delay
+// that a wait allows them.
+func (e *Engine) Nudge() {
+	e.lock()
+	defer e.leave()
+	e.nudge()
+}
+
 func (e *Engine) nudge() {
 	for _, t := range e.transports {
 		t.Nudge()

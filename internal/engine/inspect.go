@@ -65,7 +65,7 @@ func (w *watch) endDeadline() { w.deadlines-- }
 
 // Expose says that the messages of c are the program's own, and not the library's.
 func (c *Context) Expose() {
-	c.exposed, c.checked = true, c.engine.config.Settings.Check || c.engine.Trace() != nil
+	c.exposed, c.observed = true, c.engine.config.Settings.Check || c.engine.Trace() != nil
 }
 
 // An Inspection is what an engine knows of its rank's status. Stuck speaks only of the engine.

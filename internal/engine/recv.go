@@ -64,7 +64,7 @@ const (
 // recvAtOnce is the path of most blocking receives: the engine has nothing else to
 // do, and the source's next frame is the whole message. It needs no request.
 func (e *Engine) recvAtOnce(c *Context, m *Incoming, status *Status) bool {
-	if uint(m.Source) >= uint(c.Size()) || m.Consumer != nil || c.checked || e.posted.Len()|e.unexpected.Len() != 0 ||
+	if uint(m.Source) >= uint(c.Size()) || m.Consumer != nil || c.observed || e.posted.Len()|e.unexpected.Len() != 0 ||
 		e.anyLost || e.waiting.poller != nil || e.unfinished() {
 		return false
 	}
@@ -116,7 +116,7 @@ func (c *Context) Irecv(m *Incoming) Request {
 		return trace.After(e.Trace(), c.Irecv(m))
 	}
 	e.lock()
-	if !c.addresses(m.Source, m.Tag) || m.Consumer != nil || m.Grow || e.unexpected.Len() != 0 || e.anyLost || c.checked || e.requests.free == nil {
+	if !c.addresses(m.Source, m.Tag) || m.Consumer != nil || m.Grow || e.unexpected.Len() != 0 || e.anyLost || c.observed || e.requests.free == nil {
 		handle := e.startRecv(c, m).handle()
 		e.leave()
 		return handle
@@ -146,7 +146,7 @@ func (e *Engine) newRecv(c *Context, m *Incoming) *request {
 	if m.Consumer != nil {
 		r.extend().consumer = m.Consumer
 	}
-	if c.checked {
+	if c.observed {
 		e.observeRecv(r)
 	}
 	return r

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/trace"
 )
 
@@ -148,6 +147,21 @@ func (r Request) Test(status *Status) (bool, error) { return r.probe(status, tru
 // Peek is Test, but leaves the handle as it is.
 func (r Request) Peek(status *Status) (bool, error) { return r.probe(status, false) }
 
+// Expect is [Request.Test] for an answer that is due at once. It polls for about
+// as long as a round trip takes, without the clock and the lock between polls.
+func (r Request) Expect() (bool, error) {
+	if r.slot == nil {
+		return true, nil
+	}
+	e := r.slot.engine
+	e.lock()
+	defer e.leave()
+	if e.spinBriefly(r.ready); !e.glance(r.ready) {
+		return false, nil
+	}
+	return true, e.take(r.current(), nil)
+}
+
 func (r Request) probe(status *Status, take bool) (bool, error) {
 	if r.slot == nil {
 		return true, (*request)(nil).result(status)
@@ -242,85 +256,4 @@ func (e *Engine) closeDone(r *request) {
 		e.background.watchers--
 		e.waiting.wokeOther = true
 	}
-}
-
-// Persistent returns an inactive request. Each Start of it calls start, and it
-// then stands for the request that start returned, until that is reported.
-func (c *Context) Persistent(start func(Locked) Request) Request {
-	e := c.engine
-	e.lock()
-	defer e.unlock()
-	r := e.newRequest(c, Persistent, 0)
-	r.extend().start = start
-	return r.handle()
-}
-
-var errNotPersistent = errclass.Request.Errorf("the request is not persistent")
-
-// Start activates a persistent request.
-func (r Request) Start() error {
-	if r.slot == nil {
-		return errNotPersistent
-	}
-	e := r.slot.engine
-	if e.Trace().Enter() {
-		return trace.After(e.Trace(), r.Start())
-	}
-	e.lock()
-	defer e.leave()
-	switch {
-	case r.Kind() != Persistent:
-		return errNotPersistent
-	case r.Active():
-		return errclass.Request.Errorf("the persistent request is already active")
-	}
-	r.slot.active = r.slot.start(Locked{e})
-	return nil
-}
-
-// Custom returns a request that its maker finishes with [Request.Complete].
-// Cancel calls cancel without the engine's lock; nil makes cancelling an error.
-func (c *Context) Custom(cancel func()) Request {
-	e := c.engine
-	e.lock()
-	defer e.unlock()
-	return Locked{e}.Custom(c, cancel)
-}
-
-// Custom is [Context.Custom].
-func (l Locked) Custom(c *Context, cancel func()) Request {
-	r := l.engine.newRequest(c, Custom, eventEnd)
-	r.extend().cancel = cancel
-	r.ticket = uint64(r.generation)
-	return r.handle()
-}
-
-// Complete finishes a custom request, also one that has been freed.
-func (r Request) Complete(status Status, err error) {
-	e := r.slot.engine
-	e.lock()
-	defer e.leave()
-	Locked{e}.Complete(r, status, err)
-}
-
-// Complete is [Request.Complete].
-func (l Locked) Complete(r Request, status Status, err error) {
-	if s := r.slot; s.kind == Custom && s.awaits != 0 && s.ticket == uint64(r.generation) {
-		s.status, s.err = status, err
-		l.engine.occur(s, eventEnd)
-	}
-}
-
-// Finished returns a request that is already complete, with err as its result.
-func (c *Context) Finished(status Status, err error) Request {
-	e := c.engine
-	e.lock()
-	defer e.unlock()
-	return e.finishedRequest(c, Custom, &status, err).handle()
-}
-
-func (e *Engine) finishedRequest(c *Context, kind RequestKind, status *Status, err error) *request {
-	r := e.newRequest(c, kind, 0)
-	r.status, r.err, r.reported = *status, err, false
-	return r
 }

@@ -129,7 +129,7 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 // sendAtOnce is the path of most messages: a small standard send to a
 // peer that has room. It returns the peer, or nil if the message needs more.
 func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
-	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Urgent || c.checked {
+	if !c.addresses(m.Dest, m.Tag) || m.Mode != Standard || m.Urgent || c.observed {
 		return nil
 	}
 	p := c.peer(m.Dest)
@@ -173,7 +173,7 @@ func (e *Engine) startSend(c *Context, m *Outgoing) *request {
 	if m.Urgent {
 		r.flags |= transport.Urgent
 	}
-	if c.checked {
+	if c.observed {
 		e.observeSend(r, p, m)
 	}
 	r.peer, r.awaits = p, eventEnvelope

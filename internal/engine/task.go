@@ -1,6 +1,10 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/group"
+)
 
 // A Task is an operation of many steps, such as a collective.
 type Task interface {
@@ -24,6 +28,18 @@ func (e *Engine) Do(f func(Locked)) {
 // Background reports whether the caller is the engine's own goroutine, and not
 // one of the program's.
 func (l Locked) Background() bool { return l.engine.background.advances }
+
+// Armed reports whether the engine may sleep if this poll finds nothing. A task
+// that watches shared memory must then see to it that a neighbour's store wakes the engine.
+func (l Locked) Armed() bool { return l.engine.background.armed }
+
+// Lost returns the error of a process that has failed, and otherwise nil.
+func (l Locked) Lost(proc group.Proc) error {
+	if !l.engine.anyLost {
+		return nil
+	}
+	return l.engine.unreachable(l.engine.peer(proc))
+}
 
 // Bulky says that the caller waits for ranks that take turns at long copies, and
 // so should stay awake for longer.
