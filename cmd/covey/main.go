@@ -123,6 +123,9 @@ func parseFlags(flags *flag.FlagSet, synopsis string, args []string) error {
 		return nil
 	}
 	if typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: "); unknown {
+		if slices.Contains(args, "-"+typed) { // package flag drops a second dash
+			typed = "-" + typed
+		}
 		names := []string{"--help"}
 		flags.VisitAll(func(f *flag.Flag) { names = append(names, "--"+f.Name) })
 		err = fmt.Errorf("unknown option %s%s", typed, cmdline.Suggest(typed, names))

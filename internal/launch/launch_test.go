@@ -184,3 +184,20 @@ func TestDryRun(t *testing.T) {
 	}
 	r.ends(0)
 }
+
+func TestAnInnerLauncherSparesTheOuterJobsFiles(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	command(t, "-n", "1", "--output-dir", dir, "sh", "-c", `echo outer; "$0" launch -n 1 echo inner`, self).ends(0)
+	if text, err := os.ReadFile(filepath.Join(dir, "rank.0.out")); string(text) != "outer\ninner\n" {
+		t.Errorf("the file holds %q, %v", text, err)
+	}
+}
+
+func TestABadSettingSaysWhatItTakes(t *testing.T) {
+	t.Parallel()
+	command(t, "--eager-budget", "1M", "true").ends(99, "--eager-budget 1M: give a whole number")
+	r := command(t, "true")
+	r.Env = append(r.Env, "COVEY_TCP=yes")
+	r.ends(99, `COVEY_TCP="yes": give true or false`)
+}

@@ -96,13 +96,26 @@ func Load() (Settings, error) {
 			return
 		}
 		if cause := f.Value.Set(value); cause != nil {
-			err = fmt.Errorf("%s=%q: %w", Variable(f.Name), value, cause)
+			err = fmt.Errorf("%s=%q: %w", Variable(f.Name), value, Explain(f, cause))
 		}
 	})
 	if err != nil {
 		return s, err
 	}
 	return s, s.Validate()
+}
+
+// Explain returns the error of setting f, in words that say what it takes.
+func Explain(f *flag.Flag, err error) error {
+	if getter, ok := f.Value.(flag.Getter); ok && err != nil {
+		switch getter.Get().(type) {
+		case bool:
+			return errors.New("give true or false, or 1 or 0")
+		case int:
+			return errors.New("give a whole number, with no unit")
+		}
+	}
+	return err
 }
 
 // Validate reports the first setting whose value is out of range.

@@ -130,7 +130,9 @@ func (p *parser) settingOptions() (options []option) {
 		operand, help := flag.UnquoteUsage(f)
 		options = append(options, option{
 			names: "--" + f.Name + settingAliases[f.Name], operands: strings.ToUpper(operand), help: help, isSwitch: operand == "",
-			apply: func(v []string) error { return p.settings.Set(f.Name, append(slices.Clip(v), "true")[0]) },
+			apply: func(v []string) error {
+				return settings.Explain(f, p.settings.Set(f.Name, append(slices.Clip(v), "true")[0]))
+			},
 		})
 	})
 	return options

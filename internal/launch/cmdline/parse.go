@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/launch"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/plan"
@@ -41,6 +40,7 @@ type parser struct {
 
 // Parse reads a command line, and the environment's settings and allocation.
 func Parse(args []string) (*launch.Spec, error) {
+	forgetOuterFiles()
 	p := &parser{spec: launch.Spec{Env: inheritedEnv()}}
 	var err error
 	if p.spec.Settings, err = settings.Load(); err != nil {
@@ -69,12 +69,23 @@ func Parse(args []string) (*launch.Spec, error) {
 	if len(p.spec.Programs) == 0 {
 		return nil, errors.New("no program to run; try --help")
 	}
-	for _, step := range []func() error{p.finishSettings, p.finishHosts, p.finishPlacement} {
-		if err := step(); err != nil {
-			return nil, err
+	if err := p.finishSettings(); err != nil {
+		return nil, err
+	}
+	if err := p.finishHosts(); err != nil {
+		return nil, err
+	}
+	p.finishPlacement()
+	return &p.spec, nil
+}
+
+// forgetOuterFiles keeps a launcher that is a rank from overwriting its own job's output.
+func forgetOuterFiles() {
+	if os.Getenv("COVEY_RANK") != "" {
+		for _, name := range []string{"output-dir", "trace", "report"} {
+			_ = os.Unsetenv(settings.Variable(name)) // it fails only for a malformed name
 		}
 	}
-	return &p.spec, nil
 }
 
 // inheritedEnv leaves out what an enclosing launcher told this process about its own job.
@@ -219,57 +230,4 @@ func (p *parser) finishSettings() error {
 		p.spec.Programs[i].Env = slices.Concat(p.globalEnv, p.spec.Programs[i].Env)
 	}
 	return s.Validate()
-}
-
-// finishHosts takes the hosts from the hostfile, else the allocation, else -H,
-// else this host. -H chooses among those of the first two.
-func (p *parser) finishHosts() error {
-	allocation, err := hosts.Discover(os.Getenv)
-	if err != nil && p.hostfile == nil {
-		return err
-	}
-	p.spec.Self, p.spec.Hosts = allocation.Self, p.hostfile
-	if p.hostfile == nil {
-		p.spec.Hosts = allocation.Hosts
-	}
-	known := map[string]hosts.Entry{}
-	for _, e := range p.spec.Hosts {
-		known[hosts.Key(e.Name)] = e
-	}
-	var named []hosts.Entry
-	seen := map[string]bool{}
-	for _, program := range p.spec.Programs {
-		for i, e := range program.Hosts {
-			key := hosts.Key(e.Name)
-			if full, ok := known[key]; ok && e.Bare {
-				program.Hosts[i] = full
-			}
-			if !seen[key] {
-				seen[key], named = true, append(named, program.Hosts[i])
-			}
-		}
-	}
-	if p.spec.Hosts == nil {
-		p.spec.Hosts = named
-	}
-	if p.spec.Hosts == nil {
-		p.spec.Hosts = []hosts.Entry{{Name: hosts.Local(), Slots: cpu.Usable()}}
-	}
-	if p.spec.Remote, err = splitCommand(p.remoteCommand(allocation)); err != nil {
-		return fmt.Errorf("--remote: %w", err)
-	}
-	return nil
-}
-
-func (p *parser) remoteCommand(allocation hosts.Allocation) string {
-	switch {
-	case p.spec.Settings.Remote != "":
-		return p.spec.Settings.Remote
-	case p.launcher == "fork":
-		return "sh -c 'exec sh'"
-	case p.launcher == "slurm" || p.launcher == "" && allocation.Slurm:
-		return "srun --quiet --nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none --mpi=none --nodelist"
-	}
-	// The first value of an ssh option wins. Many hosts cannot share one terminal for prompts.
-	return "ssh -T -x " + allocation.SSHOptions + " -o BatchMode=yes -o ConnectTimeout=15"
 }

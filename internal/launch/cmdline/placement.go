@@ -76,7 +76,7 @@ func (p *parser) bindTo(text string) error {
 }
 
 // finishPlacement binds where a mapping would mean nothing without it.
-func (p *parser) finishPlacement() error {
+func (p *parser) finishPlacement() {
 	b, policy := &p.spec.Binding, &p.spec.Policy
 	if p.perPart != 0 {
 		policy.PerHost = p.perPart * max(len(cpus.Here().Parts(p.part)), 1)
@@ -97,5 +97,4 @@ func (p *parser) finishPlacement() error {
 	if b.Width > 1 && p.part == b.To {
 		b.Spread = cpus.Host
 	}
-	return nil
 }
