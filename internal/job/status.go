@@ -4,15 +4,12 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/diagnose"
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/settings"
 )
 
 const (
@@ -58,25 +55,7 @@ func (j *Job) offerStatus(options Options) {
 			_ = j.Control.Send(control.TagJob, binary.LittleEndian.AppendUint64(nil, j.Engine.Identify(0).Job))
 		}
 	case j.Engine.Size() == 1:
-		solo := &localJob{ranks: []witness{w}, notice: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
-		solo.end = func(text string) {
-			if options.Flush != nil {
-				options.Flush()
-			}
-			j.abortUnaided(1, text)
-			os.Exit(1)
-		}
-		// With no timer of ours pending, Go itself can tell a deadlock on channels.
-		sleeps := j.Engine.Sleeps()
-		solo.begin = func() {
-			if in := j.Engine.Inspect(diagnose.Brief); in.State == diagnose.Running && !in.Watched {
-				select {
-				case <-sleeps:
-				case <-solo.stopped:
-				}
-			}
-		}
-		j.stopWatching = solo.watch(j.Engine.Settings())
+		j.stopWatching = w.watchAlone(options.Flush)
 	}
 }
 
@@ -128,54 +107,3 @@ func (w witness) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
 		return engine.Inspection{Status: diagnose.Status{Process: diagnose.Process{Job: self.Job, Rank: int(self.Rank)}, State: diagnose.Communicating}}, false
 	}
 }
-
-// A localJob is a [diagnose.Job] whose ranks are all in this process.
-type localJob struct {
-	ranks       []witness
-	notice, end func(text string)
-	begin       func() // called before each round of questions
-	stopped     chan struct{}
-}
-
-// Watch looks for a deadlock among in-process ranks, which the calling goroutine
-// is about to start, until stop is called. It calls end if they are certain to
-// be stuck, or have been for the grace of check mode.
-func Watch(ranks []*Job, notice, end func(text string)) (stop func()) {
-	census := diagnose.CensusFromHere()
-	var take func() diagnose.Activity
-	l := &localJob{notice: notice, end: end, begin: func() { take = sync.OnceValue(census.Take) }}
-	for _, j := range ranks {
-		l.ranks = append(l.ranks, witness{j, func() diagnose.Activity { return take() }, func() bool { return false }})
-	}
-	s := *ranks[0].Engine.Settings()
-	s.Check = true
-	return l.watch(&s)
-}
-
-func (l *localJob) watch(s *settings.Settings) (stop func()) {
-	var running sync.WaitGroup
-	l.stopped = make(chan struct{})
-	running.Go(func() { diagnose.NewWatcher(l, s).Run(l.stopped) })
-	return func() {
-		close(l.stopped)
-		running.Wait()
-	}
-}
-
-func (l *localJob) Ask(_, rank int) diagnose.Status {
-	return l.ask(l.ranks[rank:rank+1], diagnose.Brief)[0]
-}
-
-func (l *localJob) AskAll(depth diagnose.Depth) []diagnose.Status { return l.ask(l.ranks, depth) }
-
-func (l *localJob) ask(ranks []witness, depth diagnose.Depth) (all []diagnose.Status) {
-	l.begin()
-	for _, w := range ranks {
-		all = append(all, w.status(depth))
-	}
-	return all
-}
-
-func (l *localJob) Ended(uint64) bool  { return false }
-func (l *localJob) Notice(text string) { l.notice(text) }
-func (l *localJob) End(text string)    { l.end(text) }

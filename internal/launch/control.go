@@ -3,6 +3,8 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/launch/oob"
@@ -59,6 +61,30 @@ func (l *launcher) ask(r *rank, tag control.Tag, data []byte, answer func([]byte
 		m.ID, r.asked[r.lastAsked] = r.lastAsked, answer
 	}
 	l.sendTo(r, oob.Control, m.Encode())
+}
+
+// askAll asks those of some ranks that are in MPI, and gives each answer with its
+// rank's index. It calls done when all have answered or, unless it is zero, the limit has passed.
+func (l *launcher) askAll(ranks []*rank, tag control.Tag, data []byte, limit time.Duration, answer func(int, []byte, error), done func()) {
+	done = sync.OnceFunc(done)
+	missing := 1
+	arrived := func() {
+		if missing--; missing == 0 {
+			done()
+		}
+	}
+	for i, r := range ranks {
+		if r.State == plan.Joined && r.greeted {
+			missing++
+			l.ask(r, tag, data, func(data []byte, err error) {
+				answer(i, data, err)
+				arrived()
+			})
+		}
+	}
+	if arrived(); limit > 0 {
+		l.after(limit, done)
+	}
 }
 
 func (l *launcher) dispatch(from *rank, encoded []byte) {

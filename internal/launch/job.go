@@ -182,7 +182,6 @@ func (l *launcher) remove(r *rank) {
 	delete(l.ranks, r.number)
 	if r.job.unended--; r.job.unended == 0 {
 		r.job.State = plan.Ended
-		r.job.pmi.Close()
 	}
 	for _, answer := range r.asked {
 		answer(nil, errRankGone)

@@ -28,38 +28,19 @@ var unheard = map[plan.State]diagnose.State{
 // survey asks ranks for their status, and calls done on the loop when all have
 // answered or, unless it is zero, the limit has passed.
 func (l *launcher) survey(ranks []*rank, depth diagnose.Depth, limit time.Duration, done func([]diagnose.Status)) {
-	statuses, missing := make([]diagnose.Status, len(ranks)), 1
-	finish := func() {
-		if done != nil {
-			done(slices.Clone(statuses))
-			done = nil
-		}
-	}
-	arrived := func() {
-		if missing--; missing == 0 {
-			finish()
-		}
-	}
+	statuses := make([]diagnose.Status, len(ranks))
 	for i, r := range ranks {
 		s := &statuses[i]
 		s.Rank, s.State, s.Spawn, s.Host, s.PID = r.Rank, unheard[r.State], r.job.Number, r.Host.Name, r.PID
-		if r.State != plan.Joined || !r.greeted {
-			continue
-		}
-		missing++
-		l.ask(r, control.TagStatus, []byte{byte(depth)}, func(data []byte, err error) {
-			if err != nil || json.Unmarshal(data, s) != nil {
-				s.State, s.Stuck = unheard[r.State], false
-				if r.State == plan.Joined { // It has begun to join, and does not answer yet.
-					s.State = unheard[plan.Starting]
-				}
+	}
+	l.askAll(ranks, control.TagStatus, []byte{byte(depth)}, limit, func(i int, data []byte, err error) {
+		if s, state := &statuses[i], ranks[i].State; err != nil || json.Unmarshal(data, s) != nil {
+			if state == plan.Joined { // It has begun to join, and does not answer yet.
+				state = plan.Starting
 			}
-			arrived()
-		})
-	}
-	if arrived(); limit > 0 {
-		l.after(limit, finish)
-	}
+			s.State, s.Stuck = unheard[state], false
+		}
+	}, func() { done(slices.Clone(statuses)) })
 }
 
 // showRanks prints what each rank is doing, if any has begun MPI, and then calls next.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"sync"
 
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/launch/oob"
@@ -75,21 +74,7 @@ func (l *launcher) saveTraces(next func()) {
 		next()
 		return
 	}
-	next = sync.OnceFunc(next)
-	missing := 1
-	arrived := func([]byte, error) {
-		if missing--; missing == 0 {
-			next()
-		}
-	}
-	for _, r := range l.live() {
-		if r.State == plan.Joined && r.greeted {
-			missing++
-			l.ask(r, control.TagTrace, nil, arrived)
-		}
-	}
-	arrived(nil, nil)
-	l.after(answerTime, next)
+	l.askAll(l.live(), control.TagTrace, nil, answerTime, func(int, []byte, error) {}, next)
 }
 
 // closeScribe completes the files, once all ranks have ended.

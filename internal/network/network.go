@@ -1,5 +1,6 @@
 // Package network decides where a process listens and how others find it. It
 // applies the iface and ports settings, and races a host's addresses.
+// It also checks who is at the other end of a Unix socket.
 package network
 
 import (

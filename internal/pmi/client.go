@@ -127,13 +127,10 @@ func (c *Client) Put(key, value string) error {
 }
 
 // Get returns what a rank of this job Put, or the launcher's own value for key.
-func (c *Client) Get(key string) (string, error) { return c.GetFrom(c.Job, key) }
-
-// GetFrom is Get for any job under the same launcher, such as a spawned one.
-func (c *Client) GetFrom(job, key string) (string, error) {
+func (c *Client) Get(key string) (string, error) {
 	var escaped strings.Builder
 	for i := 0; i <= MaxValue && escaped.Len() <= 3*MaxValue; i++ {
-		reply, err := c.call("get", "kvsname="+job, "key="+pieceKey(key, i))
+		reply, err := c.call("get", "kvsname="+c.Job, "key="+pieceKey(key, i))
 		if reply.failed() {
 			err = ErrNotFound
 		}

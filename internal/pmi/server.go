@@ -12,7 +12,6 @@ const maxStored = 16 << 20
 // A Server is the launcher's end for any number of jobs. It does no I/O, and is
 // for one goroutine. The zero value is ready.
 type Server struct {
-	jobs  map[string]*Job
 	names map[string]string
 }
 
@@ -47,8 +46,8 @@ const (
 // AddJob starts serving a job, given the node and the program number of each
 // rank. Reply is called with each line for a rank, newline included.
 func (s *Server) AddJob(name string, nodes, appNums []int, universe int, reply func(rank int, line string)) *Job {
-	if s.jobs == nil {
-		s.jobs, s.names = map[string]*Job{}, map[string]string{}
+	if s.names == nil {
+		s.names = map[string]string{}
 	}
 	j := &Job{
 		server: s, name: name, universe: universe, reply: reply, expected: len(nodes),
@@ -58,12 +57,8 @@ func (s *Server) AddJob(name string, nodes, appNums []int, universe int, reply f
 	for rank, appNum := range appNums {
 		j.ranks[rank].appNum = appNum
 	}
-	s.jobs[name] = j
 	return j
 }
-
-// Close forgets the job and its values.
-func (j *Job) Close() { delete(j.server.jobs, j.name) }
 
 // Handle answers one line from a rank. The code goes with [Aborted]. An error
 // means that the rank does not speak the protocol and got no reply.
@@ -94,11 +89,7 @@ func (j *Job) Handle(rank int, line string) (event Event, code int, err error) {
 	case "put":
 		answer("put_result %s", m.store(j.values, f["key"], f["value"]))
 	case "get":
-		var values map[string]string
-		if owner := j.server.jobs[f["kvsname"]]; owner != nil {
-			values = owner.values
-		}
-		answer("get_result %s", find(values, f["key"], "value"))
+		answer("get_result %s", find(j.values, f["key"], "value"))
 	case "publish_name":
 		if _, taken := j.server.names[f["service"]]; taken {
 			answer("publish_result rc=1 msg=name_already_published")

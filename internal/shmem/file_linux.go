@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/internal/network"
 )
 
 // A File is shared memory that every process which has joined it can map.
@@ -62,7 +64,7 @@ func hand(listener *net.UnixListener, fd int) {
 		if err != nil {
 			return
 		}
-		if checkUser(conn) == nil {
+		if network.CheckUser(conn) == nil {
 			_, _, _ = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(fd), nil) // The other end reports a failure.
 		}
 		conn.Close()
@@ -75,7 +77,7 @@ func request(address *net.UnixAddr, deadline time.Time) (*File, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	if err := errors.Join(checkUser(conn), conn.SetDeadline(deadline)); err != nil {
+	if err := errors.Join(network.CheckUser(conn), conn.SetDeadline(deadline)); err != nil {
 		return nil, err
 	}
 	rights := make([]byte, unix.CmsgSpace(4))
@@ -89,24 +91,6 @@ func request(address *net.UnixAddr, deadline time.Time) (*File, error) {
 		}
 	}
 	return nil, errors.New("no descriptor of the shared memory arrived")
-}
-
-// checkUser guards an abstract socket, which has no permissions of its own.
-func checkUser(conn *net.UnixConn) error {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var peer *unix.Ucred
-	if failed := raw.Control(func(fd uintptr) {
-		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-	}); failed != nil || err != nil {
-		return errors.Join(failed, err)
-	}
-	if int(peer.Uid) != os.Geteuid() {
-		return fmt.Errorf("the other end of the socket belongs to user %d", peer.Uid)
-	}
-	return nil
 }
 
 // extend makes the file at least size long. Unlike truncating, it never shrinks

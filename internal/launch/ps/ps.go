@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/network"
 )
 
 // A Job is a launcher's account of its job.
@@ -40,7 +41,7 @@ const summaryTime, ranksTime = 3 * time.Second, 10 * time.Second
 
 // namePrefix starts the name of each of this user's sockets. The launcher's pid
 // follows, and a random word that keeps others from taking the name first.
-func namePrefix() string { return fmt.Sprintf("covey-ps-%d-", os.Getuid()) }
+func namePrefix() string { return fmt.Sprintf("covey-ps-%d-", os.Geteuid()) }
 
 // Serve answers questions until stop is called. A job is worth running even if it
 // cannot be listed, so it does nothing if it cannot listen.
@@ -56,7 +57,7 @@ func Serve(describe func(withRanks bool) Job) (stop func()) {
 			if err != nil {
 				return
 			}
-			if isOwn(conn) {
+			if network.CheckUser(conn) == nil {
 				go answer(conn, describe)
 			} else {
 				conn.Close()
@@ -73,17 +74,6 @@ func answer(conn *net.UnixConn, describe func(withRanks bool) Job) {
 	if _, err := io.ReadFull(conn, question[:]); err == nil {
 		_ = json.NewEncoder(conn).Encode(describe(question[0] == askRanks)) // The asker may have gone.
 	}
-}
-
-// isOwn reports whether the process at the other end is this user's.
-func isOwn(conn *net.UnixConn) (own bool) {
-	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { // If it fails, own stays false.
-			uid, err := peerUser(int(fd))
-			own = err == nil && uid == os.Getuid()
-		})
-	}
-	return own
 }
 
 // A launcher is the socket of one.
@@ -110,8 +100,8 @@ func (l launcher) ask(question byte, limit time.Duration) (j Job, err error) {
 		return j, err
 	}
 	defer conn.Close()
-	if !isOwn(conn) {
-		return j, os.ErrPermission
+	if err := network.CheckUser(conn); err != nil {
+		return j, err
 	}
 	_ = conn.SetDeadline(time.Now().Add(limit)) // The write tells of a closed socket.
 	if _, err = conn.Write([]byte{question}); err == nil {

@@ -3,8 +3,6 @@ package ps
 import (
 	"os"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // addressOf gives an abstract address, of which a killed launcher leaves nothing.
@@ -18,12 +16,4 @@ func socketNames() (names []string, err error) {
 		}
 	}
 	return names, err
-}
-
-func peerUser(fd int) (int, error) {
-	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil {
-		return 0, err
-	}
-	return int(credentials.Uid), nil
 }
