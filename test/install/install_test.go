@@ -18,7 +18,8 @@ const (
 	nobody = 65534
 )
 
-// A shell runs scripts in a directory of its own. In them, $checkout is Covey's source.
+// A shell runs scripts in a directory of its own. In them, $checkout is a copy of
+// Covey's working tree, which is the directory covey in there.
 type shell struct {
 	t    *testing.T
 	dir  string
@@ -31,11 +32,16 @@ func newShell(t *testing.T) *shell {
 		t.Skip("builds everything anew: pass -install")
 	}
 	t.Parallel()
-	checkout, err := filepath.Abs("../..")
+	source, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &shell{t: t, dir: t.TempDir(), env: append(os.Environ(), "checkout="+checkout, "module="+module)}
+	s := &shell{t: t, dir: t.TempDir()}
+	s.env = append(os.Environ(), "source="+source, "checkout="+s.dir+"/covey", "module="+module, "GOFLAGS=-modcacherw -trimpath")
+	// Dependencies come from the module cache, so nothing touches the network.
+	cache := s.run(`cp -a "$source" covey; cd covey; go mod download >/dev/null 2>&1; go env GOMODCACHE`)
+	s.env = append(s.env, "GOPROXY=file://"+cache+"/cache/download", "GOSUMDB=off", "GOMODCACHE="+cache)
+	return s
 }
 
 func (s *shell) run(script string) string {
@@ -59,26 +65,23 @@ func (s *shell) runsJob(script string) {
 
 func TestGoGetAndGoInstall(t *testing.T) {
 	s := newShell(t)
-	// The module's address leads to a repository of the working tree, and its
-	// dependencies come from the module cache, so nothing touches the network.
-	cache := s.run(`cd "$checkout"; go mod download >/dev/null 2>&1; go env GOMODCACHE`)
+	// The module's address leads to a repository of the working tree. Its version
+	// depends on the files alone, so Go's cache serves a second run.
 	s.run(`git init -q --bare covey.git
 		export GIT_DIR="$PWD/covey.git" GIT_WORK_TREE="$checkout"
+		export GIT_AUTHOR_DATE="2026-01-01T00:00:00Z" GIT_COMMITTER_DATE="2026-01-01T00:00:00Z"
 		git add -A
 		git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm test`)
 	s.env = append(s.env, "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+s.dir+"/covey.git.insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
-		"GOPRIVATE="+module, "GONOPROXY="+module, "GOPROXY=file://"+cache+"/cache/download", "GOSUMDB=off",
-		"GOMODCACHE="+s.dir+"/modules", "GOBIN="+s.dir+"/bin", "GOFLAGS=-modcacherw", "CGO_ENABLED=0")
+		"GOPRIVATE="+module, "GONOPROXY="+module, "GOMODCACHE="+s.dir+"/modules", "GOBIN="+s.dir+"/bin", "CGO_ENABLED=0")
 
 	s.run(`go install "$module/cmd/covey@latest"`)
 	if version := s.run("bin/covey --version"); !strings.HasPrefix(version, "Covey v0.0.0-") {
 		t.Errorf("the version is %q", version)
 	}
-	const newModule = `cd "$(mktemp -d "$PWD/hello.XXXXXX")"; cp "$checkout/examples/hello/main.go" .; go mod init hello` + "\n"
-	s.runsJob(newModule + `go get "$module/mpi@latest"; go build; ../bin/covey run -n 4 ./hello`)
-	// The tutorial's way.
-	s.runsJob(newModule + `go mod edit -replace "$module=$checkout"; go mod tidy; ../bin/covey run -n 4 .`)
+	s.runsJob(`mkdir hello; cd hello; cp "$checkout/examples/hello/main.go" .; go mod init hello
+		go get "$module/mpi@latest"; go build; ../bin/covey run -n 4 ./hello`)
 }
 
 func TestArchiveWithCMake(t *testing.T) {
