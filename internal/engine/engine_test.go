@@ -318,19 +318,23 @@ func TestALateCancelDoesNotWaitForAClaimedMessage(t *testing.T) {
 func TestAFloodStaysWithinTheBudget(t *testing.T) {
 	s := settings.Default()
 	s.EagerBudget = 64 << 10
-	const count, size = 20_000, 1000
+	const early, size = 200, 1000 // enough to pass the budget
+	count := 20_000
+	if testing.Short() {
+		count = 2000
+	}
 	ranks(t, 2, s, func(r rank) {
 		if r.Rank() == 0 {
 			requests := make([]engine.Request, count)
 			for i := range requests {
-				if requests[i] = r.Isend(out(pattern(size, i), 1, i)); i == count/100 {
+				if requests[i] = r.Isend(out(pattern(size, i), 1, i)); i == early {
 					r.meet() // From here on, the sender has heard of the budget.
 					r.meet()
 				}
 			}
 			r.meet()
 			eager := engine.TestSome(requests, count, func(int, *engine.Status, error) {})
-			if eager > count/100+1 {
+			if eager > early+1 {
 				r.t.Errorf("%d of %d messages were sent eagerly", eager, count)
 			}
 			r.meet()

@@ -14,7 +14,6 @@ func TestALostHostIsNamed(t *testing.T) {
 	} {
 		for _, oob := range []string{"stream", "udp"} {
 			t.Run(name+"/"+oob, func(t *testing.T) {
-				t.Parallel()
 				c := newCluster(t, 3).startSSH()
 				job := c.launch(threeHosts + " --oob " + oob + " exercise spin")
 				job.await("ready")
@@ -36,7 +35,6 @@ func TestRanksEndWithTheirLauncher(t *testing.T) {
 }
 
 func TestDatagramsSurviveLoss(t *testing.T) {
-	t.Parallel()
 	need(t, "nft")
 	c := newCluster(t, 3).startSSH()
 	for _, h := range append(c.nodes[:3:3], c.login) {

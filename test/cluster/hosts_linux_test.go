@@ -53,8 +53,10 @@ END
 echo ready
 read -r`
 
+// newCluster also makes the test parallel, since clusters share nothing and mostly wait.
 func newCluster(t *testing.T, nodes int) *cluster {
 	t.Helper()
+	t.Parallel()
 	if os.Geteuid() != 0 {
 		skip(t, "making hosts needs root")
 	}

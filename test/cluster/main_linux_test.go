@@ -59,9 +59,6 @@ func need(t *testing.T, programs ...string) {
 	if testing.Short() {
 		t.Skip("hosts take seconds to make")
 	}
-	if os.Getenv("COVEY_TEST_CLUSTER") == "later" {
-		t.Skip("the caller runs these tests by themselves")
-	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			skip(t, "%s is not installed", program)
@@ -69,14 +66,12 @@ func need(t *testing.T, programs ...string) {
 	}
 }
 
-// inRoot runs build steps at the root of the module.
-func inRoot(steps ...[]string) error {
-	for _, step := range steps {
-		cmd := exec.Command(step[0], step[1:]...)
-		cmd.Dir, cmd.Env = "../..", append(os.Environ(), "CGO_ENABLED=1")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", cmd, err, output)
-		}
+// inRoot runs a command at the root of the module.
+func inRoot(name string, args ...string) error {
+	cmd := exec.Command(name, args...)
+	cmd.Dir = "../.."
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
 	}
 	return nil
 }
@@ -84,9 +79,14 @@ func inRoot(steps ...[]string) error {
 var buildGo = sync.OnceValue(func() error { return build.Covey(buildDir, "../../examples/heat", "./testdata/exercise") })
 
 var buildC = sync.OnceValue(func() error {
-	prefix := filepath.Join(buildDir, "prefix")
-	return inRoot([]string{"make", "install", "PREFIX=" + prefix},
-		[]string{prefix + "/bin/mpicc", "test/cluster/testdata/exercise.c", "-o", filepath.Join(buildDir, "exercise-c")})
+	prefix := build.Prefix()
+	if prefix == "" {
+		prefix = filepath.Join(buildDir, "prefix")
+		if err := inRoot("make", "install", "PREFIX="+prefix); err != nil {
+			return err
+		}
+	}
+	return inRoot(prefix+"/bin/mpicc", "test/cluster/testdata/exercise.c", "-o", filepath.Join(buildDir, "exercise-c"))
 })
 
 // program returns the path of covey, heat, exercise or exercise-c.

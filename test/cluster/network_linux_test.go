@@ -63,7 +63,6 @@ func TestPortsBoundEveryListener(t *testing.T) {
 }
 
 func TestInterfaces(t *testing.T) {
-	t.Parallel()
 	c := newCluster(t, 2).startSSH()
 	const twoHosts = "covey run -H node1,node2 "
 	a, b := c.nodes[0], c.nodes[1]

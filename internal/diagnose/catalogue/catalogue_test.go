@@ -50,7 +50,7 @@ func goPrograms(t *testing.T) (covey, program string) {
 // cPrograms is goPrograms for C, compiled with some flags.
 func cPrograms(t *testing.T, flags ...string) (covey, program string) {
 	t.Helper()
-	prefix := os.Getenv("COVEY_TEST_PREFIX")
+	prefix := build.Prefix()
 	if prefix == "" {
 		t.Skip(`needs the C library; run "make test-c"`)
 	}
