@@ -3,7 +3,7 @@
 #   make bench [RANKS=8] [ROWS='pingpong allreduce'] [TCP=1] [ALLOC=1] [ROUNDS=3]
 #
 # bench-go times the Go interface alone, and bench-c the C interface. The latter
-# also takes SOURCE=extras (what the yardstick leaves out) or SOURCE=programs.
+# also takes SOURCE=extras (what the yardstick leaves out), programs, windows or io.
 
 RANKS ?= 2
 ROUNDS ?= 5
