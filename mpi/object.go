@@ -14,8 +14,9 @@ import (
 // same type, or one with the same fields.
 //
 // What two pointers share arrives as two copies, and a value that refers to itself
-// is refused, as are channels and functions. A type with MarshalBinary and
-// UnmarshalBinary travels by those. For interfaces, see [RegisterObject].
+// is refused, as are channels, functions and [unique.Handle]. A mutex arrives unlocked.
+// A type with MarshalBinary and UnmarshalBinary travels by those, unless it embeds a
+// type that has them too. For interfaces, see [RegisterObject].
 func SendObject[T any](c *Comm, value T, dest int, tag Tag) error {
 	room := borrowRoom()
 	defer room.release()

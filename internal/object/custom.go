@@ -3,6 +3,8 @@ package object
 import (
 	"encoding"
 	"reflect"
+	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -29,6 +31,22 @@ func encodesItself(t reflect.Type) bool {
 	return true
 }
 
-func methodsAt(p *plan, at unsafe.Pointer) binaryMethods {
-	return reflect.NewAt(p.Type, at).Interface().(binaryMethods)
+// methodsOf returns a function that finds the methods by which the t at an address
+// is written, or nil if it is written by its structure.
+func methodsOf(t reflect.Type) func(at unsafe.Pointer) binaryMethods {
+	switch {
+	case encodesItself(t):
+		return func(at unsafe.Pointer) binaryMethods { return reflect.NewAt(t, at).Interface().(binaryMethods) }
+	case t.ConvertibleTo(reflect.TypeFor[time.Time]()): // Its fields count from the start of this process.
+		return func(at unsafe.Pointer) binaryMethods { return (*time.Time)(at) }
+	case t.ConvertibleTo(reflect.TypeFor[sync.Mutex]()), t.ConvertibleTo(reflect.TypeFor[sync.RWMutex]()):
+		return func(unsafe.Pointer) binaryMethods { return unlocked{} }
+	}
+	return nil
 }
+
+// unlocked stands in for a lock. The sender may hold it, and the receiver could never get it.
+type unlocked struct{}
+
+func (unlocked) MarshalBinary() ([]byte, error) { return nil, nil }
+func (unlocked) UnmarshalBinary([]byte) error   { return nil }

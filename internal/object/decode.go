@@ -161,7 +161,7 @@ func (d *decoder) table(p *plan, at unsafe.Pointer, n int) {
 func (d *decoder) custom(p *plan, at unsafe.Pointer) {
 	if data := d.take(d.number()); d.err == nil {
 		// Not every method copies what it keeps, and the message's memory may be used again.
-		if err := methodsAt(p, at).UnmarshalBinary(append([]byte{}, data...)); err != nil {
+		if err := p.methods(at).UnmarshalBinary(append([]byte{}, data...)); err != nil {
 			d.fail(err)
 		}
 	}

@@ -121,7 +121,7 @@ func (e *encoder) enter(v visit) bool {
 }
 
 func (e *encoder) custom(p *plan, at unsafe.Pointer) {
-	data, err := methodsAt(p, at).MarshalBinary()
+	data, err := p.methods(at).MarshalBinary()
 	if err != nil {
 		e.err = err
 	}

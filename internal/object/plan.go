@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -36,6 +37,7 @@ type plan struct {
 	element, key *plan
 	fields       []field
 	mapper       mapper
+	methods      func(unsafe.Pointer) binaryMethods
 	empty        bool // it is an interface with no methods
 	// shape hashes the structure of the type, with the names of fields but not of
 	// types, so that two programs can each declare it.
@@ -111,7 +113,9 @@ func (s *survey) visit(t reflect.Type, path string) *plan {
 	s.plans[t] = p
 	switch kind := t.Kind(); {
 	case p.form == custom:
-		p.shape = hash(t)
+		p.shape, p.methods = hash(t), methodsOf(t)
+	case t.PkgPath() == "unique": // A copy would equal no other handle.
+		s.refuse(path, t)
 	case kind == reflect.Interface:
 		p.empty = t.NumMethod() == 0
 	case kind == reflect.Map:
@@ -122,6 +126,9 @@ func (s *survey) visit(t reflect.Type, path string) *plan {
 		p.element = s.visit(t.Elem(), path)
 		p.shape = hash(p.shape, p.element.shape)
 	case kind == reflect.Struct:
+		if t == reflect.TypeFor[time.Location]() {
+			_ = time.Local.String() // Until its first use it is empty, and a copy would stay so.
+		}
 		for f := range t.Fields() {
 			if f.Type.Size() > 0 {
 				part := s.visit(f.Type, path+"."+f.Name)
@@ -129,13 +136,17 @@ func (s *survey) visit(t reflect.Type, path string) *plan {
 			}
 		}
 	case kind == reflect.Chan || kind == reflect.Func || kind == reflect.UnsafePointer:
-		where := "it"
-		if path != "" {
-			where = "field " + strings.TrimPrefix(path, ".")
-		}
-		s.refusal = errclass.Type.Errorf("%v cannot travel as an object: %s holds a %v", s.root, where, kind)
+		s.refuse(path, kind)
 	}
 	return p
+}
+
+func (s *survey) refuse(path string, held fmt.Stringer) {
+	where := "it"
+	if path != "" {
+		where = "field " + strings.TrimPrefix(path, ".")
+	}
+	s.refusal = errclass.Type.Errorf("%v cannot travel as an object: %s holds a %v", s.root, where, held)
 }
 
 var formsOfKinds = [reflect.UnsafePointer + 1]form{
@@ -146,7 +157,7 @@ var formsOfKinds = [reflect.UnsafePointer + 1]form{
 func formOf(t reflect.Type) (f form, least int) {
 	switch {
 	case t.Size() == 0:
-	case encodesItself(t):
+	case methodsOf(t) != nil:
 		return custom, 1
 	case t.Kind() == reflect.Array:
 		if inner, n := formOf(t.Elem()); inner != flat {
