@@ -68,6 +68,33 @@ static void arrays(void)
     CHECK(count == MPI_UNDEFINED);
 }
 
+static void ignored_statuses(int peer)
+{
+    int out[2] = {5, 6}, in[4] = {0};
+    MPI_Request r[7] = {MPI_REQUEST_NULL};
+    MPI_Recv_init(&in[0], 1, MPI_INT, peer, 3, WORLD, &r[1]);
+    MPI_Request persistent = r[1];
+    /* In the second round the persistent request is inactive, and a message is too long. */
+    for (int count = 1; count <= 2; count++) {
+        if (count == 1) {
+            MPI_Start(&r[1]);
+            MPI_Send(out, 1, MPI_INT, peer, 3, WORLD);
+        }
+        MPI_Irecv(&in[1], 1, MPI_INT, peer, 4, WORLD, &r[2]);
+        MPI_Isend(out, count, MPI_INT, peer, 4, WORLD, &r[3]);
+        MPI_Irecv(&in[2], 2, MPI_INT, peer, 5, WORLD, &r[4]);
+        MPI_Send(&count, 1, MPI_INT, peer, 5, WORLD);
+        MPI_Irecv(NULL, 0, MPI_INT, peer, 6, WORLD, &r[5]);
+        MPI_Cancel(&r[5]);
+        MPI_Ibarrier(WORLD, &r[6]);
+        CHECK(MPI_Waitall(7, r, MPI_STATUSES_IGNORE) == (count == 1 ? MPI_SUCCESS : MPI_ERR_IN_STATUS));
+        CHECK(in[0] == 5 && in[1] == 5 && in[2] == count && in[3] == 0);
+        for (int i = 0; i < 7; i++)
+            CHECK(r[i] == (i == 1 ? persistent : MPI_REQUEST_NULL));
+    }
+    CHECK(MPI_Request_free(&r[1]) == MPI_SUCCESS);
+}
+
 struct calls { int queries, frees, complete; };
 
 static int query(void *state, MPI_Status *status)
@@ -113,6 +140,7 @@ int main(void)
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     cancelling(1 - rank);
     arrays();
+    ignored_statuses(1 - rank);
     generalized();
     return MPI_Finalize();
 }

@@ -1,6 +1,7 @@
 /* Threads that come and go, and OpenMP. ranks: 2
  * flags: -fopenmp -pthread */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -9,6 +10,9 @@ static void *converse(void *argument)
     int tag = (intptr_t)argument, in;
     for (int out = 0; out < 50; out++) {
         MPI_Request requests[2];
+        /* The peer's threads fall asleep, first one by one and then all together. */
+        if (rank == 0 && (out == 5 * tag || out == 40))
+            usleep(out == 40 ? 12000 : 2000);
         MPI_Irecv(&in, 1, MPI_INT, 1 - rank, tag, WORLD, &requests[0]);
         MPI_Issend(&out, 1, MPI_INT, 1 - rank, tag, WORLD, &requests[1]);
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
