@@ -2,7 +2,7 @@
 package cpu
 
 import (
-	"fmt"
+	"bytes"
 	"io/fs"
 	"math"
 	"os"
@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // unlimited is the quota of a process that has none.
@@ -18,11 +19,18 @@ const unlimited = math.MaxInt32
 // Usable returns how many CPUs this process can keep busy.
 func Usable() int { return min(runtime.NumCPU(), Quota()) }
 
+// loadFile stays open, so that a wait which reads it allocates nothing.
+var loadFile = sync.OnceValue(func() *os.File {
+	f, _ := os.Open("/proc/loadavg") // Reading a nil file gives nothing.
+	return f
+})
+
 // Runnable returns how many threads of the whole host want a CPU now, or 0 if unknown.
-func Runnable() (threads int) {
-	text, _ := os.ReadFile("/proc/loadavg")
-	var average float64
-	_, _ = fmt.Sscanf(string(text), "%f %f %f %d/", &average, &average, &average, &threads)
+func Runnable() int {
+	var line [128]byte // as in "0.20 0.18 0.12 1/80 11206"
+	n, _ := loadFile().ReadAt(line[:], 0)
+	front, _, _ := bytes.Cut(line[:n], []byte("/"))
+	threads, _ := strconv.Atoi(string(front[bytes.LastIndexByte(front, ' ')+1:]))
 	return threads
 }
 
