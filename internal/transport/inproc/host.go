@@ -3,9 +3,12 @@ package inproc
 import (
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"sync"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
@@ -29,8 +32,10 @@ type heap struct {
 const (
 	// allocMax refuses what Go's allocator would answer by ending the process.
 	allocMax = 1 << 36
-	line     = 64
-	page     = 4 << 10
+	// discardMin spares smaller blocks the page faults of being used again.
+	discardMin = 32 << 20
+	line       = 64
+	page       = 4 << 10
 )
 
 func address(data []byte) transport.Ref {
@@ -81,8 +86,18 @@ func (h host) Free(first *byte) error {
 	if i < 0 || &h.heap.blocks[i][0] != first {
 		return errclass.Base.Errorf("the memory at %p is not allocated, or is freed already", first)
 	}
+	discard(h.heap.blocks[i])
 	h.heap.blocks = slices.Delete(h.heap.blocks, i, i+1)
 	return nil
+}
+
+// discard gives a large block's pages back to the kernel. The collector would let
+// several such blocks pile up first. A stale slice of it still never faults.
+func discard(block []byte) {
+	if size := os.Getpagesize(); len(block) >= discardMin {
+		pages := block[-address(block)%transport.Ref(size):]
+		_ = unix.Madvise(pages[:len(pages)-len(pages)%size], unix.MADV_DONTNEED) // The collector frees them anyway.
+	}
 }
 
 func (h host) Locate(data []byte) transport.Ref {
