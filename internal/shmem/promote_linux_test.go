@@ -45,7 +45,8 @@ func lonelyRegion(t *testing.T) []byte {
 }
 
 func TestOnlyBusyRegionsArePromoted(t *testing.T) {
-	if !hugePagesAllowed() || os.Getpagesize() != 4<<10 || unix.Madvise(lonelyRegion(t), unix.MADV_COLLAPSE) != nil {
+	probe := lonelyRegion(t) // qemu-user ignores the request, and reports success.
+	if !hugePagesAllowed() || os.Getpagesize() != 4<<10 || unix.Madvise(probe, unix.MADV_COLLAPSE) != nil || hugeBytes(t, probe) == 0 {
 		t.Skip("this system does not give huge pages on request")
 	}
 	var p Promoter
