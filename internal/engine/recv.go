@@ -254,7 +254,7 @@ func (r *request) store(piece []byte, offset int) {
 }
 
 // bypassMin is the length of a stream that would only flush the cache.
-const bypassMin = 8 << 20
+const bypassMin = 6 << 20
 
 // contiguous reports whether r's payload goes into one run of bytes.
 func (r *request) contiguous() bool {

@@ -15,9 +15,9 @@ var chunkSizes = [chunkClasses]int{smallChunk, largeChunk, bulkChunk}
 const (
 	smallChunk = 2 << 10
 	largeChunk = 16 << 10
-	// Long streams go quicker in fewer pieces, and short ones overlap better in more.
-	bulkChunk = 64 << 10
-	bulkMin   = 4 * bulkChunk
+	bulkChunk  = 64 << 10
+	// A stream goes quicker in longer pieces, but its two copies overlap only if there are several.
+	fewestPieces = 4
 
 	maxChunks = 64 // a bit each in pair.spare
 	minChunks = 4

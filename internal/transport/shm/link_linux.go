@@ -137,10 +137,11 @@ func (l *link) knock() {
 }
 
 func (l *link) Stream(h *transport.Header, data []byte) int {
-	if len(data) >= bulkMin && l.stocks[classOf(bulkChunk)].keep > 0 {
-		return transport.StreamFrames(l, h, data, bulkChunk)
+	piece := largeChunk
+	if l.stocks[classOf(bulkChunk)].keep > 0 {
+		piece = min(max(len(data)/fewestPieces&^(largeChunk-1), largeChunk), bulkChunk)
 	}
-	return transport.StreamFrames(l, h, data, largeChunk)
+	return transport.StreamFrames(l, h, data, piece)
 }
 
 func (l *link) Flush() bool { return true }
