@@ -9,13 +9,11 @@ import (
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
-// An offered payload is copied once, straight between the two buffers, if the
-// sender's is in the shared heap or the kernel does it quickly. Otherwise it streams.
+// An offered payload can be copied once, straight between the two buffers, if the
+// sender's is in the shared heap or the kernel helps. It streams if that is quicker.
 const (
 	// shareMin is the size from which it pays for both sides to copy a part.
 	shareMin = 32 << 10
-	// kernelMin is the size from which the kernel's copy may beat a stream.
-	kernelMin = 64 << 10
 	// partAlign keeps the two sides off each other's pages.
 	partAlign = 4 << 10
 )
@@ -52,8 +50,7 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 		e.occur(r, eventPayload)
 		return
 	}
-	if m.flags&flagHeap != 0 || m.place != 0 && p.kernelCopy && r.contiguous() &&
-		e.prefersKernel(r, e.favour(p, r.data.Bytes()[:r.length]) && m.flags&flagFavoured != 0) {
+	if e.copiesOnce(r, p, m) {
 		own := e.share(r, p, sendID, m)
 		ok := e.read(r, p, m, 0, own)
 		if own < r.length && e.claim.withdraw() {
@@ -69,6 +66,19 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 	}
 	r.streamed = true
 	e.tell(p, transport.Header{Op: opClear, Flags: transport.Urgent, ID: sendID, Context: r.slot}, uint64(r.length))
+}
+
+// copiesOnce decides between a single copy of an offered payload and a stream.
+func (e *Engine) copiesOnce(r *request, p *peer, m *message) bool {
+	switch {
+	case m.flags&flagHeap != 0:
+		return !r.contiguous() || e.race.prefersSingle(r, sharedHeap)
+	case m.place == 0 || !p.kernelCopy || !r.contiguous():
+		return false
+	case e.favour(p, r.data.Bytes()[:r.length]) && m.flags&flagFavoured != 0:
+		return e.race.prefersSingle(r, hugePages)
+	}
+	return e.race.prefersSingle(r, smallPages)
 }
 
 // A claim is a word in the shared heap that decides who copies the later part of a
