@@ -45,6 +45,23 @@ func methodsOf(t reflect.Type) func(at unsafe.Pointer) binaryMethods {
 	return nil
 }
 
+// changedByWriting reports whether a MarshalBinary method gets a pointer into a t.
+func changedByWriting(t reflect.Type) bool {
+	switch {
+	case encodesItself(t):
+		return !t.Implements(reflect.TypeFor[encoding.BinaryMarshaler]())
+	case t.Kind() == reflect.Array:
+		return changedByWriting(t.Elem())
+	case t.Kind() == reflect.Struct:
+		for f := range t.Fields() {
+			if changedByWriting(f.Type) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // unlocked stands in for a lock. The sender may hold it, and the receiver could never get it.
 type unlocked struct{}
 

@@ -91,7 +91,7 @@ func (e *encoder) dynamic(p *plan, at unsafe.Pointer) {
 	}
 	e.number(1)
 	e.out = binary.LittleEndian.AppendUint64(e.out, c.id)
-	if c.boxed() {
+	if c.boxed() && !c.changes { // What an interface holds may be shared, or read-only.
 		e.value(c.plan, (*words)(at).data)
 	} else {
 		value, valueAt := c.variable()

@@ -74,3 +74,37 @@ func TestTheLocalZoneSurvives(t *testing.T) {
 		t.Errorf("the epoch is at %v", got)
 	}
 }
+
+// A tally counts how often it has been written.
+type tally struct{ writes byte }
+
+func (n *tally) MarshalBinary() ([]byte, error) {
+	n.writes++
+	return []byte{n.writes}, nil
+}
+
+func (n *tally) UnmarshalBinary(data []byte) error {
+	n.writes = data[0]
+	return nil
+}
+
+// The compiler puts the constants that interfaces hold in read-only memory.
+func TestAMethodCannotChangeWhatAnInterfaceHolds(t *testing.T) {
+	type nested struct {
+		name    string
+		tallies [2]tally
+	}
+	for _, c := range []struct{ sent, want any }{
+		{tally{3}, tally{4}},
+		{nested{"a", [2]tally{{1}, {5}}}, nested{"a", [2]tally{{2}, {6}}}},
+	} {
+		if err := Register(reflect.TypeOf(c.sent)); err != nil {
+			t.Fatal(err)
+		}
+		for range 2 {
+			if got := trip(t, c.sent); got != c.want {
+				t.Errorf("got %v, want %v", got, c.want)
+			}
+		}
+	}
+}

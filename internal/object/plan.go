@@ -60,6 +60,7 @@ type codec struct {
 	*plan
 	refusal error
 	id      uint64 // hashes the shape and the type's name
+	changes bool   // writing a value may change it
 }
 
 var (
@@ -84,7 +85,7 @@ func findCodec(t reflect.Type) *codec {
 	}
 	s := survey{root: t, plans: map[reflect.Type]*plan{}}
 	p := s.visit(t, "")
-	c := &codec{p, s.refusal, hash(p.shape, t.PkgPath(), t)}
+	c := &codec{p, s.refusal, hash(p.shape, t.PkgPath(), t), changedByWriting(t)}
 	codecs.Store(t, c)
 	return c
 }
