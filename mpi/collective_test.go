@@ -36,8 +36,8 @@ func same[T any](t *testing.T, what string, got, want T) {
 
 func refusedAs(t *testing.T, what string, err, class error) {
 	t.Helper()
-	if !errors.Is(err, class) {
-		t.Errorf("%s: got %v, want %v", what, err, class)
+	if _, direct := err.(*mpi.OpError); !direct || !errors.Is(err, class) { //nolint:errorlint // It must not be wrapped.
+		t.Errorf("%s: got %v, want an OpError of class %v", what, err, class)
 	}
 }
 

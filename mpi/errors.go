@@ -41,7 +41,8 @@ var (
 // An OpError says which call failed, where, and why.
 type OpError struct {
 	Call string
-	// Rank is the caller's rank in the communicator of the call.
+	// Rank is the caller's rank in the communicator of the call, or [Undefined] if
+	// the call has none.
 	Rank int
 	// Peer and Tag are those of a send or receive. Other calls have ProcNull and AnyTag.
 	Peer int
@@ -52,7 +53,10 @@ type OpError struct {
 // Error reads like "mpi: Recv on rank 1 (peer 0, tag 7): the cause".
 func (e *OpError) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "mpi: %s on rank %d", e.Call, e.Rank)
+	text.WriteString("mpi: " + e.Call)
+	if e.Rank != Undefined {
+		fmt.Fprintf(&text, " on rank %d", e.Rank)
+	}
 	if e.Peer != ProcNull || e.Tag != AnyTag {
 		fmt.Fprintf(&text, " (peer %s, tag %s)", orAny(e.Peer, AnySource), orAny(e.Tag, AnyTag))
 	}
@@ -91,3 +95,11 @@ func (c *Comm) opError(call string, peer int, tag Tag, err error) error {
 
 // check is fail for a call with no peer.
 func (c *Comm) check(call string, err error) error { return c.fail(call, ProcNull, AnyTag, err) }
+
+// checkLocal is check for a call with no communicator.
+func checkLocal(call string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &OpError{call, Undefined, ProcNull, AnyTag, err}
+}

@@ -2,6 +2,7 @@ package mpi_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/covey-mpi/covey/mpi"
@@ -21,4 +22,39 @@ func TestErrorsOfMemoryAndFilesHaveAClass(t *testing.T) {
 		succeed(t, f.Close())
 		refusedAs(t, "Size", errorOf(f.Size()), os.ErrClosed)
 	})
+}
+
+func TestACallWithNoCommunicatorIsNamedWithNoRank(t *testing.T) {
+	var empty mpi.Group
+	var outside float64
+	_, _, haloErr := mpi.Array[int]{3, 3}.Halo(make([]int, 9), 2)
+	_, _, shortHaloErr := mpi.Array[int]{3, 3}.Halo(make([]int, 2), 1)
+	for _, c := range []struct {
+		call       string
+		err, class error
+	}{
+		{"Include", errorOf(empty.Include(0)), mpi.ErrRank},
+		{"Exclude", errorOf(empty.Exclude(0)), mpi.ErrRank},
+		{"Translate", errorOf(empty.Translate(0, empty)), mpi.ErrRank},
+		{"DimsCreate", mpi.DimsCreate(7, []int{2, 0}), mpi.ErrDims},
+		{"RegisterObject", mpi.RegisterObject[chan int](), mpi.ErrType},
+		{"Layout", mpi.Contiguous[string](1).Err(), mpi.ErrType},
+		{"Layout.Of", errorOf(mpi.Contiguous[string](1).Of(nil)), mpi.ErrType},
+		{"Layout.Of", errorOf(mpi.Contiguous[int](1).Of(nil)), mpi.ErrBuffer},
+		{"Layout.Of", errorOf(mpi.Layout[string]{}.Of(nil)), mpi.ErrType},
+		{"Halo", haloErr, mpi.ErrArg},
+		{"Halo", shortHaloErr, mpi.ErrBuffer},
+		{"ViewOf", errorOf(mpi.ViewOf([]string{})), mpi.ErrType},
+		{"ViewOf", errorOf(mpi.ViewOf([]string{}, nil)), mpi.ErrType},
+		{"FieldOf", errorOf(mpi.FieldOf([]string{""}, func(s *string) *string { return s })), mpi.ErrType},
+		{"FieldOf", errorOf(mpi.FieldOf([]int{0}, func(*int) *float64 { return &outside })), mpi.ErrBuffer},
+		{"Start", mpi.Request{}.Start(), mpi.ErrRequest},
+		{"Start", mpi.StartAll(mpi.Request{}), mpi.ErrRequest},
+		{"Barrier", (*mpi.Comm)(nil).Barrier(), mpi.ErrComm},
+	} {
+		refusedAs(t, c.call, c.err, c.class)
+		if c.err != nil && (!strings.HasPrefix(c.err.Error(), "mpi: "+c.call+": ") || strings.Count(c.err.Error(), "mpi: ") != 1) {
+			t.Errorf("%s: the error reads %q", c.call, c.err)
+		}
+	}
 }

@@ -49,13 +49,13 @@ func (g Group) Rank() int { return g.members().Rank(g.self) }
 // Include returns the members with the given ranks, in that order.
 func (g Group) Include(ranks ...int) (Group, error) {
 	procs, err := g.members().Include(ranks)
-	return Group{procs, g.self}, err
+	return Group{procs, g.self}, checkLocal("Include", err)
 }
 
 // Exclude returns all but the members with the given ranks.
 func (g Group) Exclude(ranks ...int) (Group, error) {
 	procs, err := g.members().Exclude(ranks)
-	return Group{procs, g.self}, err
+	return Group{procs, g.self}, checkLocal("Exclude", err)
 }
 
 // Union returns g's members, followed by those of other that are not in g.
@@ -79,7 +79,8 @@ func (g Group) Difference(other Group) Group {
 // Translate returns the rank in other of g's member with the given rank, or
 // [Undefined] if it is not there.
 func (g Group) Translate(rank int, other Group) (int, error) {
-	return g.members().Translate(rank, other.members())
+	rank, err := g.members().Translate(rank, other.members())
+	return rank, checkLocal("Translate", err)
 }
 
 // Compare returns [Identical], [Similar] or [Unequal].

@@ -99,7 +99,7 @@ func (l Layout[T]) Len() int {
 }
 
 // Err returns the fault in l's description, if it has one.
-func (l Layout[T]) Err() error { return l.err }
+func (l Layout[T]) Err() error { return checkLocal("Layout", l.err) }
 
 // resolve returns l's type, in bytes from index 0. Use one element of it: its extent means nothing.
 func (l Layout[T]) resolve() (*datatype.Type, error) {
@@ -111,17 +111,19 @@ func (l Layout[T]) resolve() (*datatype.Type, error) {
 
 // Of returns the elements of buf that l picks. It gives [ErrBuffer] if any lies
 // outside buf. It does not allocate.
-func (l Layout[T]) Of(buf []T) (View[T], error) {
+func (l Layout[T]) Of(buf []T) (View[T], error) { return l.view("Layout.Of", buf) }
+
+func (l Layout[T]) view(call string, buf []T) (View[T], error) {
 	typ, err := l.resolve()
 	if err != nil {
-		return View[T]{}, err
+		return View[T]{}, checkLocal(call, err)
 	}
 	whole, err := datatype.Slice(buf)
 	if low, extent := typ.TrueBounds(); low < 0 || low+extent > whole.Size {
-		return View[T]{}, errclass.Buffer.Errorf("mpi: the layout reaches from index %d to %d, but the slice has length %d",
-			low/sizeOf[T](), (low+extent)/sizeOf[T]()-1, len(buf))
+		return View[T]{}, checkLocal(call, errclass.Buffer.Errorf("the layout reaches from index %d to %d, but the slice has length %d",
+			low/sizeOf[T](), (low+extent)/sizeOf[T]()-1, len(buf)))
 	}
 	data := typ.Buffer(whole.Base, 1)
 	data.Kind = whole.Kind
-	return View[T]{data}, err
+	return View[T]{data}, checkLocal(call, err)
 }

@@ -21,7 +21,7 @@ func (r Range) Len() int { return r.End - r.Start }
 // Like a slice expression, it panics if n is negative or there is no such part.
 func Divide(n, parts, part int) Range {
 	if n < 0 || part < 0 || part >= parts {
-		panic(errclass.Arg.Errorf("mpi: %d indices in %d parts have no part %d", n, parts, part))
+		panic(checkLocal("Divide", errclass.Arg.Errorf("%d indices in %d parts have no part %d", n, parts, part)))
 	}
 	start := func(part int) int { return part*(n/parts) + min(part, n%parts) }
 	return Range{start(part), start(part + 1)}
@@ -91,14 +91,14 @@ func (a Array[T]) interior(width int) []Range {
 //	err = mpi.NeighborAlltoallw(grid, ghosts, edges)
 func (a Array[T]) Halo(cells []T, width int) (ghosts, edges []View[T], err error) {
 	if width < 1 || slices.ContainsFunc(a, func(length int) bool { return length/3 < width }) {
-		return nil, nil, errclass.Arg.Errorf("mpi: a halo of width %d does not suit the shape %v: it must be positive, and no wider than the interior", width, []int(a))
+		return nil, nil, checkLocal("Halo", errclass.Arg.Errorf("a halo of width %d does not suit the shape %v: it must be positive, and no wider than the interior", width, []int(a)))
 	}
 	for dim, length := range a {
 		var faces [4]View[T]
 		for i, start := range [4]int{0, length - width, width, length - 2*width} {
 			ranges := a.interior(width)
 			ranges[dim] = Range{start, start + width}
-			if faces[i], err = a.Block(ranges...).Of(cells); err != nil {
+			if faces[i], err = a.Block(ranges...).view("Halo", cells); err != nil {
 				return nil, nil, err
 			}
 		}

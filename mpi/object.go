@@ -68,7 +68,9 @@ func IrecvObject[T any](c *Comm, value *T, source int, tag Tag) Request {
 // RegisterObject lets the interfaces in objects hold a T or a *T. Sender and receiver
 // both call it first. Numbers, booleans, strings, slices of those, []any and
 // map[string]any need no registering.
-func RegisterObject[T any]() error { return object.Register(reflect.TypeFor[T]()) }
+func RegisterObject[T any]() error {
+	return checkLocal("RegisterObject", object.Register(reflect.TypeFor[T]()))
+}
 
 func objectBuffer(message []byte) datatype.Buffer {
 	data := datatype.Bytes(message)

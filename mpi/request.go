@@ -164,7 +164,7 @@ func (r Request) Cancel() error { return r.comm.check("Cancel", r.core.Cancel())
 func (r Request) Start() error {
 	err := r.core.Start()
 	if err == nil || r.site == nil {
-		return err
+		return checkLocal("Start", err)
 	}
 	if r.core.Kind() == engine.Custom { // The call that was to prepare it failed.
 		if _, _, cause := r.Test(); cause != nil {

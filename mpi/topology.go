@@ -28,7 +28,7 @@ func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
 
 // DimsCreate replaces the zeros in dims so that the grid holds n ranks and is as
 // square as can be. Of the new lengths, the longest comes first.
-func DimsCreate(n int, dims []int) error { return comm.FillDims(n, dims) }
+func DimsCreate(n int, dims []int) error { return checkLocal("DimsCreate", comm.FillDims(n, dims)) }
 
 // CartDims returns the lengths of c's grid, and which dimensions wrap round. Both
 // are nil if c has no grid.

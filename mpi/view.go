@@ -20,10 +20,10 @@ type View[T any] struct{ data datatype.Buffer }
 func ViewOf[T any](parts ...[]T) (View[T], error) {
 	if len(parts) == 1 {
 		data, err := datatype.Slice(parts[0])
-		return View[T]{data}, err
+		return View[T]{data}, checkLocal("ViewOf", err)
 	}
 	data, err := datatype.Join(parts)
-	return View[T]{data}, err
+	return View[T]{data}, checkLocal("ViewOf", err)
 }
 
 // FieldOf returns one field of every struct in a slice. Only the field need be
@@ -33,15 +33,15 @@ func ViewOf[T any](parts ...[]T) (View[T], error) {
 func FieldOf[S, T any](structs []S, field func(*S) *T) (View[T], error) {
 	element, err := datatype.ElementOf[T]()
 	if err != nil || len(structs) == 0 {
-		return View[T]{}, err
+		return View[T]{}, checkLocal("FieldOf", err)
 	}
 	first, stride := unsafe.Pointer(field(&structs[0])), int(unsafe.Sizeof(structs[0]))
 	if offset := int(uintptr(first) - uintptr(unsafe.Pointer(&structs[0]))); offset < 0 || offset > stride-element.Size {
-		return View[T]{}, errclass.Buffer.Errorf("mpi: the field does not lie within its struct")
+		return View[T]{}, checkLocal("FieldOf", errclass.Buffer.Errorf("the field does not lie within its struct"))
 	}
 	typ, err := datatype.HVector(len(structs), 1, stride, element.Type())
 	if err != nil {
-		return View[T]{}, err
+		return View[T]{}, checkLocal("FieldOf", err)
 	}
 	return View[T]{typ.Buffer(first, 1)}, nil
 }

@@ -27,13 +27,13 @@ func StartAll(requests ...Request) error {
 	if t := traceOf(requests); t.Enter() {
 		return trace.After(t, StartAll(requests...))
 	}
-	var errs error
+	var errs []error
 	for _, r := range requests {
 		if err := r.Start(); err != nil {
-			errs = errors.Join(errs, err)
+			errs = append(errs, err)
 		}
 	}
-	return errs
+	return joined(errs)
 }
 
 // batch is how many requests are converted on the stack.
