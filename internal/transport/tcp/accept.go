@@ -64,15 +64,19 @@ func (e *Endpoint) accept(l net.Listener) {
 		leave := e.lobby.enter(cancel, e.patience.crowded)
 		e.work.Go(func() {
 			defer cancel()
-			e.admit(ctx, newSession(ctx, conn, tls.Server, e.key.config), leave)
+			defer leave()
+			e.admit(ctx, newSession(ctx, conn, tls.Server, e.key.config), func() bool {
+				leave()
+				return ctx.Err() == nil
+			})
 		})
 	}
 }
 
 // admit is the handshake as the called side sees it. A caller who fails is
 // dropped in silence: it may be a port scan, and a member reports its own errors.
-func (e *Endpoint) admit(ctx context.Context, s *session, leaveLobby func()) {
-	defer leaveLobby()
+// leaveLobby reports whether the caller still had its seat.
+func (e *Endpoint) admit(ctx context.Context, s *session, leaveLobby func() bool) {
 	var greeting hello
 	if s.receive(&greeting) != nil {
 		s.drop()
@@ -91,11 +95,14 @@ func (e *Endpoint) admit(ctx context.Context, s *session, leaveLobby func()) {
 	if err == nil && (len(e.config.Secret) == 0 || greeting.From.Job != e.config.Self.Job) {
 		card, err = e.config.Directory.Card(ctx, peer)
 	}
+	if !leaveLobby() {
+		s.drop() // A refusal would be final, but a member that is hung up on calls again.
+		return
+	}
 	if err != nil || !holds(s.ConnectionState(), card.Fingerprint) {
 		s.refuse(notMember)
 		return
 	}
-	leaveLobby()
 	if s.send(answer{welcome, e.config.Plaintext}) != nil {
 		s.drop()
 		return

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -150,6 +151,37 @@ func TestStrangersDoNotDisturb(t *testing.T) {
 	if all[1].sockets != 1 || len(all[1].lost) > 0 {
 		t.Errorf("%d sockets; lost %v", all[1].sockets, all[1].lost)
 	}
+}
+
+// A crowdedBook has the caller turned out of the lobby during its first look-ups.
+type crowdedBook struct {
+	Directory
+	lobby     *lobby
+	evictions atomic.Int32
+}
+
+func (b *crowdedBook) Proc(ctx context.Context, name Name) (group.Proc, error) {
+	if b.evictions.Add(-1) < 0 {
+		return b.Directory.Proc(ctx, name)
+	}
+	b.lobby.mu.Lock()
+	defer b.lobby.mu.Unlock()
+	b.lobby.seats.Back().Value.(seat).evict()
+	return 0, ctx.Err()
+}
+
+func TestAMemberThatIsTurnedOutCallsAgain(t *testing.T) {
+	var crowded *crowdedBook
+	all, b := start(t, 2, func(c *Config) {
+		if c.Self.Rank == 1 {
+			crowded = &crowdedBook{Directory: c.Directory}
+			c.Directory = crowded
+		}
+	})
+	b.cards[1].Addrs = b.cards[1].Addrs[:1]
+	crowded.lobby = &all[1].lobby
+	crowded.evictions.Store(redials)
+	all.exchange(t, 0, 1)
 }
 
 func TestOnlyPlaintextAtBothEndsShowsThePayload(t *testing.T) {

@@ -78,7 +78,7 @@ func (p *Port) Close() {
 	delete(p.endpoint.ports, p.token)
 }
 
-func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func()) {
+func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func() bool) {
 	e.mu.Lock()
 	p := e.ports[t]
 	e.mu.Unlock()
@@ -86,8 +86,7 @@ func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func()) {
 		s.refuse(noSuchPort)
 		return
 	}
-	leaveLobby()
-	if s.send(answer{}) != nil || !s.unbind() {
+	if !leaveLobby() || s.send(answer{}) != nil || !s.unbind() {
 		s.drop()
 		return
 	}
