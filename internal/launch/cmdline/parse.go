@@ -147,6 +147,9 @@ func (p *parser) readOption(args []string) (rest []string, err error) {
 	switch {
 	case o.operands == assignment && len(rest) > 0 && strings.Contains(rest[0], "="), o.isSwitch && attached:
 		count = 1
+	case o.isSwitch && len(rest) > 1 && (rest[0] == "true" || rest[0] == "false") && rest[1] != ":":
+		// Those are programs too, and "true" would succeed without running the user's.
+		return nil, fmt.Errorf("%[1]s %[2]s would run the program %[2]q; write %[1]s=%[2]s", typed, rest[0])
 	case count == 0 && attached:
 		return nil, fmt.Errorf("%s takes no value", typed)
 	case len(rest) < count:
