@@ -48,12 +48,30 @@ func TestFailureAfterFinalisingLetsOthersFinish(t *testing.T) {
 	command(t, "-n", "3", self, "rank", "late").ends(3, "rank 1 on").prints("saved")
 }
 
+// It is not parallel: a child that another test forks could hold a script open for writing.
+func TestABadScriptIsExplained(t *testing.T) {
+	for _, c := range []struct {
+		text, says string
+		code       int
+	}{
+		{"#!/bin/sh\r\necho\r\n", "Windows line endings", 127},
+		{"#! /no/such/shell -e\n", `its interpreter "/no/such/shell" cannot be found`, 127},
+		{"echo\n", `nor a script that starts with "#!"`, 126},
+	} {
+		script := filepath.Join(t.TempDir(), "script")
+		if err := os.WriteFile(script, []byte(c.text), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		command(t, "-n", "1", script).ends(c.code, c.says)
+	}
+}
+
 func TestCannotStart(t *testing.T) {
 	everywhere(t, func(t *testing.T, command func(...string) *run) {
 		text := filepath.Join(t.TempDir(), "text")
 		_ = os.WriteFile(text, nil, 0o600)
 		command("no-such-program").ends(127, "cannot start rank", "no-such-program: executable file not found")
-		command(text).ends(126, "permission denied")
+		command(text).ends(126, "permission denied (it is not an executable file)")
 		command("-wdir", "/no/such/dir", "true").ends(127, "working directory /no/such/dir")
 	})
 }

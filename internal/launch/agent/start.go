@@ -121,7 +121,7 @@ func (a *agent) startRank(order *Order, local int, bound []int) error {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {
 			err = cause.Err
 		}
-		return fmt.Errorf("%s: %w", program.Argv[0], err)
+		return fmt.Errorf("%s: %w%s", program.Argv[0], err, explain(err, path, program.Dir))
 	}
 	_ = child.Tether(*extra(lifelineFD), p.cmd.Process.Pid) // a second line of defence, for the rank's children
 	a.send(oob.Started, p.id, fmt.Append(nil, p.cmd.Process.Pid, bound))
