@@ -9,14 +9,16 @@ import (
 
 func TestMistakesGetASuggestion(t *testing.T) {
 	for line, want := range map[string]string{
-		"covey rnu":              "did you mean run?",
-		"covey --versio":         "did you mean --version?",
-		"covey -n 4 ./a":         "did you mean covey run -n 4 ./a?",
-		"covey xyzzy":            "try covey --help",
-		"covey info --hlep":      "did you mean --help?",
-		"covey run --timout 1 a": "did you mean --timeout?",
-		"mpiexec --timout 1 a":   "did you mean --timeout?",
-		"mpirun.covey -hots x a": "did you mean -host?",
+		"covey rnu":                "did you mean run?",
+		"covey --versio":           "did you mean --version?",
+		"covey -n 4 ./a":           "did you mean covey run -n 4 ./a?",
+		"covey xyzzy":              "try covey --help",
+		"covey info --hlep":        "did you mean --help?",
+		"covey run --timout 1 a":   "did you mean --timeout?",
+		"mpiexec --timout 1 a":     "did you mean --timeout?",
+		"mpiexec -n 2 --stdin 2 a": "the job has 2 ranks",
+		"mpiexec -H localhost:1 --nooversubscribe -n 2 a": "room for 1 of 2 ranks",
+		"mpirun.covey -hots x a":                          "did you mean -host?",
 	} {
 		words := strings.Fields(line)
 		err := dispatch(words[0], words[1:])

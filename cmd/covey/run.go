@@ -21,6 +21,9 @@ func runJob(called string, args []string) error {
 		return usageError{err}
 	}
 	code, err := launch.Run(spec)
+	if _, mistaken := errors.AsType[launch.SpecError](err); mistaken {
+		return usageError{err}
+	}
 	if err == nil && code != 0 {
 		return exitCode(code)
 	}

@@ -66,6 +66,9 @@ type launcher struct {
 	ending
 }
 
+// A SpecError says that the options of a spec do not fit together.
+type SpecError struct{ error }
+
 // Run runs the job of a spec, with this process's standard streams and signals,
 // and returns its exit code. The job's own failure is reported on standard
 // error; an error means that it could not begin.
@@ -76,10 +79,10 @@ func Run(spec *Spec) (code int, err error) {
 	}
 	first, err := l.cluster.Map(spec.Programs)
 	if err != nil {
-		return 0, err
+		return 0, SpecError{err}
 	}
 	if spec.Stdin >= len(first.Processes) {
-		return 0, fmt.Errorf("--stdin %d: the job has %d ranks", spec.Stdin, len(first.Processes))
+		return 0, SpecError{fmt.Errorf("--stdin %d: the job has %d ranks", spec.Stdin, len(first.Processes))}
 	}
 	if spec.DryRun || spec.ShowMap {
 		if err := first.Print(os.Stdout); err != nil || spec.DryRun {
