@@ -299,6 +299,19 @@ func TestAStoppedRankIsNoStandstill(t *testing.T) {
 	}
 }
 
+// The time runs from the launch, so it grows until the ranks have got far enough.
+func TestATimeoutShowsWhatTheRanksWereDoing(t *testing.T) {
+	t.Parallel()
+	covey, program := goPrograms(t)
+	var j *job
+	for limit := time.Second; limit < patience/2 && (j == nil || !strings.Contains(j.text(), "Barrier at")); limit *= 2 {
+		j = start(t, covey, "run", "-n", "2", "--timeout", limit.String(), program, "tooSlow", t.TempDir())
+		j.fails().says(fmt.Sprint("the job timed out after ", limit))
+	}
+	j.says("RANK HOST PID STATE FOR POSTED UNEXPECTED SENDING CALL")
+	j.says("Barrier at \x00 (wrong.go:")
+}
+
 func TestPsShowsAJobAndItsRanks(t *testing.T) {
 	t.Parallel()
 	covey, program := goPrograms(t)

@@ -274,9 +274,7 @@ var wrong = map[string]program{
 		return nil
 	},
 
-	// fails tooSlow: -n 2 --timeout 3
-	// > RANK HOST PID STATE FOR POSTED UNEXPECTED SENDING CALL
-	// > the job timed out after 3s
+	// See TestATimeoutShowsWhatTheRanksWereDoing.
 	"tooSlow": func(c *mpi.Comm, me, _ int) error {
 		if me == 0 {
 			time.Sleep(time.Hour)
