@@ -87,3 +87,15 @@ func TestRaggedRequestsKeepTheirOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestARankMayRepeatAVFormThatItsArgumentsSpoiled(t *testing.T) {
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		src := tabulate(3, func(to int) []int { return letter(c.Rank(), to) })
+		if c.Rank() == 1 {
+			refusedAs(t, "too few parts", errorOf(mpi.Alltoallv(c, nil, src[:2])), mpi.ErrCount)
+		}
+		got, err := mpi.Alltoallv(c, nil, src)
+		succeed(t, err)
+		same(t, "result", got, tabulate(3, func(from int) []int { return letter(from, c.Rank()) }))
+	})
+}
