@@ -192,6 +192,19 @@ func TestUpdatesAreAtomicAcrossPaths(t *testing.T) {
 	})
 }
 
+func TestSwapMayFetchIntoItsCompareValue(t *testing.T) {
+	eachWindow(t, []int{2}, 1, func(f fixture) {
+		value, expected := data([]int64{9}).Bytes(), []int64{1}
+		both := data(expected).Bytes()
+		for _, want := range []int64{0, 9} { // The first try fails, and fetches what makes the second succeed.
+			f.must(f.Fence(false), f.CompareAndSwap(span8(f.next, 0, 1), value, both, both), f.Fence(false))
+			if f.local[0] != want || expected[0] != 0 {
+				f.Errorf("the element is %d, want %d; fetched %d, want 0", f.local[0], want, expected[0])
+			}
+		}
+	})
+}
+
 func TestLocksExclude(t *testing.T) {
 	const rounds = 30
 	eachWindow(t, []int{5}, 2, func(f fixture) {

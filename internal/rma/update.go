@@ -55,8 +55,9 @@ func (u *update) apply(skip, from, length int) (changed bool) {
 	switch {
 	case u.verb == swap:
 		current := u.target.Bytes()
+		equal := bytes.Equal(current, u.compare) // first, since the result may be the same memory
 		copy(u.result.Bytes(), current)
-		return bytes.Equal(current, u.compare) && copy(current, u.operand.Bytes()) > 0
+		return equal && copy(current, u.operand.Bytes()) > 0
 	case u.target.Type == nil && u.operand.Type == nil:
 		u.combine(u.target.Bytes()[skip:][:length], nil, from)
 	default:
