@@ -87,7 +87,7 @@ func (w *Win[T]) check(call string, rank int, err error) error {
 	return w.comm.fail(call, rank, AnyTag, err)
 }
 
-// Local returns this rank's elements.
+// Local returns this rank's elements, or nil after [Win.Free].
 func (w *Win[T]) Local() []T { return w.Shared(w.comm.Rank()) }
 
 // Shared returns a rank's elements, or nil if this rank cannot reach them with

@@ -101,6 +101,7 @@ func TestSharedWin(t *testing.T) {
 		last := c.Size() - 1
 		same(t, "the last rank's last element", w.Shared(last)[last], c.Size())
 		succeed(t, w.Free())
+		same(t, "elements of a freed window", len(w.Local())+len(w.Shared(last)), 0)
 	})
 }
 

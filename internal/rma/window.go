@@ -156,6 +156,9 @@ func (w *Window) Free() error {
 }
 
 func (w *Window) release() error {
+	for rank := range w.targets {
+		w.targets[rank].direct = false // The memory may go to the next allocation.
+	}
 	err := w.comm.Free()
 	for _, first := range w.owned {
 		err = errors.Join(err, w.engine.Host().Free(first))
