@@ -143,7 +143,7 @@ func TCvarWrite(_ Tools, v Cvar, in OutString) error {
 	switch {
 	case text == old:
 		return nil
-	case value.Set(text) != nil:
+	case value.Set(text) != nil || s.Validate() != nil:
 		return errInvalid
 	case process.job != nil:
 		return errclass.Class(abi.MPI_T_ERR_CVAR_SET_NEVER)

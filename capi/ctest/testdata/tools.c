@@ -30,6 +30,7 @@ int main(void)
     MPI_T_cvar_get_index("COVEY_EAGER_BUDGET", &index);
     MPI_T_cvar_handle_alloc(index, NULL, &setting, &count);
     CHECK(!MPI_T_cvar_write(setting, &budget));
+    FAILS(MPI_T_ERR_INVALID, MPI_T_cvar_write(setting, &(MPI_Count){-1}));
 
     start(MPI_THREAD_SINGLE);
     budget++;
