@@ -26,7 +26,9 @@ func TestClosingSyncsOnlyChanges(t *testing.T) {
 			}{
 				{"written", move(Write), false, true},
 				{"truncated", func(f *File) error { return f.Truncate(4) }, false, true},
+				{"preallocated", func(f *File) error { return f.Preallocate(64) }, false, true},
 				{"read", move(Read), false, false},
+				{"sought", func(f *File) error { return f.SeekShared("", 0, nil, func(int) (int, error) { return 4, nil }) }, false, false},
 				{"synced", func(f *File) error { return errors.Join(move(Write)(f), f.Sync()) }, false, false},
 				{"temporary", move(Write), true, false},
 			} {

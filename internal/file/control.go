@@ -32,7 +32,7 @@ func (f *File) byFirst(what string, value int, refused error, act func() error) 
 		if f.comm.Rank() != 0 {
 			return f.agree(nil)
 		}
-		return f.agree(f.changed(classify(act())))
+		return f.agree(classify(act()))
 	})
 }
 
@@ -45,21 +45,23 @@ func (f *File) Size() (int, error) {
 	return int(info.Size()), nil
 }
 
-func (f *File) checkResize(size int) error {
+// resize checks a size, and has rank 0 act on it for all.
+func (f *File) resize(size int, act func() error) error {
+	refused := f.permits(Write)
 	if size < 0 {
-		return errclass.Arg.Errorf("size %d is negative", size)
+		refused = errclass.Arg.Errorf("size %d is negative", size)
 	}
-	return f.permits(Write)
+	return f.byFirst("the size", size, refused, func() error { return f.changed(classify(act())) })
 }
 
 // Truncate sets the file's length. It is collective.
 func (f *File) Truncate(size int) error {
-	return f.byFirst("the size", size, f.checkResize(size), func() error { return f.os.Truncate(int64(size)) })
+	return f.resize(size, func() error { return f.os.Truncate(int64(size)) })
 }
 
 // Preallocate makes sure that the first size bytes exist and have storage. It is collective.
 func (f *File) Preallocate(size int) error {
-	return f.byFirst("the size", size, f.checkResize(size), func() error {
+	return f.resize(size, func() error {
 		if size == 0 {
 			return nil
 		}
