@@ -66,7 +66,7 @@ func (f *File) createDraft() error {
 // followLinks returns the absolute path of the file that opening name would write, which need not exist.
 func followLinks(name string) (string, error) {
 	const maxLinks = 40
-	for path, links := name, 0; links < maxLinks; links++ {
+	for path, links := absolute(name), 0; links < maxLinks; links++ {
 		parent, base := filepath.Split(path)
 		dir, err := filepath.EvalSymlinks(cmp.Or(parent, "."))
 		if err != nil {
@@ -74,7 +74,7 @@ func followLinks(name string) (string, error) {
 		}
 		link, err := os.Readlink(filepath.Join(dir, base))
 		if err != nil {
-			return filepath.Abs(filepath.Join(dir, base))
+			return filepath.Join(dir, base), nil
 		}
 		if path = link; !filepath.IsAbs(link) {
 			path = dir + string(filepath.Separator) + link

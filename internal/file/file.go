@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -143,9 +144,21 @@ func (f *File) inspect(options Options) error {
 		f.traits = traitsOf(f.os)
 		f.mappable = f.mappable && options.Flag&os.O_SYNC == 0
 	}
-	path, _ := filepath.Abs(f.os.Name())
-	f.path = cmp.Or(path, f.os.Name())
+	f.path = absolute(f.os.Name())
 	return nil
+}
+
+// absolute returns name from the root, if the working directory is known. Unlike
+// [filepath.Abs] it keeps "..", which does not undo a symbolic link before it.
+func absolute(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	dir, err := syscall.Getwd()
+	if err != nil {
+		return name
+	}
+	return dir + string(filepath.Separator) + name
 }
 
 // Name returns the name that the file was opened with.
