@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -58,9 +59,18 @@ func (f *File) createDraft() error {
 	f.doomed = f.draft.path
 	_ = flock(f.os, unix.LOCK_SH) // where there are no locks, nothing is swept either
 	if old != nil {
-		return f.os.Chmod(old.Mode().Perm())
+		return takeOver(f.os, old)
 	}
 	return nil
+}
+
+// takeOver gives a file the permissions of an old one. They mean the same only with
+// the same owner and group, so it gives those too, as far as this user may.
+func takeOver(file *os.File, old fs.FileInfo) error {
+	if ids, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(ids.Uid), int(ids.Gid)) != nil {
+		_ = file.Chown(-1, int(ids.Gid))
+	}
+	return file.Chmod(old.Mode().Perm())
 }
 
 // followLinks returns the absolute path of the file that opening name would write, which need not exist.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -322,6 +323,29 @@ func TestCommitIsAllOrNothing(t *testing.T) {
 		check(t, first.Commit())
 		holds("new")
 	})
+}
+
+func TestCommitKeepsTheOwnerAndGroup(t *testing.T) {
+	user, group := os.Geteuid(), os.Getegid()
+	if user == 0 {
+		user, group = 1, 1
+	}
+	for _, other := range must(os.Getgroups()) {
+		if other != os.Getegid() {
+			group = other
+		}
+	}
+	path := filepath.Join(t.TempDir(), "data")
+	check(t, os.WriteFile(path, nil, 0o640))
+	if group == os.Getegid() || os.Chown(path, user, group) != nil {
+		t.Skip("this user cannot give a file to another group")
+	}
+	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+		check(t, must(Create(comm.World(e), path)).Commit())
+	})
+	if got := must(os.Stat(path)).Sys().(*syscall.Stat_t); int(got.Uid) != user || int(got.Gid) != group {
+		t.Errorf("the file belongs to %d:%d, want %d:%d", got.Uid, got.Gid, user, group)
+	}
 }
 
 func TestOpeningAndClosingLeaksNothing(t *testing.T) {
