@@ -15,8 +15,8 @@ import (
 // from one vector fill that vector. The Init form waits for the other ranks, to
 // learn their lengths, which then stay fixed.
 //
-// A part that would grow over src or another part gives [ErrBuffer] on its rank
-// alone, which leaves the others in the middle of the call: end the job.
+// A part that would grow over src or another part gives [ErrBuffer] on its rank,
+// and no element of dst is written. The other ranks get their results.
 func Allgatherv[T any](c *Comm, dst [][]T, src []T) ([][]T, error) {
 	dst, err := comm.RunRagged(c.orNull(), coll.Allgatherv, 0, dst, [][]T{src})
 	return dst, c.check("Allgatherv", err)

@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -85,6 +86,43 @@ func TestRaggedRequestsKeepTheirOrder(t *testing.T) {
 		for round, got := range results {
 			same(t, "result", got, tabulate(4, func(i int) []int { return letter(i, round) }))
 		}
+	})
+}
+
+func TestOverlappingPartsFailTheirRankAlone(t *testing.T) {
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		mine, want := []int{c.Rank(), 7}, [][]int{{0, 7}, {1, 7}, {2, 7}}
+		for name, gather := range []func(dst *[][]int) error{
+			func(dst *[][]int) (err error) { *dst, err = mpi.Allgatherv(c, *dst, mine); return err },
+			func(dst *[][]int) error { return settle(mpi.Iallgatherv(c, dst, mine)) },
+		} {
+			var parts [][]int
+			if vector := make([]int, 4); c.Rank() == 1 {
+				parts = [][]int{vector[:1], vector[1:2], vector[2:]}
+				refusedAs(t, fmt.Sprint("form ", name), gather(&parts), mpi.ErrBuffer)
+				same(t, "vector after the refusal", vector, make([]int, 4))
+			} else {
+				succeed(t, gather(&parts))
+				same(t, "result beside a refusal", parts, want)
+			}
+			parts = nil
+			succeed(t, gather(&parts))
+			same(t, "next result", parts, want)
+		}
+
+		var parts, overlapping [][]int
+		if c.Rank() == 1 {
+			overlapping = [][]int{mine, mine, mine}
+		}
+		if spoiled := mpi.AllgathervInit(c, &overlapping, mine); c.Rank() == 1 {
+			refusedAs(t, "the persistent form", spoiled.Start(), mpi.ErrBuffer)
+		} else {
+			spoiled.Free()
+		}
+		request := mpi.AllgathervInit(c, &parts, mine)
+		succeed(t, request.Start(), settle(request))
+		request.Free()
+		same(t, "next persistent result", parts, want)
 	})
 }
 

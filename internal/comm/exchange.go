@@ -17,6 +17,8 @@ type exchange struct {
 	sent, expected []int
 	send, recv     []datatype.Buffer
 	spans          []span
+	// refusal is what a nonblocking exchange reports once it has played its part.
+	refusal error
 }
 
 // exchanges keeps blocking calls from allocating.
@@ -72,8 +74,11 @@ type rounds struct {
 }
 
 func (r *rounds) Advance(l engine.Locked) (moved, done bool, err error) {
-	if over, err := l.Test(r.pending, nil); !over || err != nil || r.between == nil {
+	if over, err := l.Test(r.pending, nil); !over || err != nil {
 		return over, over, err
+	}
+	if r.between == nil {
+		return true, true, r.x.refusal
 	}
 	if err := r.between(); err != nil {
 		return true, true, err

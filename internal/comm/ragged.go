@@ -26,11 +26,8 @@ func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 	if err := x.swapLengths(); err != nil {
 		return nil, err
 	}
-	dst, err := accept(x, dst)
-	if err != nil {
-		return nil, err
-	}
-	return dst, c.Team.Run(&x.data)
+	dst, refusal := accept(x, dst)
+	return dst, cmp.Or(c.Team.Run(&x.data), refusal)
 }
 
 // StartRagged starts RunRagged. It calls sized with the result's memory before
@@ -41,11 +38,11 @@ func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized
 		return engine.Request{}, err
 	}
 	return x.start(func() error {
-		parts, err := accept(x, dst)
-		if err == nil {
+		var parts [][]T
+		if parts, x.refusal = accept(x, dst); x.refusal == nil {
 			sized(parts)
 		}
-		return err
+		return nil
 	}), nil
 }
 
@@ -57,10 +54,11 @@ func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized 
 	if err == nil {
 		err = x.swapLengths()
 	}
-	if err == nil {
-		dst, err = accept(x, dst)
-	}
 	if err != nil {
+		return engine.Request{}, err
+	}
+	if dst, err = accept(x, dst); err != nil {
+		c.Team.Reserve() // The other ranks' requests take a turn.
 		return engine.Request{}, err
 	}
 	sized(dst)
@@ -93,12 +91,24 @@ func offer[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) err
 	return nil
 }
 
-// accept describes the receiving half of x, whose lengths have arrived.
+// accept describes the receiving half of x, whose lengths have arrived. The other ranks
+// are by now in the second round, so if it refuses dst, x receives into scratch memory.
 func accept[T any](x *exchange, dst [][]T) ([][]T, error) {
-	n := len(x.expected)
-	if n == 0 {
+	if len(x.expected) == 0 {
 		return dst[:0], nil
 	}
+	dst = fit(x, dst)
+	if err := x.checkOverlap(); err != nil {
+		x.data.InPlace, x.recv = false, x.recv[:0]
+		fit[T](x, nil)
+		return nil, err
+	}
+	return dst, nil
+}
+
+// fit gives each part of dst the length that it receives, and points x at them.
+func fit[T any](x *exchange, dst [][]T) [][]T {
+	n := len(x.expected)
 	if x.data.Kind == coll.Alltoallv && len(dst) == len(x.send) && sameParts(dst, x.send) {
 		// In place. If the lengths change, the result cannot lie where its source does.
 		if x.data.InPlace = !x.c.IsInter() && slices.Equal(x.sent, x.expected); !x.data.InPlace {
@@ -124,7 +134,7 @@ func accept[T any](x *exchange, dst [][]T) ([][]T, error) {
 		x.recv = append(x.recv, buffer(dst[i]))
 	}
 	x.data.Recv = blocksOf(x.recv, shapes[x.data.Kind].recv&one == 0)
-	return dst, x.checkOverlap()
+	return dst
 }
 
 func sameParts[T any](parts [][]T, buffers []datatype.Buffer) bool {
