@@ -44,7 +44,8 @@ type OpError struct {
 	// Rank is the caller's rank in the communicator of the call, or [Undefined] if
 	// the call has none.
 	Rank int
-	// Peer and Tag are those of a send or receive. Other calls have ProcNull and AnyTag.
+	// Peer is the rank of a send, a receive or a window's target, or else ProcNull.
+	// Tag is that of a send or receive, or else AnyTag.
 	Peer int
 	Tag  Tag
 	Err  error
@@ -57,17 +58,16 @@ func (e *OpError) Error() string {
 	if e.Rank != Undefined {
 		fmt.Fprintf(&text, " on rank %d", e.Rank)
 	}
-	if e.Peer != ProcNull || e.Tag != AnyTag {
-		fmt.Fprintf(&text, " (peer %s, tag %s)", orAny(e.Peer, AnySource), orAny(e.Tag, AnyTag))
+	peer := fmt.Sprint(e.Peer)
+	if e.Peer == AnySource {
+		peer = "any"
+	}
+	if e.Tag != AnyTag {
+		fmt.Fprintf(&text, " (peer %s, tag %d)", peer, e.Tag)
+	} else if e.Peer != ProcNull {
+		fmt.Fprintf(&text, " (peer %s)", peer)
 	}
 	return text.String() + ": " + e.Err.Error()
-}
-
-func orAny[T ~int](value, wildcard T) string {
-	if value == wildcard {
-		return "any"
-	}
-	return fmt.Sprint(int(value))
 }
 
 // Unwrap returns the cause.

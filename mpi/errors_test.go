@@ -24,6 +24,17 @@ func TestErrorsOfMemoryAndFilesHaveAClass(t *testing.T) {
 	})
 }
 
+func TestAnErrorNamesOnlyThePeerAndTagThatItHas(t *testing.T) {
+	for want, e := range map[string]mpi.OpError{
+		"":                   {Peer: mpi.ProcNull, Tag: mpi.AnyTag},
+		" (peer 2)":          {Peer: 2, Tag: mpi.AnyTag},
+		" (peer any, tag 7)": {Peer: mpi.AnySource, Tag: 7},
+	} {
+		e.Call, e.Err = "Call", os.ErrClosed
+		same(t, "the text", e.Error(), "mpi: Call on rank 0"+want+": file already closed")
+	}
+}
+
 func TestACallWithNoCommunicatorIsNamedWithNoRank(t *testing.T) {
 	var empty mpi.Group
 	var outside float64
