@@ -2,6 +2,7 @@ package engine
 
 import (
 	"iter"
+	"math"
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -212,7 +213,11 @@ func (e *Engine) fail(r *request, err error) {
 	e.occur(r, r.awaits)
 }
 
-func (r *request) expire() { r.generation = max(r.generation+1, 1) }
+// wornOut is the generation at which a slot is retired, since a program may keep an
+// expired handle for ever. It leaves room for the few expiries of one use.
+const wornOut = math.MaxUint32 - 16
+
+func (r *request) expire() { r.generation++ }
 
 // release expires the caller's handle. The slot is reused once r is done.
 func (e *Engine) release(r *request) {
@@ -249,8 +254,9 @@ func (e *Engine) recycle(r *request) {
 		*x = extras{nextFree: t.freeExtras}
 		t.freeExtras = x
 	}
-	r.operation = operation{}
-	r.nextFree, t.free = t.free, r
+	if r.operation = (operation{}); r.generation < wornOut {
+		r.nextFree, t.free = t.free, r
+	}
 }
 
 // unreported returns r's error as it reads to somebody who has not waited for r.
