@@ -69,6 +69,11 @@ func (e *Engine) handOver() {
 		e.unpark(w)
 		return
 	}
+	b.wind()
+}
+
+// wind has the timer run until the program stops polling.
+func (b *background) wind() {
 	b.wanted = true
 	if b.tick == 0 {
 		b.tick, b.polled = firstTick, false
@@ -141,6 +146,8 @@ func (e *Engine) onTick() {
 	b.tick, b.wanted = 0, false
 	if e.unfinished() {
 		e.takeOver()
+	} else {
+		e.nudge() // An offer may lie unread with a peer that computes too.
 	}
 }
 

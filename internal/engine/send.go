@@ -59,6 +59,7 @@ func (c *Context) Isend(m *Outgoing) Request {
 	e.lock()
 	r := Locked{e}.Isend(c, m)
 	if e.heedBudgets(m.Data.Size) || r.slot.awaits != 0 {
+		e.leaveBehind(r)
 		e.leave()
 	} else {
 		e.unlock() // It has left no work behind.
@@ -89,7 +90,15 @@ func (l Locked) SendNow(c *Context, m *Outgoing) bool {
 // SendInit returns a persistent request for a send.
 func (c *Context) SendInit(m *Outgoing) Request {
 	kept := *m
-	return c.Persistent(func(l Locked) Request { return l.Isend(c, &kept) })
+	return c.Persistent(func(l Locked) Request { return l.engine.leaveBehind(l.Isend(c, &kept)) })
+}
+
+// leaveBehind sees that the program's send r, which it returns, moves even if both ranks now compute.
+func (e *Engine) leaveBehind(r Request) Request {
+	if r.slot.awaits != 0 {
+		e.background.wind()
+	}
+	return r
 }
 
 // Sendrecv sends one message while it receives another.

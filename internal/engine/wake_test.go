@@ -54,6 +54,28 @@ func TestOccasionalTestsWakeAPeerThatIsAway(t *testing.T) {
 	})
 }
 
+func TestASendMovesWhileBothRanksAreAway(t *testing.T) {
+	for _, persistent := range []bool{false, true} {
+		played(t, 2, settings.Default(), func(ranks []rank) {
+			r, m := ranks[1], out([]byte{7}, 1, 0)
+			receive := r.Irecv(in(make([]byte, 1), 0, 0))
+			if m.Mode = engine.Synchronous; persistent {
+				r.must(ranks[0].SendInit(m).Start())
+			} else {
+				ranks[0].Isend(m)
+			}
+			complete := false
+			for i := 0; i < rounds && !complete; i++ {
+				time.Sleep(pause)
+				r.Engine().Do(func(l engine.Locked) { complete, _ = l.Test(receive, nil) }) // It does not poll.
+			}
+			if !complete {
+				r.t.Error("the message never came")
+			}
+		})
+	}
+}
+
 // A bustle is a task that always has something to do, until its deadline.
 type bustle struct{ deadline time.Time }
 
