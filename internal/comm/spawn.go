@@ -3,7 +3,6 @@ package comm
 import (
 	"context"
 	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 // A Program is one part of a job to be spawned. Its command and directory are
@@ -60,24 +60,21 @@ func (c *Comm) Spawn(root int, describe func() ([]Program, error)) (*Comm, error
 // locate makes p's paths absolute, since the launcher does not know where this
 // process is by now. A command that is not found here is left to the launcher.
 func (p Program) locate() (control.Program, error) {
-	here, err := os.Getwd()
-	if err != nil {
+	var err error
+	if p.Dir, err = paths.Abs(p.Dir); err != nil {
 		return p.Program, err
 	}
-	from := func(dir, path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
-	}
-	p.Dir = from(here, p.Dir)
 	command := p.Argv[0]
 	dirs := slices.Clone(p.Path)
 	if _, err := exec.LookPath(command); err != nil || filepath.Base(command) != command {
-		dirs = append(dirs, here)
+		dirs = append(dirs, ".")
 	}
 	for _, dir := range dirs {
-		if found, err := exec.LookPath(from(from(here, dir), command)); err == nil {
+		candidate, err := paths.Abs(paths.From(dir, command))
+		if err != nil {
+			return p.Program, err
+		}
+		if found, err := exec.LookPath(candidate); err == nil {
 			p.Argv = slices.Concat([]string{found}, p.Argv[1:])
 			break
 		}

@@ -10,13 +10,13 @@ package file
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 // A File is one rank's side of a file that a communicator has opened. Methods
@@ -148,17 +148,11 @@ func (f *File) inspect(options Options) error {
 	return nil
 }
 
-// absolute returns name from the root, if the working directory is known. Unlike
-// [filepath.Abs] it keeps "..", which does not undo a symbolic link before it.
+// absolute returns name from the root, if the working directory is known. It does
+// not go by $PWD, whose links may lead elsewhere by the time that the file closes.
 func absolute(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	dir, err := syscall.Getwd()
-	if err != nil {
-		return name
-	}
-	return dir + string(filepath.Separator) + name
+	dir, _ := syscall.Getwd() // empty on failure
+	return paths.From(dir, name)
 }
 
 // Name returns the name that the file was opened with.

@@ -15,6 +15,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/launch/tree"
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 // prepare finds or builds the programs, and works out how other hosts get them.
@@ -68,9 +69,9 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 
 // existing returns the absolute path of a file in the current directory or in dir, if there is one.
 func existing(path, dir string) string {
-	for _, candidate := range []string{path, filepath.Join(dir, path)} {
+	for _, candidate := range []string{path, paths.From(dir, path)} {
 		if info, err := os.Stat(candidate); err == nil && !info.IsDir() {
-			absolute, _ := filepath.Abs(candidate) // empty on failure
+			absolute, _ := paths.Abs(candidate) // empty on failure
 			return absolute
 		}
 	}
@@ -108,7 +109,7 @@ func build(sources []string) (path string, release func(), err error) {
 	for _, source := range sources {
 		// Build where the source is, since that may be another module.
 		if info, err := os.Stat(source); err == nil {
-			source, _ = filepath.Abs(source) // it was just found, so there is a working directory
+			source, _ = paths.Abs(source) // it was just found, so there is a working directory
 			if cmd.Dir = cmp.Or(cmd.Dir, filepath.Dir(source)); info.IsDir() {
 				cmd.Dir, source = source, "."
 			}

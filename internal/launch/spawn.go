@@ -9,6 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
@@ -74,10 +75,10 @@ func offspring(p control.Program, parent plan.Program) (program plan.Program, er
 		return program, errors.New("a spawned program needs a name and at least one process")
 	}
 	program = plan.Program{Argv: p.Argv, Count: p.Count, Dir: parent.Dir, Env: slices.Concat(parent.Env, p.Env)}
-	if filepath.IsAbs(p.Dir) {
+	if filepath.IsAbs(p.Dir) { // the spawner's host has resolved it
 		program.Dir = p.Dir
 	} else if p.Dir != "" {
-		program.Dir, err = filepath.Abs(filepath.Join(parent.Dir, p.Dir))
+		program.Dir, err = paths.Abs(paths.From(parent.Dir, p.Dir))
 	}
 	if p.Argv[0] == parent.Argv[0] { // it may have been built or shipped
 		program.Path = parent.Path

@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"internal/shmem", "internal/diagnose", "internal/trace"},
 	{"internal/reduce", "internal/match", "internal/object", "internal/pmi", "internal/control"},
 	{"internal/datatype", "internal/group", "internal/network"},
-	{"internal/errclass", "internal/settings", "internal/cpu", "internal/place", "internal/inherit", "internal/seal"},
+	{"internal/errclass", "internal/settings", "internal/cpu", "internal/place", "internal/inherit", "internal/seal", "internal/paths"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }

@@ -5,8 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/job/jobtest"
@@ -17,6 +19,7 @@ var withLong = flag.Bool("long", false, "spawn 1,000 times in the test for leaks
 
 func init() {
 	programs["spawn"] = spawnFamily
+	programs["spawn-above"] = spawnAbove
 	programs["spawn-30"] = func(c *mpi.Comm) error { return spawnCycles(c, 30) }
 	programs["spawn-1000"] = func(c *mpi.Comm) error { return spawnCycles(c, 1000) }
 	programs["spawn-stranger"] = func(c *mpi.Comm) error {
@@ -79,6 +82,32 @@ func spawnCycles(c *mpi.Comm, cycles int) error {
 	}
 	before.HeapKiB += 2 * cycles // The tables of peers keep an entry for each process.
 	return before.Regained()
+}
+
+// spawnAbove spawns a program of the parent directory, to run there.
+func spawnAbove(c *mpi.Comm) error {
+	if parent := c.Parent(); parent != nil {
+		dir, err := syscall.Getwd()
+		fmt.Println("the child is in", dir)
+		return errors.Join(err, parent.Disconnect())
+	}
+	children, err := c.Spawn(0, mpi.Program{Command: "../child", Args: os.Args[1:], Dir: "..", Ranks: 1})
+	if err != nil {
+		return err
+	}
+	return children.Disconnect()
+}
+
+func TestSpawnFromALinkedDirectory(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	self, selfErr := os.Executable()
+	if err := errors.Join(err, selfErr, os.MkdirAll(root+"/real/sub", 0o700), os.Symlink("real/sub", root+"/link"), os.Symlink(self, root+"/real/child")); err != nil {
+		t.Fatal(err)
+	}
+	output, code := run(t, covey, "run", "-n", "1", "-wdir", root+"/link", self, "spawn-above")
+	if want := "the child is in " + root + "/real\n"; code != 0 || !strings.Contains(output, want) {
+		t.Errorf("exit code %d, want 0 and %q; output:\n%s", code, want, output)
+	}
 }
 
 func TestSpawn(t *testing.T) {

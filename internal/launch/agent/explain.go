@@ -6,9 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 // scriptHead is how much of a script the kernel reads to find its interpreter.
@@ -17,9 +18,7 @@ const scriptHead = 256
 // explain returns what to add to the system's error for a program that exists and
 // did not start. That error blames the program even if its interpreter is missing.
 func explain(err error, path, dir string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = paths.From(dir, path)
 	info, statErr := os.Stat(path)
 	switch {
 	case statErr != nil || !info.Mode().IsRegular():

@@ -20,6 +20,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
 	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 // A rank's descriptors from the launcher lie above those that shell scripts redirect.
@@ -138,10 +139,7 @@ func LookPath(name, dir string, env []string) (string, error) {
 		return name, nil
 	}
 	for _, place := range append(filepath.SplitList(Getenv(env, "PATH")), ".") {
-		if !filepath.IsAbs(place) {
-			place = filepath.Join(dir, place)
-		}
-		if path, err := filepath.Abs(filepath.Join(place, name)); err == nil {
+		if path, err := paths.Abs(paths.From(dir, paths.From(place, name))); err == nil {
 			if _, err := exec.LookPath(path); err == nil {
 				return path, nil
 			}

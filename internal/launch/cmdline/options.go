@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/paths"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -70,7 +70,7 @@ func (p *parser) jobOptions() []option {
 	return []option{
 		count("-n -np -c", "run N ranks of the program; by default, one for each slot or CPU", &p.program.Count),
 		unary("-wdir -wd", "DIR", "run the program in this directory", func(dir string) (err error) {
-			p.program.Dir, err = filepath.Abs(dir)
+			p.program.Dir, err = paths.Abs(dir)
 			return err
 		}),
 		unary("-path", "DIRS", "look for the program here first", func(dirs string) error {

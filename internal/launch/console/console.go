@@ -7,11 +7,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/paths"
 )
 
 // Options say where output goes.
@@ -62,7 +62,7 @@ func (c *Console) Open(label string) (stdout, stderr *Stream) {
 			s.source.prefix = []byte("[" + label + "] ")
 		}
 		if c.Dir != "" {
-			s.path = filepath.Join(c.Dir, "rank."+label+suffix)
+			s.path = paths.From(c.Dir, "rank."+label+suffix)
 			c.do(func() { c.check(os.WriteFile(s.path, nil, 0o666)) })
 		}
 		return s
