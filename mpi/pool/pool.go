@@ -74,7 +74,7 @@ func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In]
 		return work(ctx, orders, answers, f)
 	}
 	worked := make(chan error, 1)
-	go func() { worked <- work(ctx, orders, answers, f) }()
+	go func() { worked <- work(ctx, orders, answers, apart(f)) }()
 	m := newManager[Out](orders, answers)
 	// Deferred, so that the workers are let go also if the loop's body panics.
 	defer func() { err = errors.Join(err, m.dismiss(), <-worked) }()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -104,6 +105,25 @@ func TestAResultThatCannotTravelIsRefusedBeforeAnyWork(t *testing.T) {
 		}
 		if len(errs) != 1 || !errors.Is(errs[0], mpi.ErrType) {
 			t.Errorf("got %v", errs)
+		}
+	})
+}
+
+// t.Fatal and t.Skip end their goroutine in this way.
+func TestAFunctionThatEndsItsGoroutineOnRankZeroFailsItsInput(t *testing.T) {
+	mpitest.Run(t, 1, func(t *testing.T, c *mpi.Comm) {
+		f := func(_ context.Context, n int) (int, error) {
+			if n == 1 {
+				runtime.Goexit()
+			}
+			return n, nil
+		}
+		var got []string
+		for n, err := range pool.Map(t.Context(), c, slices.Values([]int{1, 2}), f) {
+			got = append(got, fmt.Sprint(n, err))
+		}
+		if want := []string{"0 input 0, on rank 0: the function did not return", "2 <nil>"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	})
 }

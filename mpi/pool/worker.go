@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
@@ -52,6 +53,20 @@ func apply[In, Out any](ctx context.Context, input []byte, f func(context.Contex
 		return []byte(err.Error()), cancelledTag
 	}
 	return []byte(err.Error()), failedTag
+}
+
+var errNoReturn = errors.New("the function did not return")
+
+// apart gives each call of f a goroutine, which f may end, as t.Fatal does. If
+// rank 0's worker ended with it, the manager would wait for ever.
+func apart[In, Out any](f func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (out Out, err error) {
+		err = errNoReturn
+		var call sync.WaitGroup
+		call.Go(func() { out, err = f(ctx, in) })
+		call.Wait()
+		return out, err
+	}
 }
 
 // A failure is an error of the function, as it arrives at the manager.
