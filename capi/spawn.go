@@ -62,19 +62,15 @@ func describeProgram(command, argv Address, count int, hints Handle) (p comm.Pro
 	return p, nil
 }
 
-// spawn starts what describe gives on the root, and tells how each process fared.
+// spawn starts what describe gives on the root, and tells every rank how each process fared.
 func spawn(c *Comm, root int, out OutComm, codes Ints, describe func() ([]comm.Program, error)) error {
-	total := 0 // unknown on other ranks, after a failure
-	core, err := c.core.Spawn(root, func() ([]comm.Program, error) {
-		programs, err := describe()
-		for _, p := range programs {
-			total += max(p.Count, 0)
-		}
-		return programs, err
-	})
-	if core != nil {
-		total = core.Remote().Size()
+	var programs []comm.Program
+	var mistake error
+	if c.core.Rank() == root {
+		programs, mistake = describe()
 	}
+	total := c.core.CountRanks(root, programs)
+	core, err := c.core.Spawn(root, func() ([]comm.Program, error) { return programs, mistake })
 	for i := 0; i < total && codes.Address != abi.MPI_ERRCODES_IGNORE; i++ {
 		codes.element(i).Set(int(errclass.Of(err)))
 	}

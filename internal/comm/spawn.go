@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job"
@@ -55,6 +56,20 @@ func (c *Comm) Spawn(root int, describe func() ([]Program, error)) (*Comm, error
 		// If a new rank ends before it calls, the launcher ends this job too.
 		return port.Accept(context.Background())
 	})
+}
+
+// CountRanks tells every rank how many processes the root's programs ask for. It
+// gives 0 where it fails, and leaves the reason to the [Comm.Spawn] that follows.
+func (c *Comm) CountRanks(root int, programs []Program) int {
+	total := []int{0}
+	for _, p := range programs {
+		total[0] += max(p.Count, 0)
+	}
+	call := coll.Call{Kind: coll.Bcast, Root: root, Recv: lengthBlocks(total)}
+	if c.NeedIntra() != nil || checkRank("root", root, c.Size()) != nil || c.Team.Run(&call) != nil {
+		return 0
+	}
+	return total[0]
 }
 
 // locate makes p's paths absolute, since the launcher does not know where this

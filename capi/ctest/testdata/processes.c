@@ -39,6 +39,10 @@ static void serve_children(char *program)
         MPI_Publish_name("a service", MPI_INFO_NULL, port);
     }
     FAILS(MPI_ERR_SPAWN, MPI_Comm_spawn("./missing", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 1, WORLD, &other, MPI_ERRCODES_IGNORE));
+    /* The count means something on the root alone, and every rank gets that many codes. */
+    FAILS(MPI_ERR_SPAWN, MPI_Comm_spawn("./missing", MPI_ARGV_NULL, rank ? 2 : 0, MPI_INFO_NULL, 1, WORLD, &other, codes));
+    CHECK(codes[0] == MPI_ERR_SPAWN && codes[1] == MPI_ERR_SPAWN && codes[2] == -1);
+    FAILS(MPI_ERR_ROOT, MPI_Comm_spawn(program, MPI_ARGV_NULL, 3, MPI_INFO_NULL, -1, WORLD, &other, codes));
     MPI_Comm_spawn(rank ? program : NULL, MPI_ARGV_NULL, 3, MPI_INFO_NULL, 1, WORLD, &other, codes);
     CHECK(codes[2] == MPI_SUCCESS && part_from(&other) == 3);
     MPI_Comm_accept(port, MPI_INFO_NULL, 1, WORLD, &other);
