@@ -57,10 +57,10 @@ type Frame struct {
 	caller    Address
 	procedure int32
 
-	code      int32
-	handler   Address
-	object    Handle
-	announced int32
+	code    int32
+	handler Address
+	object  Handle
+	heard   int32
 }
 
 // A Call is a frame on its way through the glue.

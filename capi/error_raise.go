@@ -39,6 +39,12 @@ type announcement struct{ errclass.Class }
 
 func (a announcement) Unwrap() error { return a.Class }
 
+// An inStatusError is that of one request among several. The handler hears of it
+// as it is, but the call returns MPI_ERR_IN_STATUS.
+type inStatusError struct{ error }
+
+func (e inStatusError) Unwrap() error { return e.error }
+
 // Raise hands the call's error to its handler.
 func (c *Call) Raise() {
 	p := &procedures[c.procedure]
@@ -61,15 +67,20 @@ func (f *Frame) raise(name string, target *Object, err error) {
 	} else if target == nil {
 		target = defaultTarget()
 	}
-	message := errorCodes.record(int(f.code), name+": "+err.Error())
+	f.heard = f.code
+	text := name + ": " + err.Error()
+	if _, ok := errors.AsType[announcement](err); ok {
+		f.code = abi.MPI_SUCCESS
+	} else if _, ok := errors.AsType[inStatusError](err); ok {
+		f.code = abi.MPI_ERR_IN_STATUS
+		errorCodes.record(abi.MPI_ERR_IN_STATUS, text)
+	}
+	message := errorCodes.record(int(f.heard), text)
 	switch h := target.handler(); {
 	case h.function != 0:
 		f.handler, f.object = h.function, target.handle
 	case h != errorsReturn:
-		abort(errorCodes.exitStatus(int(f.code)), f.located(message))
-	}
-	if _, ok := errors.AsType[announcement](err); ok {
-		f.announced = 1
+		abort(errorCodes.exitStatus(int(f.heard)), f.located(message))
 	}
 }
 

@@ -1,6 +1,7 @@
 package capi
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/engine"
@@ -138,7 +139,7 @@ func (b *batch) settle() (first error) {
 		}
 		if b.inStatus {
 			if status.setError(err); err != nil {
-				err = errclass.InStatus.Errorf("request %d: %w", index, err)
+				err = inStatusError{fmt.Errorf("request %d: %w", index, err)}
 			}
 		}
 		if first == nil {

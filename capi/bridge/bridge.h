@@ -11,10 +11,10 @@ struct covey_frame {
     void *caller;
     int32_t procedure;
 
-    int32_t code;
+    int32_t code; /* what the call returns */
     void (*handler)(intptr_t *object, int *code, ...); /* to run on an error, if not null */
     intptr_t object;
-    int32_t announced; /* the program itself called the handler, so the call succeeds */
+    int32_t heard; /* the code that the handler is given */
 };
 
 /* Beside the table's procedures, the engine serves these for the shell. */

@@ -15,12 +15,11 @@ int covey_call(int procedure, const int64_t *arguments, void *caller)
     covey_enter(&frame);
     covey_current = outer;
 
-    if (__builtin_expect(frame.code == MPI_SUCCESS && !frame.handler, 1))
-        return MPI_SUCCESS;
+    if (__builtin_expect(!frame.handler, 1))
+        return frame.code;
 
     /* The handler runs only now, since it may longjmp or throw. */
-    int code = frame.code;
-    if (frame.handler)
-        frame.handler(&frame.object, &code);
-    return frame.announced ? MPI_SUCCESS : code;
+    int code = frame.heard;
+    frame.handler(&frame.object, &code);
+    return frame.heard == frame.code ? code : frame.code;
 }

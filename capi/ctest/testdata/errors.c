@@ -70,6 +70,35 @@ static void handlers(void)
     }
 }
 
+static int heard;
+
+static void listen(MPI_Comm *comm, int *code, ...) { heard = *code; }
+
+static void handler_hears_the_request_that_failed(void)
+{
+    int two[2] = {0}, one, count, index;
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(listen, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+
+    MPI_Irecv(&one, 1, MPI_INT, 0, 0, comm, &request);
+    MPI_Send(two, 2, MPI_INT, 0, 0, comm);
+    FAILS(MPI_ERR_IN_STATUS, MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
+    CHECK(heard == MPI_ERR_TRUNCATE);
+    CHECK(says(MPI_ERR_IN_STATUS, "MPI_Waitall: request 0") && says(heard, "MPI_Waitall: request 0"));
+
+    CHECK(MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER) == MPI_SUCCESS && heard == MPI_ERR_OTHER);
+
+    MPI_Irecv(&one, 1, MPI_INT, 0, 0, comm, &request);
+    MPI_Send(two, 2, MPI_INT, 0, 0, comm);
+    FAILS(MPI_ERR_IN_STATUS, MPI_Waitsome(1, &request, &count, &index, &status));
+    CHECK(heard == MPI_ERR_TRUNCATE && status.MPI_ERROR == heard);
+}
+
 static void own_codes(void)
 {
     int class, code, found, *last;
@@ -92,6 +121,7 @@ int main(void)
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     bad_arguments();
     handlers();
+    handler_hears_the_request_that_failed();
     own_codes();
     return MPI_Finalize();
 }
