@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
@@ -15,6 +16,8 @@ const (
 	// maxSpread bounds the gaps in one element, which a datatype of absolute
 	// addresses can make as wide as the address space.
 	maxSpread = 4 << 30
+	// maxMargin bounds the room around the data, since bounds too can be absolute addresses.
+	maxMargin = 1 << 20
 	// maxAlignment is the most that a C type asks for.
 	maxAlignment = 16
 )
@@ -92,14 +95,25 @@ func (u *userOp) apply(dst, left, right []byte) {
 	runtime.KeepAlive(dst)
 }
 
+// margins returns the room to leave around a copy of elements of t. A function that
+// assigns whole structs also touches the members that t leaves out.
+func margins(t *datatype.Type) (before, after int) {
+	lower, extent := t.Bounds()
+	first, reach := t.TrueBounds()
+	before = first - min(0, lower, lower+extent)
+	after = max(lower, lower+extent) - (first + reach)
+	return min(max(before, 0), maxMargin), min(max(after, 0), maxMargin)
+}
+
 func (u *userOp) applyInStages(dst, left, right []byte) {
 	layout := u.datatype.layout
 	step := u.Unit * max(1, stageSize/max(u.Unit, layout.Extent(), -layout.Extent()))
+	before, after := margins(layout)
 	w := workspaces.Get().(*workspace)
 	for done := 0; done < len(dst); done += step {
 		n := min(step, len(dst)-done)
 		low, high, _ := layout.Span(n / u.Unit) // The caller's own buffer spans as much.
-		low &^= maxAlignment - 1
+		low, high = (low-before)&^(maxAlignment-1), high+after
 		if size := high - low; size > len(w.in) {
 			// Go aligns an allocation whose size is a multiple of 64 well enough for C.
 			w.in, w.inout = make([]byte, (size+63)&^63), make([]byte, (size+63)&^63)

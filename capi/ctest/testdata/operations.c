@@ -88,6 +88,34 @@ static void user_function_sees_the_layout(void)
         CHECK(all[i].value == 1234 + i % 5 * 11111 && all[i].gap == 'g');
 }
 
+/* Only the score travels. */
+struct entry { char name[500]; int score; char notes[3000]; };
+
+static void keep_best(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    struct entry *left = in, *right = inout;
+    CHECK(labs((intptr_t)in - (intptr_t)inout) >= *count * sizeof *left);
+    for (int i = 0; i < *count; i++)
+        if (left[i].score > right[i].score)
+            right[i] = left[i];
+}
+
+static void user_function_assigns_whole_structs(void)
+{
+    MPI_Datatype score, whole;
+    MPI_Op op;
+    MPI_Type_create_hindexed_block(1, 1, (MPI_Aint[]){offsetof(struct entry, score)}, MPI_INT, &score);
+    MPI_Type_create_resized(score, 0, sizeof(struct entry), &whole);
+    MPI_Type_commit(&whole);
+    MPI_Op_create(keep_best, 1, &op);
+    struct entry mine = {"mine", 100 - rank}, best = {"best"};
+    MPI_Allreduce(&mine, &best, 1, whole, op, WORLD);
+    CHECK(best.score == 100 && !strcmp(best.name, "best"));
+    MPI_Op_free(&op);
+    MPI_Type_free(&whole);
+    MPI_Type_free(&score);
+}
+
 static void keep_left(void *in, void *inout, MPI_Count *count, MPI_Datatype *type)
 {
     CHECK(*type == MPI_DOUBLE);
@@ -125,6 +153,7 @@ int main(void)
     start(MPI_THREAD_SINGLE);
     wide_numbers();
     predefined_on_a_vector();
+    user_function_assigns_whole_structs();
     user_function_sees_the_layout();
     large_count_function();
     refusals();
