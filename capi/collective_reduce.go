@@ -45,7 +45,7 @@ func (c *Comm) reduce(call *coll.Call, r Reduction, total, count int, o Operatio
 	switch {
 	case sends > 0 && r.send == abi.MPI_IN_PLACE:
 		call.InPlace, sends, count = true, 0, total
-	case sends > 0 && recvs > 0 && r.send == r.recv && total > 0 && t.layout.Size() > 0:
+	case sends > 0 && recvs > 0 && r.send == r.recv && count > 0 && t.layout.Size() > 0:
 		return errAliased
 	case call.Kind == coll.Exscan && c.core.Rank() == 0:
 		r.recv = r.send // never written, and so may be anything

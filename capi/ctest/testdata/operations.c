@@ -116,6 +116,13 @@ static void user_function_assigns_whole_structs(void)
     MPI_Type_free(&score);
 }
 
+static void empty_result_may_be_the_operand(void)
+{
+    int mine[2] = {1, rank}, sums[2] = {0}, counts[5] = {2};
+    MPI_Reduce_scatter(mine, rank == 0 ? sums : mine, counts, MPI_INT, MPI_SUM, WORLD);
+    CHECK(mine[0] == 1 && mine[1] == rank && (rank > 0 || (sums[0] == 5 && sums[1] == 10)));
+}
+
 static void keep_left(void *in, void *inout, MPI_Count *count, MPI_Datatype *type)
 {
     CHECK(*type == MPI_DOUBLE);
@@ -155,6 +162,7 @@ int main(void)
     predefined_on_a_vector();
     user_function_assigns_whole_structs();
     user_function_sees_the_layout();
+    empty_result_may_be_the_operand();
     large_count_function();
     refusals();
     return MPI_Finalize();
