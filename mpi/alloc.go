@@ -9,7 +9,7 @@ import (
 )
 
 // Alloc returns n zeroed elements in memory that the other ranks on the host reach
-// directly, so that messages to and from it can be copied once instead of twice.
+// directly, so that messages to and from it are copied once instead of twice.
 // The garbage collector does not free it: call [Free].
 func Alloc[T any](c *Comm, n int) ([]T, error) {
 	_, err := datatype.ElementOf[T]()

@@ -9,8 +9,8 @@ import (
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
-// An offered payload can be copied once, straight between the two buffers, if the
-// sender's is in the shared heap or the kernel helps. It streams if that is quicker.
+// An offered payload is copied once, straight between the two buffers, if the
+// sender's is in the shared heap or the kernel does it quickly. Otherwise it streams.
 const (
 	// shareMin is the size from which it pays for both sides to copy a part.
 	shareMin = 32 << 10
@@ -70,15 +70,11 @@ func (e *Engine) fetch(r *request, p *peer, sendID uint32, m *message) {
 
 // copiesOnce decides between a single copy of an offered payload and a stream.
 func (e *Engine) copiesOnce(r *request, p *peer, m *message) bool {
-	switch {
-	case m.flags&flagHeap != 0:
-		return !r.contiguous() || e.race.prefersSingle(r, sharedHeap)
-	case m.place == 0 || !p.kernelCopy || !r.contiguous():
-		return false
-	case e.favour(p, r.data.Bytes()[:r.length]) && m.flags&flagFavoured != 0:
-		return e.race.prefersSingle(r, hugePages)
+	if m.flags&flagHeap != 0 {
+		return true
 	}
-	return e.race.prefersSingle(r, smallPages)
+	return m.place != 0 && p.kernelCopy && r.contiguous() &&
+		e.race.prefersKernel(r, e.favour(p, r.data.Bytes()[:r.length]) && m.flags&flagFavoured != 0)
 }
 
 // A claim is a word in the shared heap that decides who copies the later part of a
