@@ -107,7 +107,7 @@ func shortOnBoard(p *planner) bool {
 }
 
 func longForPartner(p *planner) bool {
-	return p.team.size == 2 && !p.board.crowded && p.bytes >= 256<<10
+	return p.team.size == 2 && !p.board.crowded && p.bytes >= 128<<10
 }
 
 // middlingForPartner leaves out blocks that overflow the cache, which the board writes past it.
