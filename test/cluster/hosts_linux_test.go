@@ -3,13 +3,16 @@ package cluster
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -234,13 +237,10 @@ func (h *host) processes() map[string]string {
 	return found
 }
 
-// crash kills h's processes.
+// crash kills h's processes, parents first: none may live to report another's death.
 func (h *host) crash() {
-	ids := ""
-	for id := range h.processes() {
-		ids += " " + id
-	}
-	h.run("bash", "-c", "kill -KILL"+ids+"; true")
+	ids := slices.SortedFunc(maps.Keys(h.processes()), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	h.run("bash", "-c", "kill -KILL "+strings.Join(ids, " ")+"; true")
 }
 
 // expectNothingLeft waits until no host runs Covey or a program built for the tests.
