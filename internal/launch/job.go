@@ -127,6 +127,8 @@ func (l *launcher) started(r *rank, report string) {
 	pid, bound, _ := strings.Cut(report, " ")
 	r.PID, _ = strconv.Atoi(pid) // it is only ever shown
 	r.State = plan.Running
+	r.stdout.Begin()
+	r.stderr.Begin()
 	if l.spec.ShowBindings {
 		if bound == "[]" {
 			l.note("%v is not bound", r)

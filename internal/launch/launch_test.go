@@ -80,6 +80,7 @@ func TestOutputDir(t *testing.T) {
 	for _, script := range []string{"echo stale; echo stale >&2", "echo $COVEY_RANK"} {
 		command(t, "-n", "2", "--output-dir", dir, "sh", "-c", script).ends(0).prints("")
 	}
+	command(t, "-n", "2", "--output-dir", dir, "./mistyped").ends(127)
 	for name, want := range map[string]string{"rank.0.out": "0\n", "rank.1.out": "1\n", "rank.1.err": ""} {
 		if got, err := os.ReadFile(filepath.Join(dir, name)); string(got) != want || err != nil {
 			t.Errorf("%s holds %q, %v", name, got, err)

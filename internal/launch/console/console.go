@@ -63,11 +63,18 @@ func (c *Console) Open(label string) (stdout, stderr *Stream) {
 		}
 		if c.Dir != "" {
 			s.path = paths.From(c.Dir, "rank."+label+suffix)
-			c.do(func() { c.check(os.WriteFile(s.path, nil, 0o666)) })
 		}
 		return s
 	}
 	return open(c.screens[0], c.Stdout, ".out"), open(c.screens[1], c.Stderr, ".err")
+}
+
+// Begin replaces the stream's file, if it has one. It is for when the process exists,
+// so that a job that cannot start spares an earlier job's files.
+func (s *Stream) Begin() {
+	if s.path != "" {
+		s.console.do(func() { s.console.check(os.WriteFile(s.path, nil, 0o666)) })
+	}
 }
 
 // Write takes over a chunk, and calls written when there is room for the next.
