@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -264,6 +265,31 @@ func TestPort(t *testing.T) {
 	for name, want := range map[string]string{port.Name(): "not open", "covey:AAAA": "not the name", "": "not the name"} {
 		if _, err := all[1].DialPort(t.Context(), name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("dialling %q: %v", name, err)
+		}
+	}
+}
+
+func TestVisitorsThatGiveUpHoldNothing(t *testing.T) {
+	all, _ := start(t, 2, nil)
+	port, err := all[0].OpenPort(false)
+	must(t, err)
+	defer port.Close()
+	descriptors := func() int {
+		open, _ := os.ReadDir("/dev/fd")
+		return len(open)
+	}
+	const visitors = 20
+	before := descriptors()
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	var dialling sync.WaitGroup
+	for range visitors {
+		dialling.Go(func() { _, _ = all[1].DialPort(impatient, port.Name()) })
+	}
+	dialling.Wait()
+	for deadline := time.Now().Add(30 * time.Second); descriptors() > before+visitors/4; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d descriptors grew to %d", before, descriptors())
 		}
 	}
 }

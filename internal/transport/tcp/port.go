@@ -24,9 +24,16 @@ type Port struct {
 	endpoint *Endpoint
 	token    token
 	name     string
-	visitors chan *session
+	visitors chan visitor
 	ctx      context.Context // ends at Close
 	cancel   context.CancelFunc
+}
+
+// A visitor waits to be accepted. It says nothing until then, so a read that is
+// always under way also shows when it gives up.
+type visitor struct {
+	*session
+	confirmed chan bool
 }
 
 // OpenPort opens a port, to this host or to all.
@@ -35,7 +42,7 @@ func (e *Endpoint) OpenPort(public bool) (*Port, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{endpoint: e, visitors: make(chan *session)}
+	p := &Port{endpoint: e, visitors: make(chan visitor)}
 	p.ctx, p.cancel = context.WithCancel(e.ctx)
 	rand.Read(p.token[:])
 	p.name = portScheme + base64.RawURLEncoding.EncodeToString(append(p.token[:], card.Bytes()...))
@@ -57,15 +64,14 @@ func (p *Port) Accept(ctx context.Context) (net.Conn, error) {
 			return nil, ctx.Err()
 		case <-p.ctx.Done():
 			return nil, noSuchPort
-		case s := <-p.visitors:
+		case v := <-p.visitors:
 			// The visitor may have given up meanwhile, so it must confirm.
-			var present bool
-			stop := context.AfterFunc(ctx, s.drop)
-			confirmed := s.send(true) == nil && s.receive(&present) == nil
+			stop := context.AfterFunc(ctx, v.drop)
+			confirmed := v.send(true) == nil && <-v.confirmed
 			if stop() && confirmed {
-				return s.Conn, nil
+				return v.Conn, nil
 			}
-			s.drop()
+			v.drop()
 		}
 	}
 }
@@ -90,8 +96,12 @@ func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func() bool) {
 		s.drop()
 		return
 	}
+	v := visitor{s, make(chan bool, 1)}
+	go func() { v.confirmed <- s.receive(new(bool)) == nil }()
 	select {
-	case p.visitors <- s:
+	case p.visitors <- v:
+	case <-v.confirmed:
+		s.drop()
 	case <-p.ctx.Done():
 		s.drop()
 	}
