@@ -1,7 +1,6 @@
 package rma
 
 import (
-	"cmp"
 	"slices"
 	"sort"
 	"unsafe"
@@ -18,7 +17,11 @@ type region struct {
 }
 
 // regions is a target's memory, in the order of displacements.
-type regions struct{ list []region }
+type regions struct {
+	list []region
+	// empty counts the attachments of no bytes at each displacement. They are in nobody's way.
+	empty map[int]int
+}
 
 var errNotDynamic = errclass.RMAFlavor.Errorf("the window is not dynamic")
 
@@ -30,16 +33,7 @@ func (w *Window) Attach(disp int, base unsafe.Pointer, size int) (err error) {
 	case size < 0:
 		return errclass.Size.Errorf("the size %d is negative", size)
 	}
-	disp *= w.server.own.unit
-	w.engine.Do(func(engine.Locked) {
-		list := w.server.regions.list
-		i := sort.Search(len(list), func(i int) bool { return list[i].disp+list[i].size > disp })
-		if i < len(list) && list[i].disp < disp+size {
-			err = errclass.RMAAttach.Errorf("the memory overlaps %d bytes that are attached at %#x", list[i].size, list[i].disp)
-			return
-		}
-		w.server.regions.list = slices.Insert(list, i, region{disp, size, base})
-	})
+	w.engine.Do(func(engine.Locked) { err = w.server.regions.add(region{disp * w.server.own.unit, size, base}) })
 	return err
 }
 
@@ -49,20 +43,53 @@ func (w *Window) Detach(disp int) (err error) {
 		return errNotDynamic
 	}
 	w.engine.Do(func(engine.Locked) {
-		list := w.server.regions.list
-		i, found := slices.BinarySearchFunc(list, disp*w.server.own.unit, func(r region, disp int) int { return cmp.Compare(r.disp, disp) })
-		if !found {
+		if !w.server.regions.remove(disp * w.server.own.unit) {
 			err = errclass.RMAAttach.Errorf("no memory is attached at %#x", disp)
-			return
 		}
-		w.server.regions.list = slices.Delete(list, i, i+1)
 	})
 	return err
 }
 
+// after returns the index of the first region that ends after a displacement.
+func (rs *regions) after(disp int) int {
+	return sort.Search(len(rs.list), func(i int) bool { return rs.list[i].disp+rs.list[i].size > disp })
+}
+
+func (rs *regions) add(r region) error {
+	if r.size == 0 {
+		if rs.empty == nil {
+			rs.empty = map[int]int{}
+		}
+		rs.empty[r.disp]++
+		return nil
+	}
+	i := rs.after(r.disp)
+	if i < len(rs.list) && rs.list[i].disp < r.disp+r.size {
+		return errclass.RMAAttach.Errorf("the memory overlaps %d bytes that are attached at %#x", rs.list[i].size, rs.list[i].disp)
+	}
+	rs.list = slices.Insert(rs.list, i, r)
+	return nil
+}
+
+// remove reports whether anything was attached at disp. An empty attachment goes first.
+func (rs *regions) remove(disp int) bool {
+	if rs.empty[disp] > 0 {
+		if rs.empty[disp]--; rs.empty[disp] == 0 {
+			delete(rs.empty, disp)
+		}
+		return true
+	}
+	i := rs.after(disp)
+	found := i < len(rs.list) && rs.list[i].disp == disp
+	if found {
+		rs.list = slices.Delete(rs.list, i, i+1)
+	}
+	return found
+}
+
 // holding returns the region that holds the bytes from offset+low to offset+high, or nil.
 func (rs *regions) holding(offset, low, high int) *region {
-	i := sort.Search(len(rs.list), func(i int) bool { return rs.list[i].disp+rs.list[i].size > offset+low })
+	i := rs.after(offset + low)
 	if i == len(rs.list) || !within(offset-rs.list[i].disp, low, high, rs.list[i].size) {
 		return nil
 	}

@@ -337,6 +337,22 @@ func TestCreation(t *testing.T) {
 	})
 }
 
+func TestEmptyAttachmentsAreInNobodysWay(t *testing.T) {
+	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
+		f, memory := fixture{T: t}, make([]int64, 4)
+		w, err := New(comm.World(e), Part{Flavor: Dynamic, Unit: 8})
+		f.must(err)
+		f.must(w.Attach(2, nil, 0), w.Attach(0, data(memory).Base, 32), w.Attach(1, nil, 0), w.Attach(1, nil, 0))
+		f.must(w.Fence(false), w.Put(span8(1-int(e.Self()), 0, 4), data([]int64{1, 2, 3, 4})), w.Fence(true))
+		if !slices.Equal(memory, []int64{1, 2, 3, 4}) {
+			t.Errorf("the window holds %v", memory)
+		}
+		f.must(w.Detach(1), w.Detach(0), w.Detach(1), w.Detach(2))
+		f.want(errclass.RMAAttach, w.Detach(1))
+		f.must(w.Free())
+	})
+}
+
 func FuzzBatch(f *testing.F) {
 	vector, _ := datatype.Vector(2, 1, 2, datatype.Basic(datatype.Int64))
 	for v := range find + 1 {
