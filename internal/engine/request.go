@@ -194,6 +194,9 @@ func (r Request) Free() {
 	e := r.slot.engine
 	e.lock()
 	defer e.leave()
+	if !r.ready() {
+		e.heed() // A program that frees all its requests makes no other call that polls.
+	}
 	Locked{e}.Free(r)
 }
 

@@ -38,3 +38,16 @@ func TestAFinishedRequestStaysFinishedWhenItsSlotWearsOut(t *testing.T) {
 		})
 	}
 }
+
+func TestFreeingRequestsMovesThem(t *testing.T) {
+	pair(t, func(r rank) {
+		for range 1000 {
+			r.Irecv(in(nil, r.Rank(), 0)).Free()
+			r.Engine().Do(func(l engine.Locked) { l.Free(l.Isend(r.Context, out(nil, r.Rank(), 0))) })
+		}
+		last := r.Irecv(in(nil, engine.ProcNull, 0))
+		if slot := uint32(last.Handle()); slot > 10 {
+			r.t.Errorf("freed requests have piled up as far as slot %d", slot)
+		}
+	})
+}
