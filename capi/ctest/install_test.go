@@ -22,6 +22,14 @@ func TestPkgConfigFindsAMovedTree(t *testing.T) {
 	wantOutput(t, run(t, buildWith(t, "cc", "special/ring.c", strings.Fields(flags)...)), "Covey: rank 0 got 1 from 0")
 }
 
+func TestWrapperWorksFromAnyDirectory(t *testing.T) {
+	begin(t, "cc")
+	prefix := moved(t, "Doe, J.")
+	program := buildWith(t, prefix+"/bin/mpicc", "special/ring.c")
+	wantOutput(t, run(t, program), "Covey: rank 0 got 1 from 0")
+	wantOutput(t, run(t, "ldd", program), prefix+"/lib/libmpi_abi.so.1")
+}
+
 func TestAutoconf(t *testing.T) {
 	begin(t, "autoconf")
 	script := `cp testdata/special/configure.ac "$1" && cd "$1" && autoconf && unset CC && PATH="$2:$PATH" ./configure`
@@ -31,7 +39,7 @@ func TestAutoconf(t *testing.T) {
 func TestWrapperShowsItsCommand(t *testing.T) {
 	begin(t)
 	prefix := moved(t, "p")
-	compile, link := "-I"+prefix+"/include", "-L"+prefix+"/lib -Wl,-rpath,"+prefix+"/lib -Wl,--enable-new-dtags -lmpi_abi"
+	compile, link := "-I"+prefix+"/include", "-L"+prefix+"/lib -Xlinker -rpath -Xlinker "+prefix+"/lib -Wl,--enable-new-dtags -lmpi_abi"
 	for args, want := range map[string]string{
 		"-show":                   "cc " + compile + " " + link,
 		"-show -c a.c":            "cc " + compile + " -c a.c",

@@ -38,7 +38,8 @@ func (w wrapper) run(called string, args []string) error {
 	}
 	include, lib := filepath.Join(prefix, "include"), filepath.Join(prefix, "lib")
 	compile := []string{"-I" + include}
-	link := []string{"-L" + lib, "-Wl,-rpath," + lib, "-Wl,--enable-new-dtags", "-lmpi_abi"}
+	// -Wl would split a path at its commas.
+	link := []string{"-L" + lib, "-Xlinker", "-rpath", "-Xlinker", lib, "-Wl,--enable-new-dtags", "-lmpi_abi"}
 	// Build systems ask in Open MPI's spellings and in MPICH's.
 	answers := map[string][]string{
 		"showme:compile": compile, "show-compile-info": compile, "showme:incdirs": {include},
@@ -113,7 +114,7 @@ func printWords(words []string) error {
 	for i, word := range words {
 		if word == "" || strings.ContainsAny(word, " \t\n\"'\\$`&|;<>()*?[]{}#~!") {
 			option := ""
-			for _, known := range []string{"-I", "-L", "-Wl,"} {
+			for _, known := range []string{"-I", "-L"} {
 				if strings.HasPrefix(word, known) {
 					option = known
 				}
