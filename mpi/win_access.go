@@ -44,6 +44,7 @@ func (w *Win[T]) Accumulate(src []T, rank, index int, op Op[T]) error {
 
 // GetAccumulate is [Win.Accumulate], and also fetches the previous values into
 // old, as [Win.Get] does. old must be as long as src, which [NoOp] ignores.
+// They may be the same slice.
 func (w *Win[T]) GetAccumulate(old, src []T, rank, index int, op Op[T]) error {
 	a := rma.Accumulation{Operand: w.elements(src), Fetch: true, Result: w.elements(old)}
 	return w.accumulate("Win.GetAccumulate", w.place(rank, index, len(old)), op, &a)

@@ -55,6 +55,7 @@ func (w *Window) Accumulate(p Place, a *Accumulation) error {
 
 // update does an atomic access, which may be split at multiples of element.
 func (w *Window) update(t *target, offset int, p Place, u *update, element int) error {
+	u.protectOperand()
 	if !t.direct {
 		return w.send(t, offset, p, u, element)
 	}

@@ -205,6 +205,35 @@ func TestSwapMayFetchIntoItsCompareValue(t *testing.T) {
 	})
 }
 
+func TestAccessMayFetchIntoItsOperand(t *testing.T) {
+	everyOther, _ := datatype.Resized(datatype.Basic(datatype.Int64), 0, 16)
+	eachWindow(t, []int{2}, 2, func(f fixture) {
+		values := make([]int64, 3)
+		add := func(operand, result datatype.Buffer) error {
+			return f.Accumulate(span8(f.next, 0, 2), &Accumulation{Op: builtin(reduce.Sum), Operand: operand, Fetch: true, Result: result})
+		}
+		first, spread := data(values[:1]).Bytes(), everyOther.Buffer(data(values).Base, 2)
+		for i, test := range []struct {
+			access         func() error
+			window, values []int64
+		}{
+			{func() error { return add(data(values[:2]), data(values[:2])) }, []int64{11, 22}, []int64{10, 20, 3}},
+			{func() error { return add(data(values[:2]), data(values[1:])) }, []int64{11, 22}, []int64{1, 10, 20}},
+			{func() error { return add(spread, spread) }, []int64{11, 23}, []int64{10, 2, 20}},
+			{func() error {
+				return f.CompareAndSwap(span8(f.next, 0, 1), first, data([]int64{10}).Bytes(), first)
+			}, []int64{1, 20}, []int64{10, 2, 3}},
+		} {
+			copy(values, []int64{1, 2, 3})
+			copy(f.local, []int64{10, 20})
+			f.must(f.Fence(false), test.access(), f.Fence(true))
+			if !slices.Equal(f.local, test.window) || !slices.Equal(values, test.values) {
+				f.Errorf("access %d left %v and fetched into %v, want %v and %v", i, f.local, values, test.window, test.values)
+			}
+		}
+	})
+}
+
 func TestLocksExclude(t *testing.T) {
 	const rounds = 30
 	eachWindow(t, []int{5}, 2, func(f fixture) {

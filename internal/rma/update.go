@@ -37,6 +37,19 @@ type update struct {
 	compare         []byte // of a swap
 }
 
+// protectOperand copies an operand that fetching the result would overwrite before its use.
+func (u *update) protectOperand() {
+	shared := u.operand.Base == u.result.Base
+	if u.operand.Type == nil && u.result.Type == nil {
+		shared = datatype.Overlap(u.operand, u.result)
+	}
+	if shared && u.verb.fetches() {
+		safe := datatype.Bytes(make([]byte, u.operand.Size))
+		datatype.Copy(safe, u.operand)
+		u.operand = safe
+	}
+}
+
 const stageSize = 8 << 10
 
 // stages hold pieces of the target and of the operand, if those are not contiguous.
