@@ -98,10 +98,12 @@ func (w *Window) Put(p Place, src datatype.Buffer) error {
 	}
 	t, offset, err := w.locate(&p)
 	switch {
-	case t == nil:
+	case err != nil || p.Rank == engine.ProcNull:
 		return err
 	case src.Size > p.Size:
 		return tooLong("origin", "target", src.Size, p.Size)
+	case t == nil:
+		return nil
 	case t.direct:
 		datatype.Copy(t.at(offset, p), src)
 		return nil

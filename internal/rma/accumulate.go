@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
@@ -34,7 +35,7 @@ func (w *Window) Accumulate(p Place, a *Accumulation) error {
 	switch {
 	case a.Op.Code == reduce.User:
 		return ErrUserOp
-	case t == nil:
+	case err != nil || p.Rank == engine.ProcNull:
 		return err
 	case a.Fetch && p.Size > a.Result.Size:
 		return tooLong("target", "result", p.Size, a.Result.Size)
@@ -42,6 +43,10 @@ func (w *Window) Accumulate(p Place, a *Accumulation) error {
 		return tooLong("origin", "target", a.Operand.Size, p.Size)
 	case !reads && a.Operand.Size < p.Size && a.Fetch:
 		return errclass.Count.Errorf("the origin has %d bytes, but the target has %d", a.Operand.Size, p.Size)
+	case !reads && a.Operand.Size%a.Op.Unit != 0:
+		return errclass.Type.Errorf("the origin's %d bytes are not a whole number of the target's elements of %d bytes", a.Operand.Size, a.Op.Unit)
+	case t == nil:
+		return nil
 	}
 	u := update{verb: accumulate, op: a.Op, result: a.Result}
 	if a.Fetch {

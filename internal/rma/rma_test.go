@@ -324,6 +324,21 @@ func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
 	})
 }
 
+func TestDataThatFitsNoElementIsRefused(t *testing.T) {
+	eachWindow(t, []int{2}, 1, func(f fixture) {
+		one := data([]int64{1})
+		add := func(p Place, operand datatype.Buffer) error {
+			return f.Accumulate(p, &Accumulation{Op: builtin(reduce.Sum), Operand: operand})
+		}
+		empty, nowhere := span8(f.next, 0, 0), span8(engine.ProcNull, 0, 0)
+		f.must(f.Fence(false))
+		f.want(errclass.Truncate, f.Put(empty, one))
+		f.want(errclass.Truncate, add(empty, one))
+		f.want(errclass.Type, add(span8(f.next, 0, 1), datatype.Bytes(one.Bytes()[:4])))
+		f.must(f.Put(empty, data(nil)), add(empty, data(nil)), f.Put(nowhere, one), add(nowhere, one), f.Fence(true))
+	})
+}
+
 func TestWrongSynchronisation(t *testing.T) {
 	eachWindow(t, []int{2}, 1, func(f fixture) {
 		put := func(rank int) error { return f.Put(span8(rank, 0, 1), data([]int64{1})) }
