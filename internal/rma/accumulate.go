@@ -2,6 +2,7 @@ package rma
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
@@ -20,6 +21,8 @@ type Accumulation struct {
 	Result datatype.Buffer
 	// Element is the size of what must change atomically, if that is more than Op.Unit.
 	Element int
+
+	missing *bool // as in update
 }
 
 // ErrUserOp refuses an operation that is not predefined.
@@ -48,7 +51,7 @@ func (w *Window) Accumulate(p Place, a *Accumulation) error {
 	case t == nil:
 		return nil
 	}
-	u := update{verb: accumulate, op: a.Op, result: a.Result}
+	u := update{verb: accumulate, op: a.Op, result: a.Result, missing: a.missing}
 	if a.Fetch {
 		u.verb = getAccumulate
 	}
@@ -81,6 +84,10 @@ func wholeElements(limit, element int) int { return max(limit-limit%element, ele
 // CompareAndSwap fetches one contiguous element into old, and replaces it with
 // value if it has the bytes of compare.
 func (w *Window) CompareAndSwap(p Place, value, compare, old []byte) error {
+	return w.compareAndSwap(p, value, compare, old, nil)
+}
+
+func (w *Window) compareAndSwap(p Place, value, compare, old []byte, missing *bool) error {
 	if w.trace != nil {
 		defer w.traced(p, false).Leave()
 	}
@@ -88,7 +95,7 @@ func (w *Window) CompareAndSwap(p Place, value, compare, old []byte) error {
 	if t == nil {
 		return err
 	}
-	u := update{verb: swap, operand: datatype.Bytes(value), compare: compare, result: datatype.Bytes(old)}
+	u := update{verb: swap, operand: datatype.Bytes(value), compare: compare, result: datatype.Bytes(old), missing: missing}
 	return w.update(t, offset, p, &u, p.Size)
 }
 
@@ -117,15 +124,21 @@ func (w *Window) exchangeCopies(p Place, value, compare []byte, op *reduce.Op) e
 	defer w.trace.Span().Leave()
 	n, all := len(value), slices.Concat(value, value, compare)
 	operand, old := all[:n], all[n:2*n]
+	var missing bool
 	var err error
 	if op == nil {
-		err = w.CompareAndSwap(p, operand, all[2*n:], old)
+		err = w.compareAndSwap(p, operand, all[2*n:], old, &missing)
 	} else {
-		err = w.Accumulate(p, &Accumulation{Op: op, Operand: datatype.Bytes(operand), Fetch: true, Result: datatype.Bytes(old), Element: n})
+		err = w.Accumulate(p, &Accumulation{Op: op, Operand: datatype.Bytes(operand), Fetch: true, Result: datatype.Bytes(old), Element: n, missing: &missing})
 	}
-	if err == nil {
-		err = w.FlushLocal(p.Rank)
+	if err != nil || p.Rank == engine.ProcNull {
+		return err
+	}
+	w.Sync()
+	t := &w.targets[p.Rank]
+	if err = w.drain(t, locally); missing { // Otherwise any error is another access's.
+		return cmp.Or(w.settle(t, locally), err, refusal(t.rank, n, p.Disp*t.unit))
 	}
 	copy(value, old)
-	return err
+	return nil
 }

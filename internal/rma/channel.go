@@ -56,6 +56,7 @@ type batch struct {
 type fetch struct {
 	into         datatype.Buffer
 	skip, length int
+	missing      *bool
 }
 
 var batches sync.Pool
@@ -136,7 +137,10 @@ func (c *channel) add(l engine.Locked, r *record, u *update) {
 		copy(operand[u.operand.Gather(operand, r.skip):], u.compare)
 	}
 	if r.verb.fetches() {
-		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length})
+		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length, u.missing})
+		if u.missing != nil {
+			*u.missing = true
+		}
 		b.reply, _ = extend(b.reply, 1+r.length)
 	}
 	if len(b.records)+len(b.reply) >= batchSize {
@@ -201,15 +205,21 @@ func (b *batch) unpack(refused uint64) {
 	for _, f := range b.fetches {
 		if reply[0] == 1 {
 			f.into.Scatter(reply[1:][:f.length], f.skip)
+			if f.missing != nil {
+				*f.missing = false
+			}
 		}
 		reply = reply[1+f.length:]
 	}
 	if refused != 0 {
 		var r record
 		r.parse(b.records[refused-1:])
-		b.err = errclass.RMARange.Errorf("rank %d refused an access of %d bytes at %#x, where it has attached no memory to the window",
-			b.channel.rank, r.size, r.offset)
+		b.err = refusal(b.channel.rank, r.size, r.offset)
 	}
+}
+
+func refusal(rank, size, offset int) error {
+	return errclass.RMARange.Errorf("rank %d refused an access of %d bytes at %#x, where it has attached no memory to the window", rank, size, offset)
 }
 
 func (b *batch) retire(l engine.Locked) {

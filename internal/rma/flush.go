@@ -123,8 +123,8 @@ func (w *Window) wait(t *target, answer engine.Request) error {
 	return answer.Wait(nil)
 }
 
-// settle waits for the accesses to a target so far, and returns the first error among them.
-func (w *Window) settle(t *target, how completion) error {
+// drain waits for the accesses to a target so far. The channel keeps any error for a flush.
+func (w *Window) drain(t *target, how completion) error {
 	if w.unsettled.Load() == 0 {
 		return nil
 	}
@@ -134,7 +134,12 @@ func (w *Window) settle(t *target, how completion) error {
 			t.channel.ship(l)
 		}
 	})
-	err := w.wait(t, r)
+	return w.wait(t, r)
+}
+
+// settle is drain, and takes the first error among those accesses.
+func (w *Window) settle(t *target, how completion) error {
+	err := w.drain(t, how)
 	if w.unsettled.Load() != 0 {
 		w.engine.Do(func(engine.Locked) {
 			if c := t.channel; c != nil && c.err != nil {

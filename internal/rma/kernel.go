@@ -85,8 +85,9 @@ func (w *Window) find(t *target, offset, size int) (uint64, error) {
 	address := make([]byte, 8)
 	r := record{verb: find, offset: offset, size: size, length: len(address)}
 	w.engine.Do(func(l engine.Locked) { w.channelTo(t).add(l, &r, &update{result: datatype.Bytes(address)}) })
-	if err := w.settle(t, locally); err != nil {
-		return 0, err
+	_ = w.drain(t, locally) // The error may be an earlier access's.
+	if found := binary.NativeEndian.Uint64(address); found != 0 {
+		return found, nil
 	}
-	return binary.NativeEndian.Uint64(address), nil
+	return 0, w.settle(t, locally)
 }

@@ -324,6 +324,30 @@ func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
 	})
 }
 
+func TestARefusalSparesLaterAccesses(t *testing.T) {
+	const length = dynamicKernelCopySize / 8
+	eachWindow(t, []int{2}, length, func(f fixture) {
+		ones, ticket := slices.Repeat([]int64{1}, length), []int64{5}
+		add := func(index int) error {
+			return f.Exchange(span8(f.next, index, 1), data(ticket).Bytes(), nil, builtin(reduce.Sum))
+		}
+		f.must(f.LockAll(false))
+		for _, access := range []func() error{
+			func() error { return f.Put(span8(f.next, 0, length), data(ones)) },
+			func() error { return add(0) },
+		} {
+			early := f.Put(span8(f.next, -1, 1), data(ones[:1]))
+			f.must(access())
+			f.want(errclass.RMARange, errors.Join(early, f.Flush(f.next)))
+		}
+		f.want(errclass.RMARange, add(length))
+		f.must(f.UnlockAll(), f.barrier())
+		if ticket[0] != 1 || f.local[0] != 6 {
+			f.Errorf("fetched %d and left %d, want 1 and 6", ticket[0], f.local[0])
+		}
+	})
+}
+
 func TestDataThatFitsNoElementIsRefused(t *testing.T) {
 	eachWindow(t, []int{2}, 1, func(f fixture) {
 		one := data([]int64{1})

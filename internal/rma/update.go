@@ -35,6 +35,7 @@ type update struct {
 	target          datatype.Buffer
 	operand, result datatype.Buffer
 	compare         []byte // of a swap
+	missing         *bool  // if not nil, is true from when the access is sent until its result arrives
 }
 
 // protectOperand copies an operand that fetching the result would overwrite before its use.
