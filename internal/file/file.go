@@ -9,10 +9,13 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -103,7 +106,9 @@ func (f *File) connect(options Options, first func(*File) error) error {
 	}
 	var err error
 	if f.comm.Rank() == 0 {
-		err = classify(first(f))
+		if err = classify(first(f)); err == nil && options.Flag&os.O_CREATE != 0 {
+			defer f.admitOthers()()
+		}
 	}
 	if err := f.agree(err); err != nil {
 		return err
@@ -130,6 +135,24 @@ func (f *File) connect(options Options, first func(*File) error) error {
 		return err
 	}
 	return f.setHints(options.Hints)
+}
+
+// admitOthers lets the other ranks open a new file whose permissions shut out its
+// owner, as they do not the call that creates it. It returns what undoes that.
+func (f *File) admitOthers() (undo func()) {
+	need := uint32(unix.R_OK | unix.W_OK)
+	switch f.access {
+	case os.O_RDONLY:
+		need = unix.R_OK
+	case os.O_WRONLY:
+		need = unix.W_OK
+	}
+	if errors.Is(unix.Faccessat(unix.AT_FDCWD, f.os.Name(), need, unix.AT_EACCESS), unix.EACCES) {
+		if info, err := f.os.Stat(); err == nil && f.os.Chmod(info.Mode()|0o600) == nil {
+			return func() { _ = f.os.Chmod(info.Mode()) } // it has just worked
+		}
+	}
+	return func() {}
 }
 
 func (f *File) inspect(options Options) error {
