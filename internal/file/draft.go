@@ -141,19 +141,27 @@ func (f *File) Commit() error {
 			err = fmt.Errorf("not committed, because a write failed: %w", *failure)
 		}
 		if err = f.agree(err); err == nil && f.comm.Rank() == 0 {
-			err = os.Rename(f.draft.path, f.draft.target)
-			if err == nil {
-				return cmp.Or(syncDirectory(filepath.Dir(f.draft.target)), f.os.Close())
-			}
+			err = f.replaceTarget()
 		}
 		return cmp.Or(err, f.discard())
 	})
 }
 
-func syncDirectory(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
+// replaceTarget renames the draft, and puts the new name on the storage device.
+func (f *File) replaceTarget() error {
+	// Opening comes first, so that its failure leaves the old file.
+	entry, err := os.Open(filepath.Dir(f.draft.target))
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		entry = f.os // the nearest thing: a journal stores a file's new name with it
+	case err != nil:
+		return err
+	default:
+		defer entry.Close()
+	}
+	if err := os.Rename(f.draft.path, f.draft.target); err != nil {
 		return err
 	}
-	return cmp.Or(syncFile(dir), dir.Close())
+	f.doomed = ""
+	return syncFile(entry)
 }

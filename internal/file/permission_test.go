@@ -68,3 +68,10 @@ func TestANewFileMayBeClosedToItsOwner(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o222))
 	writeOK(t, path+"2", 0o444, Create, (*File).Commit)
 }
+
+func TestCommitInADirectoryThatCannotBeRead(t *testing.T) {
+	path := unprivileged(t)
+	check(t, os.WriteFile(path, nil, 0o600))
+	check(t, os.Chmod(filepath.Dir(path), 0o300))
+	writeOK(t, path, 0o600, Create, (*File).Commit)
+}
