@@ -144,18 +144,17 @@ type splitAccess struct {
 	direction file.Direction
 	placing   placing
 	size      int
+	err       error // the second call repeats it, but need not be made
 }
 
 func (f *File) begin(way file.Direction, place placing, offset int, data FileData) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.split != nil {
+	if f.split != nil && f.split.err == nil {
 		return errclass.IO.Errorf("the file already has a split collective under way")
 	}
 	n, err := f.access(way, true, place, offset, data).do()
-	if err == nil {
-		f.split = &splitAccess{way, place, n}
-	}
+	f.split = &splitAccess{way, place, n, err}
 	return err
 }
 
@@ -165,7 +164,8 @@ func (f *File) end(way file.Direction, place placing, status OutStatus) error {
 	if f.split == nil || f.split.direction != way || f.split.placing != place {
 		return errclass.IO.Errorf("the matching split collective has not been begun")
 	}
-	status.SetSize(f.split.size)
+	split := f.split
 	f.split = nil
-	return nil
+	status.SetSize(split.size)
+	return split.err
 }

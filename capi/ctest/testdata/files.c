@@ -108,6 +108,10 @@ static void errors(void)
     MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
     FAILS(MPI_ERR_ACCESS, MPI_File_read(file, &byte, 1, MPI_BYTE, MPI_STATUS_IGNORE));
     FAILS(MPI_ERR_COUNT, MPI_File_write_all(file, &byte, 1 - rank, MPI_BYTE, MPI_STATUS_IGNORE));
+    for (int i = 0; i < 2; i++)
+        FAILS(MPI_ERR_ACCESS, MPI_File_read_all_begin(file, &byte, 1, MPI_BYTE));
+    FAILS(MPI_ERR_ACCESS, MPI_File_read_all_end(file, &byte, MPI_STATUS_IGNORE));
+    FAILS(MPI_ERR_IO, MPI_File_read_all_end(file, &byte, MPI_STATUS_IGNORE));
     FAILS(MPI_ERR_UNSUPPORTED_DATAREP, MPI_File_set_view(file, 0, MPI_INT, MPI_INT, rank ? "native" : "roman", MPI_INFO_NULL));
     for (int first = -1; first < 4; first += 2) { /* negative, overlapping and decreasing */
         MPI_Datatype type;
