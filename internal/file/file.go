@@ -86,7 +86,10 @@ func open(c *comm.Comm, name string, options Options, first func(*File) error) (
 	private.SetName(name)
 	f := &File{comm: private, name: name, temporary: options.DeleteOnClose}
 	f.access = options.Flag & (os.O_RDONLY | os.O_WRONLY | os.O_RDWR)
-	if err := f.connect(options, first); err != nil {
+	if err = f.connect(options, first); err == nil {
+		err = f.setHints(options.Hints)
+	}
+	if err != nil {
 		if f.os != nil {
 			_ = f.discard() // the error that caused this is the one to report
 		}
@@ -131,10 +134,7 @@ func (f *File) connect(options Options, first func(*File) error) error {
 	if err == nil {
 		err = f.inspect(options)
 	}
-	if err := f.agree(classify(err)); err != nil {
-		return err
-	}
-	return f.setHints(options.Hints)
+	return f.agree(classify(err))
 }
 
 // admitOthers lets the other ranks open a new file whose permissions shut out its
