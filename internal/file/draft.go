@@ -118,6 +118,9 @@ func sweep(dir, prefix string) {
 // joinDraft finds the draft that rank 0 has created.
 func joinDraft(name, baseName string) (*draft, error) {
 	target, err := followLinks(name)
+	if err == nil && !strings.HasPrefix(baseName, draftPrefix(target)) {
+		err = errclass.NotSame.Errorf("%s is not the file that rank 0 is creating", name)
+	}
 	return &draft{path: filepath.Join(filepath.Dir(target), baseName), target: target}, err
 }
 

@@ -10,6 +10,7 @@ package file
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -129,6 +130,9 @@ func (f *File) connect(options Options, first func(*File) error) error {
 		}
 		if err == nil {
 			f.os, err = os.OpenFile(path, options.Flag&^(os.O_CREATE|os.O_EXCL|os.O_TRUNC), 0)
+		}
+		if errors.Is(err, os.ErrNotExist) {
+			err = fmt.Errorf("%w, though rank 0 has it open: all ranks must name one file, on a file system that they share", err)
 		}
 	}
 	if err == nil {

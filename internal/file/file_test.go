@@ -212,6 +212,12 @@ func TestFailuresReachEveryRank(t *testing.T) {
 		want(err, errclass.BadFile)
 		_, err = Open(c, path, Options{Flag: c.Rank()})
 		want(err, errclass.NotSame)
+		_, err = Create(c, fmt.Sprint(path, c.Rank()))
+		want(err, errclass.NotSame)
+		_, err = Open(c, fmt.Sprint(path, c.Rank()), readWrite)
+		if want(err, errclass.NoSuchFile); !strings.Contains(fmt.Sprint(err), "must name one file") {
+			t.Errorf("%v does not say why a file that was to be created is missing", err)
+		}
 
 		f := must(Open(c, path, readWrite))
 		_, err = f.Do(Access{Direction: Write, Collective: true, View: Whole(), Offset: 1 - c.Rank()})
