@@ -171,6 +171,22 @@ func TestIndependentWritesInterleaveInAGrowingFile(t *testing.T) {
 	})
 }
 
+func TestClustersOfShortRunsLeaveTheFileSparse(t *testing.T) {
+	const clusters, runs = 4, 1024
+	each(t, []int{1}, func(t *testing.T, c *comm.Comm, path string) {
+		f := must(Open(c, path, readWrite))
+		cluster := must(datatype.Vector(runs, 1, 2, datatype.Basic(datatype.Uint8)))
+		view, data, back := View{Type: must(datatype.Resized(cluster, 0, mapBytes-1))}, noise(1, clusters*runs), make([]byte, clusters*runs)
+		must(f.Do(Access{Direction: Write, View: view, Data: datatype.Bytes(data)}))
+		must(f.Do(Access{View: view, Data: datatype.Bytes(back)}))
+		check(t, f.Close())
+		info := must(os.Stat(path))
+		if stored := 512 * info.Sys().(*syscall.Stat_t).Blocks; f.mappable && stored > info.Size()/2 || !bytes.Equal(back, data) {
+			t.Errorf("%d bytes take %d of storage, or are wrong", len(data), stored)
+		}
+	})
+}
+
 func TestOverlapDoesNotHideAHole(t *testing.T) {
 	each(t, []int{2}, func(t *testing.T, c *comm.Comm, path string) {
 		f := must(Open(c, path, readWrite))

@@ -124,19 +124,40 @@ func (f *File) writeMapped(v View, offset, end int, packed []byte) (done int) {
 	}
 	for done < len(packed) {
 		start := v.Position(offset+done) &^ (os.Getpagesize() - 1)
-		size := min(mapBytes, end-start)
-		f.reserve(start, size)
-		memory, err := mapForWriting(f.os, start, size)
+		memory, err := mapForWriting(f.os, start, min(mapBytes, end-start))
 		if err != nil {
 			break
 		}
-		found := v.Before(start+len(memory)) - offset
-		v.Type.ScatterAt(packed[done:found], memory, start-v.Origin, offset+done)
-		if done = found; unix.Munmap(memory) != nil {
+		if err = f.provideStorage(v, memory, start); err == nil {
+			found := v.Before(start+len(memory)) - offset
+			v.Type.ScatterAt(packed[done:found], memory, start-v.Origin, offset+done)
+			done = found
+		}
+		if cmp.Or(err, unix.Munmap(memory)) != nil {
 			break
 		}
 	}
 	return done
+}
+
+// provideStorage gives storage to the pages of a mapping at start that the view touches, so
+// that a full disk is an error here and not a signal later. Holes between them stay holes.
+func (f *File) provideStorage(v View, memory []byte, start int) error {
+	page, end := os.Getpagesize(), start+len(memory)
+	nextTouched := func(position int) int { return v.Position(v.Before(position)) &^ (page - 1) }
+	for from := start; from < end; {
+		to := from + page
+		for to < end && nextTouched(to) == to {
+			to += page
+		}
+		pages := memory[from-start : min(to, end)-start]
+		f.reserve(from, len(pages))
+		if err := populate(pages); err != nil {
+			return err
+		}
+		from = nextTouched(to)
+	}
+	return nil
 }
 
 // read stops short at the end of the file, with no error.

@@ -1,7 +1,6 @@
 package file
 
 import (
-	"errors"
 	"os"
 	"strconv"
 
@@ -32,8 +31,7 @@ func allocate(file *os.File, size int) error {
 	return systemCall("preallocate", file, func(fd int) error { return unix.Fallocate(fd, 0, 0, int64(size)) })
 }
 
-// mapForWriting maps part of a file, from a page boundary. Every page has its
-// storage, so that a full disk is an error here and not a signal later.
+// mapForWriting maps part of a file, from a page boundary.
 func mapForWriting(file *os.File, position, size int) ([]byte, error) {
 	// Mapping needs a descriptor that can also read.
 	readable, err := os.OpenFile("/proc/self/fd/"+strconv.Itoa(int(file.Fd())), os.O_RDWR, 0)
@@ -41,12 +39,8 @@ func mapForWriting(file *os.File, position, size int) ([]byte, error) {
 		return nil, err
 	}
 	defer readable.Close()
-	memory, err := unix.Mmap(int(readable.Fd()), int64(position), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Madvise(memory, unix.MADV_POPULATE_WRITE); err != nil {
-		return nil, errors.Join(err, unix.Munmap(memory))
-	}
-	return memory, nil
+	return unix.Mmap(int(readable.Fd()), int64(position), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 }
+
+// populate makes mapped pages ready for stores.
+func populate(pages []byte) error { return unix.Madvise(pages, unix.MADV_POPULATE_WRITE) }

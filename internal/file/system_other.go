@@ -14,3 +14,5 @@ func mapForWriting(*os.File, int, int) ([]byte, error) { return nil, errors.ErrU
 func reserveBlocks(*os.File, int, int) {}
 
 func allocate(*os.File, int) error { return errors.ErrUnsupported }
+
+func populate([]byte) error { return errors.ErrUnsupported }
