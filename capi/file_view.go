@@ -177,9 +177,10 @@ func FileGetPositionShared(f *File, out OutInt) error {
 
 // FileGetByteOffset is MPI_File_get_byte_offset.
 func FileGetByteOffset(f *File, offset int, out OutInt) error {
+	v := f.view.Load()
 	at, err := f.moved(0, offset, abi.MPI_SEEK_SET)
-	if err == nil {
-		out.Set(f.view.Load().Position(at))
+	if err = cmp.Or(err, v.CheckRange(at, v.unit)); err == nil {
+		out.Set(v.Position(at))
 	}
 	return err
 }

@@ -58,9 +58,6 @@ func (f *File) shortfall(a *Access, n int) error {
 	return errclass.IO.Errorf("read %s: %w after %d of %d bytes", f.name, io.ErrUnexpectedEOF, n, a.Data.Size)
 }
 
-// maxPosition leaves room to add a few positions.
-const maxPosition = 1 << 60
-
 func (f *File) check(a *Access) error {
 	if a.Refused != nil {
 		return a.Refused
@@ -74,15 +71,10 @@ func (f *File) check(a *Access) error {
 	if err := a.View.Check(); err != nil || a.Data.Size == 0 {
 		return err
 	}
-	t := a.View.Type
-	if t.Size() == 0 {
+	if a.View.Type.Size() == 0 {
 		return errclass.Type.Errorf("the view is empty, so it has no room for %d bytes", a.Data.Size)
 	}
-	low, _, err := t.Span((min(a.Offset, maxPosition) + a.Data.Size + t.Size() - 1) / t.Size())
-	if err != nil || max(a.Offset, a.View.Origin) > maxPosition || low < -a.View.Origin {
-		return errclass.Arg.Errorf("%d bytes at offset %d of the view lie outside any file", a.Data.Size, a.Offset)
-	}
-	return nil
+	return a.View.CheckRange(a.Offset, a.Data.Size)
 }
 
 // Do carries out an access, and returns the number of bytes moved.

@@ -22,6 +22,19 @@ func (v View) Check() error {
 	return nil
 }
 
+// maxPosition leaves room to add a few positions.
+const maxPosition = 1 << 60
+
+// CheckRange returns an error if size bytes of the view, from offset on, have no place in a file.
+func (v View) CheckRange(offset, size int) error {
+	t := v.Type
+	low, _, err := t.Span((min(offset, maxPosition) + size + t.Size() - 1) / max(t.Size(), 1))
+	if err != nil || max(offset, v.Origin) > maxPosition || low < -v.Origin {
+		return errclass.Arg.Errorf("%d bytes at offset %d of the view lie outside any file", size, offset)
+	}
+	return nil
+}
+
 // Position returns where in the file a byte of the view lies.
 func (v View) Position(offset int) int {
 	if v.Type.Size() == 0 {

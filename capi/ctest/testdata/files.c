@@ -47,6 +47,9 @@ static void portable_columns(void)
     CHECK(count_of(&status, MPI_LONG) == 2 && offset == 2);
     MPI_File_get_byte_offset(file, 1, &offset);
     CHECK(offset == 12 + 4 * rank);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    FAILS(MPI_ERR_ARG, MPI_File_get_byte_offset(file, (1LL << 58) - 1, &offset));
+    MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
     MPI_File_iread_at_all(file, 0, back, 3, MPI_LONG, &request);
     MPI_Wait(&request, &status);
     CHECK(count_of(&status, MPI_LONG) == 2 && back[0] == mine[0] && back[1] == mine[1] && back[2] == 0);
