@@ -122,6 +122,8 @@ func CompareAndSwap(origin, compare, result Address, t *Datatype, rank, disp int
 	switch {
 	case !t.permanent() || t.category == floatingPoint || t.category == complexNumber || t.category == valueIndex:
 		return errclass.Type.Errorf("the datatype must be a predefined integer, logical or byte type")
+	case rank == abi.MPI_PROC_NULL:
+		return nil
 	case !origin.real() || !compare.real() || !result.real():
 		return errclass.Arg.Errorf("an address is null")
 	}

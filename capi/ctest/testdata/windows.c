@@ -35,6 +35,7 @@ static void shortcuts_keep_the_rules(MPI_Win win, long *local)
         MPI_Win_flush(next, win);
         CHECK(old == two[1 - i]);
     }
+    CHECK(MPI_Compare_and_swap(NULL, NULL, NULL, MPI_LONG, MPI_PROC_NULL, 0, win) == MPI_SUCCESS);
     MPI_Accumulate(&one, 1, MPI_LONG, next, 1, 1, MPI_LONG, MPI_SUM, win);
     FAILS(MPI_ERR_RMA_RANGE, MPI_Put(two, 2, MPI_LONG, next, 1, 2, MPI_LONG, win));
     FAILS(MPI_ERR_RMA_RANGE, MPI_Get(two, 1, MPI_LONG, next, -1, 1, MPI_LONG, win));
