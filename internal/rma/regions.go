@@ -23,14 +23,24 @@ type regions struct {
 	empty map[int]int
 }
 
-var errNotDynamic = errclass.RMAFlavor.Errorf("the window is not dynamic")
+func (w *Window) needDynamic() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case w.epochs.freed:
+		return errFreed
+	case !w.dynamic:
+		return errclass.RMAFlavor.Errorf("the window is not dynamic")
+	}
+	return nil
+}
 
 // Attach adds size bytes at base to a dynamic window, at the given displacement.
 func (w *Window) Attach(disp int, base unsafe.Pointer, size int) (err error) {
-	switch {
-	case !w.dynamic:
-		return errNotDynamic
-	case size < 0:
+	if err := w.needDynamic(); err != nil {
+		return err
+	}
+	if size < 0 {
 		return errclass.Size.Errorf("the size %d is negative", size)
 	}
 	w.engine.Do(func(engine.Locked) { err = w.server.regions.add(region{disp * w.server.own.unit, size, base}) })
@@ -39,8 +49,8 @@ func (w *Window) Attach(disp int, base unsafe.Pointer, size int) (err error) {
 
 // Detach removes the memory that was attached at a displacement.
 func (w *Window) Detach(disp int) (err error) {
-	if !w.dynamic {
-		return errNotDynamic
+	if err := w.needDynamic(); err != nil {
+		return err
 	}
 	w.engine.Do(func(engine.Locked) {
 		if !w.server.regions.remove(disp * w.server.own.unit) {

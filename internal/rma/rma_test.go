@@ -418,6 +418,7 @@ func TestEmptyAttachmentsAreInNobodysWay(t *testing.T) {
 		f.must(w.Detach(1), w.Detach(0), w.Detach(1), w.Detach(2))
 		f.want(errclass.RMAAttach, w.Detach(1))
 		f.must(w.Free())
+		f.want(errclass.Win, w.Attach(0, data(memory).Base, 32))
 	})
 }
 
