@@ -202,7 +202,7 @@ func (c *Client) Lookup(service string) (string, error) {
 func (c *Client) named(command, service string) (fields, error) {
 	reply, err := c.call(command, "service="+url.QueryEscape(service))
 	if reply.failed() {
-		err = fmt.Errorf("service %q: %w", service, ErrNotFound)
+		err = ErrNotFound
 	}
 	return reply, err
 }
