@@ -27,12 +27,24 @@ type flush struct {
 	pending int
 }
 
+func (a *Allowance) admits(size int) bool { return a.Limit < 0 || a.used+size+a.Overhead <= a.Limit }
+
+// regain polls while a lacks room for size bytes. The program may know that a message
+// has been received, as from a barrier, although the engine has not read the answer.
+func (e *Engine) regain(a *Allowance, size int) {
+	for !a.admits(size) {
+		if !e.progress() {
+			return
+		}
+	}
+}
+
 // buffer replaces r's data with a copy, so that r may be reported at once.
 func (e *Engine) buffer(r *request, a *Allowance) error {
 	x := r.extend()
 	if a != nil {
 		cost := r.data.Size + a.Overhead
-		if a.Limit >= 0 && a.used+cost > a.Limit {
+		if !a.admits(r.data.Size) {
 			return errclass.Buffer.Errorf("a buffered send needs %d bytes, and %d of the attached %d are free", cost, a.Limit-a.used, a.Limit)
 		}
 		a.used += cost

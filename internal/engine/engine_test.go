@@ -417,6 +417,31 @@ func TestAllowance(t *testing.T) {
 	})
 }
 
+// A rank can learn that its message was received without polling, as from a barrier in shared memory.
+func TestAllowanceRegainsWhatWasReceived(t *testing.T) {
+	const size = 1 << 20
+	received := make(chan struct{})
+	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+		r := rank{e.NewContext(int(e.Self()), group.Range(0, 2), engine.WorldID, nil), t}
+		m := out(pattern(size, 0), 1, 0)
+		m.Mode, m.Allowance = engine.Buffered, &engine.Allowance{Limit: size}
+		defer func() {
+			if r.Rank() == 0 {
+				close(received)
+			}
+		}()
+		for range 16 { // enough for some to be copied by the kernel
+			if r.Rank() == 0 {
+				r.must(r.Send(m))
+				received <- struct{}{}
+			} else {
+				r.must(r.Recv(in(make([]byte, size), 0, 0), nil))
+				<-received
+			}
+		}
+	})
+}
+
 func TestALostPeerFailsItsOperations(t *testing.T) {
 	away(t, 1, func(rank) {}, func(r rank) {
 		m := out(nil, 1, 0)

@@ -160,6 +160,9 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 }
 
 func (e *Engine) startSend(c *Context, m *Outgoing) *request {
+	if m.Allowance != nil {
+		e.regain(m.Allowance, m.Data.Size)
+	}
 	r := e.newRequest(c, Sending, 0)
 	r.status.Source, r.status.Tag = m.Dest, m.Tag
 	if r.err = c.CheckDest(m.Dest, m.Tag); r.err != nil || m.Dest == ProcNull {
