@@ -58,6 +58,32 @@ func TestManyOutstandingCollectives(t *testing.T) {
 	})
 }
 
+func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
+	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+		const tag = tagCounter
+		requests := make([]engine.Request, 4*maxActive)
+		if team.rank == 1 {
+			if err := team.local.Recv(&engine.Incoming{Tag: tag}, nil); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for i := range requests {
+			requests[i] = team.Start(&Call{Kind: Barrier})
+		}
+		if team.rank == 0 {
+			if begun := team.main.served.Load(); begun > maxActive {
+				t.Errorf("%d collectives are active", begun)
+			}
+			if err := team.local.Send(&engine.Outgoing{Dest: 1, Tag: tag}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, r := range slices.Backward(requests) {
+			finish(t, r, func() error { return nil })
+		}
+	})
+}
+
 func TestPersistentCollectivesStartInAnyOrder(t *testing.T) {
 	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
 		team, d := worldTeam(e), newDice(e, 5)

@@ -17,16 +17,21 @@ const (
 
 const never = math.MaxUint64
 
+// maxActive bounds the nonblocking collectives of a team that every poll advances.
+// Without it, thousands of pending ones would take quadratic time.
+const maxActive = 64
+
 // A Turn is a sequence of collectives that all ranks start in the same order.
 //
 // They are served in that order. One that uses the board, or a tag that later
 // ones share, is served until it ends. Any other makes way as soon as it has its
-// plan, and runs beside those that follow.
+// plan, and runs beside those that follow, up to [maxActive].
 type Turn struct {
 	team          *Team
 	tag           int // zero for the team's own sequence
 	begun, served atomic.Uint64
 	freed         atomic.Bool
+	latest        *[maxActive]engine.Request // by their numbers; the engine's lock guards it
 
 	// The rest belongs to the collective that is being served.
 	board     *board
@@ -43,7 +48,16 @@ func (t *Turn) start(l engine.Locked, o *operation, c *Call) engine.Request {
 	if err := t.team.Check(c); err != nil {
 		return l.Launch(t.team.local, refusal{err})
 	}
-	return l.Launch(t.team.local, o.begin(t, t.begun.Add(1)-1, c))
+	seq := t.begun.Add(1) - 1
+	if o.begin(t, seq, c); t.tag != 0 {
+		return l.Launch(t.team.local, o)
+	}
+	if t.latest == nil {
+		t.latest = new([maxActive]engine.Request)
+	}
+	latest := &t.latest[seq%maxActive]
+	*latest = l.LaunchAfter(*latest, t.team.local, o)
+	return *latest
 }
 
 // A refusal is a task that fails at once.

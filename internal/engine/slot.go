@@ -77,9 +77,10 @@ type extras struct {
 	done     chan struct{}
 	then     func(Locked, *Status, error)
 
-	task   Task
-	cancel func()
-	claim  **Message // where a matched probe puts its message
+	task     Task
+	follower *request // the task that waits for this one to end
+	cancel   func()
+	claim    **Message // where a matched probe puts its message
 
 	start  func(Locked) Request
 	active Request

@@ -112,10 +112,25 @@ func (l Locked) Launch(c *Context, t Task) Request {
 	return e.addTask(c, t).handle()
 }
 
-func (e *Engine) addTask(c *Context, t Task) *request {
+// LaunchAfter is Launch, but t is not advanced, and so costs polls nothing, until the
+// task of earlier has ended. No other task may follow that one.
+func (l Locked) LaunchAfter(earlier Request, c *Context, t Task) Request {
+	if earlier.ready() {
+		return l.Launch(c, t)
+	}
+	earlier.slot.follower = l.engine.newTask(c, t)
+	return earlier.slot.follower.handle()
+}
+
+func (e *Engine) newTask(c *Context, t Task) *request {
 	r := e.newRequest(c, Running, eventEnd)
 	r.status = emptyStatus
 	r.extend().task = t
+	return r
+}
+
+func (e *Engine) addTask(c *Context, t Task) *request {
+	r := e.newTask(c, t)
 	e.tasks = append(e.tasks, r)
 	return r
 }
@@ -128,6 +143,9 @@ func (e *Engine) advanceTasks() bool {
 		if done || err != nil {
 			e.tasks = slices.Delete(e.tasks, i, i+1)
 			i--
+			if r.follower != nil {
+				e.tasks = append(e.tasks, r.follower)
+			}
 			r.err, moved = err, true
 			e.occur(r, eventEnd)
 		}
