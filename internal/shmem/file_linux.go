@@ -100,7 +100,12 @@ func (f *File) extend(size int64) error {
 	if unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) == nil && uint64(size) > limit.Cur {
 		return fmt.Errorf("%d bytes of shared memory exceed the limit on file size (ulimit -f)", size)
 	}
-	return os.NewSyscallError("fallocate", unix.Fallocate(f.fd, 0, size-1, 1))
+	for {
+		// Older kernels give up on any signal, even one whose handler asks for a restart.
+		if err := unix.Fallocate(f.fd, 0, size-1, 1); !errors.Is(err, unix.EINTR) {
+			return os.NewSyscallError("fallocate", err)
+		}
+	}
 }
 
 // discard zeroes a part of the file by giving its pages back. MADV_REMOVE would do
