@@ -36,8 +36,11 @@ func (rx *receiver) Deliver(from group.Proc, h *transport.Header, payload []byte
 
 // wantsMore reports whether to read on after a request has finished. If its
 // caller is about to post the next receive, the next message is better left
-// where it is than copied aside.
-func (e *Engine) wantsMore() bool { return e.posted.Len() > 0 && len(e.tasks) == 0 }
+// where it is than copied aside. But that is not worth a pass over many tasks.
+func (e *Engine) wantsMore() bool {
+	const manyTasks = 64
+	return e.posted.Len() > 0 && (len(e.tasks) == 0 || len(e.tasks) > manyTasks)
+}
 
 func (rx *receiver) Place(from group.Proc, h *transport.Header) []byte {
 	e := (*Engine)(rx)

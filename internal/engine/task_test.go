@@ -1,0 +1,43 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/settings"
+)
+
+// awaiting is a task that ends with a request.
+type awaiting struct {
+	request  engine.Request
+	advances *int
+}
+
+func (a awaiting) Advance(l engine.Locked) (moved, done bool, err error) {
+	*a.advances++
+	done, err = l.Test(a.request, nil)
+	return done, done, err
+}
+
+func TestManyTasksAreNotAllAdvancedForEachMessage(t *testing.T) {
+	const tasks = 2000
+	jobtest.Run(t, jobtest.InProcess.Start(t, 1, settings.Default()), func(e *engine.Engine) {
+		r := rank{e.NewContext(0, group.Range(0, 1), engine.WorldID, nil), t}
+		requests, advances := []engine.Request{}, 0
+		e.Do(func(l engine.Locked) {
+			for tag := range tasks {
+				requests = append(requests,
+					l.Launch(r.Context, awaiting{l.Irecv(r.Context, in(nil, 0, tag)), &advances}),
+					l.Isend(r.Context, out(nil, 0, tag)))
+			}
+		})
+		for _, request := range requests {
+			r.must(request.Wait(nil))
+		}
+		if advances > tasks*tasks/20 {
+			t.Errorf("%d tasks were advanced %d times", tasks, advances)
+		}
+	})
+}
