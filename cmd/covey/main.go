@@ -80,7 +80,7 @@ func dispatch(program string, args []string) error {
 	switch name := strings.TrimLeft(args[0], "-"); {
 	case slices.Contains(names, args[0]):
 		return commands[slices.Index(names, name)].run("covey "+name, args[1:])
-	case name == "help" && len(args) > 1:
+	case name == "help" && len(args) > 1 && strings.TrimLeft(args[1], "-") != "help":
 		return dispatch(program, []string{args[1], "--help"})
 	case name == "help" || name == "h":
 		return usage(os.Stdout)

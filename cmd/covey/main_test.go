@@ -28,6 +28,14 @@ func TestMistakesGetASuggestion(t *testing.T) {
 	}
 }
 
+func TestHelpOnHelp(t *testing.T) {
+	for _, topic := range []string{"help", "--help", "-h"} {
+		if err := dispatch("covey", []string{"help", topic}); err != nil {
+			t.Errorf("covey help %s: %v", topic, err)
+		}
+	}
+}
+
 func TestEveryCommandHasHelp(t *testing.T) {
 	for _, c := range commands {
 		if c.summary == "" {
