@@ -16,6 +16,7 @@ ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-E covey_entry -checklink
 # Debug information triples the time of linking. Keep it with STRIP=
 STRIP ?= -w
 
+LINKS = mpiexec mpirun mpicc mpicxx mpic++
 GENERATE = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./capi/gen
 DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
@@ -25,7 +26,7 @@ all: command library
 
 command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(STRIP)' -o build/bin/covey ./cmd/covey
-	for name in mpiexec mpirun mpicc mpicxx; do ln -sf covey build/bin/$$name; done
+	for name in $(LINKS); do ln -sf covey build/bin/$$name; done
 
 library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
 
@@ -59,7 +60,7 @@ build/lib/pkgconfig/covey.pc: capi/shell/covey.pc
 install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
-	for name in mpiexec mpirun mpicc mpicxx; do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
+	for name in $(LINKS); do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
 	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
 	install build/lib/libmpi_abi.so.1 build/lib/libcovey_engine.so "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"

@@ -30,6 +30,13 @@ func TestWrapperWorksFromAnyDirectory(t *testing.T) {
 	wantOutput(t, run(t, "ldd", program), prefix+"/lib/libmpi_abi.so.1")
 }
 
+func TestBothNamesOfTheCxxWrapper(t *testing.T) {
+	begin(t)
+	for _, name := range []string{"bin/mpicxx", "bin/mpic++"} {
+		wantOutput(t, run(t, installed(t, name), "-show"), "c++ -I")
+	}
+}
+
 func TestAutoconf(t *testing.T) {
 	begin(t, "autoconf")
 	script := `cp testdata/special/configure.ac "$1" && cd "$1" && autoconf && unset CC && PATH="$2:$PATH" ./configure`

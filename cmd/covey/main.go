@@ -35,7 +35,7 @@ var commands = []command{
 	{"info", "list the version and the settings", nil, info},
 	{"bench", "time common operations", nil, benchmark},
 	{"cc", "", []string{"mpicc"}, wrapper{"CC", "cc"}.run},
-	{"c++", "", []string{"mpicxx"}, wrapper{"CXX", "c++"}.run},
+	{"c++", "", []string{"mpicxx", "mpic++"}, wrapper{"CXX", "c++"}.run},
 }
 
 // An exitCode is the error of a command that has already said what went wrong.
