@@ -37,6 +37,11 @@ func TestBothNamesOfTheCxxWrapper(t *testing.T) {
 	}
 }
 
+func TestWrapperIsNotItsOwnCompiler(t *testing.T) {
+	begin(t)
+	wantOutput(t, run(t, "sh", "-c", `! OMPI_CC="$0" "$0" a.c 2>&1`, installed(t, "bin/mpicc")), "would run itself")
+}
+
 func TestAutoconf(t *testing.T) {
 	begin(t, "autoconf")
 	script := `cp testdata/special/configure.ac "$1" && cd "$1" && autoconf && unset CC && PATH="$2:$PATH" ./configure`

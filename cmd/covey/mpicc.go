@@ -78,7 +78,17 @@ func (w wrapper) run(called string, args []string) error {
 	if err != nil {
 		return fmt.Errorf("%s needs a compiler; install one, or name it in COVEY_%s: %w", called, w.variable, err)
 	}
+	if isSelf(path) {
+		return fmt.Errorf("%s would run itself as the compiler %s; name a plain one, such as %s, in COVEY_%s", called, words[0], w.compiler, w.variable)
+	}
 	return syscall.Exec(path, words, os.Environ())
+}
+
+func isSelf(path string) bool {
+	self, _ := os.Executable() // with none, nothing is the same file
+	own, ownErr := os.Stat(self)
+	other, otherErr := os.Stat(path)
+	return ownErr == nil && otherErr == nil && os.SameFile(own, other)
 }
 
 // installedPrefix finds the tree from this program's place in it, so the tree can move.
