@@ -2,6 +2,8 @@
 # laid out in build/ as they will be installed.
 
 PREFIX ?= /usr/local
+# Of the shells, only bash expands the ~ in PREFIX=~/opt.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 GO ?= go
 CFLAGS ?= -O2 -g
 VERSION := $(shell git describe --tags --always 2>/dev/null || echo devel)

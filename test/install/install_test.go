@@ -84,6 +84,13 @@ func TestGoGetAndGoInstall(t *testing.T) {
 		go get "$module/mpi@latest"; go build; ../bin/covey run -n 4 ./hello`)
 }
 
+func TestATildeInThePrefixIsHome(t *testing.T) {
+	s := newShell(t)
+	if plan := s.run(`make -n -C "$checkout" install PREFIX='~/opt'`); !strings.Contains(plan, `"`+os.Getenv("HOME")+`/opt/bin"`) {
+		t.Errorf("make would run:\n%s", plan)
+	}
+}
+
 func TestArchiveWithCMake(t *testing.T) {
 	s := newShell(t)
 	archive := regexp.MustCompile(`(dist/\S+\.tar\.gz) needs GLIBC_2`).FindStringSubmatch(s.run(`make -s -C "$checkout" dist`))
