@@ -103,6 +103,8 @@ func TestMistakes(t *testing.T) {
 	for line, want := range map[string]string{
 		"-n 4":                       "no program",
 		"-n":                         "-n needs N",
+		"--trace -n 2 a":             "--trace needs FILE",
+		"--output-dir --check a":     "--output-dir needs DIRECTORY",
 		"-n 0 a":                     "-n 0: give a number",
 		"-n ./a":                     "-n ./a: give a number",
 		"-n4 a":                      "unknown option -n4",

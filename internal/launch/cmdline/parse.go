@@ -152,7 +152,7 @@ func (p *parser) readOption(args []string) (rest []string, err error) {
 		return nil, fmt.Errorf("%[1]s %[2]s would run the program %[2]q; write %[1]s=%[2]s", typed, rest[0])
 	case count == 0 && attached:
 		return nil, fmt.Errorf("%s takes no value", typed)
-	case len(rest) < count:
+	case len(rest) < count, count > 0 && !attached && strings.HasPrefix(rest[0], "-") && p.find(rest[0]) != nil:
 		return nil, fmt.Errorf("%s needs %s", typed, o.operands)
 	}
 	if err := o.apply(rest[:count]); err != nil {
