@@ -129,6 +129,9 @@ func (l *launcher) started(r *rank, report string) {
 	r.State = plan.Running
 	r.stdout.Begin()
 	r.stderr.Begin()
+	if s := l.scribe; s != nil {
+		s.work.Put(s.files.Begin, false)
+	}
 	if l.spec.ShowBindings {
 		if bound == "[]" {
 			l.note("%v is not bound", r)

@@ -279,6 +279,7 @@ func TestBadFilesAreRefusedBeforeTheJobStarts(t *testing.T) {
 		"is a directory":      {"--trace", fresh, "--report", dir},
 		"both name":           {"--trace", kept, "--report", dir + "/./kept"},
 		"overwrite a program": {"--trace", script},
+		"cannot start":        {"--trace", kept, "--report", fresh, "./mistyped"},
 	} {
 		output, code := run(t, slices.Concat([]string{covey, "run", "-n", "1"}, options, []string{os.Args[0], "hello"})...)
 		if code == 0 || !strings.Contains(output, says) || strings.Contains(output, "total") {

@@ -22,6 +22,8 @@ type Files struct {
 	job      *plan.Job
 	timeline *timeline // nil without --trace
 	report   *os.File  // nil without --report
+	trace    *os.File  // the timeline's
+	undo     func()    // leaves the paths as they were; nil once the files have begun
 
 	ranks   map[*plan.Process]*rank
 	clocks  map[*plan.Host]*clock
@@ -52,12 +54,24 @@ func Create(tracePath, reportPath string, job *plan.Job) (*Files, error) {
 		undoTrace()
 		return nil, err
 	}
-	_, _ = traceFile.Truncate(0), reportFile.Truncate(0) // a pipe, a device or no file has nothing to lose
-	f := &Files{job: job, report: reportFile, ranks: map[*plan.Process]*rank{}, clocks: map[*plan.Host]*clock{}}
+	f := &Files{job: job, trace: traceFile, report: reportFile, ranks: map[*plan.Process]*rank{}, clocks: map[*plan.Host]*clock{}}
+	f.undo = func() {
+		undoTrace()
+		undoReport()
+	}
 	if traceFile != nil {
 		f.timeline = newTimeline(traceFile, len(job.Processes))
 	}
 	return f, nil
+}
+
+// Begin empties the files. It is for when a process exists, so that a job that
+// cannot start spares an earlier job's files.
+func (f *Files) Begin() {
+	if f.undo != nil {
+		f.undo = nil
+		_, _ = f.trace.Truncate(0), f.report.Truncate(0) // a pipe, a device or no file has nothing to lose
+	}
 }
 
 // open opens a file for writing and leaves its content alone.
@@ -137,6 +151,10 @@ func (f *Files) Add(p *plan.Process, data []byte) {
 // Close completes the files, and returns what the user should know of them. The
 // outcome says why the job failed, or is empty.
 func (f *Files) Close(outcome string) (remarks []string, err error) {
+	if f.undo != nil {
+		f.undo()
+		return nil, nil
+	}
 	if len(f.ranks) == 0 {
 		remarks = append(remarks, "no rank began MPI with Covey's library, so there is nothing to trace or report")
 	}

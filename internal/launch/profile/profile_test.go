@@ -79,6 +79,7 @@ func TestCallsStayInOrderWhenAClockIsSetBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	f.Begin()
 	line := f.timeline
 	add := func(offset int64, b trace.Batch) {
 		line.add(j.Processes[0], &b, &clock{low: line.origin + offset, high: line.origin + offset})

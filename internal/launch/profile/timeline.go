@@ -55,7 +55,6 @@ func newTimeline(file io.WriteCloser, ranks int) *timeline {
 	t := &timeline{file: file, origin: trace.Now(), tracks: map[*plan.Process]*track{}, lastID: ranks}
 	// All other events start with a comma.
 	t.buffer = append(t.buffer, `[{"ph":"M","name":"process_sort_index","pid":1,"args":{"sort_index":1}}`...)
-	t.flush()
 	return t
 }
 
