@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/control"
@@ -25,6 +26,8 @@ const (
 	killTime = 3 * time.Second
 	// codeTimeout is the exit code of a job that ran out of time, as from timeout(1).
 	codeTimeout = 124
+	// causeUnread ends a job as SIGPIPE ends other programs.
+	causeUnread = "nobody reads the job's output any more"
 )
 
 // A verdict is how a launch turns out.
@@ -101,6 +104,22 @@ func (l *launcher) timeOut() {
 	if l.decide(codeTimeout, fmt.Sprintf("the job timed out after %v", l.spec.Settings.Timeout)) {
 		l.showRanks(func() { l.terminate("SIGTERM", l.spec.Settings.Grace) })
 	}
+}
+
+// writeFailure is the verdict on a job whose output cannot be written.
+func writeFailure(err error) *verdict {
+	if errors.Is(err, syscall.EPIPE) {
+		return &verdict{code: 128 + int(syscall.SIGPIPE), cause: causeUnread}
+	}
+	return &verdict{code: 1, cause: "cannot write the job's output: " + err.Error()}
+}
+
+// lastLine is what the user is told of a verdict. A pipe into head is no news.
+func (v *verdict) lastLine() string {
+	if v.cause == "" || v.cause == causeUnread {
+		return ""
+	}
+	return "covey: " + v.cause
 }
 
 func (l *launcher) aborted(r *rank, code int, cause string) {
@@ -228,15 +247,13 @@ func (l *launcher) finish() int {
 		l.survived = nil
 	}
 	v := cmp.Or(l.decided, l.suspected, l.late, l.survived, &verdict{})
-	if v.cause != "" {
-		v.cause = "covey: " + v.cause
-	}
-	if !l.awaitOutput(l.console.Close(v.cause)) {
+	if !l.awaitOutput(l.console.Close(v.lastLine())) {
 		return l.decided.code
 	}
 	if v.code == 0 && l.console.Err() != nil {
-		fmt.Fprintln(l.console.Stderr, "covey: cannot write the job's output:", l.console.Err())
-		return 1
+		if v = writeFailure(l.console.Err()); v.lastLine() != "" {
+			fmt.Fprintln(l.console.Stderr, v.lastLine())
+		}
 	}
 	return v.code
 }

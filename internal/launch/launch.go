@@ -101,7 +101,10 @@ func Run(spec *Spec) (code int, err error) {
 	l.router = tree.Root(config)
 	l.console = console.New(console.Options{
 		Stdout: os.Stdout, Stderr: os.Stderr, Tag: spec.Settings.TagOutput, Dir: spec.Settings.OutputDir,
-		Failed: func(err error) { l.post(func() { l.fail(1, "cannot write the job's output: %v", err) }) },
+		Failed: func(err error) {
+			v := writeFailure(err)
+			l.post(func() { l.fail(v.code, "%s", v.cause) })
+		},
 	})
 	l.serveControl()
 	defer l.catchSignals()()

@@ -3,6 +3,7 @@ package launch_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -97,6 +98,22 @@ func TestFullDiskFailsTheJob(t *testing.T) {
 	if r.Stdout = full; r.Run() == nil || !strings.Contains(r.stderr.String(), "no space left") {
 		t.Errorf("%v: %s", r.ProcessState, &r.stderr)
 	}
+}
+
+func TestAClosedPipeEndsTheJobInOrder(t *testing.T) {
+	everywhere(t, func(t *testing.T, command func(...string) *run) {
+		report := filepath.Join(t.TempDir(), "report")
+		r := command("--report", report, "yes")
+		out, _ := r.StdoutPipe()
+		if err := errors.Join(r.Start(), out.Close()); err != nil {
+			t.Fatal(err)
+		}
+		_ = r.Wait()
+		page, _ := os.ReadFile(report)
+		if r.ProcessState.ExitCode() != 141 || strings.Contains(r.stderr.String(), "output") || !bytes.Contains(page, []byte("nobody reads")) {
+			t.Errorf("%v, with a report of %d bytes: %s", r.ProcessState, len(page), &r.stderr)
+		}
+	})
 }
 
 func TestRanksFindEachOther(t *testing.T) {

@@ -27,6 +27,7 @@ func (l *launcher) catchSignals() (restore func()) {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(l.signals, syscall.SIGHUP)
 	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the console reports it, so the job ends in order
 	return func() { signal.Stop(l.signals) }
 }
 
