@@ -66,6 +66,12 @@ func TestABadScriptIsExplained(t *testing.T) {
 	}
 }
 
+func TestTooFewDescriptorsNameTheLimit(t *testing.T) {
+	t.Parallel()
+	const script = `ulimit -n 64; exec "$0" launch -n 64 sleep 600`
+	command(t, "-n", "1", "sh", "-c", script, self).ends(126, "ulimit -Hn")
+}
+
 func TestCannotStart(t *testing.T) {
 	everywhere(t, func(t *testing.T, command func(...string) *run) {
 		text := filepath.Join(t.TempDir(), "text")

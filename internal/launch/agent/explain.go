@@ -21,6 +21,8 @@ func explain(err error, path, dir string) string {
 	path = paths.From(dir, path)
 	info, statErr := os.Stat(path)
 	switch {
+	case errors.Is(err, syscall.EMFILE):
+		return ` (each rank on a host takes six; raise "ulimit -Hn")`
 	case statErr != nil || !info.Mode().IsRegular():
 	case errors.Is(err, fs.ErrPermission) && info.Mode()&0o111 == 0:
 		return " (it is not an executable file)"
