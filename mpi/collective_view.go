@@ -10,6 +10,9 @@ import (
 
 // viewing describes a collective with a view for each peer. It keeps both slices.
 func viewing[T any](k *collective, c *Comm, kind coll.Kind, dst, src []View[T]) *collective {
+	if kind == coll.Alltoallv && slices.EqualFunc(dst, src, View[T].same) {
+		src = dst
+	}
 	k.err = c.orNull().List(&k.Call, kind, buffersOf(dst), buffersOf(src))
 	return k
 }
@@ -21,8 +24,8 @@ func buffersOf[T any](views []View[T]) []datatype.Buffer {
 
 // Alltoallw sends src[i] to rank i, and receives from it into dst[i], which must
 // have as many elements as that rank sends. With the zero [View] for most ranks it
-// also scatters or gathers the blocks of a grid. It works in place if dst is src;
-// otherwise no element of dst may be in another view.
+// also scatters or gathers the blocks of a grid. It works in place if each dst[i]
+// picks the elements of src[i]; otherwise no element of dst may be in another view.
 func Alltoallw[T any](c *Comm, dst, src []View[T]) error {
 	return viewing(new(collective), c, coll.Alltoallv, dst, src).run(c, "Alltoallw")
 }

@@ -1,9 +1,11 @@
 package mpi_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/covey-mpi/covey/mpi"
+	"github.com/covey-mpi/covey/mpi/mpitest"
 )
 
 func viewsOf(t *testing.T, cells []int, n int, layout func(i int) mpi.Layout[int]) []mpi.View[int] {
@@ -40,5 +42,22 @@ func TestCollectivesOfViews(t *testing.T) {
 		refusedAs(t, "too few views", mpi.Alltoallw(c, columns[1:], columns), mpi.ErrCount)
 		shifted := make([]int, 3*n+1)
 		refusedAs(t, "overlap", mpi.Alltoallw(c, rows(shifted[1:]), rows(shifted)), mpi.ErrBuffer)
+	})
+}
+
+func TestViewsOfTheSameElementsWorkInPlace(t *testing.T) {
+	const rows, n = 20_000, 3 // too long to be sent at once
+	mpitest.Run(t, n, func(t *testing.T, c *mpi.Comm) {
+		me, before := c.Rank(), (c.Rank()+n-1)%n
+		cells := tabulate(rows*n, func(int) int { return me })
+		columns := viewsOf(t, cells, n, mpi.Array[int]{rows, n}.Column)
+		twins := viewsOf(t, cells, n, mpi.Strided[int](rows, 1, n).Shift)
+		succeed(t, mpi.Alltoallw(c, twins, columns))
+		same(t, "Alltoallw is right", slices.Equal(cells, tabulate(rows*n, func(i int) int { return i % n })), true)
+
+		succeed(t, errorOf(columns[me].Sendrecv(c, (me+1)%n, 0, twins[me], before, 0)))
+		got := make([]int, rows)
+		columns[me].Pack(got)
+		same(t, "Sendrecv is right", slices.Equal(got, slices.Repeat([]int{before}, rows)), true)
 	})
 }

@@ -92,11 +92,42 @@ func (v View[T]) RecvInit(c *Comm, source int, tag Tag) Request {
 }
 
 // Sendrecv is [Sendrecv] for views: it sends v while it receives into in. They
-// must be the same view, or have no element in common.
+// must pick the same elements, or have none in common.
 func (v View[T]) Sendrecv(c *Comm, dest int, sendTag Tag, in View[T], source int, recvTag Tag) (Status, error) {
 	out := engine.Outgoing{Data: v.data, Dest: dest, Tag: int(sendTag)}
-	if v == in {
+	if v.startsWith(in) {
 		out.Mode = engine.Buffered
 	}
 	return c.sendrecv("Sendrecv", &out, &engine.Incoming{Data: in.data, Source: source, Tag: int(recvTag)}, sizeOf[T](), nil)
+}
+
+// address returns where the view's packed byte at offset lies.
+func (v View[T]) address(offset int) uintptr {
+	if v.data.Type != nil {
+		offset = v.data.Type.Displacement(offset)
+	}
+	return uintptr(v.data.Base) + uintptr(offset)
+}
+
+// startsWith reports whether two views have the same first element.
+func (v View[T]) startsWith(other View[T]) bool {
+	return v.data.Size > 0 && other.data.Size > 0 && v.address(0) == other.address(0)
+}
+
+// same reports whether two views pick the same elements in the same order. They
+// may come from different layouts, which == would tell apart.
+func (v View[T]) same(other View[T]) bool {
+	return v.data.Size == other.data.Size &&
+		(v.data.Size == 0 || v == other || v.startsWith(other) && v.runsStartAsIn(other) && other.runsStartAsIn(v))
+}
+
+func (v View[T]) runsStartAsIn(other View[T]) bool {
+	offset := 0
+	for _, length := range v.data.Runs(0, v.data.Size) {
+		if v.address(offset) != other.address(offset) {
+			return false
+		}
+		offset += length
+	}
+	return true
 }
