@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,8 +27,10 @@ func Unchecked() Option { return func(o *options) { o.Check = false } }
 func Grace(d time.Duration) Option { return func(o *options) { o.CheckGrace = d } }
 
 // Run runs f as each of size ranks, in subtests named after them, and returns
-// when all have returned. If one fails, the calls of the others give
+// when all have returned. If one fails or skips, the calls of the others give
 // [mpi.ErrProcAborted], so that none is left waiting. The ranks run in check mode.
+//
+// A rank's cleanup functions may still communicate. It must not call t.Parallel.
 func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Option) {
 	t.Helper()
 	if size < 1 {
@@ -46,13 +49,22 @@ func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Opti
 	var ranks sync.WaitGroup
 	for rank, j := range jobs {
 		ranks.Go(func() {
-			ran := false
+			var began, ended atomic.Bool
 			t.Run(fmt.Sprint("rank", rank), func(t *testing.T) {
-				ran = true
+				began.Store(true)
+				t.Cleanup(func() { // The first to be registered runs last.
+					ended.Store(true)
+					finish(t, j)
+				})
 				runRank(t, j, f)
 			})
-			if !ran { // Filtered out by -run, but the others need it.
+			switch {
+			case !began.Load(): // Filtered out by -run, but the others need it.
+				defer finish(t, j)
 				runRank(t, j, f)
+			case !ended.Load():
+				t.Errorf("mpitest: rank %d called t.Parallel, which keeps the ranks from running together: call it before Run", rank)
+				stop(j)
 			}
 		})
 	}
@@ -64,23 +76,31 @@ var (
 	errStopped = errors.New("stopped its test")
 )
 
+func stop(j *job.Job) { j.Interrupt(fmt.Errorf("rank %d %w", j.Engine.Self(), errStopped)) }
+
 func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
 	returned := false
 	defer func() {
 		if !returned || t.Failed() {
-			j.Interrupt(fmt.Errorf("rank %d %w", j.Engine.Self(), errStopped))
-		}
-		err := j.Finalize()
-		if err == nil {
-			err = j.Engine.Unreported()
-		}
-		if err != nil && !errors.Is(err, mpi.ErrProcAborted) {
-			t.Error(err)
-		}
-		if cause := j.Interrupted(); cause != nil && !errors.Is(cause, errStuck) && !errors.Is(cause, errStopped) {
-			t.Fatal(cause) // A rank has called Abort.
+			stop(j)
 		}
 	}()
 	f(t, mpi.WorldOf(j.Engine))
 	returned = true
+}
+
+func finish(t *testing.T, j *job.Job) {
+	if t.Failed() { // A cleanup function may have failed.
+		stop(j)
+	}
+	err := j.Finalize()
+	if err == nil {
+		err = j.Engine.Unreported()
+	}
+	if err != nil && !errors.Is(err, mpi.ErrProcAborted) {
+		t.Error(err)
+	}
+	if cause := j.Interrupted(); cause != nil && !errors.Is(cause, errStuck) && !errors.Is(cause, errStopped) {
+		t.Fatal(cause) // A rank has called Abort.
+	}
 }

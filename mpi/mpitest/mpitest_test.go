@@ -99,3 +99,22 @@ func TestALateGoroutineIsWaitedFor(t *testing.T) {
 		}
 	}, mpitest.Grace(brief))
 }
+
+func TestCleanupsMayCommunicate(t *testing.T) {
+	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {
+		t.Cleanup(func() {
+			if err := c.Barrier(); err != nil {
+				t.Error(err)
+			}
+		})
+	})
+}
+
+func TestAParallelRankFails(t *testing.T) {
+	failsSaying(t, `rank 1 called t.Parallel`, func(t *testing.T, c *mpi.Comm) {
+		if c.Rank() == 1 {
+			t.Parallel()
+		}
+		_ = c.Barrier()
+	})
+}
