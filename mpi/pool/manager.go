@@ -1,10 +1,12 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
 
+	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
@@ -75,13 +77,12 @@ func manage[In, Out any](ctx context.Context, m *manager[Out], inputs iter.Seq[I
 		if more, err := until(hasRoom); !more {
 			return err
 		}
-		encoded, err := object.Encode(nil, input)
-		if err == nil {
-			err = m.assign(encoded)
-		}
-		if err != nil {
+		if encoded, err := object.Encode(nil, input); err != nil {
+			m.finished[m.started] = outcome[Out]{err: &Error{m.started, managerRank, err}}
+		} else if err := m.assign(encoded); err != nil {
 			return err
 		}
+		m.started++
 	}
 	_, err := until(func() bool { return m.yielded == m.started })
 	return err
@@ -91,7 +92,6 @@ func (m *manager[Out]) assign(input []byte) error {
 	last := len(m.idle) - 1
 	rank := m.idle[last]
 	m.idle, m.working[rank] = m.idle[:last], m.started
-	m.started++
 	return mpi.Send(m.orders, input, rank, inputTag)
 }
 
@@ -102,6 +102,12 @@ func (m *manager[Out]) collect(ctx context.Context) error {
 	status, err := receive.WaitContext(ctx)
 	if errors.Is(err, mpi.ErrPending) {
 		status, err = receive.Wait()
+	} else if errors.Is(err, mpi.ErrProcFailedPending) {
+		death := errclass.ProcFailed.Errorf("pool: %s", err.Error())
+		_ = receive.Cancel() // Left active, it would take an answer that dismiss waits for.
+		if status, err = receive.Wait(); err != nil {
+			err = death
+		}
 	}
 	if err != nil {
 		return err
@@ -124,10 +130,12 @@ func (m *manager[Out]) collect(ctx context.Context) error {
 // dismiss tells the workers to quit, and waits for the work under way.
 func (m *manager[Out]) dismiss() (err error) {
 	for rank := range m.orders.Size() {
-		err = errors.Join(err, mpi.Send(m.orders, []byte{}, rank, quitTag))
+		err = cmp.Or(err, mpi.Send(m.orders, []byte{}, rank, quitTag))
 	}
-	for err == nil && len(m.working) > 0 {
-		err = m.collect(context.Background())
+	// Each is asked by name, so that one's death leaves no other waiting to answer.
+	for rank := range m.working {
+		_, _, answerErr := mpi.RecvAppend[byte](m.answers, nil, rank, mpi.AnyTag)
+		err = cmp.Or(err, answerErr)
 	}
 	return err
 }

@@ -5,10 +5,10 @@ package pool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 
+	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
@@ -31,18 +31,19 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 // Map calls f for each input, and yields the results in the order of the inputs.
-// Every rank of c must range over it. Rank 0 reads the inputs, as they are needed,
+// Every rank of c must range over it. Rank 0 reads the inputs, one ahead of need,
 // and gets the results; on the other ranks inputs may be nil, and the loop runs
-// only to report that they could not communicate.
+// only to report that they could not communicate. Nothing is yielded while inputs
+// blocks, so an input must not wait for a result.
 //
 // Each rank, rank 0 too, takes the next input when it is free. Inputs and results
 // travel as objects: see [mpi.SendObject]. A type that cannot travel is refused
 // before any work is done.
 //
-// If f fails, that input yields an [*Error] and the rest go on. Any other error is
-// the last thing yielded. If rank 0 leaves the loop, or its ctx is done, the calls
-// under way have their contexts cancelled and are waited for. A ctx that is done
-// then yields its cause.
+// If f fails, or an input or result cannot be sent, that input yields an [*Error] and
+// the rest go on. Any other error, such as a rank's death, is the last thing yielded.
+// If rank 0 leaves the loop, or its ctx is done, the calls under way have their
+// contexts cancelled and are waited for. A ctx that is done then yields its cause.
 //
 //go:noinline
 func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error)) iter.Seq2[Out, error] {
@@ -64,10 +65,14 @@ func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In]
 	if err := cmp.Or(object.Refusal[In](), object.Refusal[Out]()); err != nil {
 		return fmt.Errorf("pool: %w", err)
 	}
+	if parent.IsInter() {
+		return fmt.Errorf("pool: %w", errclass.Comm.Errorf("an intercommunicator has no single rank 0: merge it first"))
+	}
 	orders, ordersErr := parent.Dup()
 	answers, answersErr := parent.Dup()
-	defer func() { err = errors.Join(err, orders.Free(), answers.Free()) }()
-	if err := errors.Join(ordersErr, answersErr); err != nil {
+	// Only the first error is kept, since the others follow from it.
+	defer func() { err = cmp.Or(err, orders.Free(), answers.Free()) }()
+	if err := cmp.Or(ordersErr, answersErr); err != nil {
 		return err
 	}
 	if parent.Rank() != managerRank {
@@ -77,6 +82,6 @@ func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In]
 	go func() { worked <- work(ctx, orders, answers, apart(f)) }()
 	m := newManager[Out](orders, answers)
 	// Deferred, so that the workers are let go also if the loop's body panics.
-	defer func() { err = errors.Join(err, m.dismiss(), <-worked) }()
+	defer func() { err = cmp.Or(err, m.dismiss(), <-worked) }()
 	return manage(ctx, m, inputs, yield)
 }

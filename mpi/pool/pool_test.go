@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
 	"github.com/covey-mpi/covey/mpi/mpitest"
 	"github.com/covey-mpi/covey/mpi/pool"
@@ -107,6 +111,75 @@ func TestAResultThatCannotTravelIsRefusedBeforeAnyWork(t *testing.T) {
 			t.Errorf("got %v", errs)
 		}
 	})
+}
+
+func TestAnInputThatCannotTravelFailsAlone(t *testing.T) {
+	mpitest.Run(t, 2, func(t *testing.T, c *mpi.Comm) {
+		var got []any
+		for out, err := range pool.Map(t.Context(), c, slices.Values([]any{"a", time.May, "c"}), echo) {
+			if failed, ok := errors.AsType[*pool.Error](err); ok {
+				out = failed.Index
+			}
+			got = append(got, out)
+		}
+		if c.Rank() == 0 && !slices.Equal(got, []any{"a", 1, "c"}) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
+func echo(_ context.Context, in any) (any, error) { return in, nil }
+
+func TestAnUnsuitableCommunicatorIsRefusedOnce(t *testing.T) {
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		side, _ := c.Split(c.Rank()%2, 0)
+		inter, err := side.IntercommCreate(0, c, 1-c.Rank()%2, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, unsuitable := range []*mpi.Comm{inter, nil} {
+			var last error
+			for _, err := range pool.Map(t.Context(), unsuitable, slices.Values([]any{1}), echo) {
+				last = err
+			}
+			if !errors.Is(last, mpi.ErrComm) || strings.Contains(last.Error(), "\n") {
+				t.Errorf("got %v", last)
+			}
+		}
+	})
+}
+
+func TestADeathLeavesNoSurvivorWaiting(t *testing.T) {
+	const size, victim = 3, 2
+	surviving := settings.Default()
+	surviving.Survive = true
+	jobs := job.InProcess(size, surviving)
+	defer jobs[0].Interrupt(errors.New("the test is over"))
+	var working, ranks sync.WaitGroup
+	working.Add(size)
+	for rank, j := range jobs {
+		f := func(ctx context.Context, _ int) ([]byte, error) {
+			if working.Done(); rank == victim {
+				working.Wait()
+				for _, survivor := range jobs[:victim] {
+					survivor.Engine.Bury(victim, errors.New("it was killed"))
+				}
+				runtime.Goexit()
+			}
+			<-ctx.Done()
+			return make([]byte, 1<<20), nil // too long to be sent before it is received
+		}
+		ranks.Go(func() {
+			var last error
+			for _, err := range pool.Map(t.Context(), mpi.WorldOf(j.Engine), naturals, f) {
+				last = err
+			}
+			if errors.Is(last, mpi.ErrProcFailed) != (rank == 0) {
+				t.Errorf("rank %d: the last error is %v", rank, last)
+			}
+		})
+	}
+	ranks.Wait()
 }
 
 // t.Fatal and t.Skip end their goroutine in this way.
