@@ -69,3 +69,14 @@ func TestACallWithNoCommunicatorIsNamedWithNoRank(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestOfANilCommunicatorFailsAmongOthers(t *testing.T) {
+	mpitest.Run(t, 1, func(t *testing.T, c *mpi.Comm) {
+		requests := []mpi.Request{(*mpi.Comm)(nil).Ibarrier(), c.Ibarrier()}
+		index, _, err := mpi.WaitAny(requests...)
+		refusedAs(t, "the first", err, mpi.ErrComm)
+		next, _, err := mpi.WaitAny(requests...)
+		succeed(t, err)
+		same(t, "the indices", []int{index, next}, []int{0, 1})
+	})
+}

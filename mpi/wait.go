@@ -123,27 +123,34 @@ func TestSome(requests ...Request) []Completion {
 
 var errManyRanks = errclass.Request.Errorf("the requests belong to different ranks")
 
-// coresOf appends the engine's requests to cores. It returns the index of one
-// that belongs to another rank than those before it, or -1.
-func coresOf(requests []Request, cores []engine.Request) ([]engine.Request, int) {
+// coresOf appends the engine's requests to cores. If one cannot be waited for with
+// the others, it returns that one's failure instead.
+func coresOf(requests []Request, cores []engine.Request) ([]engine.Request, *Completion) {
 	var witness engine.Request
 	for i := range requests {
-		core := requests[i].core
+		r := &requests[i]
+		core := r.core
+		if r.comm == nil && r.site != nil { // A nil communicator's refusal belongs to no rank.
+			if _, _, err := r.Test(); err != nil {
+				return nil, &Completion{Index: i, Err: err}
+			}
+			core = engine.Request{}
+		}
 		if !core.SameEngine(witness) {
-			return nil, i
+			return nil, &Completion{Index: i, Err: r.comm.check(r.call, errManyRanks)}
 		}
 		if cores = append(cores, core); witness == (engine.Request{}) {
 			witness = core
 		}
 	}
-	return cores, -1
+	return cores, nil
 }
 
 func first(requests []Request, wait bool) (int, Status, error) {
 	var space [batch]engine.Request
 	cores, stranger := coresOf(requests, space[:0])
-	if stranger >= 0 {
-		return stranger, Status{}, requests[stranger].comm.check(requests[stranger].call, errManyRanks)
+	if stranger != nil {
+		return stranger.Index, Status{}, stranger.Err
 	}
 	var raw engine.Status
 	var err error
@@ -167,8 +174,8 @@ func first(requests []Request, wait bool) (int, Status, error) {
 // several converts what collect reports, once the engine is unlocked again.
 func several(requests []Request, collect func([]engine.Request, engine.Report)) (done []Completion) {
 	cores, stranger := coresOf(requests, make([]engine.Request, 0, len(requests)))
-	if stranger >= 0 {
-		return []Completion{{Index: stranger, Err: requests[stranger].comm.check(requests[stranger].call, errManyRanks)}}
+	if stranger != nil {
+		return []Completion{*stranger}
 	}
 	var raws []engine.Status
 	collect(cores, func(i int, raw *engine.Status, err error) {
