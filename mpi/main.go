@@ -53,9 +53,11 @@ func Main(run func(c *Comm) error) {
 			j.Abort(int(status), cause)
 		}
 		time.AfterFunc(exitGrace, func() { j.Abort(int(status), cause) })
+	} else if exits && err.Error() != status.Error() { // It may be joined to a real error.
+		complain(j, err)
 	}
-	if err := errors.Join(j.Finalize(), j.Engine.Unreported()); err != nil && status == 0 {
-		fmt.Fprintf(os.Stderr, "covey: rank %d: %v\n", j.Engine.Self(), err)
+	if err := errors.Join(j.Finalize(), j.Engine.Unreported(), unreportedOnNil()); err != nil && status == 0 {
+		complain(j, err)
 		status = failureStatus
 	}
 	if status != 0 {
@@ -63,9 +65,13 @@ func Main(run func(c *Comm) error) {
 	}
 }
 
+func complain(j *job.Job, err error) {
+	fmt.Fprintf(os.Stderr, "covey: rank %d: %v\n", j.Engine.Self(), err)
+}
+
 // Abort ends the whole job at once, from any goroutine, and does not return. The
-// job's status is that of an [Exit] in cause, or else 1. Where you can, return the
-// error to [Main] instead, so that deferred calls run.
+// job's status is that of a nonzero [Exit] in cause, or else 1. Where you can, return
+// the error to [Main] instead, so that deferred calls run.
 func (c *Comm) Abort(cause error) {
 	if c == nil {
 		panic(fmt.Sprint("mpi: Abort on a nil communicator: ", cause))

@@ -2,9 +2,11 @@ package mpi
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
@@ -76,7 +78,21 @@ func (c *Comm) refused(call string, err error) Request {
 }
 
 func (c *Comm) refusedFor(call string, peer, tag int, err error) Request {
+	if c == nil {
+		nilRefused.Store(true)
+	}
 	return Request{c.orNull().P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), c, siteOf(call, sends)}
+}
+
+// nilRefused spares most programs the engine of [comm.Null].
+var nilRefused atomic.Bool
+
+// unreportedOnNil is [engine.Engine.Unreported] for the requests of nil communicators.
+func unreportedOnNil() error {
+	if nilRefused.Load() && comm.Null().Engine().Unreported() != nil {
+		return fmt.Errorf("a request that nobody waited for failed: %w", errNilComm)
+	}
+	return nil
 }
 
 // outcome converts what the engine reported.
