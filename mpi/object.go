@@ -16,7 +16,8 @@ import (
 // What two pointers share arrives as two copies, and a value that refers to itself
 // is refused, as are channels, functions and [unique.Handle]. A mutex arrives unlocked.
 // A type with MarshalBinary and UnmarshalBinary travels by those, unless it embeds a
-// type that has them too. For interfaces, see [RegisterObject].
+// type that has them too. So a [time.Time] keeps its offset, but not its zone's name
+// or rules. For interfaces, see [RegisterObject].
 func SendObject[T any](c *Comm, value T, dest int, tag Tag) error {
 	room := borrowRoom()
 	defer room.release()
@@ -68,6 +69,9 @@ func IrecvObject[T any](c *Comm, value *T, source int, tag Tag) Request {
 // RegisterObject lets the interfaces in objects hold a T or a *T. Sender and receiver
 // both call it first. Numbers, booleans, strings, slices of those, []any and
 // map[string]any need no registering.
+//
+// The errors of [errors.New] and [fmt.Errorf] have types that a program cannot name,
+// so send their text.
 func RegisterObject[T any]() error {
 	return checkLocal("RegisterObject", object.Register(reflect.TypeFor[T]()))
 }

@@ -87,6 +87,9 @@ func (e *encoder) dynamic(p *plan, at unsafe.Pointer) {
 	c := codecOf(reflect.TypeOf(held))
 	if known := registered(c.id); known == nil || known.Type != c.Type {
 		e.err = fmt.Errorf("an interface holds a %v, which has not been given to mpi.RegisterObject", c.Type)
+		if _, isError := held.(error); isError {
+			e.err = fmt.Errorf("%w; if you cannot name that type, send the error's text", e.err)
+		}
 		return
 	}
 	e.number(1)

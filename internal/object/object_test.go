@@ -148,6 +148,7 @@ func TestWhatCannotTravelIsRefused(t *testing.T) {
 	refused(t, struct{ List []inner }{[]inner{{done: nil}}}, "field List.done holds a chan")
 	refused(t, map[string]func(){}, "it holds a func")
 	refused[any](t, tree{}, "object.tree, which has not been given to mpi.RegisterObject")
+	refused(t, errCycle, "send the error's text")
 	refused(t, []moody{{}}, "not today")
 
 	ring, list, table := &tree{}, []any{nil, nil}, map[string]any{}
