@@ -2,6 +2,7 @@ package coll
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
@@ -80,6 +81,19 @@ func (o *operation) land(l engine.Locked) bool {
 	}
 	o.flights, o.landed = o.flights[:0], 0
 	return true
+}
+
+// Awaited implements [engine.Follower]. The board has no request to wait for.
+func (o *operation) Awaited() engine.Request {
+	if o.claim != nil {
+		return o.claim.Awaited()
+	}
+	if !o.admitted || o.shared || o.err != nil || o.steps[o.next].do != doWait {
+		return engine.Request{}
+	}
+	pending := o.flights[o.landed:]
+	// As in land, a receive comes before any send.
+	return pending[max(0, slices.IndexFunc(pending, func(f flight) bool { return f.step.do != doSend }))].request
 }
 
 // inspect fails the operation unless a message was just what its step expected.

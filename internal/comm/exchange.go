@@ -73,6 +73,8 @@ type rounds struct {
 	turn    *coll.Turn
 }
 
+func (r *rounds) Awaited() engine.Request { return r.pending }
+
 func (r *rounds) Advance(l engine.Locked) (moved, done bool, err error) {
 	if over, err := l.Test(r.pending, nil); !over || err != nil {
 		return over, over, err

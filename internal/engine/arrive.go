@@ -38,8 +38,7 @@ func (rx *receiver) Deliver(from group.Proc, h *transport.Header, payload []byte
 // caller is about to post the next receive, the next message is better left
 // where it is than copied aside. But that is not worth a pass over many tasks.
 func (e *Engine) wantsMore() bool {
-	const manyTasks = 64
-	return e.posted.Len() > 0 && (len(e.tasks) == 0 || len(e.tasks) > manyTasks)
+	return e.posted.Len() > 0 && (len(e.tasks) == 0 || e.hasManyTasks())
 }
 
 func (rx *receiver) Place(from group.Proc, h *transport.Header) []byte {

@@ -59,7 +59,7 @@ func (b *background) stop() {
 // unfinished reports whether something needs polling that no peer would ask for.
 func (e *Engine) unfinished() bool {
 	b := &e.background
-	return len(e.busy)|len(e.tasks)|b.watchers != 0 || e.waiting.lastParked != nil || b.rung || !e.callbacks.empty()
+	return len(e.busy)|len(e.tasks)|e.resting|b.watchers != 0 || e.waiting.lastParked != nil || b.rung || !e.callbacks.empty()
 }
 
 // handOver finds somebody to poll for the unfinished work.

@@ -86,6 +86,7 @@ type Engine struct {
 
 	requests  requestTable
 	tasks     []*request
+	resting   int // tasks that are not in that list
 	callbacks fifo[*request]
 	finished  uint64 // counts requests that became ready
 	orphanErr error  // the first error of a request that nobody could wait for

@@ -88,9 +88,12 @@ func (e *Engine) Interrupt(err error) {
 }
 
 func (e *Engine) failAll() bool {
-	e.tasks, e.probing = nil, nil
+	e.tasks, e.resting, e.probing = nil, 0, nil
 	failed := false
 	for r := range e.requests.all() {
+		if r.extras != nil {
+			r.followers = nil // They fail too.
+		}
 		if r.awaits != 0 {
 			e.fail(r, e.broken)
 			failed = true

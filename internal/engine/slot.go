@@ -77,10 +77,12 @@ type extras struct {
 	done     chan struct{}
 	then     func(Locked, *Status, error)
 
-	task     Task
-	follower *request // the task that waits for this one to end
-	cancel   func()
-	claim    **Message // where a matched probe puts its message
+	task         Task
+	followers    *request // the tasks that rest until this is complete
+	nextFollower *request
+
+	cancel func()
+	claim  **Message // where a matched probe puts its message
 
 	start  func(Locked) Request
 	active Request
@@ -202,6 +204,7 @@ func (e *Engine) notifyExtras(r *request) {
 	if r.then != nil {
 		e.callbacks.push(r)
 	}
+	e.wakeFollowers(r)
 }
 
 // fail ends r with an error. No peer may still be able to touch its buffer.

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"slices"
-
-	"github.com/covey-mpi/covey/internal/group"
-)
+import "github.com/covey-mpi/covey/internal/group"
 
 // A Task is an operation of many steps, such as a collective.
 type Task interface {
@@ -13,6 +9,19 @@ type Task interface {
 	// has returned an error, and by then none of its requests may be pending.
 	Advance(l Locked) (moved, done bool, err error)
 }
+
+// A Follower is a task that can tell when advancing it would be in vain. Among many
+// tasks it then rests, since a pass over all for each message takes quadratic time.
+type Follower interface {
+	// Awaited is called after an Advance that did not move. It returns a request that
+	// must complete before the task can, or the zero value.
+	Awaited() Request
+}
+
+// manyTasks is more than it pays to advance in every poll.
+const manyTasks = 64
+
+func (e *Engine) hasManyTasks() bool { return len(e.tasks)+e.resting > manyTasks }
 
 // Locked is proof that the engine's lock is held. It is valid only during the
 // call that it was passed to, in which the engine's other methods must not be used.
@@ -112,14 +121,43 @@ func (l Locked) Launch(c *Context, t Task) Request {
 	return e.addTask(c, t).handle()
 }
 
-// LaunchAfter is Launch, but t is not advanced, and so costs polls nothing, until the
-// task of earlier has ended. No other task may follow that one.
+// LaunchAfter is Launch, but t is not advanced, and so costs polls nothing, until
+// earlier is complete.
 func (l Locked) LaunchAfter(earlier Request, c *Context, t Task) Request {
 	if earlier.ready() {
 		return l.Launch(c, t)
 	}
-	earlier.slot.follower = l.engine.newTask(c, t)
-	return earlier.slot.follower.handle()
+	r := l.engine.newTask(c, t)
+	l.engine.follow(r, earlier.current())
+	return r.handle()
+}
+
+// follow keeps a task out of polls until awaited is complete.
+func (e *Engine) follow(task, awaited *request) {
+	x := awaited.extend()
+	task.nextFollower, x.followers = x.followers, task
+	e.resting++
+}
+
+func (e *Engine) wakeFollowers(r *request) {
+	for ; r.followers != nil; r.followers = r.followers.nextFollower {
+		e.tasks = append(e.tasks, r.followers)
+		e.resting--
+	}
+}
+
+// tryRest reports whether a task that did not move now rests.
+func (e *Engine) tryRest(r *request) bool {
+	f, ok := r.task.(Follower)
+	if !ok {
+		return false
+	}
+	awaited := f.Awaited()
+	if awaited.ready() {
+		return false
+	}
+	e.follow(r, awaited.current())
+	return true
 }
 
 func (e *Engine) newTask(c *Context, t Task) *request {
@@ -136,20 +174,19 @@ func (e *Engine) addTask(c *Context, t Task) *request {
 }
 
 func (e *Engine) advanceTasks() bool {
-	anyMoved := false
-	for i := 0; i < len(e.tasks); i++ {
+	anyMoved, many, kept := false, e.hasManyTasks(), 0
+	for i := 0; i < len(e.tasks); i++ { // Tasks may add others.
 		r := e.tasks[i]
 		moved, done, err := r.task.Advance(Locked{e})
 		if done || err != nil {
-			e.tasks = slices.Delete(e.tasks, i, i+1)
-			i--
-			if r.follower != nil {
-				e.tasks = append(e.tasks, r.follower)
-			}
 			r.err, moved = err, true
 			e.occur(r, eventEnd)
+		} else if moved || !many || !e.tryRest(r) {
+			e.tasks[kept] = r
+			kept++
 		}
 		anyMoved = anyMoved || moved
 	}
+	e.tasks = e.tasks[:kept]
 	return anyMoved
 }

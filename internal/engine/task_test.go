@@ -41,3 +41,28 @@ func TestManyTasksAreNotAllAdvancedForEachMessage(t *testing.T) {
 		}
 	})
 }
+
+// following is an awaiting task that says so.
+type following struct{ awaiting }
+
+func (f following) Awaited() engine.Request { return f.request }
+
+func TestManyTasksRestUntilTheirMessagesCome(t *testing.T) {
+	const tasks = 1000
+	jobtest.Run(t, jobtest.InProcess.Start(t, 1, settings.Default()), func(e *engine.Engine) {
+		r := rank{e.NewContext(0, group.Range(0, 1), engine.WorldID, nil), t}
+		requests, advances := make([]engine.Request, tasks), 0
+		e.Do(func(l engine.Locked) {
+			for tag := range requests {
+				requests[tag] = l.Launch(r.Context, following{awaiting{l.Irecv(r.Context, in(nil, 0, tag)), &advances}})
+			}
+		})
+		for tag, request := range requests {
+			r.must(r.Send(out(nil, 0, tag)))
+			r.must(request.Wait(nil))
+		}
+		if advances > 3*tasks {
+			t.Errorf("%d tasks were advanced %d times", tasks, advances)
+		}
+	})
+}
