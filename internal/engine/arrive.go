@@ -207,7 +207,7 @@ func (e *Engine) obey(p *peer, h *transport.Header, payload []byte) {
 	case opRefused, opRevoke, opObituary, opAgree:
 		e.obeyRecovery(p, h, payload)
 	case opThrottle:
-		p.eager = -1
+		p.eager, e.budget.wasThrottled = -1, true
 	case opResume:
 		p.eager = p.limits.Frame
 	default:

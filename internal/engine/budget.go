@@ -9,6 +9,7 @@ type budget struct {
 	throttled   []*peer
 	// A sender that never waits still polls once per stride, to hear of this.
 	stride, unheeded int
+	wasThrottled     bool // by any peer, ever
 }
 
 // envelopeCost is the memory that a held message takes beside its payload.
@@ -58,6 +59,20 @@ func (e *Engine) heedBudgets(sent int) bool {
 	}
 	e.heed()
 	return true
+}
+
+// heedResume polls if dest has throttled this rank, and reports whether it did. The program
+// may know that dest has caught up, as from a barrier, and count on a small send again.
+func (c *Context) heedResume(dest int) bool {
+	return c.engine.budget.wasThrottled && c.pollIfThrottled(dest)
+}
+
+func (c *Context) pollIfThrottled(dest int) bool {
+	throttled := uint(dest) < uint(c.Size()) && c.peer(dest).eager < 0
+	if throttled {
+		c.engine.heed()
+	}
+	return throttled
 }
 
 func (e *Engine) heed() {

@@ -39,6 +39,7 @@ func (c *Context) Send(m *Outgoing) error {
 	var err error
 	p := e.sendAtOnce(c, m, 0)
 	if p == nil {
+		c.heedResume(m.Dest)
 		r := e.startSend(c, m)
 		p, err = r.peer, e.finish(r.handle(), nil)
 	}
@@ -57,8 +58,9 @@ func (c *Context) Isend(m *Outgoing) Request {
 		return trace.After(e.Trace(), c.Isend(m))
 	}
 	e.lock()
+	polled := c.heedResume(m.Dest)
 	r := Locked{e}.Isend(c, m)
-	if e.heedBudgets(m.Data.Size) || r.slot.awaits != 0 {
+	if e.heedBudgets(m.Data.Size) || polled || r.slot.awaits != 0 {
 		e.leaveBehind(r)
 		e.leave()
 	} else {
@@ -90,7 +92,10 @@ func (l Locked) SendNow(c *Context, m *Outgoing) bool {
 // SendInit returns a persistent request for a send.
 func (c *Context) SendInit(m *Outgoing) Request {
 	kept := *m
-	return c.Persistent(func(l Locked) Request { return l.engine.leaveBehind(l.Isend(c, &kept)) })
+	return c.Persistent(func(l Locked) Request {
+		c.heedResume(kept.Dest)
+		return l.engine.leaveBehind(l.Isend(c, &kept))
+	})
 }
 
 // leaveBehind sees that the program's send r, which it returns, moves even if both ranks now compute.
@@ -118,6 +123,7 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 	var send Request
 	p := e.sendAtOnce(c, out, 0)
 	if p == nil {
+		c.heedResume(out.Dest)
 		r := e.startSend(c, out)
 		send, p = r.handle(), r.peer
 	}

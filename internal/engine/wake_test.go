@@ -113,3 +113,20 @@ func TestASenderThatNeverPollsIsThrottled(t *testing.T) {
 		sender.t.Fatalf("the receiver holds %d times its budget", rounds)
 	})
 }
+
+func TestASenderHearsThatItsReceiverHasCaughtUp(t *testing.T) {
+	s := settings.Default()
+	s.EagerBudget = 1 << 10
+	played(t, 2, s, func(ranks []rank) {
+		sender, receiver := ranks[0], ranks[1]
+		sender.must(sender.Send(out(pattern(s.EagerBudget, 0), 1, 0)))
+		receiver.must(receiver.Probe(0, 0, nil))
+		receiver.must(receiver.Send(out(nil, 0, 0))) // It follows the order to send only envelopes.
+		sender.must(sender.Recv(in(nil, 1, 0), nil))
+		time.Sleep(pause) // The sender's background goroutine goes back to sleep.
+		receiver.must(receiver.Recv(in(make([]byte, s.EagerBudget), 0, 0), nil))
+		if complete, _ := sender.Isend(out(nil, 1, 1)).Test(nil); !complete {
+			sender.t.Error("a small send waits for its receive")
+		}
+	})
+}
