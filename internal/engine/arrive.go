@@ -117,10 +117,10 @@ func (e *Engine) hold(p *peer, envelope match.Key, m *message, payload []byte) {
 		}
 	}
 	*e.unexpected.Add(envelope) = *m
-	if e.charge(p, m); e.anyLost {
-		e.screenArrival(envelope)
+	if e.charge(p, m); e.anyLost && e.screenArrival(envelope) {
+		return
 	}
-	if len(e.probing) > 0 {
+	if e.probing.Len() > 0 {
 		e.answerProbes(envelope)
 	}
 }

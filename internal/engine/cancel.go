@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -45,13 +43,8 @@ func (l Locked) Cancel(handle Request) error {
 	case r == nil:
 	case r.kind == Sending:
 		e.cancelSend(r)
-	case r.kind == Receiving:
+	case r.kind == Receiving || r.kind == Probing:
 		if r.entry != 0 {
-			e.fail(r, errCancelled)
-		}
-	case r.kind == Probing:
-		if i := slices.Index(e.probing, r); i >= 0 {
-			e.probing = slices.Delete(e.probing, i, i+1)
 			e.fail(r, errCancelled)
 		}
 	default:

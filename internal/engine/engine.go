@@ -75,7 +75,7 @@ type Engine struct {
 
 	posted     match.Receives[*request]
 	unexpected match.Messages[message]
-	probing    []*request
+	probing    match.Receives[*request]
 	claimed    map[match.Key]*Message // those whose senders still wait
 	budget     budget
 	parcels    parcelPool

@@ -386,6 +386,33 @@ func TestSleepersAreWoken(t *testing.T) {
 	})
 }
 
+func TestEachMessageAnswersOneOfManyMatchedProbes(t *testing.T) {
+	const probes = 100
+	pair(t, func(r rank) {
+		if r.Rank() == 0 {
+			r.meet()
+			for i := range probes {
+				r.must(r.Send(out(nil, 1, i/2)))
+			}
+			return
+		}
+		var probing sync.WaitGroup
+		for i := range probes {
+			probing.Go(func() {
+				m, err := r.Mprobe([]int{0, engine.AnySource}[i%2], i/2, nil)
+				if err == nil {
+					err = m.Recv(in(nil, 0, 0), nil)
+				}
+				if err != nil {
+					r.t.Error(err)
+				}
+			})
+		}
+		r.meet()
+		probing.Wait()
+	})
+}
+
 func TestAwaitExpires(t *testing.T) {
 	pair(t, func(r rank) {
 		request := r.Irecv(in(nil, 1-r.Rank(), 0))

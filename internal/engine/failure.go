@@ -88,7 +88,7 @@ func (e *Engine) Interrupt(err error) {
 }
 
 func (e *Engine) failAll() bool {
-	e.tasks, e.resting, e.probing = nil, 0, nil
+	e.tasks, e.resting = nil, 0
 	failed := false
 	for r := range e.requests.all() {
 		if r.extras != nil {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
@@ -145,7 +144,6 @@ func (e *Engine) sweep() {
 			e.settleLost(r)
 		}
 	}
-	e.probing = slices.DeleteFunc(e.probing, e.settleLost)
 	for entry := e.unexpected.First(); entry != 0; {
 		next := e.unexpected.Next(entry)
 		e.screen(entry)
@@ -168,11 +166,14 @@ func (e *Engine) screen(entry match.Entry) {
 	}
 }
 
-// screenArrival is screen for the message that has just been held.
-func (e *Engine) screenArrival(envelope match.Key) {
-	if plane := ContextID(envelope.Context); e.recovery.fates[plane.base()].shut(plane) != nil {
+// screenArrival is screen for the message that has just been held. It reports a refusal.
+func (e *Engine) screenArrival(envelope match.Key) bool {
+	plane := ContextID(envelope.Context)
+	refused := e.recovery.fates[plane.base()].shut(plane) != nil
+	if refused {
 		e.screen(e.unexpected.FindSend(envelope))
 	}
+	return refused
 }
 
 var errMemberFailed = errclass.ProcFailed.Errorf("a member of the communicator has failed")

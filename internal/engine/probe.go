@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/match"
 )
@@ -51,7 +49,7 @@ func (c *Context) probe(source, tag int, status *Status, claim **Message) error 
 	r := e.newProbe(c, source, tag)
 	r.extend().claim = claim
 	if !e.tryProbe(r) {
-		e.probing = append(e.probing, r)
+		r.entry = e.probing.Add(r.pattern(), r)
 	}
 	return e.finish(r.handle(), status)
 }
@@ -120,11 +118,16 @@ func (e *Engine) claimFound(r *request) *Message {
 	return m
 }
 
+// answerProbes shows the newest message to the probes that cover it, until one claims it.
 func (e *Engine) answerProbes(envelope match.Key) {
-	e.probing = slices.DeleteFunc(e.probing, func(r *request) bool {
-		pattern := r.pattern()
-		return pattern.Covers(envelope) && e.tryProbe(r)
-	})
+	for held := e.unexpected.Len(); e.unexpected.Len() == held; {
+		r := e.probing.Take(envelope)
+		if r == nil {
+			return
+		}
+		r.entry = 0
+		e.tryProbe(r)
+	}
 }
 
 // relieveClaimed receives a claimed message into new memory, so that its sender,

@@ -57,7 +57,7 @@ type operation struct {
 	grow     bool
 	streamed bool // the payload travels, or has travelled, as a stream
 
-	entry  match.Entry // in the queue of posted receives
+	entry  match.Entry // in the queue of posted receives, or of probes
 	remote uint32      // the slot of the peer's request
 	moved  int         // bytes of the stream so far
 	length int         // bytes in the stream
@@ -207,10 +207,17 @@ func (e *Engine) notifyExtras(r *request) {
 	e.wakeFollowers(r)
 }
 
+func (e *Engine) queueOf(r *request) *match.Receives[*request] {
+	if r.kind == Probing {
+		return &e.probing
+	}
+	return &e.posted
+}
+
 // fail ends r with an error. No peer may still be able to touch its buffer.
 func (e *Engine) fail(r *request, err error) {
 	if r.entry != 0 {
-		e.posted.Remove(r.entry)
+		e.queueOf(r).Remove(r.entry)
 		r.entry = 0
 	}
 	r.err = err
