@@ -90,11 +90,16 @@ func (rs *regions) remove(disp int) bool {
 		return true
 	}
 	i := rs.after(disp)
-	found := i < len(rs.list) && rs.list[i].disp == disp
-	if found {
+	switch {
+	case i == len(rs.list) || rs.list[i].disp != disp:
+		return false
+	case i < len(rs.list)/2: // The shorter side moves, since programs detach from either end.
+		copy(rs.list[1:], rs.list[:i])
+		rs.list[0], rs.list = region{}, rs.list[1:]
+	default:
 		rs.list = slices.Delete(rs.list, i, i+1)
 	}
-	return found
+	return true
 }
 
 // holding returns the region that holds the bytes from offset+low to offset+high, or nil.
