@@ -2,6 +2,7 @@ package launch_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -183,4 +184,19 @@ func TestSurvive(t *testing.T) {
 	command(t, "--survive", "--remote", remote, "--fanout", "1", "-H", "a,b,c", self, "rank", "survive", "host").ends(0, "lost host b").prints(outlived...)
 	command(t, "--survive", "-n", "3", self, "rank", "survive", "abort").ends(7)
 	command(t, "--survive", "-n", "2", "sh", "-c", "exit 4").ends(4, "no rank survived")
+}
+
+func TestARankThatReadsTheTerminalEndsTheJob(t *testing.T) {
+	needLinux(t)
+	t.Parallel()
+	script, err := exec.LookPath("script")
+	if err != nil {
+		t.Skip("needs script, for a terminal")
+	}
+	r := command(t)
+	r.Path, r.Args = script, []string{script, "-qec", `"$SELF" launch -n 1 sh -c 'head -1 /dev/tty; true'`, os.DevNull}
+	r.Env = append(r.Env, "SELF="+self)
+	if out := r.ends(128 + int(syscall.SIGTTIN)).out; !strings.Contains(out, "SIGTTIN (it used the terminal") {
+		t.Errorf("the launcher said %q", out)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"sync"
 	"syscall"
 	"time"
@@ -25,7 +24,7 @@ const linger = 500 * time.Millisecond
 type process struct {
 	agent *agent
 	id    int32
-	cmd   *exec.Cmd
+	pid   int
 	ends  child.Ends
 	done  chan struct{}
 
@@ -36,7 +35,7 @@ type process struct {
 
 // signal signals the rank and its children.
 func (p *process) signal(sig syscall.Signal) {
-	_ = syscall.Kill(-p.cmd.Process.Pid, sig) // they may all be gone
+	_ = syscall.Kill(-p.pid, sig) // they may all be gone
 }
 
 func (p *process) deliver(m oob.Message) {
@@ -64,8 +63,7 @@ func (p *process) serve() {
 	requests.Go(p.forwardPMI)
 	requests.Go(p.forwardControl)
 	go func() {
-		_ = p.cmd.Wait() // ProcessState has the outcome
-		p.agent.send(oob.Exited, p.id, exitStatus(p.cmd.ProcessState))
+		p.agent.send(oob.Exited, p.id, p.wait())
 		p.awaitOutput(&output)
 		p.signal(syscall.SIGKILL)
 		// A child that left the group may still hold these open.
@@ -83,14 +81,34 @@ func (p *process) serve() {
 	}()
 }
 
-// exitStatus is the data of an Exited message: the shell's code for the
-// outcome, then the name of the fatal signal, if there was one.
-func exitStatus(state *os.ProcessState) []byte {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		sig := status.Signal()
-		return append([]byte{128 + byte(sig)}, unix.SignalName(sig)+" ("+sig.String()+")"...)
+// wait returns the data of an Exited message: the shell's code for the outcome, then
+// the name of the fatal signal, if there was one.
+func (p *process) wait() []byte {
+	var reason []byte
+	for {
+		var status syscall.WaitStatus
+		switch _, err := syscall.Wait4(p.pid, &status, syscall.WUNTRACED, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return []byte{1}
+		case status.Stopped():
+			// A rank is never in the foreground, so it would stay stopped for ever.
+			if sig := status.StopSignal(); sig == syscall.SIGTTIN || sig == syscall.SIGTTOU {
+				reason = killedBy(sig, "it used the terminal, and ranks have only their standard streams")
+				p.signal(syscall.SIGKILL)
+			}
+		case reason != nil:
+			return reason
+		case status.Signaled():
+			return killedBy(status.Signal(), status.Signal().String())
+		default:
+			return []byte{byte(status.ExitStatus())}
+		}
 	}
-	return []byte{byte(state.ExitCode())}
+}
+
+func killedBy(sig syscall.Signal, meaning string) []byte {
+	return append([]byte{128 + byte(sig)}, unix.SignalName(sig)+" ("+meaning+")"...)
 }
 
 // awaitOutput waits for the end of the output, but not for a child that merely holds it open.

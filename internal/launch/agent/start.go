@@ -97,25 +97,25 @@ func (a *agent) startRank(order *Order, local int, bound []int) error {
 	}
 
 	p := &process{agent: a, id: rank.Proc, done: make(chan struct{})}
-	p.cmd = &exec.Cmd{
+	cmd := &exec.Cmd{
 		Path: path, Args: program.Argv, Dir: program.Dir, Env: env,
 		ExtraFiles: make([]*os.File, lifelineFD-2), SysProcAttr: child.Attributes(syscall.SIGKILL),
 	}
-	extra := func(fd int) **os.File { return &p.cmd.ExtraFiles[fd-3] }
+	extra := func(fd int) **os.File { return &cmd.ExtraFiles[fd-3] }
 	defer p.ends.CloseTheirs()
 	switch rank.Stdin {
 	case Inherited:
-		p.cmd.Stdin = os.Stdin
+		cmd.Stdin = os.Stdin
 	case Forwarded:
-		p.stdin, p.cmd.Stdin = p.ends.Input()
+		p.stdin, cmd.Stdin = p.ends.Input()
 	}
-	p.stdout, p.cmd.Stdout = p.ends.Output()
-	p.stderr, p.cmd.Stderr = p.ends.Output()
+	p.stdout, cmd.Stdout = p.ends.Output()
+	p.stderr, cmd.Stderr = p.ends.Output()
 	p.pmi, *extra(pmiFD) = p.ends.Socket()
 	p.control, *extra(controlFD) = p.ends.Socket()
 	_, *extra(lifelineFD) = p.ends.Input()
 	if err = p.ends.Err; err == nil {
-		err = cpus.Bound(bound, p.cmd.Start)
+		err = cpus.Bound(bound, cmd.Start)
 	}
 	if err != nil {
 		p.ends.CloseOurs()
@@ -124,8 +124,10 @@ func (a *agent) startRank(order *Order, local int, bound []int) error {
 		}
 		return fmt.Errorf("%s: %w%s", program.Argv[0], err, explain(err, path, program.Dir))
 	}
-	_ = child.Tether(*extra(lifelineFD), p.cmd.Process.Pid) // a second line of defence, for the rank's children
-	a.send(oob.Started, p.id, fmt.Append(nil, p.cmd.Process.Pid, bound))
+	p.pid = cmd.Process.Pid
+	_ = cmd.Process.Release()                   // its Wait would not report a stop
+	_ = child.Tether(*extra(lifelineFD), p.pid) // a second line of defence, for the rank's children
+	a.send(oob.Started, p.id, fmt.Append(nil, p.pid, bound))
 	p.serve()
 	return nil
 }
