@@ -72,6 +72,8 @@ func TestPrograms(t *testing.T) {
 		{"abort", 3, 9, []string{"rank 1", "the watchdog barked"}},
 		{"usage", 3, 64, []string{"usage: program FILE"}},
 		{"unwaited", 2, 1, []string{"rank 1", "nobody waited for", "does not fit"}},
+		{"unwaited-nil", 1, 1, []string{"nobody waited for failed: the communicator is nil"}},
+		{"beside-zero", 1, 0, []string{"disk full"}},
 		{"late-cancel", 2, 0, nil},
 		{"refused", 2, 0, nil},
 		{"refused", 5, 0, nil},

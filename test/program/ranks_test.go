@@ -47,6 +47,11 @@ var programs = map[string]func(c *mpi.Comm) error{
 		mpi.Irecv(c, []int{0}, 0, 0)
 		return nil
 	},
+	"unwaited-nil": func(*mpi.Comm) error {
+		mpi.Isend(nil, []int{1}, 0, 0)
+		return nil
+	},
+	"beside-zero": func(*mpi.Comm) error { return errors.Join(mpi.Exit(0), errors.New("disk full")) },
 	"late-cancel": func(c *mpi.Comm) error {
 		if c.Rank() == 1 {
 			return nil
