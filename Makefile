@@ -82,7 +82,7 @@ docs:
 	$(GENERATE) -page docs/c-procedures.md
 
 test-c: all
-	COVEY_TEST_PREFIX="$(CURDIR)/build" $(GO) test -count=1 ./capi/ctest ./internal/diagnose/catalogue $(TESTFLAGS)
+	COVEY_TEST_PREFIX="$(CURDIR)/build" $(GO) test -count=1 ./capi/ctest ./internal/observe/diagnose/catalogue $(TESTFLAGS)
 
 clean:
 	rm -rf build dist

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // A Procedure describes one C function.

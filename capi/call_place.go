@@ -3,8 +3,8 @@ package capi
 import (
 	"strings"
 
-	"github.com/covey-mpi/covey/internal/place"
-	"github.com/covey-mpi/covey/internal/place/debuginfo"
+	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/observe/place/debuginfo"
 )
 
 // callers is the source of places in a C program.

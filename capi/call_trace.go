@@ -3,8 +3,8 @@ package capi
 import (
 	"sync/atomic"
 
-	"github.com/covey-mpi/covey/internal/place"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // recorder is nil unless the process has joined a job that is traced.

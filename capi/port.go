@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/capi/abi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/pmi"
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
 

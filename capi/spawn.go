@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/capi/abi"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 

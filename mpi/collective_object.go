@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/datatype/object"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/object"
 )
 
 // decodeFrom decodes a rank's part in a collective. One that cannot encode its object

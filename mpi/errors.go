@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // The classes of error, for [errors.Is].

@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/datatype/object"
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/object"
 )
 
 // SendObject sends a deep copy of a value that may hold strings, slices, maps,

@@ -3,8 +3,8 @@ package mpi
 import (
 	"os"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/control"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 

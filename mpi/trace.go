@@ -1,6 +1,6 @@
 package mpi
 
-import "github.com/covey-mpi/covey/internal/trace"
+import "github.com/covey-mpi/covey/internal/observe/trace"
 
 // span makes a call of many steps one call in the trace. The layers below do that
 // for calls of one step.

@@ -18,7 +18,7 @@
 
 #include "shell.h"
 
-/* internal/shmem/fork_linux.go publishes these. */
+/* internal/memory/shmem/fork_linux.go publishes these. */
 struct covey_fork_arena {
     char *address;
     int64_t length, offset;

@@ -8,9 +8,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/diagnose"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/launch/ps"
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
 )
 
 func showJobs(called string, args []string) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
-	program "github.com/covey-mpi/covey/internal/place"
+	program "github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // An operation is a collective under way. It keeps its plan when it ends, for

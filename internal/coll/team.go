@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // A Team is the ranks that do collectives together. All must start their

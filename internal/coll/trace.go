@@ -2,7 +2,7 @@ package coll
 
 import (
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 func (t *Team) runTraced(c *Call) error {

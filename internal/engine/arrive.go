@@ -1,10 +1,10 @@
 package engine
 
 import (
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/match"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

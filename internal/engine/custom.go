@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // This file has the requests that stand for something other than one message.

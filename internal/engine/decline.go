@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/match"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

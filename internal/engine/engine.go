@@ -22,10 +22,10 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/match"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/settings"
-	"github.com/covey-mpi/covey/internal/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

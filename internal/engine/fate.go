@@ -3,9 +3,9 @@ package engine
 import (
 	"cmp"
 
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/match"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

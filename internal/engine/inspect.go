@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/match"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // Bounds on what a status lists.

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/match"
 )
 
 // A Message is one that a matched probe has taken out of the queue. No other

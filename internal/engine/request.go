@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // A Status describes a finished operation. For a send, Source is its destination.

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

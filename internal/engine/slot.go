@@ -5,9 +5,9 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/match"
 )
 
 // A RequestKind says what a request does.

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // This file shows the program's own messages to check mode and to the trace. With

@@ -9,11 +9,11 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/pmi"
-	"github.com/covey-mpi/covey/internal/shmem"
+	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
 	"github.com/covey-mpi/covey/internal/transport/shm"

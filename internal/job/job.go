@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/pmi"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/settings"
-	"github.com/covey-mpi/covey/internal/trace"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/covey-mpi/covey/internal/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
-	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
 )
 
 const (

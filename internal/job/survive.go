@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 )

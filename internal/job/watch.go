@@ -5,7 +5,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 

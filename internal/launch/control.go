@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/launch/oob"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 )

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/console"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/oob"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/launch/tree"
-	"github.com/covey-mpi/covey/internal/pmi"
 )
 
 // A job is a job of the model, and what the launcher keeps to run it.

@@ -12,7 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/console"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
@@ -20,7 +21,6 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/oob"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/launch/tree"
-	"github.com/covey-mpi/covey/internal/pmi"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 

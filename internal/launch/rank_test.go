@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
-	"github.com/covey-mpi/covey/internal/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
 )
 
 // playRank joins the job as the library would, acts out a role, and finalises.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/paths"

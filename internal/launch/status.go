@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
-	"github.com/covey-mpi/covey/internal/diagnose"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/launch/ps"
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
 )
 
 // answerTime is how long a table of the ranks waits for one that may be stopped.

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/covey-mpi/covey/internal/control"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/launch/oob"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 	"github.com/covey-mpi/covey/internal/launch/profile"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // A scribe writes the files of --trace and --report. It has a goroutine of its own,

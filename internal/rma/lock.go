@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // A hold is an origin's claim on one target's lock.

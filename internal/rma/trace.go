@@ -1,6 +1,6 @@
 package rma
 
-import "github.com/covey-mpi/covey/internal/trace"
+import "github.com/covey-mpi/covey/internal/observe/trace"
 
 // traced begins the call of an access, as [trace.Recorder.Span] does, and notes its data.
 func (w *Window) traced(p Place, fetched bool) *trace.Recorder {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/covey-mpi/covey/internal/datatype/object"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/covey-mpi/covey/internal/datatype/object"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 

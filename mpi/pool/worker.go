@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/object"
+	"github.com/covey-mpi/covey/internal/datatype/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 

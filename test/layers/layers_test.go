@@ -11,7 +11,7 @@ import (
 
 const module = "github.com/covey-mpi/covey/"
 
-// layers lists packages from the top down; a name stands for those below it too.
+// layers lists packages from the top down. A name stands for those below it too, unless they are listed.
 var layers = [][]string{
 	{"cmd", "examples", "test", "bench"},
 	{"internal/bench", "internal/launch"},
@@ -19,21 +19,26 @@ var layers = [][]string{
 	{"internal/file", "internal/rma"},
 	{"internal/comm"},
 	{"internal/job", "internal/coll"},
-	{"internal/engine"},
+	{"internal/ulfm", "internal/observe"},
+	{"internal/protocol"},
+	{"internal/engine", "internal/progress"},
+	{"internal/core"},
 	{"internal/transport"},
-	{"internal/shmem", "internal/diagnose", "internal/trace"},
-	{"internal/reduce", "internal/match", "internal/object", "internal/pmi", "internal/control"},
-	{"internal/datatype", "internal/group", "internal/network"},
-	{"internal/errclass", "internal/settings", "internal/cpu", "internal/place", "internal/inherit", "internal/seal", "internal/paths"},
+	{"internal/memory", "internal/observe/diagnose", "internal/observe/trace"},
+	{"internal/reduce", "internal/bootstrap"},
+	{"internal/datatype", "internal/group", "internal/transport/network"},
+	{"internal/errclass", "internal/settings", "internal/cpu", "internal/observe/place", "internal/paths"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }
 
 // place returns the depth of a package and the name that it is listed under.
 func place(pkg string) (int, string) {
-	for depth, roots := range layers {
-		if i := slices.IndexFunc(roots, func(root string) bool { return within(pkg, root) }); i >= 0 {
-			return depth, roots[i]
+	for name := pkg; name != "."; name = path.Dir(name) {
+		for depth, roots := range layers {
+			if slices.Contains(roots, name) {
+				return depth, name
+			}
 		}
 	}
 	return -1, ""

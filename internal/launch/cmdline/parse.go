@@ -15,8 +15,8 @@ import (
 	"github.com/covey-mpi/covey/internal/launch"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/network"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // ErrVersion is Parse's result for --version, as [flag.ErrHelp] is for --help.

@@ -1,6 +1,6 @@
 package profile
 
-import "github.com/covey-mpi/covey/internal/trace"
+import "github.com/covey-mpi/covey/internal/observe/trace"
 
 // Clocks are taken to drift apart by one part in driftRatio. If they are faster, a
 // reading soon contradicts the bounds, and moves them.

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/place"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 const (

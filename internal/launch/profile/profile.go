@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/place"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // Files are the outputs of one launch. They are for one goroutine at a time.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/place"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 func TestAClockFollowsAHostThatDrifts(t *testing.T) {

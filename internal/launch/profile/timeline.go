@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/trace"
+	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
 // maxEvents makes a file of some 300 MB. Perfetto must hold it in a browser's memory.

@@ -17,8 +17,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/diagnose"
-	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // A Job is a launcher's account of its job.

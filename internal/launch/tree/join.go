@@ -8,8 +8,8 @@ import (
 	"io"
 	"net/netip"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 	"github.com/covey-mpi/covey/internal/launch/oob"
-	"github.com/covey-mpi/covey/internal/seal"
 )
 
 // AgentFlag is the first argument that tells the launcher's executable to be an

@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/oob"
-	"github.com/covey-mpi/covey/internal/seal"
 )
 
 const (

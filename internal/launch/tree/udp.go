@@ -18,8 +18,8 @@ import (
 
 	"github.com/quic-go/quic-go"
 
-	"github.com/covey-mpi/covey/internal/network"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // handshakeTime leaves room for several lost packets in a row.

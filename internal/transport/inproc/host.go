@@ -8,8 +8,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/shmem/heap"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/heap"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

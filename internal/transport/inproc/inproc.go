@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/shmem/heap"
+	"github.com/covey-mpi/covey/internal/memory/heap"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

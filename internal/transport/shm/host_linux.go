@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/shmem"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/shmem"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

@@ -4,8 +4,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/covey-mpi/covey/internal/shmem"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/shmem"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

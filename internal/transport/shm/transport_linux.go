@@ -10,8 +10,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/shmem"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/shmem"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 const (

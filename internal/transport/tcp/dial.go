@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // redials is how often a caller that is hung up on tries again, since a crowded

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // A Config describes a process to its transport.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 const portScheme = "covey:"

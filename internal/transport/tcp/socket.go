@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/covey-mpi/covey/internal/network"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // ErrClosed is the cause of a loss when the peer has finalised or ended.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/shmem/heap"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/heap"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 )
 
 // System V segments are not subject to the limit on file size. Each is marked for

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // An Activity says what the parts of a process that do not wait in MPI are doing.

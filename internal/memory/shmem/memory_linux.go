@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/covey-mpi/covey/internal/shmem/heap"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/heap"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 )
 
 // Memory is one process's share of a host's memory, and its mappings of the others'.

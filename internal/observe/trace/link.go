@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/control"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 )
 
 const (

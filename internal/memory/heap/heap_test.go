@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 )
 
 // A ledger is a source that counts what a heap has mapped, and not discarded since it was written.

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/vm"
 )
 
 // views is a process's mappings of shared memory that others own. Those that

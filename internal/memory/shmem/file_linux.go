@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/covey-mpi/covey/internal/network"
-	"github.com/covey-mpi/covey/internal/shmem/vm"
+	"github.com/covey-mpi/covey/internal/memory/vm"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // A File is shared memory that every process which has joined it can map.

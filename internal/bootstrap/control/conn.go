@@ -8,7 +8,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/inherit"
+	"github.com/covey-mpi/covey/internal/bootstrap/inherit"
 )
 
 // SecretSize is the length of a job's secret.

@@ -8,7 +8,7 @@ import (
 	"errors"
 	_ "unsafe" // for linkname
 
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // Now returns the host's monotonic clock in nanoseconds, the unit of all times here.

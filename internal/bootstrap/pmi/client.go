@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/inherit"
-	"github.com/covey-mpi/covey/internal/seal"
+	"github.com/covey-mpi/covey/internal/bootstrap/inherit"
+	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 )
 
 // ErrNotFound is the error for a key or service name that nobody has published.

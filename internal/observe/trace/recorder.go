@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/cpu"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // Bounds on the bytes of events that a rank holds.

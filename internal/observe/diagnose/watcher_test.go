@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 

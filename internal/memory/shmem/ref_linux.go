@@ -3,7 +3,7 @@ package shmem
 import (
 	"math/bits"
 
-	"github.com/covey-mpi/covey/internal/shmem/heap"
+	"github.com/covey-mpi/covey/internal/memory/heap"
 )
 
 // A Ref names a place in shared memory, in terms that every process on the host

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/control"
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // A sink is a launcher that keeps what it is sent.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/covey-mpi/covey/internal/seal"
+	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 )
 
 var errTaken = errors.New("the name is already published")

@@ -6,7 +6,7 @@ package diagnose
 import (
 	"time"
 
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // A Depth says how much a rank tells of itself.

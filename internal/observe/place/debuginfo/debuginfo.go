@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/place"
+	"github.com/covey-mpi/covey/internal/observe/place"
 )
 
 // An object is an executable or a library.
