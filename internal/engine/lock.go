@@ -3,9 +3,9 @@ package engine
 import (
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
@@ -13,9 +13,8 @@ import (
 // it is made to cost one atomic instruction where a sync.Mutex costs two. The price
 // is that unlocking wakes nobody: one contender watches it, and the rest queue.
 type latch struct {
-	held       atomic.Uint64
-	contenders atomic.Int32 // a poller, which spins with the latch held, gives way to them
-	queue      sync.Mutex
+	core  core.Core
+	queue sync.Mutex
 	// foreignThreads is [Config.ForeignThreads]. Those neither queue nor yield to goroutines.
 	foreignThreads bool
 }
@@ -27,24 +26,37 @@ const (
 )
 
 func (l *latch) lock() {
-	if !l.held.CompareAndSwap(0, 1) {
+	if !l.core.TryLock() {
 		l.contend()
 	}
 }
 
-func (l *latch) tryLock() bool { return l.held.CompareAndSwap(0, 1) }
+func (l *latch) tryLock() bool { return l.core.TryLock() }
 
-func (l *latch) unlock() { cpu.Release(&l.held, 0) }
+// Core returns the state of the fast paths.
+func (e *Engine) Core() *core.Core { return &e.core }
 
-func (l *latch) wanted() bool { return l.contenders.Load() != 0 }
+func (e *Engine) unlock() {
+	c := &e.core
+	for ; c.OwedCount > 0; c.OwedCount-- {
+		e.config.Host.Wake(c.Owed[c.OwedCount-1])
+	}
+	c.Observed, c.Spins = e.anyLost || e.config.Settings.Check || e.Trace() != nil, 512
+	if e.sharesCPU || e.waiting.company > 0 || e.waiting.poller != nil || e.unfinished() {
+		c.Spins = 0
+	}
+	c.Unlock()
+}
+
+func (l *latch) wanted() bool { return l.core.Contended() }
 
 func (l *latch) contend() {
-	l.contenders.Add(1)
+	l.core.Contenders.Add(1)
 	if !l.foreignThreads {
 		l.queue.Lock()
 		defer l.queue.Unlock()
 	}
-	for tries := 0; l.held.Load() != 0 || !l.held.CompareAndSwap(0, 1); tries++ {
+	for tries := 0; l.core.Held() || !l.core.TryLock(); tries++ {
 		switch {
 		case tries < latchSpins:
 			cpu.Pause()
@@ -56,7 +68,7 @@ func (l *latch) contend() {
 			cpu.Yield()
 		}
 	}
-	l.contenders.Add(-1)
+	l.core.Contenders.Add(-1)
 }
 
 // relock takes the latch after those who are waiting for it.
