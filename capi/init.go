@@ -30,8 +30,8 @@ func InitThread(_, _ Address, required int, provided OptionalInt) error {
 		c.handle = h
 		comms.define(h, c)
 	}
-	if launcher := process.job.PMI; launcher != nil {
-		worldAttributes.appNum, worldAttributes.universeSize = int32(launcher.AppNum), int32(launcher.UniverseSize)
+	if launcher := process.job.Launcher; launcher != nil {
+		worldAttributes.appNum, worldAttributes.universeSize = int32(launcher.Info().AppNum), int32(launcher.Info().UniverseSize)
 	}
 	mainThread = libc.Thread()
 	provided.Set(provideThreads(required))

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -44,8 +45,8 @@ func join() error {
 		process.world, process.self = wrapComm(comm.World(j.Engine)), wrapComm(comm.Self(j.Engine))
 		process.job = j
 		recorder.Store(j.Engine.Trace())
-		if j.PMI != nil {
-			fd, format := j.PMI.AbortRequest()
+		if launcher, ok := j.Launcher.(bootstrap.RawAborter); ok {
+			fd, format := launcher.AbortRequest()
 			copy(shared.abortFormat[:], format)
 			shared.abortFD.Store(int32(fd))
 		}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/capi/abi"
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
@@ -91,11 +91,11 @@ func CommConnect(name Address, info Handle, root int, c *Comm, out OutComm) erro
 
 // withNameServer calls use on the launcher, which keeps the published names, and
 // gives its error a class.
-func withNameServer(class errclass.Class, service string, use func(*pmi.Client) error) error {
-	if process.job.PMI == nil {
+func withNameServer(class errclass.Class, service string, use func(bootstrap.NameService) error) error {
+	if process.job.Launcher == nil {
 		return class.Errorf("names are kept by a launcher, and this process has none")
 	}
-	if err := use(process.job.PMI); err != nil {
+	if err := use(process.job.Launcher); err != nil {
 		return class.Errorf("service %q: %w", service, err)
 	}
 	return nil
@@ -103,17 +103,17 @@ func withNameServer(class errclass.Class, service string, use func(*pmi.Client) 
 
 // PublishName is MPI_Publish_name.
 func PublishName(service string, _ *Info, port string) error {
-	return withNameServer(errclass.Service, service, func(names *pmi.Client) error { return names.Publish(service, port) })
+	return withNameServer(errclass.Service, service, func(names bootstrap.NameService) error { return names.Publish(service, port) })
 }
 
 // UnpublishName is MPI_Unpublish_name.
 func UnpublishName(service string, _ *Info, _ string) error {
-	return withNameServer(errclass.Service, service, func(names *pmi.Client) error { return names.Unpublish(service) })
+	return withNameServer(errclass.Service, service, func(names bootstrap.NameService) error { return names.Unpublish(service) })
 }
 
 // LookupName is MPI_Lookup_name.
 func LookupName(service string, _ *Info, out OutString) error {
-	return withNameServer(errclass.Name, service, func(names *pmi.Client) error {
+	return withNameServer(errclass.Name, service, func(names bootstrap.NameService) error {
 		port, err := names.Lookup(service)
 		out.Set(port, abi.MPI_MAX_PORT_NAME)
 		return err

@@ -101,7 +101,7 @@ func (c *Comm) introduce(leader int, swap Swap) error {
 		return err
 	}
 	j := job.Of(c.Engine())
-	card, ownErr := j.Card(slices.ContainsFunc(hosts, func(other []byte) bool { return !bytes.Equal(other, host) }))
+	card, ownErr := j.Listen(slices.ContainsFunc(hosts, func(other []byte) bool { return !bytes.Equal(other, host) }))
 	cards, err := c.gatherBoth(leader, swap, card)
 	if err = cmp.Or(ownErr, err); err != nil {
 		return err
@@ -110,7 +110,7 @@ func (c *Comm) introduce(leader int, swap Swap) error {
 		if len(card) == 0 {
 			return errclass.Port.Errorf("one of the processes cannot listen for connections")
 		}
-		if _, err := j.Introduce(card); err != nil {
+		if _, err := j.AddPeer(card); err != nil {
 			return err
 		}
 	}

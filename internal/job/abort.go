@@ -37,8 +37,8 @@ func Exit(code int) { os.Exit(control.ExitStatus(code)) }
 // abortUnaided ends a job whose launcher, if any, has no way to hear the cause.
 func (j *Job) abortUnaided(code int, cause string) {
 	fmt.Fprintln(os.Stderr, "covey:", cause)
-	if j.PMI != nil {
-		j.PMI.Abort(control.ExitStatus(code))
+	if j.Launcher != nil {
+		j.Launcher.Abort(control.ExitStatus(code))
 	}
 }
 
@@ -52,7 +52,7 @@ const blameDelay = time.Second
 // errors would race with the real cause.
 func (j *Job) lose(peer group.Proc, cause error) bool {
 	expected := j.leaving.Load() && errors.Is(cause, tcp.ErrClosed)
-	if expected || j.PMI == nil || int(peer) >= j.PMI.Size {
+	if expected || j.Launcher == nil || int(peer) >= j.contact.size {
 		return false
 	}
 	if j.Control != nil && j.contact.settings.Survive {
@@ -69,7 +69,7 @@ func (j *Job) blame(cause string) {
 		j.Control.Lost(cause)
 	} else {
 		time.Sleep(blameDelay)
-		j.abortUnaided(1, fmt.Sprintf("rank %d %s", j.PMI.Rank, cause))
+		j.abortUnaided(1, fmt.Sprintf("rank %d %s", j.contact.self.Rank, cause))
 	}
 	os.Exit(1)
 }

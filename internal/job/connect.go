@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -9,7 +10,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
@@ -22,10 +23,11 @@ import (
 // connect sets up the transports to the other ranks: shared memory to those that
 // it reaches, and TCP only if there are others.
 func (j *Job) connect(config *engine.Config) error {
-	config.Rank, config.Size = j.PMI.Rank, j.PMI.Size
+	info := j.Launcher.Info()
+	config.Rank, config.Size = info.Rank, info.Size
 	self := group.Proc(config.Rank)
-	nodes, err := j.PMI.Nodes()
-	if errors.Is(err, pmi.ErrNotFound) {
+	nodes, err := j.Launcher.Nodes()
+	if errors.Is(err, bootstrap.ErrNotFound) {
 		// The launcher does not say. Shared memory finds the neighbours anyway.
 		nodes, err = make([]int, config.Size), nil
 	}
@@ -68,7 +70,7 @@ func (j *Job) share(config *engine.Config, name string, members *group.Group) (t
 	if errShare != nil && !errors.Is(errShare, errors.ErrUnsupported) {
 		fmt.Fprintf(os.Stderr, "covey: rank %d uses TCP, as it cannot share memory: %v\n", self, errShare)
 	}
-	if err := j.PMI.Barrier(); err != nil {
+	if err := j.Launcher.Fence(); err != nil {
 		return false, err
 	}
 	if errShare != nil {
@@ -97,36 +99,36 @@ func (j *Job) publishLate(together bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return j.PMI.Barrier()
+	return j.Launcher.Fence()
 }
 
-// onSeveralHosts has the lowest living rank compare all hosts with its own.
+// onSeveralHosts has the lowest live rank compare all hosts with its own, so that every
+// other rank makes only a few requests.
 func (j *Job) onSeveralHosts() (bool, error) {
-	const verdictKey = "covey-apart"
-	hostKey := func(rank int) string { return fmt.Sprint("covey-host-", rank) }
-	own := fmt.Sprint(HostID())
-	if err := errors.Join(j.PMI.Put(hostKey(j.PMI.Rank), own), j.PMI.Barrier()); err != nil {
+	const hostKey, resultKey = "host", "apart"
+	info, own := j.Launcher.Info(), fmt.Append(nil, HostID())
+	if err := errors.Join(j.Launcher.Put(hostKey, own), j.Launcher.Fence()); err != nil {
 		return false, err
 	}
-	judge, apart := true, false
-	for rank := 0; judge && !apart && rank < j.PMI.Size; rank++ {
-		host, err := j.PMI.Get(hostKey(rank))
+	leader, apart := info.Rank, false
+	for rank := 0; leader == info.Rank && !apart && rank < info.Size; rank++ {
+		host, err := j.Launcher.Get(rank, hostKey)
 		if err == nil {
-			judge, apart = rank >= j.PMI.Rank, host != own
-		} else if !errors.Is(err, pmi.ErrNotFound) {
+			leader, apart = min(leader, rank), !bytes.Equal(host, own)
+		} else if !errors.Is(err, bootstrap.ErrNotFound) {
 			return false, err
 		}
 	}
 	var err error
-	if judge {
-		err = j.PMI.Put(verdictKey, strconv.FormatBool(apart))
+	if leader == info.Rank {
+		err = j.Launcher.Put(resultKey, strconv.AppendBool(nil, apart))
 	}
-	if err := errors.Join(err, j.PMI.Barrier()); err != nil {
+	if err := errors.Join(err, j.Launcher.Fence()); err != nil {
 		return false, err
 	}
-	// Under --survive the judge may have died, and then the job matters more.
-	verdict, _ := j.PMI.Get(verdictKey)
-	return verdict != "false", nil
+	// Under --survive the leader may have died. Listening on all interfaces then keeps the job alive.
+	result, _ := j.Launcher.Get(leader, resultKey)
+	return string(result) != "false", nil
 }
 
 func ranksOn(nodes []int, node int) *group.Group {
@@ -143,18 +145,19 @@ func ranksOn(nodes []int, node int) *group.Group {
 // cannot guess beforehand. It may become public.
 func (j *Job) agreeOnToken() (string, error) {
 	if j.Control != nil {
-		return j.tokenOf(j.PMI.Job), nil
+		return j.tokenOf(j.Launcher.Info().Job), nil
 	}
-	const key = "covey-token"
-	if j.PMI.Rank == 0 {
-		if err := j.PMI.Put(key, rand.Text()); err != nil {
+	const key = "token"
+	if j.Launcher.Info().Rank == 0 {
+		if err := j.Launcher.Put(key, []byte(rand.Text())); err != nil {
 			return "", err
 		}
 	}
-	if err := j.PMI.Barrier(); err != nil {
+	if err := j.Launcher.Fence(); err != nil {
 		return "", err
 	}
-	return j.PMI.Get(key)
+	token, err := j.Launcher.Get(0, key)
+	return string(token), err
 }
 
 // tokenOf returns the token of a job of the same launcher.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strconv"
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/engine"
@@ -68,7 +67,7 @@ func HostID() uint64 {
 	return digest(name + string(boot) + namespace)
 }
 
-func cardKey(rank int) string { return "covey-card-" + strconv.Itoa(rank) }
+const addressKey = "address"
 
 // publish listens, and gives the launcher this rank's card. After the next
 // barrier, a peer fetches it if it ever needs to.
@@ -79,12 +78,12 @@ func (j *Job) publish(public bool) error {
 	if err != nil {
 		return err
 	}
-	return j.PMI.Put(cardKey(j.PMI.Rank), string(card.Bytes()))
+	return j.Launcher.Put(addressKey, card.Bytes())
 }
 
-// Card makes this process listen, to its own host or to all, and returns what
+// Listen makes this process listen, to its own host or to all, and returns what
 // another needs to reach it and to recognise it.
-func (j *Job) Card(public bool) ([]byte, error) {
+func (j *Job) Listen(public bool) ([]byte, error) {
 	card, err := j.endpoint().Listen(public)
 	if err != nil {
 		return nil, errclass.Other.Errorf("%w", err)
@@ -92,10 +91,10 @@ func (j *Job) Card(public bool) ([]byte, error) {
 	return card.Bytes(), nil
 }
 
-// Introduce returns the process that a card describes, and lets the two connect.
+// AddPeer returns the process that a card describes, and lets the two connect.
 // The card must come from a source that is trusted. The other process must be
 // given this one's card too, now or soon.
-func (j *Job) Introduce(data []byte) (group.Proc, error) {
+func (j *Job) AddPeer(data []byte) (group.Proc, error) {
 	c := &j.contact
 	card, err := tcp.ParseCard(data)
 	if name := card.Name; err == nil && (name.Rank < 0 || name.Job == c.self.Job && int(name.Rank) >= c.size) {
@@ -115,7 +114,7 @@ func (j *Job) Introduce(data []byte) (group.Proc, error) {
 }
 
 // OpenPort opens a door for processes that know nothing of this job but the
-// port's name. It listens as [Job.Card] does.
+// port's name. It listens as [Job.Listen] does.
 func (j *Job) OpenPort(public bool) (*tcp.Port, error) {
 	port, err := j.endpoint().OpenPort(public)
 	if err != nil {
@@ -149,11 +148,11 @@ func (d directory) Card(ctx context.Context, peer group.Proc) (card tcp.Card, er
 	if known || err != nil {
 		return card, err
 	}
-	text, err := d.job.PMI.Get(cardKey(int(peer)))
+	data, err := d.job.Launcher.Get(int(peer), addressKey)
 	if err != nil {
 		return card, err
 	}
-	return tcp.ParseCard([]byte(text))
+	return tcp.ParseCard(data)
 }
 
 func (d directory) Proc(ctx context.Context, name tcp.Name) (proc group.Proc, err error) {

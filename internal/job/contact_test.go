@@ -34,13 +34,13 @@ func must(t *testing.T, err error) {
 func greet(t *testing.T, e *engine.Engine, conn net.Conn, say, hear string) {
 	defer conn.Close()
 	j := job.Of(e)
-	card, err := j.Card(false)
+	card, err := j.Listen(false)
 	must(t, err)
 	_, err = conn.Write(card)
 	must(t, err)
 	_, err = io.ReadFull(conn, card)
 	must(t, err)
-	peer, err := j.Introduce(card)
+	peer, err := j.AddPeer(card)
 	must(t, err)
 
 	c := e.NewContext(0, group.Of(peer), engine.WorldID, nil)
@@ -78,7 +78,7 @@ func TestSeparateJobsMeetAtAPort(t *testing.T) {
 func TestBadContactsAreRefused(t *testing.T) {
 	jobtest.Run(t, alone(), func(e *engine.Engine) {
 		j := job.Of(e)
-		if _, err := j.Introduce([]byte("hello")); !errors.Is(err, errclass.Arg) {
+		if _, err := j.AddPeer([]byte("hello")); !errors.Is(err, errclass.Arg) {
 			t.Errorf("a bad card: %v", err)
 		}
 		if _, err := j.DialPort(t.Context(), "hello"); !errors.Is(err, errclass.Port) {

@@ -6,13 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/detect"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/observe/trace"
@@ -23,8 +23,9 @@ import (
 // A Job is one rank's membership of a job.
 type Job struct {
 	Engine *engine.Engine
-	// PMI is nil without a launcher, and Control without Covey's own.
-	PMI     *pmi.Client
+	// Launcher is nil for a singleton and for in-process ranks.
+	Launcher bootstrap.Bootstrap
+	// Control is nil unless the launcher is Covey's.
 	Control *control.Conn
 
 	party    *party // of in-process ranks
@@ -54,22 +55,25 @@ func Join(options Options) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{}
-	if j.Control, err = control.FromEnv(); err != nil {
+	conn, err := control.FromEnv()
+	if err != nil {
 		return nil, err
 	}
-	if j.PMI, err = pmi.FromEnv(options.ForeignThreads); err != nil {
+	launcher, err := detect.Connect(options.ForeignThreads)
+	if err != nil {
 		return nil, err
 	}
+	return join(launcher, conn, s, options)
+}
+
+func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings, options Options) (*Job, error) {
+	j := &Job{Launcher: launcher, Control: conn}
 	config := engine.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
-	if j.PMI == nil {
-		if err := refuseUnknownLauncher(os.Getenv); err != nil {
-			return nil, err
-		}
+	if launcher == nil {
 		config.Job, config.Host = digest(rand.Text()), inproc.Alone(0, false)
 		j.contact.describe(&config)
 	} else if err := j.connect(&config); err != nil {
-		return nil, fmt.Errorf("rank %d cannot join its job: %w", j.PMI.Rank, err)
+		return nil, fmt.Errorf("rank %d cannot join its job: %w", config.Rank, err)
 	}
 	j.startTrace(&config)
 	j.start(config)
@@ -110,7 +114,7 @@ func (j *Job) Finalize() error {
 	case err != nil:
 	case j.party != nil:
 		err = j.party.gather()
-	case j.PMI != nil:
+	case j.Launcher != nil:
 		err = j.leave()
 	}
 	if err == nil {
@@ -130,7 +134,7 @@ func (j *Job) FinalizeInterrupted() error {
 		return j.Finalize()
 	case <-time.After(time.Second):
 	}
-	if j.PMI == nil {
+	if j.Launcher == nil {
 		return nil
 	}
 	return j.leaveLauncher()
@@ -139,7 +143,7 @@ func (j *Job) FinalizeInterrupted() error {
 func (j *Job) leave() error {
 	// A new connection needs a card, and a launcher that takes one request at a
 	// time gives none to a rank that is in its barrier.
-	if j.contact.published && !j.PMI.Overlaps {
+	if j.contact.published && j.Launcher.Info().FenceBlocksGet {
 		if err := awaitAll(j.Engine); err != nil {
 			return err
 		}
@@ -149,10 +153,10 @@ func (j *Job) leave() error {
 
 func (j *Job) leaveLauncher() error {
 	j.leaving.Store(true)
-	if err := j.PMI.Barrier(); err != nil {
+	if err := j.Launcher.Fence(); err != nil {
 		return err
 	}
-	return j.PMI.Finalize()
+	return j.Launcher.Finalize()
 }
 
 // awaitAll is a barrier of messages, along a tree so that it needs few connections.

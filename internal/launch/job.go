@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/console"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
@@ -22,7 +22,7 @@ type job struct {
 	*plan.Job
 	name  string // in PMI
 	ranks []*rank
-	pmi   *pmi.Job
+	pmi   *pmi1.Job
 
 	unready            []*plan.Host // its hosts, until their agents are up
 	unstarted, unended int
@@ -160,13 +160,13 @@ func (l *launcher) servePMI(r *rank, line string) {
 	switch {
 	case err != nil:
 		l.fail(1, "%v broke the PMI protocol: %v", r, err)
-	case event == pmi.Aborted:
+	case event == pmi1.Aborted:
 		l.aborted(r, code, "")
 	case r.State >= plan.Exited: // its last words may follow the news of its exit
-	case event == pmi.Joined:
+	case event == pmi1.Joined:
 		r.State, r.job.joined = plan.Joined, true
 		l.checkAbsent(r.job)
-	case event == pmi.Finalized:
+	case event == pmi1.Finalized:
 		r.State = plan.Finalized
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/console"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
@@ -53,7 +53,7 @@ type launcher struct {
 	cluster plan.Cluster
 	router  *tree.Router
 	console *console.Console
-	pmi     pmi.Server
+	pmi     pmi1.Server
 	secret  [control.SecretSize]byte
 	posted  *oob.Queue[func()]
 	signals chan os.Signal

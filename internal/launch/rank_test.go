@@ -10,35 +10,36 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 )
 
 // playRank joins the job as the library would, acts out a role, and finalises.
 func playRank(role string, args []string) error {
-	client, err := pmi.FromEnv(false)
+	client, err := pmi1.FromEnv(false)
 	if err != nil {
 		return err
 	}
+	info := client.Info()
 	conn, err := control.FromEnv()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(client.Put(fmt.Sprint("address", client.Rank), fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:]))), client.Barrier()); err != nil {
+	if err := errors.Join(client.Put("secret", fmt.Appendf(nil, "%x", sha256.Sum256(conn.Secret[:]))), client.Fence()); err != nil {
 		return err
 	}
 	switch role {
 	case "ring":
-		own, _ := client.Get(fmt.Sprint("address", client.Rank))
-		next, _ := client.Get(fmt.Sprint("address", (client.Rank+1)%client.Size))
+		own, _ := client.Get(info.Rank, "secret")
+		next, _ := client.Get((info.Rank+1)%info.Size, "secret")
 		nodes, _ := client.Nodes()
-		fmt.Println(client.Rank, client.AppNum, nodes[client.Rank], own == next && conn.Secret != [control.SecretSize]byte{})
+		fmt.Println(info.Rank, info.AppNum, nodes[info.Rank], string(own) == string(next) && conn.Secret != [control.SecretSize]byte{})
 	case "fail":
-		if client.Rank == 1 {
+		if info.Rank == 1 {
 			fmt.Print("last words")
 			fail(args[0], client, conn)
 		}
 	case "notice-first": // rank 0 complains of rank 1 before the launcher hears of its end
-		if client.Rank == 0 {
+		if info.Rank == 0 {
 			conn.Lost("lost rank 1")
 			_ = client.Publish("noticed", "yes")
 			os.Exit(1)
@@ -46,37 +47,37 @@ func playRank(role string, args []string) error {
 		for _, err := client.Lookup("noticed"); err != nil; _, err = client.Lookup("noticed") {
 			time.Sleep(time.Millisecond)
 		}
-		if client.Rank == 1 {
+		if info.Rank == 1 {
 			fail(args[0], client, conn)
 		}
 	case "survive":
-		if client.Rank == 1 {
+		if info.Rank == 1 {
 			fail(args[0], client, conn)
 		}
 		failures := make(chan control.Failure, 1)
 		conn.OnFailure(func(f control.Failure) { failures <- f })
 		f := <-failures
-		fmt.Println(client.Rank, "outlived", f.Rank, f.Job == client.Job)
+		fmt.Println(info.Rank, "outlived", f.Rank, f.Job == info.Job)
 	case "spawn":
-		if client.Rank == 0 {
+		if info.Rank == 0 {
 			err = spawn(client, conn)
 		}
 	case "child":
 		port, _ := client.Lookup("parent")
-		fmt.Println("child", client.Rank, client.Size, port, os.Getenv("EXTRA"), conn.Parent == fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:])))
+		fmt.Println("child", info.Rank, info.Size, port, os.Getenv("EXTRA"), conn.Parent == fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:])))
 	}
-	if err := errors.Join(err, client.Barrier(), client.Finalize()); err != nil || role != "late" {
+	if err := errors.Join(err, client.Fence(), client.Finalize()); err != nil || role != "late" {
 		return err
 	}
-	if client.Rank == 0 {
+	if info.Rank == 0 {
 		time.Sleep(300 * time.Millisecond)
 		fmt.Println("saved")
 	}
-	os.Exit(3 * client.Rank)
+	os.Exit(3 * info.Rank)
 	return nil
 }
 
-func fail(how string, client *pmi.Client, conn *control.Conn) {
+func fail(how string, client *pmi1.Client, conn *control.Conn) {
 	switch how {
 	case "abort":
 		conn.Abort(256+7, "disk on fire")
@@ -99,7 +100,7 @@ func fail(how string, client *pmi.Client, conn *control.Conn) {
 	os.Exit(code)
 }
 
-func spawn(client *pmi.Client, conn *control.Conn) error {
+func spawn(client *pmi1.Client, conn *control.Conn) error {
 	if err := client.Publish("parent", "port"); err != nil {
 		return err
 	}
@@ -107,6 +108,6 @@ func spawn(client *pmi.Client, conn *control.Conn) error {
 	_, err := conn.Spawn(control.Spawn{Programs: []control.Program{child, {Argv: []string{"no-such-program"}, Count: 1}}})
 	fmt.Println("refused", err != nil)
 	job, err := conn.Spawn(control.Spawn{Programs: []control.Program{child}, Parent: fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:]))})
-	fmt.Println("spawned", job.Size, job.Job != client.Job)
+	fmt.Println("spawned", job.Size, job.Job != client.Info().Job)
 	return err
 }

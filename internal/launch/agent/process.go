@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/oob"
 )
@@ -171,7 +171,7 @@ func (p *process) forwardOutput(file *os.File, tag oob.Tag) {
 }
 
 func (p *process) forwardPMI() {
-	lines := pmi.Lines(&drainer{file: p.pmi}, pmi.MaxRequest)
+	lines := pmi1.Lines(&drainer{file: p.pmi}, pmi1.MaxRequest)
 	for lines.Scan() {
 		p.agent.send(oob.PMI, p.id, lines.Bytes())
 	}

@@ -118,7 +118,7 @@ func (f frame) in(packages ...string) bool {
 }
 
 // outward are the packages in which a goroutine waits for something beyond the job.
-var outward = []string{"control.", "pmi.", "network.", "transport/"}
+var outward = []string{"bootstrap/", "transport/"}
 
 func (g goroutine) activity() Activity {
 	if len(g.frames) == 0 {
@@ -126,7 +126,7 @@ func (g goroutine) activity() Activity {
 	}
 	top, entry := g.frames[0], g.frames[len(g.frames)-1]
 	switch {
-	case entry.in(outward...) || entry.in("engine.", "shmem.", "job.", "diagnose.") || hasPrefix(entry.function, "os/signal."):
+	case entry.in(outward...) || entry.in("engine.", "memory/shmem.", "job.", "observe/diagnose.") || hasPrefix(entry.function, "os/signal."):
 		return None // It serves the others, and does nothing unasked.
 	case hasPrefix(top.function, place.Module+"capi/bridge._Cfunc"):
 		return None // It is a C thread outside MPI, for [Threads] to judge.

@@ -1,20 +1,20 @@
-package pmi
+package pmi1
 
 import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"strconv"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 )
 
 var errTaken = errors.New("the name is already published")
 
-// Publish makes port known to the launcher's jobs as service. It fails if the name is taken.
+// Publish implements [bootstrap.NameService].
 func (c *Client) Publish(service, port string) error {
-	if !c.Overlaps { // Slurm would replace it
+	if c.foreign { // Slurm would replace it
 		if _, err := c.Lookup(service); err == nil {
 			return errTaken
 		}
@@ -31,9 +31,9 @@ func (c *Client) Publish(service, port string) error {
 	return nil
 }
 
-// Unpublish withdraws a name.
+// Unpublish implements [bootstrap.NameService].
 func (c *Client) Unpublish(service string) error {
-	if !c.Overlaps { // Slurm would not say that it has no such name
+	if c.foreign { // Slurm would not say that it has no such name
 		if _, err := c.Lookup(service); err != nil {
 			return err
 		}
@@ -46,14 +46,14 @@ func (c *Client) Unpublish(service string) error {
 	return nil
 }
 
-// Lookup returns the port that was published as service.
+// Lookup implements [bootstrap.NameService].
 func (c *Client) Lookup(service string) (string, error) {
-	reply, err := c.named("lookup_name", service, c.Rank)
+	reply, err := c.named("lookup_name", service, c.info.Rank)
 	if err != nil {
 		return "", err
 	}
 	if reply["port"] == "" {
-		return "", ErrNotFound
+		return "", bootstrap.ErrNotFound
 	}
 	value, err := unescape(reply["port"])
 	if err != nil || c.key == nil {
@@ -70,29 +70,29 @@ func (c *Client) Lookup(service string) (string, error) {
 func (c *Client) named(command, service string, reader int) (fields, error) {
 	reply, err := c.call(command, c.serviceField(service, reader))
 	if reply.failed() {
-		err = ErrNotFound
+		err = bootstrap.ErrNotFound
 	}
 	return reply, err
 }
 
-// sealNames has each port, which is a password, published once for each rank and
-// encrypted to it. That suits Slurm, which sends names in the clear and shows them
-// to no other job. All ranks call it, before a barrier.
+// sealNames makes Publish store one copy of a port for each rank, encrypted to that rank.
+// A port's name is a password, and Slurm sends names in the clear. No reader is left out,
+// since Slurm shows names to no other job. All ranks call it, before a fence.
 func (c *Client) sealNames() (err error) {
 	if c.key, err = seal.NewKey(); err != nil {
 		return err
 	}
-	return c.Put(publicKeyOf(c.Rank), base64.RawURLEncoding.EncodeToString(c.key.Public()))
+	return c.Put(publicKeyKey, c.key.Public())
 }
 
-func publicKeyOf(rank int) string { return "covey-key-" + strconv.Itoa(rank) }
+const publicKeyKey = "key"
 
 // copies is how many times a name is published.
 func (c *Client) copies() int {
 	if c.key == nil {
 		return 1
 	}
-	return c.Size
+	return c.info.Size
 }
 
 func (c *Client) serviceField(service string, reader int) string {
@@ -106,11 +106,7 @@ func (c *Client) sealFor(reader int, port string) (string, error) {
 	if c.key == nil {
 		return port, nil
 	}
-	text, err := c.Get(publicKeyOf(reader))
-	if err != nil {
-		return "", err
-	}
-	publicKey, err := base64.RawURLEncoding.DecodeString(text)
+	publicKey, err := c.Get(reader, publicKeyKey)
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package pmi
+package pmi1
 
 import (
 	"bufio"
@@ -14,12 +14,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/inherit"
 	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 )
-
-// ErrNotFound is the error for a key or service name that nobody has published.
-var ErrNotFound = errors.New("not found")
 
 // Slurm loses a request of more than 1,024 bytes, whatever it announces.
 const portableRequest = 1000
@@ -36,17 +34,12 @@ func unescape(text string) (string, error) {
 	return url.QueryUnescape(strings.TrimSuffix(text, markEmpty))
 }
 
-// A Client is a rank's connection to its launcher. It is safe from many
-// goroutines. Under Covey's launcher, requests are answered while another
-// goroutine is inside [Client.Barrier]. Slurm allows one request at a time, so
-// under any other launcher they wait until that Barrier returns: if Overlaps is
-// false, first Get whatever other ranks need of this one to reach the barrier.
+// A Client is the [bootstrap.Bootstrap] of PMI-1. Covey's launcher answers requests
+// during a fence. Slurm takes one at a time, so the client assumes that of all others.
 type Client struct {
-	Rank, Size   int
-	AppNum       int    // which program of the command line this is; 0 if unknown
-	UniverseSize int    // how many ranks the hosts have room for; Size if unknown
-	Job          string // the name of the job's key-value space
-	Overlaps     bool
+	info bootstrap.Info // its Job is the name of the key-value space
+	// foreign says that the launcher is not Covey's, and lacks its extensions.
+	foreign bool
 
 	conn             io.ReadWriteCloser
 	lines            *bufio.Scanner
@@ -64,10 +57,10 @@ type Client struct {
 }
 
 // FromEnv connects to the launcher that started this process. It returns nil,
-// nil if there is none that speaks PMI-1. It can be called only once. A caller
-// that is tied to its thread, as one from C is, does best to wait in the kernel.
-func FromEnv(tied bool) (*Client, error) {
-	conn, err := inherit.Socket("PMI_FD", !tied)
+// nil if there is none that speaks PMI-1. It can be called only once.
+// With blocking set, calls wait in the kernel and not in Go's netpoller.
+func FromEnv(blocking bool) (*Client, error) {
+	conn, err := inherit.Socket("PMI_FD", !blocking)
 	if conn == nil || err != nil {
 		return nil, err
 	}
@@ -77,7 +70,7 @@ func FromEnv(tied bool) (*Client, error) {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank of a job", os.Getenv("PMI_RANK"), os.Getenv("PMI_SIZE"))
 	}
 	c, err := newClient(conn, rank, size)
-	if err == nil && c.Job == os.Getenv("SLURM_JOB_ID")+"."+os.Getenv("SLURM_STEP_ID") { // Slurm itself serves it
+	if err == nil && c.info.Job == os.Getenv("SLURM_JOB_ID")+"."+os.Getenv("SLURM_STEP_ID") { // Slurm itself serves it
 		err = c.sealNames()
 	}
 	return c, err
@@ -85,42 +78,52 @@ func FromEnv(tied bool) (*Client, error) {
 
 // newClient joins the job served at the other end of conn.
 func newClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
-	c := &Client{Rank: rank, Size: size, conn: conn, lines: Lines(conn, MaxReply), replies: map[bool]fields{}}
+	c := &Client{conn: conn, lines: Lines(conn, MaxReply), replies: map[bool]fields{}}
 	c.arrived.L = &c.mu
-	facts, err := c.call("init", "pmi_version=1", "pmi_subversion=1")
+	attrs, err := c.call("init", "pmi_version=1", "pmi_subversion=1")
 	if err != nil {
 		return nil, err
 	}
 	// Covey's launcher says everything at once, which saves five round trips.
-	if c.Overlaps = facts["overlaps"] == "1"; !c.Overlaps {
+	if c.foreign = attrs["overlaps"] != "1"; c.foreign {
 		for _, command := range []string{"get_maxes", "get_my_kvsname", "get_appnum", "get_universe_size"} {
 			reply, err := c.call(command)
 			if err != nil {
 				return nil, err
 			}
-			maps.Copy(facts, reply)
+			maps.Copy(attrs, reply)
 		}
 	}
 	number := func(key string) int {
-		n, _ := strconv.Atoi(facts[key]) // 0 stands for unknown
+		n, _ := strconv.Atoi(attrs[key]) // 0 stands for unknown
 		return n
 	}
-	c.Job, c.AppNum, c.UniverseSize = facts["kvsname"], max(number("appnum"), 0), max(number("size"), size)
+	c.info = bootstrap.Info{
+		Job: attrs["kvsname"], Rank: rank, Size: size,
+		AppNum: max(number("appnum"), 0), UniverseSize: max(number("size"), size), FenceBlocksGet: c.foreign,
+	}
 	c.maxKey, c.maxValue = number("keylen_max")-1, number("vallen_max")-1
-	c.mapping = facts["mapping"]
+	c.mapping = attrs["mapping"]
 	return c, nil
 }
 
-// Put publishes a value of any bytes, up to [MaxValue], for other ranks to Get
-// after the next Barrier. A key is put once, and is a short word with no "=".
-func (c *Client) Put(key, value string) error {
+// Info implements [bootstrap.Bootstrap].
+func (c *Client) Info() bootstrap.Info { return c.info }
+
+// rankKey gives each rank keys of its own, in PMI-1's one key-value space for the job.
+func rankKey(rank int, key string) string { return "covey-" + key + "-" + strconv.Itoa(rank) }
+
+// Put implements [bootstrap.Bootstrap]. A value of up to [MaxValue] bytes is split
+// into pieces that fit the launcher's limits.
+func (c *Client) Put(key string, value []byte) error {
+	key = rankKey(c.info.Rank, key)
 	if len(value) > MaxValue {
 		return fmt.Errorf("PMI put of %s: %d bytes exceed the limit of %d", key, len(value), MaxValue)
 	}
-	rest := escape(value)
+	rest := escape(string(value))
 	for i := 0; rest != ""; i++ {
 		name := pieceKey(key, i)
-		room := min(c.maxValue, portableRequest-len("cmd=put kvsname= key= value=\n")-len(c.Job)-len(name)) - len(markMore)
+		room := min(c.maxValue, portableRequest-len("cmd=put kvsname= key= value=\n")-len(c.info.Job)-len(name)) - len(markMore)
 		if len(name) > c.maxKey || room < 1 || strings.ContainsAny(name, " =\n") {
 			return fmt.Errorf("PMI put: the launcher cannot store the key %q", name)
 		}
@@ -128,20 +131,25 @@ func (c *Client) Put(key, value string) error {
 		if rest = rest[len(piece):]; rest != "" {
 			piece += markMore
 		}
-		if _, err := c.call("put", "kvsname="+c.Job, "key="+name, "value="+piece); err != nil {
+		if _, err := c.call("put", "kvsname="+c.info.Job, "key="+name, "value="+piece); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Get returns what a rank of this job Put, or the launcher's own value for key.
-func (c *Client) Get(key string) (string, error) {
+// Get implements [bootstrap.Bootstrap].
+func (c *Client) Get(rank int, key string) ([]byte, error) {
+	value, err := c.get(rankKey(rank, key))
+	return []byte(value), err
+}
+
+func (c *Client) get(key string) (string, error) {
 	var escaped strings.Builder
 	for i := 0; i <= MaxValue && escaped.Len() <= 3*MaxValue; i++ {
-		reply, err := c.call("get", "kvsname="+c.Job, "key="+pieceKey(key, i))
+		reply, err := c.call("get", "kvsname="+c.info.Job, "key="+pieceKey(key, i))
 		if reply.failed() {
-			err = ErrNotFound
+			err = bootstrap.ErrNotFound
 		}
 		if err != nil {
 			return "", fmt.Errorf("PMI key %s: %w", key, err)
@@ -162,39 +170,39 @@ func pieceKey(key string, i int) string {
 	return key + "~" + strconv.Itoa(i)
 }
 
-// Nodes returns the host number of each rank, from the launcher's process mapping.
+// Nodes implements [bootstrap.Bootstrap], from the launcher's process mapping.
 func (c *Client) Nodes() ([]int, error) {
 	if c.mapping != "" {
-		return parseMapping(c.mapping, c.Size)
+		return parseMapping(c.mapping, c.info.Size)
 	}
-	mapping, err := c.Get(mappingKey)
+	mapping, err := c.get(mappingKey)
 	if err == nil && mapping == "" {
-		err = ErrNotFound // Hydra's way to say that it has none
+		err = bootstrap.ErrNotFound // Hydra's way to say that it has none
 	}
 	if err != nil {
 		return nil, err
 	}
-	return parseMapping(mapping, c.Size)
+	return parseMapping(mapping, c.info.Size)
 }
 
-// Barrier returns when every rank has called it. Under --survive, dead ranks are left out.
-func (c *Client) Barrier() error {
-	turn := &c.request
-	if c.Overlaps {
-		turn = &c.barrier
+// Fence implements [bootstrap.Bootstrap].
+func (c *Client) Fence() error {
+	lock := &c.request
+	if !c.foreign {
+		lock = &c.barrier
 	}
-	_, err := c.exchange(turn, "barrier_in")
+	_, err := c.exchange(lock, "barrier_in")
 	return err
 }
 
-// Finalize tells the launcher that this rank may now exit, and disconnects.
+// Finalize implements [bootstrap.Bootstrap].
 func (c *Client) Finalize() error {
 	_, err := c.call("finalize")
 	return errors.Join(err, c.conn.Close())
 }
 
-// Abort asks the launcher to end the job with an exit code. It waits for no
-// other request, and gives the launcher a moment to act. The caller then exits.
+// Abort implements [bootstrap.Bootstrap]. It gives the launcher a moment to act, so that
+// the job's exit status is this one.
 func (c *Client) Abort(code int) {
 	if _, err := fmt.Fprintf(c.conn, abortFormat, code); err == nil {
 		time.Sleep(200 * time.Millisecond)
@@ -203,8 +211,7 @@ func (c *Client) Abort(code int) {
 
 const abortFormat = "cmd=abort exitcode=%d\n"
 
-// AbortRequest returns where and how, as a format for the code, C can ask for an abort
-// when Go is in no state to run. The client must come from [FromEnv] and be tied.
+// AbortRequest implements [bootstrap.RawAborter]. The client must come from [FromEnv] and be blocking.
 func (c *Client) AbortRequest() (fd int, format string) {
 	return int(c.conn.(*os.File).Fd()), abortFormat
 }
@@ -213,18 +220,18 @@ func (c *Client) call(command string, args ...string) (fields, error) {
 	return c.exchange(&c.request, command, args...)
 }
 
-// exchange sends a request when it is its turn. A refusal is an error beside the reply.
-func (c *Client) exchange(turn *sync.Mutex, command string, args ...string) (fields, error) {
+// exchange sends a request when it is its lock. A refusal is an error beside the reply.
+func (c *Client) exchange(lock *sync.Mutex, command string, args ...string) (fields, error) {
 	line := strings.Join(append([]string{"cmd=" + command}, args...), " ") + "\n"
 	limit := portableRequest
-	if c.Overlaps {
+	if !c.foreign {
 		limit = MaxRequest
 	}
 	if len(line) > limit {
 		return nil, fmt.Errorf("PMI %s: %d bytes exceed the launcher's limit of %d", command, len(line), limit)
 	}
-	turn.Lock()
-	defer turn.Unlock()
+	lock.Lock()
+	defer lock.Unlock()
 	if _, err := io.WriteString(c.conn, line); err != nil {
 		return nil, fmt.Errorf("PMI %s: lost the launcher: %w", command, err)
 	}

@@ -1,4 +1,4 @@
-package job
+package detect
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package job
+package detect
 
 import (
 	"encoding/binary"
@@ -8,7 +8,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/covey-mpi/covey/internal/bootstrap/pmi"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 )
 
 const (
@@ -44,7 +44,7 @@ var foreignLaunchers = []foreignLauncher{
 // quietly compute the wrong thing.
 func refuseUnknownLauncher(getenv func(string) string) error {
 	if port := getenv("PMI_PORT"); port != "" && getenv("PMI_SIZE") != "1" {
-		if id := getenv("PMI_ID"); id == "0" && pmi.SizeAtPort(port, id) == 1 {
+		if id := getenv("PMI_ID"); id == "0" && pmi1.SizeAtPort(port, id) == 1 {
 			return nil
 		}
 		return errors.New("the launcher offers PMI on a port, not a descriptor: run it without -pmi-port, or " + useMpiexec)

@@ -1,4 +1,4 @@
-package pmi
+package pmi1
 
 import (
 	"fmt"

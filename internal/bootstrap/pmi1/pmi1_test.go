@@ -1,4 +1,4 @@
-package pmi
+package pmi1
 
 import (
 	"errors"
@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/covey-mpi/covey/internal/bootstrap"
 )
 
 // served returns clients of one job under Covey's server.
@@ -118,17 +120,17 @@ func TestValuesArriveIntact(t *testing.T) {
 	for name, c := range map[string]*Client{"covey": served(t, 0)[0], "foreign": foreign(t)} {
 		for i, want := range values {
 			key := fmt.Sprint("key", i)
-			if err := c.Put(key, want); err != nil {
+			if err := c.Put(key, []byte(want)); err != nil {
 				t.Fatal(name, err)
 			}
-			if got, err := c.Get(key); got != want || err != nil {
+			if got, err := c.Get(0, key); string(got) != want || err != nil {
 				t.Errorf("%s: value %d came back as %.40q, %v", name, i, got, err)
 			}
 		}
-		if _, err := c.Get("absent"); !errors.Is(err, ErrNotFound) {
+		if _, err := c.Get(0, "absent"); !errors.Is(err, bootstrap.ErrNotFound) {
 			t.Errorf("%s: an absent key gave %v", name, err)
 		}
-		if c.Put("two words", "x") == nil || c.Put("big", strings.Repeat("x", MaxValue+1)) == nil {
+		if c.Put("two words", nil) == nil || c.Put("big", make([]byte, MaxValue+1)) == nil {
 			t.Errorf("%s: a bad put was accepted", name)
 		}
 	}
@@ -136,18 +138,18 @@ func TestValuesArriveIntact(t *testing.T) {
 
 func TestForeignServerGetsOneRequestAtATime(t *testing.T) {
 	c := foreign(t)
-	if c.Overlaps || c.AppNum != 0 || c.UniverseSize != 1 {
-		t.Errorf("client is %+v", c)
+	if info := c.Info(); !info.FenceBlocksGet || info.AppNum != 0 || info.UniverseSize != 1 {
+		t.Errorf("info is %+v", info)
 	}
 	var both sync.WaitGroup
 	for range 5 {
 		both.Go(func() {
-			if err := c.Barrier(); err != nil {
+			if err := c.Fence(); err != nil {
 				t.Error(err)
 			}
 		})
 		both.Go(func() {
-			if err := c.Put("key", "value"); err != nil {
+			if err := c.Put("key", []byte("value")); err != nil {
 				t.Error(err)
 			}
 		})
@@ -155,13 +157,27 @@ func TestForeignServerGetsOneRequestAtATime(t *testing.T) {
 	both.Wait()
 }
 
-func TestGetOverlapsBarrier(t *testing.T) {
+func TestEachRankHasItsOwnKeys(t *testing.T) {
+	clients := served(t, 0, 0)
+	for rank, c := range clients {
+		if err := c.Put("key", []byte{byte(rank)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for rank := range clients {
+		if got, err := clients[0].Get(rank, "key"); err != nil || !slices.Equal(got, []byte{byte(rank)}) {
+			t.Errorf("rank %d's value is %v, %v", rank, got, err)
+		}
+	}
+}
+
+func TestGetOverlapsFence(t *testing.T) {
 	clients := served(t, 0, 1)
 	released := make(chan error)
-	go func() { released <- clients[0].Barrier() }()
+	go func() { released <- clients[0].Fence() }()
 	for range 100 {
-		if nodes, err := clients[0].Nodes(); err != nil || !slices.Equal(nodes, []int{0, 1}) {
-			t.Fatal(nodes, err)
+		if _, err := clients[0].Get(1, "absent"); !errors.Is(err, bootstrap.ErrNotFound) {
+			t.Fatal(err)
 		}
 	}
 	select {
@@ -169,7 +185,7 @@ func TestGetOverlapsBarrier(t *testing.T) {
 		t.Fatal("the barrier did not wait for rank 1")
 	default:
 	}
-	if err := errors.Join(clients[1].Barrier(), <-released); err != nil {
+	if err := errors.Join(clients[1].Fence(), <-released); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -193,7 +209,7 @@ func TestNames(t *testing.T) {
 			if err := c[0].Unpublish(service); err != nil {
 				t.Fatal(name, err)
 			}
-			if _, err := c[1].Lookup(service); !errors.Is(err, ErrNotFound) || !errors.Is(c[1].Unpublish(service), ErrNotFound) {
+			if _, err := c[1].Lookup(service); !errors.Is(err, bootstrap.ErrNotFound) || !errors.Is(c[1].Unpublish(service), bootstrap.ErrNotFound) {
 				t.Errorf("%s: a withdrawn name gave %v", name, err)
 			}
 		}
@@ -292,14 +308,14 @@ func FuzzServer(f *testing.F) {
 }
 
 func FuzzClient(f *testing.F) {
-	f.Add("cmd=response_to_init overlaps=1 keylen_max=9 vallen_max=9\ncmd=put_result\ncmd=get_result value=a!\ncmd=get_result value=%41\n")
+	f.Add("cmd=response_to_init overlaps=1 keylen_max=19 vallen_max=9\ncmd=put_result\ncmd=get_result value=a!\ncmd=get_result value=%41\n")
 	f.Fuzz(func(t *testing.T, replies string) {
 		c, err := newClient(replying(replies), 0, 1)
 		if err != nil {
 			return
 		}
-		_ = c.Put("k", "v")
-		if value, _ := c.Get("k"); len(value) > len(replies) {
+		_ = c.Put("k", []byte("v"))
+		if value, _ := c.Get(0, "k"); len(value) > len(replies) {
 			t.Errorf("a value of %d bytes came from %d", len(value), len(replies))
 		}
 		_, _ = c.Lookup("s")

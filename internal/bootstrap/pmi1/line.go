@@ -1,7 +1,7 @@
-// Package pmi speaks PMI-1, the protocol by which ranks find each other under
+// Package pmi1 speaks PMI-1, the protocol by which ranks find each other under
 // Covey's launcher, Slurm, Hydra and Flux. A message is one line of key=value
 // fields; [Client] is the rank's end and [Server] the launcher's.
-package pmi
+package pmi1
 
 import (
 	"bufio"

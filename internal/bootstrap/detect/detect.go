@@ -1,0 +1,22 @@
+// Package detect finds the launcher that started this process.
+package detect
+
+import (
+	"os"
+
+	"github.com/covey-mpi/covey/internal/bootstrap"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
+)
+
+// Connect connects to the launcher. It returns nil, nil for a singleton, which has none,
+// and an error under a launcher that Covey cannot talk to. It can be called only once.
+// A caller that is locked to its thread, as one from C is, should ask for blocking I/O.
+func Connect(blocking bool) (bootstrap.Bootstrap, error) {
+	switch client, err := pmi1.FromEnv(blocking); {
+	case err != nil:
+		return nil, err
+	case client != nil:
+		return client, nil
+	}
+	return nil, refuseUnknownLauncher(os.Getenv)
+}
