@@ -8,12 +8,12 @@ GO ?= go
 CFLAGS ?= -O2 -g
 VERSION := $(shell git describe --tags --always 2>/dev/null || echo devel)
 
-SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/shell
-SHELL_HEADERS = $(wildcard capi/shell/*.h capi/bridge/*.h) build/include/mpi.h
-SHELL_OBJECTS = $(patsubst capi/shell/%,build/%.o,$(wildcard capi/shell/*.c capi/shell/*.S)) build/symbols.c.o
+SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard -Icapi/loader/shell
+SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
+SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o
 
 # Go preempts with a signal, which would cut the program's sleeps short, and shrinks the
-# stacks that the program's signal handlers run on. capi/entry explains the entry point.
+# stacks that the program's signal handlers run on. capi/loader/entry explains the entry point.
 ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-E covey_entry -checklinkname=0 -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1 $(STRIP)'
 # Debug information triples the time of linking. Keep it with STRIP=
 STRIP ?= -w
@@ -40,13 +40,13 @@ generate:
 
 build/include/mpi.h build/symbols.c: generate ;
 
-build/include/mpi-ext.h: capi/shell/mpi-ext.h build/include/mpi.h
+build/include/mpi-ext.h: capi/front/standard/mpi-ext.h build/include/mpi.h
 	cp $< $@
 
 engine: generate
 	CGO_ENABLED=1 $(GO) build $(ENGINE_FLAGS) -o build/lib/libcovey_engine.so ./build/_engine
 
-build/%.o: capi/shell/% $(SHELL_HEADERS)
+build/%.o: capi/loader/shell/% $(SHELL_HEADERS)
 	$(CC) $(SHELL_FLAGS) $(CFLAGS) -c -o $@ $<
 
 build/symbols.c.o: build/symbols.c $(SHELL_HEADERS)
@@ -58,7 +58,7 @@ build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete -o $@ $^ -ldl -pthread
 	ln -sf libmpi_abi.so.1 build/lib/libmpi_abi.so
 
-build/lib/pkgconfig/covey.pc: capi/shell/covey.pc
+build/lib/pkgconfig/covey.pc: capi/front/standard/covey.pc
 	mkdir -p build/lib/pkgconfig
 	sed 's/@VERSION@/$(VERSION)/' $< > $@
 

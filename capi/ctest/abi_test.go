@@ -110,8 +110,8 @@ func TestBinariesMoveBetweenLibraries(t *testing.T) {
 func TestGlueKeepsCallsOnTheStack(t *testing.T) {
 	begin(t)
 	report := run(t, "go", "list", "-export", "-trimpath", "-buildmode=c-shared", "-gcflags=-m", "../../build/_engine")
-	wantOutput(t, report, "inlining call to capi.(*Call).AsInt")
+	wantOutput(t, report, "inlining call to marshal.(*Call).AsInt")
 	if escapes := regexp.MustCompile(`main.go.*moved to heap: c\n`).FindAllString(report, 5); escapes != nil {
-		t.Errorf("these allocate in every call; see table.decode: %q", escapes)
+		t.Errorf("these allocate in every call; see Table.Decode: %q", escapes)
 	}
 }

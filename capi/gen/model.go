@@ -1,36 +1,40 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
-	"go/types"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/covey-mpi/covey/capi/spec"
 )
 
 // A model is everything that the generator reads.
 type model struct {
-	chapters   []chapter
-	procedures []*procedure // numbered by their place here
-	callbacks  []*procedure
+	chapters   []spec.Chapter
+	procedures []*spec.Procedure // numbered by their place here
+	callbacks  []*spec.Procedure
 	constants  []*ast.GenDecl
-	functions  map[string]*ast.FuncType
-	decoders   map[string]int // how many C arguments each method (*Call).As... takes
-	local      string         // the source of the procedures written in C
-	template   string         // of mpi.h
+	topics     []string             // the packages in proc/
+	functions  map[string]*function // of those, by name
+	decoders   map[string]*function // by package and name, as in marshal.AsInt
+	local      string               // the source of the procedures written in C
+	template   string               // of mpi.h
 }
 
+// load reads the model from source, which is the folder capi.
 func load(source string) (*model, error) {
-	m := &model{functions: map[string]*ast.FuncType{}, decoders: map[string]int{}}
+	m := &model{functions: map[string]*function{}, decoders: map[string]*function{}}
 	var err error
-	if m.chapters, err = readTable(filepath.Join(source, "table")); err != nil {
+	if m.chapters, err = spec.Chapters(); err != nil {
 		return nil, err
 	}
 	for _, c := range m.chapters {
-		for _, p := range c.procedures {
-			if p.callback {
+		for _, p := range c.Procedures {
+			if p.Callback {
 				m.callbacks = append(m.callbacks, p)
 			} else {
 				m.procedures = append(m.procedures, p)
@@ -38,36 +42,26 @@ func load(source string) (*model, error) {
 		}
 	}
 	for name, text := range map[string]*string{"local.h": &m.local, "windows.h": &m.local, "mpi.h.in": &m.template} {
-		data, err := os.ReadFile(filepath.Join(source, "shell", name))
+		data, err := os.ReadFile(filepath.Join(source, "front", "standard", name))
 		if err != nil {
 			return nil, err
 		}
 		*text += string(data)
 	}
-	if err := eachDeclaration(filepath.Join(source, "abi"), m.addConstants); err != nil {
+	if err := eachDeclaration(filepath.Join(source, "spec", "abi"), m.addConstants); err != nil {
 		return nil, err
 	}
-	return m, eachDeclaration(source, m.addFunction)
-}
-
-func eachDeclaration(dir string, visit func(ast.Decl)) error {
-	paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	topics, err := os.ReadDir(filepath.Join(source, "proc"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, path := range paths {
-		if strings.HasSuffix(path, "_test.go") {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		for _, d := range file.Decls {
-			visit(d)
+	for _, topic := range topics {
+		m.topics = append(m.topics, topic.Name())
+		if err := m.addPackage(filepath.Join(source, "proc", topic.Name())); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return m, m.addPackage(filepath.Join(source, "marshal"))
 }
 
 func (m *model) addConstants(d ast.Decl) {
@@ -76,50 +70,57 @@ func (m *model) addConstants(d ast.Decl) {
 	}
 }
 
-func (m *model) addFunction(d ast.Decl) {
-	f, ok := d.(*ast.FuncDecl)
-	switch {
-	case !ok:
-	case f.Recv == nil:
-		m.functions[f.Name.Name] = f.Type
-	case fieldTypes(f.Recv)[0] == "*Call" && strings.HasPrefix(f.Name.Name, "As"):
-		m.decoders[f.Name.Name] = f.Type.Params.NumFields()
-	}
-}
-
-// fieldTypes returns the type of each parameter or result, as it is written.
-func fieldTypes(list *ast.FieldList) []string {
-	var names []string
-	for _, field := range list.List {
-		for range max(1, len(field.Names)) {
-			names = append(names, types.ExprString(field.Type))
+func (m *model) addPackage(dir string) error {
+	functions, err := readFunctions(dir)
+	for _, f := range functions {
+		switch {
+		case strings.HasPrefix(f.name, "As"):
+			m.decoders[f.String()] = f
+		case f.pkg == "marshal":
+		case m.functions[f.name] != nil:
+			return fmt.Errorf("%v and %v have the same name", m.functions[f.name], f)
+		default:
+			m.functions[f.name] = f
 		}
 	}
-	return names
+	return err
 }
 
-// function returns the name of the Go function that serves p, or "".
-func (m *model) function(p *procedure) string {
-	name := p.goName()
-	if m.functions[name] == nil && p.large {
-		name = strings.TrimSuffix(name, "C")
-	}
-	if m.functions[name] == nil {
-		return ""
-	}
-	return name
+// function returns the Go function that serves p, or nil. That of MPI_Bcast serves MPI_Ibcast too.
+func (m *model) function(p *spec.Procedure) *function {
+	return findFunction(m.functions, cmp.Or(p.Stem, p.Name))
 }
 
-// decoder returns the method of Call that gives p an argument of a Go type.
-func (m *model) decoder(p *procedure, goType string) string {
-	method := "As" + capitalised(strings.TrimPrefix(goType, "*"))
-	if _, ok := m.decoders[method+p.form]; ok {
-		return method + p.form
+// findFunction returns CommRank for MPI_Comm_rank, and SendC or else Send for MPI_Send_c.
+func findFunction(functions map[string]*function, cName string) *function {
+	goName := func(name string) string { return strings.Join(mapped(strings.Split(name, "_")[1:], capitalised), "") }
+	return cmp.Or(functions[goName(cName)], functions[goName(strings.TrimSuffix(cName, "_c"))])
+}
+
+// decoder returns the function that gives p an argument of a Go type, or nil.
+func (m *model) decoder(p *spec.Procedure, goType string) *function {
+	pkg, name, qualified := strings.Cut(strings.TrimPrefix(goType, "*"), ".")
+	if !qualified {
+		pkg, name = "marshal", capitalised(pkg)
 	}
-	return method
+	return cmp.Or(m.decoders[pkg+".As"+name+p.Form], m.decoders[pkg+".As"+name])
 }
 
 // inShell reports whether p is written in C.
-func (m *model) inShell(p *procedure) bool {
-	return strings.Contains(m.local, " local_"+p.name+"(")
+func (m *model) inShell(p *spec.Procedure) bool {
+	return strings.Contains(m.local, " local_"+p.Name+"(")
+}
+
+func argumentNames(p *spec.Procedure) []string {
+	return mapped(p.Arguments(), func(a spec.Param) string { return a.Name })
+}
+
+func capitalised(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+func mapped[T, U any](in []T, f func(T) U) []U {
+	out := make([]U, len(in))
+	for i, v := range in {
+		out[i] = f(v)
+	}
+	return out
 }

@@ -11,19 +11,19 @@ func (m *model) page() []byte {
 	var list bytes.Buffer
 	working := 0
 	for _, c := range m.chapters {
-		if c.procedures[0].callback {
+		if c.Procedures[0].Callback {
 			continue
 		}
 		var built, unbuilt []string
-		for _, p := range c.procedures {
-			if m.function(p) != "" || m.inShell(p) {
-				built = append(built, "`"+p.name+"`")
+		for _, p := range c.Procedures {
+			if m.function(p) != nil || m.inShell(p) {
+				built = append(built, "`"+p.Name+"`")
 			} else {
-				unbuilt = append(unbuilt, "`"+p.name+"`")
+				unbuilt = append(unbuilt, "`"+p.Name+"`")
 			}
 		}
 		working += len(built)
-		fmt.Fprintf(&list, "\n## %s\n", c.title)
+		fmt.Fprintf(&list, "\n## %s\n", c.Title)
 		if len(built) > 0 {
 			fmt.Fprintf(&list, "\n%s\n", strings.Join(built, ", "))
 		}

@@ -128,7 +128,7 @@ func (g goroutine) activity() Activity {
 	switch {
 	case entry.in(outward...) || entry.in("engine.", "memory/shmem.", "job.", "observe/diagnose.") || hasPrefix(entry.function, "os/signal."):
 		return None // It serves the others, and does nothing unasked.
-	case hasPrefix(top.function, place.Module+"capi/bridge._Cfunc"):
+	case hasPrefix(top.function, place.Module+"capi/loader/bridge._Cfunc"):
 		return None // It is a C thread outside MPI, for [Threads] to judge.
 	case slices.ContainsFunc(g.frames, func(f frame) bool { return hasPrefix(f.function, "internal/poll.(*FD).Accept") }):
 		return Blocked // A program that serves its metrics can be stuck too.

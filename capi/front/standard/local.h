@@ -1,0 +1,155 @@
+/* Procedures that need no engine. The generator finds them by name.
+ *
+ * If capi/proc has no function for MPI_x, local_MPI_x is the procedure.
+ * Otherwise it runs first, and returns true if it has done all the work. */
+#include <stdio.h>
+#include <time.h>
+
+#include "shell.h"
+#include "windows.h"
+
+#define REQUIRE(pointer)                                                              \
+    if (!(pointer)) {                                                                 \
+        const int64_t names[] = {(int64_t)&__func__[sizeof "local"], (int64_t) #pointer}; \
+        return covey_call(COVEY_NULL_ARGUMENT, names, 0);                             \
+    }
+
+#define SHARED(field) __atomic_load_n(&covey_shared.field, __ATOMIC_ACQUIRE)
+
+static double seconds(struct timespec t) { return t.tv_sec + 1e-9 * t.tv_nsec; }
+
+static double local_MPI_Wtime(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return seconds(t);
+}
+
+static double local_MPI_Wtick(void)
+{
+    struct timespec t;
+    clock_getres(CLOCK_MONOTONIC, &t);
+    return seconds(t);
+}
+
+static int local_MPI_Initialized(int *flag)
+{
+    REQUIRE(flag)
+    *flag = SHARED(initialized);
+    return MPI_SUCCESS;
+}
+
+static int local_MPI_Finalized(int *flag)
+{
+    REQUIRE(flag)
+    *flag = SHARED(finalized);
+    return MPI_SUCCESS;
+}
+
+static int local_MPI_Get_version(int *version, int *subversion)
+{
+    REQUIRE(version) REQUIRE(subversion)
+    *version = MPI_VERSION;
+    *subversion = MPI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
+static int local_MPI_Abi_get_version(int *abi_major, int *abi_minor)
+{
+    REQUIRE(abi_major) REQUIRE(abi_minor)
+    *abi_major = MPI_ABI_VERSION;
+    *abi_minor = MPI_ABI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
+static int local_MPI_Get_library_version(char *version, int *resultlen)
+{
+    REQUIRE(version) REQUIRE(resultlen)
+    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Covey %s", COVEY_VERSION);
+    return MPI_SUCCESS;
+}
+
+static int local_MPI_Get_address(const void *location, MPI_Aint *address)
+{
+    REQUIRE(address)
+    *address = (MPI_Aint)location;
+    return MPI_SUCCESS;
+}
+
+static MPI_Aint local_MPI_Aint_add(MPI_Aint base, MPI_Aint disp) { return (uintptr_t)base + disp; }
+static MPI_Aint local_MPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2) { return (uintptr_t)addr1 - addr2; }
+
+/* The standard gives this procedure meaning only in a profiler. */
+static int local_MPI_Pcontrol(int level)
+{
+    (void)level;
+    return MPI_SUCCESS;
+}
+
+/* A forked child has no engine, but runs the program's destructors. Its copy goes when it exits. */
+static bool local_MPI_Free_mem(void *base)
+{
+    (void)base;
+    return covey_forked;
+}
+
+static bool local_MPI_Comm_rank(MPI_Comm comm, int *rank)
+{
+    if (comm != MPI_COMM_WORLD || !rank || !SHARED(world_size))
+        return false;
+    *rank = covey_shared.world_rank;
+    return true;
+}
+
+static bool local_MPI_Comm_size(MPI_Comm comm, int *size)
+{
+    return comm == MPI_COMM_WORLD && size && (*size = SHARED(world_size));
+}
+
+static bool local_MPI_Type_size(MPI_Datatype datatype, int *size)
+{
+    uintptr_t index = (uintptr_t)datatype - (uintptr_t)MPI_DATATYPE_NULL;
+    return index < sizeof covey_shared.type_sizes && size && SHARED(world_size) && (*size = covey_shared.type_sizes[index]);
+}
+
+/* Every handle but a request's fits an int as it is. */
+static int local_MPI_Comm_toint(MPI_Comm h) { return (intptr_t)h; }
+static MPI_Comm local_MPI_Comm_fromint(int i) { return (MPI_Comm)(intptr_t)i; }
+static int local_MPI_Errhandler_toint(MPI_Errhandler h) { return (intptr_t)h; }
+static MPI_Errhandler local_MPI_Errhandler_fromint(int i) { return (MPI_Errhandler)(intptr_t)i; }
+static int local_MPI_File_toint(MPI_File h) { return (intptr_t)h; }
+static MPI_File local_MPI_File_fromint(int i) { return (MPI_File)(intptr_t)i; }
+static int local_MPI_Group_toint(MPI_Group h) { return (intptr_t)h; }
+static MPI_Group local_MPI_Group_fromint(int i) { return (MPI_Group)(intptr_t)i; }
+static int local_MPI_Info_toint(MPI_Info h) { return (intptr_t)h; }
+static MPI_Info local_MPI_Info_fromint(int i) { return (MPI_Info)(intptr_t)i; }
+static int local_MPI_Message_toint(MPI_Message h) { return (intptr_t)h; }
+static MPI_Message local_MPI_Message_fromint(int i) { return (MPI_Message)(intptr_t)i; }
+static int local_MPI_Op_toint(MPI_Op h) { return (intptr_t)h; }
+static MPI_Op local_MPI_Op_fromint(int i) { return (MPI_Op)(intptr_t)i; }
+static int local_MPI_Session_toint(MPI_Session h) { return (intptr_t)h; }
+static MPI_Session local_MPI_Session_fromint(int i) { return (MPI_Session)(intptr_t)i; }
+static int local_MPI_Type_toint(MPI_Datatype h) { return (intptr_t)h; }
+static MPI_Datatype local_MPI_Type_fromint(int i) { return (MPI_Datatype)(intptr_t)i; }
+static int local_MPI_Win_toint(MPI_Win h) { return (intptr_t)h; }
+static MPI_Win local_MPI_Win_fromint(int i) { return (MPI_Win)(intptr_t)i; }
+
+static int local_MPI_Request_toint(MPI_Request h)
+{
+    int i = 0;
+    const int64_t words[] = {(int64_t)h, (int64_t)&i};
+    if ((uintptr_t)h <= INT32_MAX)
+        return (intptr_t)h;
+    covey_call(COVEY_NUMBER_REQUEST, words, 0);
+    return i;
+}
+
+static MPI_Request local_MPI_Request_fromint(int i)
+{
+    MPI_Request h = MPI_REQUEST_NULL;
+    const int64_t words[] = {i, (int64_t)&h};
+    if (i >= 0)
+        return (MPI_Request)(intptr_t)i;
+    covey_call(COVEY_FIND_REQUEST, words, 0);
+    return h;
+}

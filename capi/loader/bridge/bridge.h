@@ -1,0 +1,56 @@
+/* What the shell, libmpi_abi, and the engine that it loads know of each other.
+ * marshal.Frame and loader.SharedState mirror these structures. */
+#ifndef COVEY_BRIDGE_H
+#define COVEY_BRIDGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One call. The shell fills in the first fields, and the engine the rest. */
+struct covey_frame {
+    const int64_t *arguments;
+    void *caller;
+    int32_t procedure;
+
+    int32_t code; /* what the call returns */
+    void (*handler)(intptr_t *object, int *code, ...); /* to run on an error, if not null */
+    intptr_t object;
+    int32_t handler_code; /* the code that the handler is given */
+
+    uint32_t fpu; /* the caller's floating-point state, which only the shell uses */
+};
+
+/* Beside the table's procedures, the engine serves these for the shell. */
+enum {
+    COVEY_NULL_ARGUMENT = -1,  /* (procedure's name, parameter's name) raises the error */
+    COVEY_NUMBER_REQUEST = -2, /* (request, int *) gives a request a negative number */
+    COVEY_FIND_REQUEST = -3,   /* (number, MPI_Request *) finds it again */
+    COVEY_EXITING = -4,        /* leaves the job */
+    COVEY_NEW_THREAD = -5      /* (threads) readies the caller, which makes so many */
+};
+
+/* Any callback. On the supported machines it ignores argument registers that it does not declare. */
+typedef int covey_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* What the engine publishes so that the shell can answer without it. */
+struct covey_shared {
+    const struct covey_fork_table *fork_table; /* see shell/fork.c */
+    int32_t initialized, finalized;
+    int32_t world_rank, world_size; /* the size is 0 while there is no world */
+    int32_t leave_at_exit;
+    int32_t interrupted;   /* calls from signal handlers that have interrupted the engine; the shell counts them */
+    int32_t abort_fd;      /* the launcher's, or 0 outside a job */
+    char abort_format[32]; /* asks it to end the job with a status */
+    uint8_t type_sizes[256]; /* of the predefined datatypes, from MPI_DATATYPE_NULL on */
+    struct covey_shortcuts *shortcuts; /* null until there is a window */
+
+    /* What the shell offers in return. */
+    struct covey_frame *(*current_frame)(void); /* of the calling thread */
+    int (*call_program)(covey_callback *function, const uintptr_t arguments[6]);
+};
+
+/* The threads that the Go runtime has started: how many run, and whether the caller is one. */
+int covey_runtime_threads(void);
+bool covey_on_runtime_thread(void);
+
+#endif

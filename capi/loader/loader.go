@@ -1,0 +1,45 @@
+// Package loader lets the Go runtime live as a guest in a C process.
+//
+//	shell/   the C that loads the engine at first need, and calls it
+//	bridge/  the one cgo package
+//	entry/   the engine's entry points in assembly
+package loader
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// CLibrary is what the procedures need from the C side of the process.
+type CLibrary interface {
+	Call(function uintptr, arguments [6]uintptr) int
+	Environ() []string
+	Flush()
+	Thread() uintptr
+	Frame() uintptr
+	Reduce(format, operation int, dst, left, right []byte)
+}
+
+// SharedState mirrors the engine's part of struct covey_shared.
+type SharedState struct {
+	ForkTable              atomic.Uintptr
+	Initialized, Finalized atomic.Int32
+	WorldRank, WorldSize   atomic.Int32
+	LeaveAtExit            atomic.Int32
+	Interrupted            atomic.Int32
+	AbortFD                atomic.Int32
+	AbortFormat            [32]byte
+	TypeSizes              [256]uint8
+	Shortcuts              atomic.Uintptr
+}
+
+// These are set before any call arrives.
+var (
+	// Libc is the C side of the process.
+	Libc CLibrary
+	// Shared is the state that the shell reads without calling the engine.
+	Shared *SharedState
+)
+
+// Attach receives the shell's [SharedState], before any call.
+func Attach(state unsafe.Pointer) { Shared = (*SharedState)(state) }

@@ -1,0 +1,59 @@
+/* Crossing into the engine, and back out for the program's callbacks. */
+#include "shell.h"
+
+COVEY_THREAD_LOCAL struct covey_frame *covey_current;
+COVEY_THREAD_LOCAL enum covey_state covey_state;
+
+/* Callbacks on the engine's own threads get the modes of the program's latest call. */
+static uint32_t latest_modes = COVEY_FPU_DEFAULT;
+
+static inline void enter(struct covey_frame *frame)
+{
+    struct covey_frame *outer = covey_current;
+    uint32_t modes = covey_fpu_modes(frame->fpu = covey_fpu_get());
+
+    if (UNLIKELY(modes != __atomic_load_n(&latest_modes, __ATOMIC_RELAXED)))
+        __atomic_store_n(&latest_modes, modes, __ATOMIC_RELAXED);
+    if (UNLIKELY(modes != COVEY_FPU_DEFAULT))
+        covey_fpu_set(COVEY_FPU_DEFAULT);
+    covey_state = COVEY_IN_ENGINE;
+    covey_current = frame;
+    covey_engine.enter(frame);
+    covey_current = outer;
+    covey_state = COVEY_IN_PROGRAM;
+    if (UNLIKELY(modes != COVEY_FPU_DEFAULT))
+        covey_fpu_set(frame->fpu);
+}
+
+int covey_call(int procedure, const int64_t *arguments, void *caller)
+{
+    struct covey_frame frame = {.arguments = arguments, .caller = caller, .procedure = procedure};
+
+    if (UNLIKELY(covey_state != COVEY_IN_PROGRAM) && !covey_attach_thread(procedure))
+        covey_reenter(&frame);
+    else
+        enter(&frame);
+
+    if (!UNLIKELY(frame.handler))
+        return frame.code;
+
+    /* The handler runs only now, since it may longjmp or throw. */
+    int code = frame.handler_code;
+    frame.handler(&frame.object, &code);
+    return frame.handler_code == frame.code ? code : frame.code;
+}
+
+int covey_call_program(covey_callback *function, const uintptr_t a[6])
+{
+    enum covey_state state = covey_state;
+    uint32_t fpu = covey_current ? covey_current->fpu : __atomic_load_n(&latest_modes, __ATOMIC_RELAXED);
+
+    if (covey_fpu_modes(fpu) != COVEY_FPU_DEFAULT)
+        covey_fpu_set(fpu);
+    covey_state = COVEY_IN_PROGRAM;
+    int result = function(a[0], a[1], a[2], a[3], a[4], a[5]);
+    covey_state = state;
+    if (covey_fpu_modes(covey_fpu_get()) != COVEY_FPU_DEFAULT)
+        covey_fpu_set(COVEY_FPU_DEFAULT);
+    return result;
+}

@@ -1,0 +1,94 @@
+package marshal
+
+import (
+	"math"
+
+	"github.com/covey-mpi/covey/capi/process"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A Buffer is the data that an address, a count and a datatype describe.
+type Buffer = datatype.Buffer
+
+// AsBuffer decodes a buffer.
+func (c *Call) AsBuffer(address, count, handle Param) Buffer {
+	a, n, t := c.AsAddress(address), c.AsInt(count), Datatypes.Find(c.AsHandle(handle))
+	if t != nil && t.contiguous(a, n) {
+		return untyped(t.Layout.Buffer(a.Pointer(), n))
+	}
+	if n == 0 && c.AsHandle(handle) == abi.MPI_DATATYPE_NULL {
+		return Buffer{}
+	}
+	if n, t = c.AsCount(count), c.AsDatatype(handle); c.Err != nil {
+		return Buffer{}
+	}
+	b, err := t.Buffer(a, 0, n)
+	switch errclass.Of(err) {
+	case errclass.Success:
+	case errclass.Type:
+		c.Reject(handle, err)
+	case errclass.Count:
+		c.Reject(count, err)
+	default:
+		c.Reject(address, err)
+	}
+	return b
+}
+
+// contiguous reports whether count elements of t at a are one run of bytes that needs no more checks.
+func (t *Datatype) contiguous(a Address, count int) bool {
+	return a.Real() && uint(count|t.Layout.Size()) <= math.MaxInt32 && t.Layout.Dense() && t.Committed.Load() && !process.Checking
+}
+
+// bufferOf keeps the types of the elements only in check mode, since working C
+// programs are loose about them.
+func bufferOf(layout *datatype.Type, base Address, count int) Buffer {
+	if process.Checking {
+		return layout.TypedBuffer(base.Pointer(), count)
+	}
+	return untyped(layout.Buffer(base.Pointer(), count))
+}
+
+func untyped(b Buffer) Buffer {
+	b.Kind = datatype.Untyped
+	return b
+}
+
+// Buffer returns count elements of t, a displacement in bytes after an address.
+// Its Base is a real address, also for MPI_BOTTOM.
+func (t *Datatype) Buffer(address Address, displacement, count int) (Buffer, error) {
+	if t.contiguous(address, count) && displacement >= 0 {
+		return untyped(t.Layout.Buffer((address + Address(displacement)).Pointer(), count)), nil
+	}
+	return t.checkedBuffer(address, displacement, count)
+}
+
+func (t *Datatype) checkedBuffer(address Address, displacement, count int) (Buffer, error) {
+	if err := t.CheckCommitted(); err != nil {
+		return Buffer{}, err
+	}
+	low, high, err := t.Layout.Span(count)
+	if err != nil || low == high {
+		return Buffer{}, err
+	}
+	origin := address + Address(displacement)
+	switch {
+	case address == abi.MPI_IN_PLACE:
+		return Buffer{}, errclass.Buffer.Errorf("MPI_IN_PLACE cannot be used here")
+	case int(origin)+low < firstRealAddress:
+		return Buffer{}, errclass.Buffer.Errorf("null pointer, for %d bytes of data", count*t.Layout.Size())
+	case origin.Real():
+		return bufferOf(t.Layout, origin, count), nil
+	}
+	first, _ := t.Layout.TrueBounds()
+	relative := t.relative.Load()
+	if relative == nil {
+		if relative, err = datatype.HIndexedBlock(1, []int{-first}, t.Layout); err != nil {
+			return Buffer{}, err
+		}
+		t.relative.Store(relative)
+	}
+	return bufferOf(relative, origin+Address(first), count), nil
+}

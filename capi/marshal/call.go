@@ -1,0 +1,102 @@
+package marshal
+
+import (
+	"unsafe"
+
+	"github.com/covey-mpi/covey/capi/loader"
+	"github.com/covey-mpi/covey/capi/process"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/observe/place"
+)
+
+// A Procedure describes one C function.
+type Procedure struct {
+	Name    string
+	Params  string // their names, separated by spaces
+	Anytime bool   // may be called while MPI is not initialised
+	Large   bool
+	Run     func(*Frame) // nil if it is not built
+}
+
+var procedures []Procedure
+
+// Bind gives the package its generated table.
+func Bind(table []Procedure) {
+	procedures = table
+	place.Use(callers{})
+}
+
+// A Frame mirrors struct covey_frame.
+type Frame struct {
+	Arguments *[16]int // only as many as the procedure has
+	caller    Address
+	procedure int32
+
+	code        int32
+	handler     Address
+	object      Handle
+	handlerCode int32
+}
+
+// A Call is a frame on its way through the glue.
+type Call struct {
+	*Frame
+	Err    error   // the first thing wrong
+	target *Object // whose handler hears of it
+}
+
+// The shell's own requests, as numbered in bridge.h.
+const (
+	nullArgument = -1 - iota
+	numberRequest
+	findNumbered
+	exiting
+	newThread
+)
+
+// Serve carries out the call that the [Frame] at frame describes.
+func Serve(frame unsafe.Pointer) {
+	f := (*Frame)(frame)
+	if f.procedure < 0 {
+		serveShell(f)
+		return
+	}
+	p := &procedures[f.procedure]
+	switch {
+	case p.Run == nil:
+		f.raise(p.Name, nil, errclass.UnsupportedOperation.Errorf("not built in this version of Covey"))
+	case !process.Active() && !p.Anytime:
+		f.raise(p.Name, nil, process.NotRunning())
+	case process.Recorder.Load() != nil:
+		f.runTraced(p)
+	default:
+		p.Run(f)
+	}
+}
+
+func serveShell(f *Frame) {
+	first, second := f.Arguments[0], Address(f.Arguments[1])
+	switch f.procedure {
+	case nullArgument:
+		f.raise(Address(first).Text(), nil, errclass.Arg.Errorf("%s: null pointer", second.Text()))
+	case numberRequest:
+		*At[int32](second) = requestNumbers.number(Handle(first))
+	case findNumbered:
+		*At[Handle](second) = requestNumbers.find(int32(first))
+	case newThread:
+		loader.AttachThread(first)
+	case exiting:
+		if !process.Active() { // Otherwise the program has not finalised, and the launcher says so.
+			if err := process.Leave(); err != nil {
+				f.raise("exit", nil, err)
+			}
+		}
+	}
+}
+
+func (f *Frame) runTraced(p *Procedure) {
+	if r := process.Recorder.Load(); r.EnterAt(place.ForeignSite(int(f.procedure), uintptr(f.caller))) {
+		defer r.Leave()
+	}
+	p.Run(f)
+}

@@ -1,0 +1,95 @@
+package marshal
+
+import (
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/capi/loader"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+// An Op is a reduction operation as C sees it.
+type Op struct {
+	Code     reduce.Code
+	Commutes bool
+
+	Function Address // the user's
+	Large    bool    // its length is an MPI_Count
+	last     atomic.Pointer[userOp]
+}
+
+var Ops = Table[Op]{Kind: OpKind, Noun: "operation", Class: errclass.Op, Null: abi.MPI_OP_NULL}
+
+func init() {
+	for h, code := range map[Handle]reduce.Code{
+		abi.MPI_SUM: reduce.Sum, abi.MPI_PROD: reduce.Prod, abi.MPI_MIN: reduce.Min, abi.MPI_MAX: reduce.Max,
+		abi.MPI_LAND: reduce.LogicalAnd, abi.MPI_LOR: reduce.LogicalOr, abi.MPI_LXOR: reduce.LogicalXor,
+		abi.MPI_BAND: reduce.BitAnd, abi.MPI_BOR: reduce.BitOr, abi.MPI_BXOR: reduce.BitXor,
+		abi.MPI_MINLOC: reduce.MinLoc, abi.MPI_MAXLOC: reduce.MaxLoc,
+		abi.MPI_REPLACE: reduce.Replace, abi.MPI_NO_OP: reduce.NoOp,
+	} {
+		Ops.Define(h, &Op{Code: code, Commutes: code < reduce.Replace})
+	}
+	defineWideOps()
+}
+
+// defineWideOps has C compute on the numbers that Go lacks.
+func defineWideOps() {
+	order := []reduce.Code{reduce.Sum, reduce.Prod, reduce.Min, reduce.Max}
+	// The numbering of formats and operations is that of bridge/wide.go.
+	for format, wide := range []struct {
+		kind  datatype.Kind
+		codes []reduce.Code
+	}{
+		{datatype.LongDouble, order},
+		{datatype.Float128, order},
+		{datatype.LongDoubleComplex, order[:2]},
+		{datatype.Complex256, order[:2]},
+		{datatype.LongDoubleInt32, []reduce.Code{reduce.MinLoc, reduce.MaxLoc}},
+	} {
+		for operation, code := range wide.codes {
+			reduce.Register(code, wide.kind, func(dst, left, right []byte) {
+				loader.Libc.Reduce(format, operation, dst, left, right)
+			})
+		}
+	}
+}
+
+// AsOp decodes an operation. Inlined in the glue, it would move the Call to the heap.
+//
+//go:noinline
+func (c *Call) AsOp(p Param) *Op { return Ops.Decode(c, p) }
+
+// On returns o for a reduction of elements of t, in their packed form.
+func (o *Op) On(t *Datatype) (*reduce.Op, error) {
+	switch o.Code {
+	case reduce.User:
+		return o.bind(t)
+	case reduce.Replace, reduce.NoOp:
+		return nil, errclass.Op.Errorf("MPI_REPLACE and MPI_NO_OP are for one-sided accesses only")
+	case reduce.Min, reduce.Max:
+		// The standard forbids this, and MPICH's tests expect the error.
+		if t.Basic != nil && t.Basic.Category == rawByte {
+			return nil, errclass.Op.Errorf("%v needs an order, which MPI_BYTE lacks: use MPI_UNSIGNED_CHAR", o.Code)
+		}
+	}
+	return o.Predefined(t)
+}
+
+// Predefined returns o, which is not the user's, for elements of t. It takes
+// derived types too, if they are made of one kind of element. MPI_BYTE counts as
+// unsigned char, as in Open MPI.
+func (o *Op) Predefined(t *Datatype) (*reduce.Op, error) {
+	kind := t.Layout.Kind()
+	switch {
+	case t.Layout.Size() == 0:
+		return &reduce.Op{Code: o.Code, Unit: 1, Apply: func(_, _, _ []byte) {}}, nil
+	case (o.Code == reduce.MinLoc || o.Code == reduce.MaxLoc) && kind < datatype.Float32Int32:
+		return nil, errclass.Op.Errorf("%v takes pairs such as MPI_DOUBLE_INT, not elements of type %v", o.Code, kind)
+	case t.Basic != nil && t.Basic.Category == packedData:
+		kind = datatype.Untyped
+	}
+	return reduce.Builtin(o.Code, kind)
+}

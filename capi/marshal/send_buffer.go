@@ -1,0 +1,74 @@
+package marshal
+
+import (
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// An BufferSlot is where a process, session or communicator keeps its buffer
+// for buffered sends.
+type BufferSlot struct {
+	Current atomic.Pointer[attachedBuffer]
+}
+
+type attachedBuffer struct {
+	engine.Allowance
+	address Address
+}
+
+var (
+	ProcessBuffer BufferSlot
+	noBuffer      = engine.Allowance{Overhead: abi.MPI_BSEND_OVERHEAD}
+)
+
+// Allowance returns what limits the buffered sends of c.
+func (c *Comm) Allowance() *engine.Allowance {
+	for _, a := range [...]*BufferSlot{&c.Buffer, c.SessionBuffer, &ProcessBuffer} {
+		if a != nil {
+			if b := a.Current.Load(); b != nil {
+				return &b.Allowance
+			}
+		}
+	}
+	return &noBuffer
+}
+
+func (a *BufferSlot) Attach(address Address, size int) error {
+	switch {
+	case address == abi.MPI_BUFFER_AUTOMATIC:
+		size = -1
+	case size < 0:
+		return errclass.Arg.Errorf("size: %d is negative", size)
+	case size > 0 && !address.Real():
+		return errclass.Buffer.Errorf("buffer: null pointer")
+	}
+	// The copies live in the engine's memory, so only a token is charged beside them.
+	if !a.Current.CompareAndSwap(nil, &attachedBuffer{engine.Allowance{Limit: size, Overhead: 1}, address}) {
+		return errclass.Buffer.Errorf("a buffer is attached already")
+	}
+	return nil
+}
+
+func (a *BufferSlot) Detach(address OutAddress, size OutInt) error {
+	err := a.Flush()
+	b := a.Current.Swap(nil)
+	if b == nil {
+		b = &attachedBuffer{}
+	}
+	address.Set(b.address)
+	size.Set(max(b.Limit, 0))
+	return err
+}
+
+// Iflush returns a request in context that completes when the buffer is empty.
+func (a *BufferSlot) Iflush(context *engine.Context) engine.Request {
+	if b := a.Current.Load(); b != nil {
+		return context.Flush(&b.Allowance)
+	}
+	return context.Finished(EmptyStatus, nil)
+}
+
+func (a *BufferSlot) Flush() error { return a.Iflush(Self.Core.P2P).Wait(nil) }

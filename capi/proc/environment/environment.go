@@ -1,0 +1,28 @@
+// Package environment holds the C procedures for
+// starting and ending MPI, memory, and queries of the environment.
+package environment
+
+import (
+	"os"
+
+	"github.com/covey-mpi/covey/capi/marshal"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+)
+
+// GetProcessorName is MPI_Get_processor_name.
+func GetProcessorName(name marshal.OutString, length marshal.OutInt) error {
+	host, err := os.Hostname()
+	length.Set(name.Set(host, abi.MPI_MAX_PROCESSOR_NAME))
+	return err
+}
+
+// GetHwResourceInfo is MPI_Get_hw_resource_info. A process is always confined to
+// one host, which is the only resource that Covey names.
+func GetHwResourceInfo(out marshal.OutHandle) {
+	out.Set(marshal.Infos.Add(marshal.NewInfo("mpi_shared_memory", "true")))
+}
+
+// AbiGetInfo is MPI_Abi_get_info.
+func AbiGetInfo(out marshal.OutHandle) {
+	out.Set(marshal.Infos.Add(marshal.NewInfo("mpi_aint_size", "8", "mpi_count_size", "8", "mpi_offset_size", "8")))
+}

@@ -1,0 +1,2 @@
+// Package messages holds the C procedures for point-to-point communication.
+package messages

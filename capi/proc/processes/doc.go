@@ -1,0 +1,2 @@
+// Package processes holds the C procedures for spawning processes and connecting jobs.
+package processes

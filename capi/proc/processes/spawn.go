@@ -1,0 +1,108 @@
+package processes
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/capi/marshal"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// CommGetParent is MPI_Comm_get_parent.
+func CommGetParent(out marshal.OutHandle) {
+	if marshal.Parent != nil && marshal.Parent.Core.Usable() == nil {
+		out.Set(marshal.Parent.Handle)
+	} else {
+		out.Set(abi.MPI_COMM_NULL)
+	}
+}
+
+// describeProgram reads one program's arguments, which mean something on the root alone.
+func describeProgram(command, argv marshal.Address, count int, hints marshal.Handle) (p comm.Program, err error) {
+	var info *marshal.Info
+	if hints != abi.MPI_INFO_NULL {
+		if info, err = marshal.Infos.Lookup(hints); err != nil {
+			return p, err
+		}
+	}
+	if !command.Real() {
+		return p, errclass.Arg.Errorf("command: %w", marshal.ErrNull)
+	}
+	p.Program = control.Program{Argv: append([]string{command.Text()}, argv.Texts()...), Count: count}
+	for key, value := range info.All() {
+		switch key {
+		case "wdir":
+			p.Dir = value
+		case "path":
+			p.Path = filepath.SplitList(value)
+		case "host", "hosts":
+			p.Hosts = value
+		case "env":
+			p.Env = strings.FieldsFunc(value, func(r rune) bool { return r == '\n' })
+		}
+	}
+	return p, nil
+}
+
+// spawn starts what describe gives on the root, and tells every rank how each process fared.
+func spawn(c *marshal.Comm, root int, out marshal.OutComm, codes marshal.Ints, describe func() ([]comm.Program, error)) error {
+	var programs []comm.Program
+	var mistake error
+	if c.Core.Rank() == root {
+		programs, mistake = describe()
+	}
+	total := c.Core.CountRanks(root, programs)
+	core, err := c.Core.Spawn(root, func() ([]comm.Program, error) { return programs, mistake })
+	for i := 0; i < total && codes.Address != abi.MPI_ERRCODES_IGNORE; i++ {
+		codes.Element(i).Set(int(errclass.Of(err)))
+	}
+	return out.Of(c, nil).Set(core, err)
+}
+
+// CommSpawn is MPI_Comm_spawn.
+func CommSpawn(command, argv marshal.Address, count int, info marshal.Handle, root int, c *marshal.Comm, out marshal.OutComm, codes marshal.Ints) error {
+	return spawn(c, root, out, codes, func() ([]comm.Program, error) {
+		p, err := describeProgram(command, argv, count, info)
+		return []comm.Program{p}, err
+	})
+}
+
+// CommSpawnMultiple is MPI_Comm_spawn_multiple.
+func CommSpawnMultiple(n int, commands marshal.Strings, argvs marshal.Address, counts marshal.Ints, hints marshal.Handles, root int, c *marshal.Comm, out marshal.OutComm, codes marshal.Ints) error {
+	return spawn(c, root, out, codes, func() ([]comm.Program, error) {
+		handles, err := hints.Slice(n)
+		if err = cmp.Or(err, counts.Check(n), commands.Check(n)); err != nil {
+			return nil, err
+		}
+		programs := make([]comm.Program, n)
+		for i, command := range marshal.SliceAt[marshal.Address](commands.Address, n) {
+			var argv marshal.Address
+			if argvs != abi.MPI_ARGVS_NULL {
+				argv = marshal.SliceAt[marshal.Address](argvs, n)[i]
+			}
+			if programs[i], err = describeProgram(command, argv, counts.At(i), handles[i]); err != nil {
+				return nil, err
+			}
+		}
+		return programs, nil
+	})
+}
+
+// CommJoin is MPI_Comm_join.
+func CommJoin(fd int, out marshal.OutComm) error {
+	child := out.Of(marshal.Self, nil)
+	own, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) // the program keeps its descriptor
+	if err != nil {
+		return errclass.Arg.Errorf("descriptor %d: %w", fd, err)
+	}
+	socket := os.NewFile(uintptr(own), "the socket")
+	defer socket.Close()
+	return child.Set(marshal.Self.Core.Join(socket))
+}

@@ -1,0 +1,230 @@
+package tools
+
+import (
+	"sync"
+
+	"github.com/covey-mpi/covey/capi/marshal"
+	"github.com/covey-mpi/covey/capi/process"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A pvar is one of the engine's statistics as a performance variable. A level
+// is continuous and read-only. A counter can be started, stopped and written.
+type pvar struct {
+	toolItem
+	class int
+	of    func(engine.Statistics) int
+}
+
+const (
+	pvarLevel   = abi.MPI_T_PVAR_CLASS_LEVEL
+	pvarCounter = abi.MPI_T_PVAR_CLASS_COUNTER
+	pvarSum     = abi.MPI_T_PVAR_CLASS_AGGREGATE
+)
+
+var pvars = []pvar{
+	{toolItem{"posted_recvq_length", "receives that wait for a message"}, pvarLevel, func(s engine.Statistics) int { return s.Posted }},
+	{toolItem{"unexpected_recvq_length", "messages that wait for a receive"}, pvarLevel, func(s engine.Statistics) int { return s.Unexpected }},
+	{toolItem{"messages_sent", "messages sent, the library's own included"}, pvarCounter, func(s engine.Statistics) int { return s.Sent.Messages }},
+	{toolItem{"messages_received", "messages received, the library's own included"}, pvarCounter, func(s engine.Statistics) int { return s.Received.Messages }},
+	{toolItem{"bytes_sent", "the payload of messages_sent"}, pvarSum, func(s engine.Statistics) int { return s.Sent.Bytes }},
+	{toolItem{"bytes_received", "the payload of messages_received"}, pvarSum, func(s engine.Statistics) int { return s.Received.Bytes }},
+}
+
+func (v *pvar) now() int {
+	process.Mu.Lock()
+	defer process.Mu.Unlock()
+	if process.Engine == nil {
+		return 0
+	}
+	return v.of(process.Engine.Statistics())
+}
+
+// A PvarSession is a tool's own set of meters.
+type PvarSession struct {
+	mu     sync.Mutex
+	meters map[marshal.Handle]*meter
+}
+
+// A meter follows one variable. While it runs, it reads offset plus the variable.
+type meter struct {
+	*pvar
+	running bool
+	offset  int
+}
+
+func (m *meter) read() int {
+	if m.running {
+		return m.offset + m.now()
+	}
+	return m.offset
+}
+
+func (m *meter) run(running bool) error {
+	if m.class == pvarLevel {
+		return errclass.Class(abi.MPI_T_ERR_PVAR_NO_STARTSTOP)
+	}
+	if running != m.running {
+		if m.running = running; running {
+			m.offset -= m.now()
+		} else {
+			m.offset += m.now()
+		}
+	}
+	return nil
+}
+
+func (m *meter) add(n int) error {
+	if m.class == pvarLevel {
+		return errclass.Class(abi.MPI_T_ERR_PVAR_NO_WRITE)
+	}
+	m.offset += n
+	return nil
+}
+
+var (
+	pvarSessions = marshal.Table[PvarSession]{Kind: marshal.PvarSessionKind, Noun: "tool session", Class: abi.MPI_T_ERR_INVALID_SESSION}
+	meters       = marshal.Table[meter]{Kind: marshal.PvarKind}
+)
+
+// AsPvarSession decodes a session of performance variables.
+//
+//go:noinline
+func AsPvarSession(c *marshal.Call, p marshal.Param) *PvarSession { return pvarSessions.Decode(c, p) }
+
+// one applies f to the meter h.
+func (s *PvarSession) one(h marshal.Handle, f func(*meter) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.meters[h] == nil {
+		return errNoHandle
+	}
+	return f(s.meters[h])
+}
+
+// each is one, but also takes MPI_T_PVAR_ALL_HANDLES.
+func (s *PvarSession) each(h marshal.Handle, f func(*meter) error) error {
+	if h != abi.MPI_T_PVAR_ALL_HANDLES {
+		return s.one(h, f)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.meters {
+		_ = f(m) // Those that refuse are to be skipped.
+	}
+	return nil
+}
+
+// TPvarGetNum is MPI_T_pvar_get_num.
+func TPvarGetNum(_ Tools, count marshal.OutInt) { count.Set(len(pvars)) }
+
+// TPvarGetIndex is MPI_T_pvar_get_index.
+func TPvarGetIndex(_ Tools, name string, class int, index marshal.OutInt) error {
+	if search(pvars, name, index) != nil || pvars[index.Get()].class != class {
+		return errNoName
+	}
+	return nil
+}
+
+// TPvarGetInfo is MPI_T_pvar_get_info.
+func TPvarGetInfo(_ Tools, index int, name marshal.Address, nameLength, verbosity, class marshal.OptionalInt, datatype, enum, description marshal.Address,
+	descriptionLength, bind, readOnly, continuous, atomic marshal.OptionalInt,
+) error {
+	v, err := pick(pvars, index)
+	if err != nil {
+		return err
+	}
+	v.store(name, nameLength, description, descriptionLength)
+	verbosity.Set(abi.MPI_T_VERBOSITY_USER_BASIC)
+	class.Set(v.class)
+	setHandle(datatype, abi.MPI_UNSIGNED_LONG_LONG)
+	setHandle(enum, abi.MPI_T_ENUM_NULL)
+	bind.Set(abi.MPI_T_BIND_NO_OBJECT)
+	readOnly.SetBool(v.class == pvarLevel)
+	continuous.SetBool(v.class == pvarLevel)
+	atomic.SetBool(v.class != pvarLevel)
+	return nil
+}
+
+// TPvarSessionCreate is MPI_T_pvar_session_create.
+func TPvarSessionCreate(_ Tools, out marshal.OutHandle) {
+	out.Set(pvarSessions.Add(&PvarSession{meters: map[marshal.Handle]*meter{}}))
+}
+
+// TPvarSessionFree is MPI_T_pvar_session_free.
+func TPvarSessionFree(_ Tools, h marshal.OutHandle) error {
+	s, err := pvarSessions.Lookup(h.Get())
+	if err != nil {
+		return err
+	}
+	for handle := range s.meters {
+		meters.Remove(handle)
+	}
+	pvarSessions.Remove(h.Get())
+	h.Set(abi.MPI_T_PVAR_SESSION_NULL)
+	return nil
+}
+
+// TPvarHandleAlloc is MPI_T_pvar_handle_alloc.
+func TPvarHandleAlloc(_ Tools, s *PvarSession, index int, _ marshal.Address, out marshal.OutHandle, count marshal.OutInt) error {
+	v, err := pick(pvars, index)
+	if err != nil {
+		return err
+	}
+	m := &meter{pvar: v, running: v.class == pvarLevel}
+	out.Set(meters.Add(m))
+	count.Set(1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.meters[out.Get()] = m
+	return nil
+}
+
+// TPvarHandleFree is MPI_T_pvar_handle_free.
+func TPvarHandleFree(_ Tools, s *PvarSession, h marshal.OutHandle) error {
+	return s.one(h.Get(), func(*meter) error {
+		delete(s.meters, h.Get())
+		meters.Remove(h.Get())
+		h.Set(abi.MPI_T_PVAR_HANDLE_NULL)
+		return nil
+	})
+}
+
+// TPvarStart is MPI_T_pvar_start.
+func TPvarStart(_ Tools, s *PvarSession, h marshal.Handle) error {
+	return s.each(h, func(m *meter) error { return m.run(true) })
+}
+
+// TPvarStop is MPI_T_pvar_stop.
+func TPvarStop(_ Tools, s *PvarSession, h marshal.Handle) error {
+	return s.each(h, func(m *meter) error { return m.run(false) })
+}
+
+// TPvarReset is MPI_T_pvar_reset.
+func TPvarReset(_ Tools, s *PvarSession, h marshal.Handle) error {
+	return s.each(h, func(m *meter) error { return m.add(-m.read()) })
+}
+
+// TPvarWrite is MPI_T_pvar_write.
+func TPvarWrite(_ Tools, s *PvarSession, h marshal.Handle, in marshal.OutAddress) error {
+	return s.one(h, func(m *meter) error { return m.add(*marshal.At[int](in.Address) - m.read()) })
+}
+
+// TPvarRead is MPI_T_pvar_read.
+func TPvarRead(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress) error {
+	return s.one(h, func(m *meter) error {
+		*marshal.At[int](out.Address) = m.read()
+		return nil
+	})
+}
+
+// TPvarReadreset is MPI_T_pvar_readreset.
+func TPvarReadreset(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress) error {
+	return s.one(h, func(m *meter) error {
+		value := m.read()
+		*marshal.At[int](out.Address) = value
+		return m.add(-value)
+	})
+}

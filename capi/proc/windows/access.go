@@ -1,0 +1,139 @@
+package windows
+
+import (
+	"github.com/covey-mpi/covey/capi/marshal"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/reduce"
+	"github.com/covey-mpi/covey/internal/rma"
+)
+
+// A Target is the data that a rank, a displacement, a count and a datatype describe.
+type Target struct {
+	place    rma.Place
+	datatype *marshal.Datatype
+}
+
+// AsTarget decodes the target of a one-sided access.
+func AsTarget(c *marshal.Call, rank, disp, count, handle marshal.Param) Target {
+	n, t := c.AsCount(count), c.AsDatatype(handle)
+	if c.Err != nil {
+		return Target{}
+	}
+	if err := t.CheckCommitted(); err != nil {
+		c.Reject(handle, err)
+	} else if _, _, err := t.Layout.Span(n); err != nil {
+		c.Reject(count, err)
+	}
+	return targetOf(c.AsInt(rank), c.AsInt(disp), n, t)
+}
+
+func targetOf(rank, disp, count int, t *marshal.Datatype) Target {
+	place := rma.Place{Rank: rank, Disp: disp, Type: t.Layout, Size: count * t.Layout.Size()}
+	if t.Predefined() && t.Layout.Dense() {
+		place.Type = nil
+	}
+	return Target{place, t}
+}
+
+// accessed notes the outcome of an access.
+func accessed(w *marshal.Win, t Target, err error) error {
+	return w.Shortcut.OpenUnless(err, t.place.Rank)
+}
+
+// request gives the program a request for an access, unless that failed.
+func request(w *marshal.Win, t Target, out marshal.OutRequest, err error) error {
+	if err == nil {
+		out.SetWith(w.Core.Request(t.place.Rank), &marshal.Hooks{Target: &w.Object})
+	}
+	return err
+}
+
+// Put is MPI_Put.
+func Put(origin marshal.Buffer, t Target, w *marshal.Win) error {
+	return accessed(w, t, w.Core.Put(t.place, origin))
+}
+
+// Rput is MPI_Rput.
+func Rput(origin marshal.Buffer, t Target, w *marshal.Win, out marshal.OutRequest) error {
+	return request(w, t, out, Put(origin, t, w))
+}
+
+// Get is MPI_Get.
+func Get(origin marshal.Buffer, t Target, w *marshal.Win) error {
+	return accessed(w, t, w.Core.Get(t.place, origin))
+}
+
+// Rget is MPI_Rget.
+func Rget(origin marshal.Buffer, t Target, w *marshal.Win, out marshal.OutRequest) error {
+	return request(w, t, out, Get(origin, t, w))
+}
+
+func accumulate(w *marshal.Win, t Target, o *marshal.Op, a *rma.Accumulation) (err error) {
+	if o.Code == reduce.User {
+		return rma.ErrUserOp
+	}
+	if a.Op, err = o.Predefined(t.datatype); err != nil {
+		return err
+	}
+	return accessed(w, t, w.Core.Accumulate(t.place, a))
+}
+
+// Accumulate is MPI_Accumulate.
+func Accumulate(origin marshal.Buffer, t Target, o *marshal.Op, w *marshal.Win) error {
+	if o.Code == reduce.NoOp {
+		return errclass.Op.Errorf("MPI_NO_OP is only for accesses that fetch")
+	}
+	return accumulate(w, t, o, &rma.Accumulation{Operand: origin})
+}
+
+// Raccumulate is MPI_Raccumulate.
+func Raccumulate(origin marshal.Buffer, t Target, o *marshal.Op, w *marshal.Win, out marshal.OutRequest) error {
+	return request(w, t, out, Accumulate(origin, t, o, w))
+}
+
+// GetAccumulate is MPI_Get_accumulate. With MPI_NO_OP the origin may be anything.
+func GetAccumulate(origin marshal.Address, count int, handle marshal.Handle, result marshal.Buffer, t Target, o *marshal.Op, w *marshal.Win) error {
+	a := rma.Accumulation{Fetch: true, Result: result}
+	if o.Code != reduce.NoOp {
+		elements, err := marshal.Datatypes.Lookup(handle)
+		if err == nil {
+			a.Operand, err = elements.Buffer(origin, 0, count)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return accumulate(w, t, o, &a)
+}
+
+// RgetAccumulate is MPI_Rget_accumulate.
+func RgetAccumulate(origin marshal.Address, count int, handle marshal.Handle, result marshal.Buffer, t Target, o *marshal.Op, w *marshal.Win, out marshal.OutRequest) error {
+	return request(w, t, out, GetAccumulate(origin, count, handle, result, t, o, w))
+}
+
+// FetchAndOp is MPI_Fetch_and_op.
+func FetchAndOp(origin, result marshal.Address, t *marshal.Datatype, rank, disp int, o *marshal.Op, w *marshal.Win) error {
+	if !t.Predefined() {
+		return errclass.Type.Errorf("the datatype must be a predefined one")
+	}
+	old, err := t.Buffer(result, 0, 1)
+	if err != nil && rank != abi.MPI_PROC_NULL {
+		return err
+	}
+	return GetAccumulate(origin, 1, t.Handle, old, targetOf(rank, disp, 1, t), o, w)
+}
+
+// CompareAndSwap is MPI_Compare_and_swap.
+func CompareAndSwap(origin, compare, result marshal.Address, t *marshal.Datatype, rank, disp int, w *marshal.Win) error {
+	switch {
+	case !t.Predefined() || t.Category == marshal.FloatingPoint || t.Category == marshal.ComplexNumber || t.Category == marshal.ValueIndex:
+		return errclass.Type.Errorf("the datatype must be a predefined integer, logical or byte type")
+	case rank == abi.MPI_PROC_NULL:
+		return nil
+	case !origin.Real() || !compare.Real() || !result.Real():
+		return errclass.Arg.Errorf("an address is null")
+	}
+	n, target := t.Layout.Size(), targetOf(rank, disp, 1, t)
+	return accessed(w, target, w.Core.CompareAndSwap(target.place, marshal.SliceAt[byte](origin, n), marshal.SliceAt[byte](compare, n), marshal.SliceAt[byte](result, n)))
+}

@@ -1,0 +1,96 @@
+package windows
+
+import (
+	"github.com/covey-mpi/covey/capi/marshal"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/rma"
+)
+
+// An Assertion is a set of the MPI_MODE flags for windows.
+type Assertion int
+
+// AsAssertion decodes an assertion.
+func AsAssertion(c *marshal.Call, p marshal.Param) Assertion {
+	const known = abi.MPI_MODE_NOCHECK | abi.MPI_MODE_NOPRECEDE | abi.MPI_MODE_NOPUT | abi.MPI_MODE_NOSTORE | abi.MPI_MODE_NOSUCCEED
+	flags := c.AsInt(p)
+	if flags&^known != 0 {
+		c.Reject(p, errclass.Assert.Errorf("%#x is no assertion", flags))
+	}
+	return Assertion(flags)
+}
+
+// WinFence is MPI_Win_fence.
+func WinFence(assert Assertion, w *marshal.Win) error {
+	w.Shortcut.Close()
+	return w.Core.Fence(assert&abi.MPI_MODE_NOSUCCEED != 0)
+}
+
+// WinPost is MPI_Win_post.
+func WinPost(g *marshal.Group, _ Assertion, w *marshal.Win) error { return w.Core.Post(g.Core) }
+
+// WinStart is MPI_Win_start.
+func WinStart(g *marshal.Group, _ Assertion, w *marshal.Win) error { return w.Core.Start(g.Core) }
+
+// WinComplete is MPI_Win_complete.
+func WinComplete(w *marshal.Win) error {
+	w.Shortcut.Close()
+	return w.Core.Complete()
+}
+
+// WinWait is MPI_Win_wait.
+func WinWait(w *marshal.Win) error { return w.Core.Wait() }
+
+// WinTest is MPI_Win_test.
+func WinTest(w *marshal.Win, flag marshal.OutInt) error {
+	done, err := w.Core.Test()
+	flag.SetBool(done)
+	return err
+}
+
+// WinLock is MPI_Win_lock.
+func WinLock(lockType, rank int, assert Assertion, w *marshal.Win) error {
+	mode := rma.Exclusive
+	if lockType == abi.MPI_LOCK_SHARED {
+		mode = rma.Concurrent
+	} else if lockType != abi.MPI_LOCK_EXCLUSIVE {
+		return errclass.Locktype.Errorf("%d is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED", lockType)
+	}
+	return w.Shortcut.OpenUnless(w.Core.Lock(rank, mode, assert&abi.MPI_MODE_NOCHECK != 0), rank)
+}
+
+// WinUnlock is MPI_Win_unlock.
+func WinUnlock(rank int, w *marshal.Win) error {
+	w.Shortcut.Close()
+	err := w.Core.Unlock(rank)
+	if err == nil && rank != abi.MPI_PROC_NULL {
+		w.Shortcut.AllowLock(w.Core)
+	}
+	return err
+}
+
+// WinLockAll is MPI_Win_lock_all.
+func WinLockAll(assert Assertion, w *marshal.Win) error {
+	return w.Core.LockAll(assert&abi.MPI_MODE_NOCHECK != 0)
+}
+
+// WinUnlockAll is MPI_Win_unlock_all.
+func WinUnlockAll(w *marshal.Win) error {
+	w.Shortcut.Close()
+	return w.Core.UnlockAll()
+}
+
+// WinFlush is MPI_Win_flush.
+func WinFlush(rank int, w *marshal.Win) error { return w.Core.Flush(rank) }
+
+// WinFlushAll is MPI_Win_flush_all.
+func WinFlushAll(w *marshal.Win) error { return w.Core.FlushAll() }
+
+// WinFlushLocal is MPI_Win_flush_local.
+func WinFlushLocal(rank int, w *marshal.Win) error { return w.Core.FlushLocal(rank) }
+
+// WinFlushLocalAll is MPI_Win_flush_local_all.
+func WinFlushLocalAll(w *marshal.Win) error { return w.Core.FlushLocalAll() }
+
+// WinSync is MPI_Win_sync.
+func WinSync(w *marshal.Win) { w.Core.Sync() }

@@ -1,0 +1,108 @@
+// Package process holds the state of MPI in a C process: its job, its engine and
+// its level of thread support.
+package process
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/capi/loader"
+	"github.com/covey-mpi/covey/internal/bootstrap"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/observe/trace"
+)
+
+// Recorder is nil unless the process has joined a job that is traced.
+var Recorder atomic.Pointer[trace.Recorder]
+
+// These are set once, by [Join].
+var (
+	// Job is the job that the process belongs to.
+	Job *job.Job
+	// Engine is that of Job.
+	Engine *engine.Engine
+	// Checking says that the user asked for --check.
+	Checking bool
+)
+
+var (
+	Mu   sync.Mutex // guards joining and leaving
+	left bool
+	// users counts the open sessions, and the world between MPI_Init and MPI_Finalize.
+	users atomic.Int32
+)
+
+// Active reports whether MPI is initialised, by MPI_Init or by a session.
+func Active() bool { return users.Load() > 0 }
+
+// Join adds a user. For the first one it connects the process to its job, and calls joined.
+func Join(joined func() error) error {
+	Mu.Lock()
+	defer Mu.Unlock()
+	if left {
+		return errclass.Other.Errorf("the process left its job in MPI_Finalize")
+	}
+	if Job == nil {
+		loader.SyncEnvironment()
+		j, err := job.Join(job.Options{ForeignThreads: true, Serial: func() bool { return !ThreadMultiple() }, Flush: loader.Libc.Flush})
+		if err != nil {
+			return err
+		}
+		Job, Engine, Checking = j, j.Engine, j.Engine.Settings().Check
+		Recorder.Store(j.Engine.Trace())
+		if launcher, ok := j.Launcher.(bootstrap.RawAborter); ok {
+			fd, format := launcher.AbortRequest()
+			copy(loader.Shared.AbortFormat[:], format)
+			loader.Shared.AbortFD.Store(int32(fd))
+		}
+		if err := joined(); err != nil {
+			return err
+		}
+	}
+	users.Add(1)
+	return nil
+}
+
+// RemoveUser undoes one [Join]. The process stays in its job.
+func RemoveUser() { users.Add(-1) }
+
+// Leave ends the process's part in the job, for good.
+func Leave() error {
+	Mu.Lock()
+	defer Mu.Unlock()
+	if left {
+		return nil
+	}
+	left = true
+	loader.Libc.Flush()
+	defer loader.Shared.AbortFD.Store(0)
+	if loader.Shared.Interrupted.Load() > 0 {
+		return Job.FinalizeInterrupted()
+	}
+	return Job.Finalize()
+}
+
+// LeaveAtExit puts off leaving the job until the process exits, so that
+// sessions can come and go.
+func LeaveAtExit() { loader.Shared.LeaveAtExit.Store(1) }
+
+func NotRunning() error {
+	if loader.Shared.Finalized.Load() != 0 {
+		return errclass.Other.Errorf("called after MPI_Finalize")
+	}
+	return errclass.Other.Errorf("called before MPI_Init")
+}
+
+// Abort ends the whole job.
+func Abort(code int, cause string) {
+	loader.Libc.Flush()
+	if Active() {
+		Job.Abort(code, cause)
+	}
+	fmt.Fprintln(os.Stderr, "covey:", cause)
+	job.Exit(code)
+}

@@ -1,0 +1,33 @@
+package process
+
+import (
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/capi/spec/abi"
+)
+
+// ThreadLevel is the highest level of thread support that has been provided.
+var ThreadLevel atomic.Int32
+
+// LevelFor returns the lowest level of thread support that meets required.
+func LevelFor(required int) int {
+	level := abi.MPI_THREAD_MULTIPLE
+	for _, lower := range []int{abi.MPI_THREAD_SERIALIZED, abi.MPI_THREAD_FUNNELED, abi.MPI_THREAD_SINGLE} {
+		if required <= lower {
+			level = lower
+		}
+	}
+	return level
+}
+
+// ProvideThreads is levelFor, and also takes note of the level.
+func ProvideThreads(required int) int {
+	level := LevelFor(required)
+	Mu.Lock()
+	defer Mu.Unlock()
+	ThreadLevel.Store(max(ThreadLevel.Load(), int32(level)))
+	return level
+}
+
+// ThreadMultiple reports whether the program's callbacks may run on any thread.
+func ThreadMultiple() bool { return ThreadLevel.Load() == abi.MPI_THREAD_MULTIPLE }
