@@ -16,10 +16,6 @@ const (
 	batchSize = largeBuffer - maxFrame - headerSize
 	// burstGap is the pause that ends a burst: about the cost of one write.
 	burstGap = 5 * time.Microsecond
-	// Each blocking send flushes, at the cost of a packet. From the longRun-th
-	// in a row the kernel merges them. That may delay the last by a tick of the
-	// watcher, which is less than the run has taken by then.
-	longRun = 256
 )
 
 var origin = time.Now()
@@ -44,7 +40,6 @@ type link struct {
 	holding  bool   // the link is in t.held
 	corked   bool   // the kernel holds a packet that is not full
 	burst    uint64 // the last burst in which it wrote
-	streak   int    // its flushes in bursts since the peer was last heard
 
 	in       buffer
 	header   transport.Header // of the record being received
@@ -119,9 +114,8 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 
 func (l *link) Flush() bool {
 	if l.out.len() > 0 || l.full {
-		l.streak++
-		l.write(nil, l.streak >= longRun)
-	} else if l.owed == 0 && l.streak < longRun {
+		l.push()
+	} else if l.owed == 0 {
 		l.setCork(false)
 	}
 	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() || l.broken)
@@ -192,7 +186,7 @@ func (l *link) write(data []byte, more bool) int {
 	if l.owed > 0 {
 		queued = queued[:l.ahead]
 	}
-	l.join()
+	l.burst, l.t.quiet = l.t.burst, 0
 	l.setCork(l.corked || more)
 	n, err := l.wire.write(queued, data)
 	if l.setCork(more); more {
@@ -215,15 +209,6 @@ func (l *link) write(data []byte, more bool) int {
 		}
 	}
 	return n
-}
-
-// join counts the link into the current burst.
-func (l *link) join() {
-	l.t.quiet = 0
-	if l.burst != l.t.burst {
-		// A long run outlasts a few interruptions, as by the scheduler.
-		l.burst, l.streak = l.t.burst, min(max(l.streak-longRun/16, 0), 2*longRun)
-	}
 }
 
 func (l *link) setFull(full bool) {

@@ -128,24 +128,16 @@ func TestRandomTrafficThroughAFullSocket(t *testing.T) {
 	}
 }
 
-func TestALongRunOfFlushesIsMergedUntilThePoll(t *testing.T) {
+func TestAFlushHoldsNothingBack(t *testing.T) {
 	all, _ := start(t, 2, nil)
 	all.exchange(t, 0, 1)
 	l := all[0].links[1]
-	all[0].Poll()
-	const sent = 2 * longRun
+	const sent = 1000
 	for i := 1; i < sent; i++ {
-		// The flag keeps the clock out of it.
 		l.Send(&transport.Header{Flags: transport.More}, nil)
-		if l.Flush(); i < longRun && l.corked {
+		if !l.Flush() || l.corked {
 			t.Fatalf("flush %d was held back", i)
 		}
 	}
-	if !l.corked {
-		t.Error("no flush was held back")
-	}
-	if all[0].Poll(); l.corked {
-		t.Error("a poll left the cork in")
-	}
-	all.until(t, "the last frame", func() bool { return len(all[1].frames[0]) == sent })
+	all[1:].until(t, "the last frame", func() bool { return len(all[1].frames[0]) == sent })
 }

@@ -32,7 +32,6 @@ func (l *link) receive() (moved bool) {
 		return true
 	}
 	if moved {
-		l.streak = 0
 		l.t.favour(l)
 	}
 	if l.t.enough && l.in.len() > 0 || l.wire.unread() {
