@@ -40,7 +40,7 @@ func (c *Comm) Spawn(root int, describe func() ([]Program, error)) (*Comm, error
 				return nil, errclass.Spawn.Errorf("%w", err)
 			}
 		}
-		far, err := j.Control.Far(request)
+		far, err := j.Control.MaySpanHosts(request)
 		if err != nil {
 			return nil, errclass.Spawn.Errorf("%w", err)
 		}

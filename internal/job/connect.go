@@ -40,7 +40,7 @@ func (j *Job) connect(config *engine.Config) error {
 		return err
 	}
 	config.Job = digest(token)
-	j.contact.describe(config)
+	j.tcpState.configure(config)
 
 	members := ranksOn(nodes, nodes[self])
 	oneHost := members.Size() == config.Size
@@ -49,19 +49,19 @@ func (j *Job) connect(config *engine.Config) error {
 			return err
 		}
 	}
-	together, err := j.share(config, fmt.Sprintf("covey-%s-%d", token, nodes[self]), members)
-	if err == nil && oneHost && config.Size > 1 && (config.Settings.TCP || !together) {
-		err = j.publishLate(together)
+	allShared, err := j.joinSharedMemory(config, fmt.Sprintf("covey-%s-%d", token, nodes[self]), members)
+	if err == nil && oneHost && config.Size > 1 && (config.Settings.TCP || !allShared) {
+		err = j.publishLate(allShared)
 	}
-	if j.contact.published {
-		config.Transports = append(config.Transports, j.contact.tcp)
+	if j.tcpState.published {
+		config.Transports = append(config.Transports, j.tcpState.tcp)
 	}
 	return err
 }
 
-// share sets up the memory of a host's members, and reports whether it reaches them
-// all. If one rank misses another, every rank misses somebody, so all agree.
-func (j *Job) share(config *engine.Config, name string, members *group.Group) (together bool, err error) {
+// joinSharedMemory sets up a host's shared memory, and reports whether it reaches all members.
+// If one rank misses another, every rank misses somebody, so all agree.
+func (j *Job) joinSharedMemory(config *engine.Config, name string, members *group.Group) (allShared bool, err error) {
 	self, s := group.Proc(config.Rank), &config.Settings
 	if s.KernelCopy && !s.TCP && members.Size() > 1 {
 		shmem.AllowCopies()
@@ -77,20 +77,20 @@ func (j *Job) share(config *engine.Config, name string, members *group.Group) (t
 		config.Host = inproc.Alone(self, members.Size() > cpu.Usable())
 		return false, nil
 	}
-	if together = local.Settle(); s.TCP {
-		// It has served to find out who shares the host and its CPUs.
+	if allShared = local.Settle(); s.TCP {
+		// Shared memory was needed only to find out who shares the host and its CPUs.
 		config.Host = inproc.Alone(self, local.Host().Crowded())
-		return together, local.Close()
+		return allShared, local.Close()
 	}
 	config.Transports, config.Host = []transport.Transport{local}, local.Host()
-	return together, nil
+	return allShared, nil
 }
 
 // publishLate sets up TCP among ranks that the launcher takes to be on one host.
 // Those that do not share memory may yet be in different containers.
-func (j *Job) publishLate(together bool) (err error) {
+func (j *Job) publishLate(allShared bool) (err error) {
 	apart := false
-	if !together {
+	if !allShared {
 		apart, err = j.onSeveralHosts()
 	}
 	if err == nil {

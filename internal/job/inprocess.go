@@ -14,8 +14,8 @@ import (
 	"github.com/covey-mpi/covey/internal/transport/inproc"
 )
 
-// A party does for in-process ranks what a launcher does for processes.
-type party struct {
+// A localWorld does for in-process ranks what a launcher does for processes.
+type localWorld struct {
 	ranks   []*Job
 	arrived atomic.Int64
 	over    chan struct{}
@@ -33,19 +33,19 @@ func InProcess(size int, s settings.Settings) []*Job {
 
 // InProcessOver is InProcess over the transports and host that connect fills in.
 func InProcessOver(size int, s settings.Settings, connect func(*engine.Config)) []*Job {
-	p := &party{ranks: make([]*Job, size), over: make(chan struct{})}
+	p := &localWorld{ranks: make([]*Job, size), over: make(chan struct{})}
 	id := digest(rand.Text())
 	for rank := range size {
 		config := engine.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
 		connect(&config)
-		p.ranks[rank] = &Job{party: p}
-		p.ranks[rank].contact.describe(&config)
+		p.ranks[rank] = &Job{localWorld: p}
+		p.ranks[rank].tcpState.configure(&config)
 		p.ranks[rank].start(config)
 	}
 	return p.ranks
 }
 
-func (p *party) gather() error {
+func (p *localWorld) fence() error {
 	if int(p.arrived.Add(1)) == len(p.ranks) {
 		p.end(nil)
 	}
@@ -53,7 +53,7 @@ func (p *party) gather() error {
 	return p.cause
 }
 
-func (p *party) end(cause error) {
+func (p *localWorld) end(cause error) {
 	p.once.Do(func() {
 		p.cause = cause
 		close(p.over)
@@ -63,7 +63,7 @@ func (p *party) end(cause error) {
 // Interrupt ends a job of in-process ranks: every operation of every rank fails
 // with an error of class ProcAborted that wraps the first cause.
 func (j *Job) Interrupt(cause error) {
-	p := j.party
+	p := j.localWorld
 	if p.end(errclass.ProcAborted.Errorf("%w", cause)); p.cause == nil {
 		return
 	}
@@ -75,8 +75,8 @@ func (j *Job) Interrupt(cause error) {
 // Interrupted returns the error that ended a job of in-process ranks, or nil.
 func (j *Job) Interrupted() error {
 	select {
-	case <-j.party.over:
-		return j.party.cause
+	case <-j.localWorld.over:
+		return j.localWorld.cause
 	default:
 		return nil
 	}

@@ -28,11 +28,11 @@ type Job struct {
 	// Control is nil unless the launcher is Covey's.
 	Control *control.Conn
 
-	party    *party // of in-process ranks
-	contact  contact
-	recorder *trace.Recorder // nil unless the job is traced
-	leaving  atomic.Bool     // it has sent all that it had to, and waits for the others
-	ending   atomic.Bool     // the job is being ended, which happens for one cause only
+	localWorld  *localWorld // of in-process ranks
+	tcpState    tcpState
+	recorder    *trace.Recorder // nil unless the job is traced
+	inLastFence atomic.Bool     // it has sent all that it had to, and waits for the others
+	aborting    atomic.Bool     // the job is being ended, which happens for one cause only
 
 	finalising   atomic.Bool
 	stopWatching func() // of a job of one
@@ -71,14 +71,14 @@ func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings,
 	config := engine.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
 	if launcher == nil {
 		config.Job, config.Host = digest(rand.Text()), inproc.Alone(0, false)
-		j.contact.describe(&config)
+		j.tcpState.configure(&config)
 	} else if err := j.connect(&config); err != nil {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", config.Rank, err)
 	}
 	j.startTrace(&config)
 	j.start(config)
-	j.hearOfDeaths()
-	j.offerStatus(options)
+	j.watchFailures()
+	j.serveStatus(options)
 	return j, nil
 }
 
@@ -107,13 +107,13 @@ func (j *Job) Finalize() error {
 	j.recorder.Close()
 	j.finalising.Store(true)
 	err := j.Engine.Drain()
-	if j.ending.Load() {
+	if j.aborting.Load() {
 		select {} // It must not pass for a rank that has finished its work.
 	}
 	switch {
 	case err != nil:
-	case j.party != nil:
-		err = j.party.gather()
+	case j.localWorld != nil:
+		err = j.localWorld.fence()
 	case j.Launcher != nil:
 		err = j.leave()
 	}
@@ -141,10 +141,10 @@ func (j *Job) FinalizeInterrupted() error {
 }
 
 func (j *Job) leave() error {
-	// A new connection needs a card, and a launcher that takes one request at a
-	// time gives none to a rank that is in its barrier.
-	if j.contact.published && j.Launcher.Info().FenceBlocksGet {
-		if err := awaitAll(j.Engine); err != nil {
+	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
+	// rank finish connecting.
+	if j.tcpState.published && j.Launcher.Info().FenceBlocksGet {
+		if err := messageBarrier(j.Engine); err != nil {
 			return err
 		}
 	}
@@ -152,15 +152,15 @@ func (j *Job) leave() error {
 }
 
 func (j *Job) leaveLauncher() error {
-	j.leaving.Store(true)
+	j.inLastFence.Store(true)
 	if err := j.Launcher.Fence(); err != nil {
 		return err
 	}
 	return j.Launcher.Finalize()
 }
 
-// awaitAll is a barrier of messages, along a tree so that it needs few connections.
-func awaitAll(e *engine.Engine) error {
+// messageBarrier is a barrier of messages, along a tree so that it needs few connections.
+func messageBarrier(e *engine.Engine) error {
 	const fanout = 4
 	rank := int(e.Self())
 	c := e.NewContext(rank, group.Range(0, e.Size()), engine.JobID, nil)

@@ -13,26 +13,26 @@ import (
 )
 
 const (
-	// lockPatience is how long a status waits for the engine, which a program's
+	// lockTimeout is how long a status waits for the engine, which a program's
 	// callback may hold for any time.
-	lockPatience = 300 * time.Millisecond
+	lockTimeout = 300 * time.Millisecond
 	// settleTime lets the waiters that an inspection has woken go back to sleep.
 	settleTime = 10 * time.Millisecond
 )
 
-// A witness is a job as it answers questions about its state.
-type witness struct {
+// An inspector answers status requests about a rank.
+type inspector struct {
 	*Job
 	activity func() diagnose.Activity
 	// serial reports that only one thread at a time may be in MPI.
 	serial func() bool
 }
 
-// offerStatus answers the launcher's questions, or watches a job of one itself.
-func (j *Job) offerStatus(options Options) {
+// serveStatus answers the launcher's status requests. A singleton watches itself.
+func (j *Job) serveStatus(options Options) {
 	var census diagnose.Census
 	var mu sync.Mutex
-	w := witness{Job: j, serial: func() bool { return options.Serial != nil && options.Serial() }}
+	w := inspector{Job: j, serial: func() bool { return options.Serial != nil && options.Serial() }}
 	w.activity = func() diagnose.Activity {
 		mu.Lock()
 		defer mu.Unlock()
@@ -55,12 +55,12 @@ func (j *Job) offerStatus(options Options) {
 			_ = j.Control.Send(control.TagJob, binary.LittleEndian.AppendUint64(nil, j.Engine.Identify(0).Job))
 		}
 	case j.Engine.Size() == 1:
-		j.stopWatching = w.watchAlone(options.Flush)
+		j.stopWatching = w.watchSingleton(options.Flush)
 	}
 }
 
 // status describes the rank.
-func (w witness) status(depth diagnose.Depth) diagnose.Status {
+func (w inspector) status(depth diagnose.Depth) diagnose.Status {
 	s := w.inspect(depth)
 	if depth == diagnose.Full && !s.Stuck {
 		time.Sleep(settleTime)
@@ -70,7 +70,7 @@ func (w witness) status(depth diagnose.Depth) diagnose.Status {
 	return s
 }
 
-func (w witness) inspect(depth diagnose.Depth) diagnose.Status {
+func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 	in, ok := w.askEngine(depth)
 	s := in.Status
 	switch {
@@ -91,7 +91,7 @@ func (w witness) inspect(depth diagnose.Depth) diagnose.Status {
 	return s
 }
 
-func (w witness) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
+func (w inspector) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
 	answer := make(chan engine.Inspection, 1)
 	go func() {
 		settled := w.Engine.Settle()
@@ -102,7 +102,7 @@ func (w witness) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
 	select {
 	case in := <-answer:
 		return in, true
-	case <-time.After(lockPatience):
+	case <-time.After(lockTimeout):
 		self := w.Engine.Identify(w.Engine.Self())
 		return engine.Inspection{Status: diagnose.Status{Process: diagnose.Process{Job: self.Job, Rank: int(self.Rank)}, State: diagnose.Communicating}}, false
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 )
 
-// Under --survive only the launcher says who is dead, so that all ranks come to
-// know the same, and none is taken for dead while it lives.
+// Under --survive only the launcher declares a rank failed, so that all ranks learn of the
+// same failures, and no live rank is taken for dead.
 
-// verdictTime is how long the launcher has to explain a failed connection.
-const verdictTime = time.Minute
+// noticeTimeout is how long a failure notice may take to follow a failed connection.
+const noticeTimeout = time.Minute
 
-func (j *Job) hearOfDeaths() {
-	if j.Control == nil || !j.contact.settings.Survive {
+func (j *Job) watchFailures() {
+	if j.Control == nil || !j.tcpState.settings.Survive {
 		return
 	}
 	j.Control.OnFailure(func(f control.Failure) {
@@ -26,13 +26,13 @@ func (j *Job) hearOfDeaths() {
 	})
 }
 
-// awaitVerdict ends the job if a peer whose connection has failed turns out to live.
-func (j *Job) awaitVerdict(peer group.Proc, cause error) {
-	time.AfterFunc(verdictTime, func() {
+// awaitFailureNotice ends the job if a peer whose connection has failed turns out to live.
+func (j *Job) awaitFailureNotice(peer group.Proc, cause error) {
+	time.AfterFunc(noticeTimeout, func() {
 		var lost error
 		j.Engine.Do(func(l engine.Locked) { lost = l.Lost(peer) })
-		if lost == nil && !j.ending.Swap(true) {
-			j.blame(fmt.Sprintf("lost rank %d, which is not known to be dead: %v", peer, cause))
+		if lost == nil && !j.aborting.Swap(true) {
+			j.reportLostPeer(fmt.Sprintf("lost rank %d, which is not known to be dead: %v", peer, cause))
 		}
 	})
 }

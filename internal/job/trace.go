@@ -34,5 +34,6 @@ func (j *Job) startTrace(config *engine.Config) {
 	go j.keepSending()
 }
 
-// keepSending starts in this package, so that the search for deadlocks knows it as ours.
+// keepSending is in this package so that deadlock detection knows the goroutine as the
+// library's.
 func (j *Job) keepSending() { j.recorder.Run() }

@@ -11,35 +11,35 @@ import (
 
 // A localJob is a [diagnose.Job] whose ranks are all in this process.
 type localJob struct {
-	ranks       []witness
+	ranks       []inspector
 	notice, end func(text string)
 	begin       func() // called before each round of questions
 	stopped     chan struct{}
 }
 
-// Watch looks for a deadlock among in-process ranks, which the calling goroutine
-// is about to start, until stop is called. It calls end if they are certain to
-// be stuck, or have been for the grace of check mode.
+// Watch looks for a deadlock among in-process ranks, which the calling goroutine is about to
+// start, until stop is called. It calls end if they are certainly deadlocked, or have made no
+// progress for check mode's grace period.
 func Watch(ranks []*Job, notice, end func(text string)) (stop func()) {
 	census := diagnose.CensusFromHere()
 	var take func() diagnose.Activity
 	l := &localJob{notice: notice, end: end, begin: func() { take = sync.OnceValue(census.Take) }}
 	for _, j := range ranks {
-		l.ranks = append(l.ranks, witness{j, func() diagnose.Activity { return take() }, func() bool { return false }})
+		l.ranks = append(l.ranks, inspector{j, func() diagnose.Activity { return take() }, func() bool { return false }})
 	}
 	s := *ranks[0].Engine.Settings()
 	s.Check = true
 	return l.watch(&s)
 }
 
-// watchAlone watches a job of one, which has no launcher to do so.
-func (w witness) watchAlone(flush func()) (stop func()) {
-	solo := &localJob{ranks: []witness{w}, notice: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
+// watchSingleton watches a job of one, which has no launcher to do so.
+func (w inspector) watchSingleton(flush func()) (stop func()) {
+	solo := &localJob{ranks: []inspector{w}, notice: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
 	solo.end = func(text string) {
 		if flush != nil {
 			flush()
 		}
-		w.abortUnaided(1, text)
+		w.abortWithoutControl(1, text)
 		os.Exit(1)
 	}
 	// With no timer of ours pending, Go itself can tell a deadlock on channels.
@@ -71,7 +71,7 @@ func (l *localJob) Ask(_, rank int) diagnose.Status {
 
 func (l *localJob) AskAll(depth diagnose.Depth) []diagnose.Status { return l.ask(l.ranks, depth) }
 
-func (l *localJob) ask(ranks []witness, depth diagnose.Depth) (all []diagnose.Status) {
+func (l *localJob) ask(ranks []inspector, depth diagnose.Depth) (all []diagnose.Status) {
 	l.begin()
 	for _, w := range ranks {
 		all = append(all, w.status(depth))

@@ -22,7 +22,7 @@ func (l *launcher) serveControl() {
 	l.handlers = map[control.Tag]handler{
 		control.TagHello: func(from *rank, _ []byte, reply func([]byte, error)) {
 			from.greeted = true
-			reply(control.Welcome(l.secret, from.job.parent), nil)
+			reply(control.HelloReply(l.secret, from.job.parent), nil)
 		},
 		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
 			code, cause := control.DecodeAbort(data)
@@ -33,11 +33,11 @@ func (l *launcher) serveControl() {
 			l.lostPeer(from, string(data))
 			reply(nil, nil)
 		},
-		control.TagSpawn: l.spawn,
-		control.TagFar:   l.answerFar,
-		control.TagJob:   l.nameJob,
-		control.TagTrace: l.takeBatch,
-		control.TagPing:  l.answerPing,
+		control.TagSpawn:      l.spawn,
+		control.TagSpansHosts: l.answerSpansHosts,
+		control.TagJob:        l.nameJob,
+		control.TagTrace:      l.takeBatch,
+		control.TagPing:       l.answerPing,
 	}
 }
 

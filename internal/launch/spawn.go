@@ -33,8 +33,8 @@ func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
 	l.submit(j)
 }
 
-// answerFar lets a spawner keep its port to its own host, unless new ranks may be elsewhere.
-func (l *launcher) answerFar(from *rank, data []byte, reply func([]byte, error)) {
+// answerSpansHosts lets a spawner keep its port to its own host, unless new ranks may be elsewhere.
+func (l *launcher) answerSpansHosts(from *rank, data []byte, reply func([]byte, error)) {
 	programs, _, err := l.readSpawn(from, data)
 	if err != nil {
 		reply(nil, err)

@@ -14,23 +14,23 @@ import (
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
 
-type directory []tcp.Card
+type directory []tcp.Address
 
-func (d directory) Card(_ context.Context, p group.Proc) (tcp.Card, error) { return d[p], nil }
+func (d directory) Address(_ context.Context, p group.Proc) (tcp.Address, error) { return d[p], nil }
 func (d directory) Proc(_ context.Context, n tcp.Name) (group.Proc, error) {
 	return group.Proc(n.Rank), nil
 }
 
 func overTCP(plaintext bool) func(*testing.T, int) []transport.Transport {
 	return func(t *testing.T, n int) (all []transport.Transport) {
-		cards := make(directory, n)
+		addresses := make(directory, n)
 		for i := range n {
 			end := tcp.New(tcp.Config{
 				Self: tcp.Name{Job: 1, Rank: int32(i)}, Host: func() uint64 { return 1 },
-				Directory: cards, Iface: jobtest.Loopback, Plaintext: plaintext,
+				Directory: addresses, Iface: jobtest.Loopback, Plaintext: plaintext,
 			})
 			var err error
-			if cards[i], err = end.Listen(false); err != nil {
+			if addresses[i], err = end.Listen(false); err != nil {
 				t.Fatal(err)
 			}
 			all = append(all, end)

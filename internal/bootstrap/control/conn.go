@@ -72,8 +72,8 @@ func New(conn io.ReadWriteCloser, orphaned func()) (*Conn, error) {
 	return c, nil
 }
 
-// Welcome returns the launcher's answer to a greeting.
-func Welcome(secret [SecretSize]byte, parent string) []byte { return append(secret[:], parent...) }
+// HelloReply returns the launcher's answer to a greeting.
+func HelloReply(secret [SecretSize]byte, parent string) []byte { return append(secret[:], parent...) }
 
 // Handle sets the handler of a tag, and gives it any notices that came earlier.
 // A request that finds no handler is refused.

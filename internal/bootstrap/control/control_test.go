@@ -13,7 +13,7 @@ func greeted(t *testing.T) (*Conn, net.Conn, chan struct{}) {
 	orphaned := make(chan struct{})
 	go func() {
 		hello, _ := Read(launcher)
-		_, _ = launcher.Write(hello.Reply(Welcome([SecretSize]byte{SecretSize - 1: 7}, "port"), nil).Encode())
+		_, _ = launcher.Write(hello.Reply(HelloReply([SecretSize]byte{SecretSize - 1: 7}, "port"), nil).Encode())
 	}()
 	c, err := New(ours, func() { close(orphaned) })
 	if err != nil || c.Secret[SecretSize-1] != 7 || c.Parent != "port" {

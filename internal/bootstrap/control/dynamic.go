@@ -27,8 +27,10 @@ type Spawned struct {
 // caller's job goes on.
 func (c *Conn) Spawn(request Spawn) (Spawned, error) { return call[Spawned](c, TagSpawn, request) }
 
-// Far reports whether a request could place a rank on another host than the caller's.
-func (c *Conn) Far(request Spawn) (bool, error) { return call[bool](c, TagFar, request) }
+// MaySpanHosts reports whether a request could place a rank on another host than the caller's.
+func (c *Conn) MaySpanHosts(request Spawn) (bool, error) {
+	return call[bool](c, TagSpansHosts, request)
+}
 
 func call[Answer any](c *Conn, tag Tag, request any) (answer Answer, err error) {
 	data, err := json.Marshal(request)

@@ -23,18 +23,18 @@ type Tag uint16
 
 // The tags.
 const (
-	TagHello   Tag = iota + 1 // to the launcher, first; answered by Welcome
-	TagReply                  // the answer to the message with the same ID
-	TagRefusal                // the same, when it is an error's text
-	TagAbort                  // to the launcher: an exit code, then the cause
-	TagLost                   // to the launcher: the cause of Conn.Lost
-	TagSpawn                  // to the launcher: a Spawn, answered by a Spawned
-	TagFar                    // to the launcher: a Spawn, answered by whether it may use another host
-	TagFailed                 // to a rank, under --survive: a Failure
-	TagStatus                 // to a rank: a diagnose.Depth, answered by a diagnose.Status
-	TagJob                    // to the launcher, from rank 0: the number by which other jobs know this one
-	TagTrace                  // to the launcher: a trace.Batch; to a rank: a request to send one now
-	TagPing                   // to the launcher: a trace.Ping, answered by a trace.Pong
+	TagHello      Tag = iota + 1 // to the launcher, first; answered by HelloReply
+	TagReply                     // the answer to the message with the same ID
+	TagRefusal                   // the same, when it is an error's text
+	TagAbort                     // to the launcher: an exit code, then the cause
+	TagLost                      // to the launcher: the cause of Conn.Lost
+	TagSpawn                     // to the launcher: a Spawn, answered by a Spawned
+	TagSpansHosts                // to the launcher: a Spawn, answered by whether it may use another host
+	TagFailed                    // to a rank, under --survive: a Failure
+	TagStatus                    // to a rank: a diagnose.Depth, answered by a diagnose.Status
+	TagJob                       // to the launcher, from rank 0: the number by which other jobs know this one
+	TagTrace                     // to the launcher: a trace.Batch; to a rank: a request to send one now
+	TagPing                      // to the launcher: a trace.Ping, answered by a trace.Pong
 )
 
 // A Message is the unit of the channel.

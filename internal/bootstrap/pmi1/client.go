@@ -22,16 +22,16 @@ import (
 // Slurm loses a request of more than 1,024 bytes, whatever it announces.
 const portableRequest = 1000
 
-// Values travel URL-escaped, so these marks cannot be part of one.
+// Values travel URL-escaped, so neither of these can be part of one.
 const (
-	markMore  = "!" // another piece follows
-	markEmpty = "$" // servers mishandle "value="
+	moreSuffix = "!" // another piece follows
+	emptyValue = "$" // servers mishandle "value="
 )
 
-func escape(value string) string { return cmp.Or(url.QueryEscape(value), markEmpty) }
+func escape(value string) string { return cmp.Or(url.QueryEscape(value), emptyValue) }
 
 func unescape(text string) (string, error) {
-	return url.QueryUnescape(strings.TrimSuffix(text, markEmpty))
+	return url.QueryUnescape(strings.TrimSuffix(text, emptyValue))
 }
 
 // A Client is the [bootstrap.Bootstrap] of PMI-1. Covey's launcher answers requests
@@ -123,13 +123,13 @@ func (c *Client) Put(key string, value []byte) error {
 	rest := escape(string(value))
 	for i := 0; rest != ""; i++ {
 		name := pieceKey(key, i)
-		room := min(c.maxValue, portableRequest-len("cmd=put kvsname= key= value=\n")-len(c.info.Job)-len(name)) - len(markMore)
+		room := min(c.maxValue, portableRequest-len("cmd=put kvsname= key= value=\n")-len(c.info.Job)-len(name)) - len(moreSuffix)
 		if len(name) > c.maxKey || room < 1 || strings.ContainsAny(name, " =\n") {
 			return fmt.Errorf("PMI put: the launcher cannot store the key %q", name)
 		}
 		piece := rest[:min(room, len(rest))]
 		if rest = rest[len(piece):]; rest != "" {
-			piece += markMore
+			piece += moreSuffix
 		}
 		if _, err := c.call("put", "kvsname="+c.info.Job, "key="+name, "value="+piece); err != nil {
 			return err
@@ -154,7 +154,7 @@ func (c *Client) get(key string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("PMI key %s: %w", key, err)
 		}
-		piece, more := strings.CutSuffix(reply["value"], markMore)
+		piece, more := strings.CutSuffix(reply["value"], moreSuffix)
 		escaped.WriteString(piece)
 		if !more {
 			return unescape(escaped.String())
@@ -220,7 +220,8 @@ func (c *Client) call(command string, args ...string) (fields, error) {
 	return c.exchange(&c.request, command, args...)
 }
 
-// exchange sends a request when it is its lock. A refusal is an error beside the reply.
+// exchange sends a request and awaits its reply, holding lock. A refusal returns both the
+// reply and an error.
 func (c *Client) exchange(lock *sync.Mutex, command string, args ...string) (fields, error) {
 	line := strings.Join(append([]string{"cmd=" + command}, args...), " ") + "\n"
 	limit := portableRequest

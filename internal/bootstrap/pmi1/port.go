@@ -11,13 +11,13 @@ import (
 // 0 if it does not say. Covey joins no job that way: any user could connect, and
 // forge the keys that ranks publish.
 func SizeAtPort(address, id string) int {
-	const patience = 5 * time.Second
-	conn, err := net.DialTimeout("tcp", address, patience)
+	const timeout = 5 * time.Second
+	conn, err := net.DialTimeout("tcp", address, timeout)
 	if err != nil {
 		return 0
 	}
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(patience)) // TCP has deadlines
+	_ = conn.SetDeadline(time.Now().Add(timeout)) // TCP has deadlines
 	fmt.Fprintf(conn, "cmd=initack pmiid=%s\n", id)
 	size := 0
 	for lines := Lines(conn, MaxRequest); lines.Scan(); {

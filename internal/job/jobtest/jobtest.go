@@ -107,10 +107,10 @@ func overTCP(t testing.TB, size int, s settings.Settings, connect func(*engine.C
 	s.Iface = Loopback
 	ranks := job.InProcessOver(size, s, connect)
 	for _, from := range ranks {
-		card, err := from.Listen(false)
+		address, err := from.Listen(false)
 		for _, to := range ranks {
 			if err == nil {
-				_, err = to.AddPeer(card)
+				_, err = to.AddPeer(address)
 			}
 		}
 		if err != nil {

@@ -13,42 +13,42 @@ import (
 )
 
 const (
-	// lobbySize bounds the descriptors and memory that strangers can take.
-	lobbySize = 256
-	// acceptPause is the wait for a seat, or for a descriptor to be freed.
+	// maxPending bounds the descriptors and memory that unauthenticated clients can take.
+	maxPending = 256
+	// acceptPause is the wait for room among the pending connections, or for a descriptor.
 	acceptPause = 5 * time.Millisecond
 )
 
-// A lobby holds the callers that have yet to prove themselves.
-type lobby struct {
+// A pendingSet holds the accepted connections that are not yet authenticated.
+type pendingSet struct {
 	mu    sync.Mutex
-	seats list.List // of seat, oldest first
+	conns list.List // of pendingConn, oldest first
 }
 
-type seat struct {
+type pendingConn struct {
 	since time.Time
 	evict context.CancelFunc
 }
 
-// enter seats a caller. If the lobby is full, it waits until somebody leaves,
-// or has sat for tenure and can be turned out.
-func (l *lobby) enter(evict context.CancelFunc, tenure time.Duration) (leave func()) {
+// enter adds a connection. If the set is full, it waits until one leaves or is minAge old, and
+// then evicts that one.
+func (l *pendingSet) enter(evict context.CancelFunc, minAge time.Duration) (leave func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.seats.Len() >= lobbySize {
-		if oldest := l.seats.Front(); time.Since(oldest.Value.(seat).since) >= tenure {
-			l.seats.Remove(oldest).(seat).evict()
+	for l.conns.Len() >= maxPending {
+		if oldest := l.conns.Front(); time.Since(oldest.Value.(pendingConn).since) >= minAge {
+			l.conns.Remove(oldest).(pendingConn).evict()
 			break
 		}
 		l.mu.Unlock()
 		time.Sleep(acceptPause)
 		l.mu.Lock()
 	}
-	place := l.seats.PushBack(seat{time.Now(), evict})
+	place := l.conns.PushBack(pendingConn{time.Now(), evict})
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.seats.Remove(place)
+		l.conns.Remove(place)
 	}
 }
 
@@ -62,12 +62,12 @@ func (e *Endpoint) accept(l net.Listener) {
 			time.Sleep(acceptPause)
 			continue
 		}
-		ctx, cancel := context.WithTimeout(e.ctx, e.patience.reply)
-		leave := e.lobby.enter(cancel, e.patience.crowded)
+		ctx, cancel := context.WithTimeout(e.ctx, e.timeouts.reply)
+		leave := e.pending.enter(cancel, e.timeouts.evict)
 		e.work.Go(func() {
 			defer cancel()
 			defer leave()
-			e.admit(ctx, newSession(ctx, conn, tls.Server, e.key.config), func() bool {
+			e.serverHandshake(ctx, newSession(ctx, conn, tls.Server, e.key.config), func() bool {
 				leave()
 				return ctx.Err() == nil
 			})
@@ -75,44 +75,44 @@ func (e *Endpoint) accept(l net.Listener) {
 	}
 }
 
-// admit is the handshake as the called side sees it. A caller who fails is
-// dropped in silence: it may be a port scan, and a member reports its own errors.
-// leaveLobby reports whether the caller still had its seat.
-func (e *Endpoint) admit(ctx context.Context, s *session, leaveLobby func() bool) {
-	var greeting hello
-	if s.receive(&greeting) != nil {
+// serverHandshake authenticates a client. A failure is not reported here: it may be a port
+// scan, and a member reports its own errors. leavePending returns false if the client has been
+// evicted.
+func (e *Endpoint) serverHandshake(ctx context.Context, s *session, leavePending func() bool) {
+	var request connRequest
+	if s.receive(&request) != nil {
 		s.drop()
 		return
 	}
-	if greeting.To != e.config.Self {
+	if request.To != e.config.Self {
 		s.refuse(wrongProcess)
 		return
 	}
-	if greeting.Token != (token{}) {
-		e.admitVisitor(s, greeting.Token, leaveLobby)
+	if request.Token != (token{}) {
+		e.queuePortClient(s, request.Token, leavePending)
 		return
 	}
-	peer, err := e.config.Directory.Proc(ctx, greeting.From)
-	card := Card{Fingerprint: e.key.fingerprint}
-	if err == nil && (len(e.config.Secret) == 0 || greeting.From.Job != e.config.Self.Job) {
-		card, err = e.config.Directory.Card(ctx, peer)
+	peer, err := e.config.Directory.Proc(ctx, request.From)
+	address := Address{Fingerprint: e.key.fingerprint}
+	if err == nil && (len(e.config.Secret) == 0 || request.From.Job != e.config.Self.Job) {
+		address, err = e.config.Directory.Address(ctx, peer)
 	}
-	if !leaveLobby() {
-		s.drop() // A refusal would be final, but a member that is hung up on calls again.
+	if !leavePending() {
+		s.drop() // A refusal would be final, but a member that is disconnected dials again.
 		return
 	}
-	if err != nil || !holds(s.ConnectionState(), card.Fingerprint) {
+	if err != nil || !hasKey(s.ConnectionState(), address.Fingerprint) {
 		s.refuse(notMember)
 		return
 	}
-	if s.send(answer{welcome, e.config.Plaintext}) != nil {
+	if s.send(connReply{noRefusal, e.config.Plaintext}) != nil {
 		s.drop()
 		return
 	}
-	_ = e.conclude(s, peer, greeting.From, greeting.Plaintext && e.config.Plaintext)
+	_ = e.chooseConnection(s, peer, request.From, request.Plaintext && e.config.Plaintext)
 }
 
 func (s *session) refuse(why refusal) {
-	_ = s.send(answer{Refusal: why})
+	_ = s.send(connReply{Refusal: why})
 	s.drop()
 }

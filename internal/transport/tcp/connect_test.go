@@ -30,7 +30,7 @@ func TestNothingIsOpenedBeforeUse(t *testing.T) {
 		t.Errorf("sockets = %v", got)
 	}
 	if b.lookups != 1 {
-		t.Errorf("%d cards were looked up; with a secret only the caller needs one", b.lookups)
+		t.Errorf("%d addresses were looked up; with a secret only the client needs one", b.lookups)
 	}
 	for _, e := range all[:2] {
 		for _, l := range e.links {
@@ -41,11 +41,11 @@ func TestNothingIsOpenedBeforeUse(t *testing.T) {
 	}
 }
 
-func TestCallingEachOtherAtOnceLeavesOneConnection(t *testing.T) {
+func TestSimultaneousConnectsLeaveOneConnection(t *testing.T) {
 	const n = 8
 	all, b := start(t, n, nil)
-	for i := range b.cards {
-		b.cards[i].Addrs = slices.Repeat(b.cards[i].Addrs, 2)
+	for i := range b.addresses {
+		b.addresses[i].Listeners = slices.Repeat(b.addresses[i].Listeners, 2)
 	}
 	for _, text := range []string{"first", "second"} {
 		for from, e := range all {
@@ -89,9 +89,9 @@ func TestRaceFindsTheAddressThatWorks(t *testing.T) {
 		serve(t, func(net.Conn) {}),
 		refusing(t),
 		serve(t, func(c net.Conn) { _, _ = io.WriteString(c, "HTTP/1.1 400 Bad Request\r\n\r\n") }),
-		b.cards[2].Addrs[0],
+		b.addresses[2].Listeners[0],
 	}
-	b.cards[1].Addrs = append(useless, b.cards[1].Addrs...)
+	b.addresses[1].Listeners = append(useless, b.addresses[1].Listeners...)
 	all.exchange(t, 0, 1)
 	if all[2].sockets != 0 {
 		t.Error("the wrong rank kept a connection")
@@ -100,9 +100,9 @@ func TestRaceFindsTheAddressThatWorks(t *testing.T) {
 
 func TestFailureListsEveryAddress(t *testing.T) {
 	all, b := start(t, 3, nil)
-	all[0].patience.reply = 2 * time.Second
-	closed, silent, other := refusing(t), serve(t, func(net.Conn) {}), b.cards[2].Addrs[0]
-	b.cards[1].Addrs = []netip.AddrPort{silent, closed, other}
+	all[0].timeouts.reply = 2 * time.Second
+	closed, silent, other := refusing(t), serve(t, func(net.Conn) {}), b.addresses[2].Listeners[0]
+	b.addresses[1].Listeners = []netip.AddrPort{silent, closed, other}
 	cause := all.failure(t, 0, 1)
 	for _, want := range []string{
 		closed.String() + ": connect: connection refused",
@@ -115,13 +115,13 @@ func TestFailureListsEveryAddress(t *testing.T) {
 	}
 }
 
-func TestACallerMustProveItsKey(t *testing.T) {
+func TestAClientMustProveItsKey(t *testing.T) {
 	for name, adjust := range map[string]func(*Config){"secret": withSecret, "fingerprints": nil} {
 		t.Run(name, func(t *testing.T) {
 			all, b := start(t, 2, adjust)
-			// Another job with the same names, which has the right card to call.
+			// Another job with the same names, which has the right address to call.
 			others, theirs := start(t, 2, func(c *Config) { c.Secret = []byte("another job") })
-			theirs.cards[1] = b.cards[1]
+			theirs.addresses[1] = b.addresses[1]
 			if cause := append(others, all...).failure(t, 0, 1); !strings.Contains(cause, "member") {
 				t.Errorf("the cause is %q", cause)
 			}
@@ -133,10 +133,10 @@ func TestACallerMustProveItsKey(t *testing.T) {
 	}
 }
 
-func TestStrangersDoNotDisturb(t *testing.T) {
+func TestUnauthenticatedConnectionsDoNotDisturb(t *testing.T) {
 	all, b := start(t, 2, withSecret)
-	for i := range lobbySize + 20 {
-		conn, err := net.Dial("tcp", b.cards[1].Addrs[0].String())
+	for i := range maxPending + 20 {
+		conn, err := net.Dial("tcp", b.addresses[1].Listeners[0].String())
 		must(t, err)
 		defer conn.Close()
 		switch i {
@@ -154,34 +154,34 @@ func TestStrangersDoNotDisturb(t *testing.T) {
 	}
 }
 
-// A crowdedBook has the caller turned out of the lobby during its first look-ups.
-type crowdedBook struct {
+// An evictingDirectory has the client evicted during its first look-ups.
+type evictingDirectory struct {
 	Directory
-	lobby     *lobby
+	pending   *pendingSet
 	evictions atomic.Int32
 }
 
-func (b *crowdedBook) Proc(ctx context.Context, name Name) (group.Proc, error) {
+func (b *evictingDirectory) Proc(ctx context.Context, name Name) (group.Proc, error) {
 	if b.evictions.Add(-1) < 0 {
 		return b.Directory.Proc(ctx, name)
 	}
-	b.lobby.mu.Lock()
-	defer b.lobby.mu.Unlock()
-	b.lobby.seats.Back().Value.(seat).evict()
+	b.pending.mu.Lock()
+	defer b.pending.mu.Unlock()
+	b.pending.conns.Back().Value.(pendingConn).evict()
 	return 0, ctx.Err()
 }
 
-func TestAMemberThatIsTurnedOutCallsAgain(t *testing.T) {
-	var crowded *crowdedBook
+func TestAnEvictedMemberRedials(t *testing.T) {
+	var evict *evictingDirectory
 	all, b := start(t, 2, func(c *Config) {
 		if c.Self.Rank == 1 {
-			crowded = &crowdedBook{Directory: c.Directory}
-			c.Directory = crowded
+			evict = &evictingDirectory{Directory: c.Directory}
+			c.Directory = evict
 		}
 	})
-	b.cards[1].Addrs = b.cards[1].Addrs[:1]
-	crowded.lobby = &all[1].lobby
-	crowded.evictions.Store(redials)
+	b.addresses[1].Listeners = b.addresses[1].Listeners[:1]
+	evict.pending = &all[1].pending
+	evict.evictions.Store(redials)
 	all.exchange(t, 0, 1)
 }
 
@@ -190,20 +190,20 @@ func TestOnlyPlaintextAtBothEndsShowsThePayload(t *testing.T) {
 		all, b := start(t, 2, func(c *Config) { c.Plaintext = c.Self.Rank < plainEnds })
 		var mu sync.Mutex
 		var seen []byte
-		target := b.cards[1].Addrs[0]
-		b.cards[1].Addrs = []netip.AddrPort{serve(t, func(caller net.Conn) {
-			called, err := net.Dial("tcp", target.String())
+		target := b.addresses[1].Listeners[0]
+		b.addresses[1].Listeners = []netip.AddrPort{serve(t, func(caller net.Conn) {
+			server, err := net.Dial("tcp", target.String())
 			if err != nil {
 				return
 			}
-			defer called.Close()
-			go func() { _, _ = io.Copy(caller, called) }()
+			defer server.Close()
+			go func() { _, _ = io.Copy(caller, server) }()
 			for chunk := make([]byte, 4096); err == nil; {
 				n, errRead := caller.Read(chunk)
 				mu.Lock()
 				seen = append(seen, chunk[:n]...)
 				mu.Unlock()
-				_, err = called.Write(chunk[:n])
+				_, err = server.Write(chunk[:n])
 				err = errors.Join(err, errRead)
 			}
 		})}
@@ -218,8 +218,8 @@ func TestOnlyPlaintextAtBothEndsShowsThePayload(t *testing.T) {
 
 func TestIPv6(t *testing.T) {
 	all, b := start(t, 2, nil)
-	b.cards[1].Addrs = slices.DeleteFunc(slices.Clone(b.cards[1].Addrs), func(a netip.AddrPort) bool { return a.Addr().Is4() })
-	if len(b.cards[1].Addrs) == 0 {
+	b.addresses[1].Listeners = slices.DeleteFunc(slices.Clone(b.addresses[1].Listeners), func(a netip.AddrPort) bool { return a.Addr().Is4() })
+	if len(b.addresses[1].Listeners) == 0 {
 		t.Skip("loopback has no IPv6 address")
 	}
 	all.exchange(t, 0, 1)
@@ -250,14 +250,14 @@ func TestPort(t *testing.T) {
 	}
 	go func() {
 		if conn, err := all[1].DialPort(t.Context(), port.Name()+"\r\n"); err == nil {
-			_, _ = io.WriteString(conn, "cards")
+			_, _ = io.WriteString(conn, "addresses")
 			conn.Close()
 		}
 	}()
 	conn, err := port.Accept(t.Context())
 	must(t, err)
 	defer conn.Close()
-	if got, err := io.ReadAll(conn); string(got) != "cards" {
+	if got, err := io.ReadAll(conn); string(got) != "addresses" {
 		t.Errorf("read %q, %v", got, err)
 	}
 
@@ -269,7 +269,7 @@ func TestPort(t *testing.T) {
 	}
 }
 
-func TestVisitorsThatGiveUpHoldNothing(t *testing.T) {
+func TestPortClientsThatGiveUpHoldNothing(t *testing.T) {
 	all, _ := start(t, 2, nil)
 	port, err := all[0].OpenPort(false)
 	must(t, err)
@@ -278,16 +278,16 @@ func TestVisitorsThatGiveUpHoldNothing(t *testing.T) {
 		open, _ := os.ReadDir("/dev/fd")
 		return len(open)
 	}
-	const visitors = 20
+	const clients = 20
 	before := descriptors()
 	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	var dialling sync.WaitGroup
-	for range visitors {
+	for range clients {
 		dialling.Go(func() { _, _ = all[1].DialPort(impatient, port.Name()) })
 	}
 	dialling.Wait()
-	for deadline := time.Now().Add(30 * time.Second); descriptors() > before+visitors/4; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); descriptors() > before+clients/4; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("%d descriptors grew to %d", before, descriptors())
 		}

@@ -15,23 +15,23 @@ import (
 	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
-// redials is how often a caller that is hung up on tries again, since a crowded
-// lobby turns members out along with strangers.
+// redials is how often a client that is disconnected tries again, since a server with too many
+// pending connections evicts members too.
 const redials = 8
 
-// connect starts a meeting with peer, unless peer has already called.
+// connect starts to dial peer, unless a connection has been chosen already.
 func (e *Endpoint) connect(peer group.Proc) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	m := e.meeting(peer)
-	if m.settled || e.ctx.Err() != nil {
+	m := e.setup(peer)
+	if m.decided || e.ctx.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(e.ctx)
 	m.stopDialer = cancel
 	e.work.Go(func() {
-		if err := e.dial(ctx, peer); err != nil && e.settle(peer) {
-			e.arrive(arrival{peer: peer, err: fmt.Errorf("cannot connect: %w", err)})
+		if err := e.dial(ctx, peer); err != nil && e.decide(peer) {
+			e.report(setupResult{peer: peer, err: fmt.Errorf("cannot connect: %w", err)})
 		}
 	})
 }
@@ -41,23 +41,23 @@ func (e *Endpoint) dial(ctx context.Context, peer group.Proc) error {
 	if err != nil {
 		return err
 	}
-	card, err := e.config.Directory.Card(ctx, peer)
+	address, err := e.config.Directory.Address(ctx, peer)
 	if err != nil {
 		return err
 	}
-	greeting := hello{From: self.Name, To: card.Name, Plaintext: e.config.Plaintext}
-	return network.Race(ctx, e.route(self, card), func(ctx context.Context, addr netip.AddrPort) error {
-		ctx, cancel := context.WithTimeout(ctx, e.patience.reply)
+	request := connRequest{From: self.Name, To: address.Name, Plaintext: e.config.Plaintext}
+	return network.Race(ctx, e.route(self, address), func(ctx context.Context, addr netip.AddrPort) error {
+		ctx, cancel := context.WithTimeout(ctx, e.timeouts.reply)
 		defer cancel()
-		s, reply, err := e.call(ctx, addr, card.Fingerprint, greeting)
+		s, reply, err := e.clientHandshake(ctx, addr, address.Fingerprint, request)
 		if err != nil {
 			return err
 		}
-		if err = e.conclude(s, peer, card.Name, greeting.Plaintext && reply.Plaintext); err != nil {
+		if err = e.chooseConnection(s, peer, address.Name, request.Plaintext && reply.Plaintext); err != nil {
 			// Ending the race now could cancel the connection that was chosen.
 			select {
 			case <-ctx.Done():
-			case <-time.After(e.patience.reach):
+			case <-time.After(e.timeouts.connect):
 			}
 		}
 		return err
@@ -65,30 +65,31 @@ func (e *Endpoint) dial(ctx context.Context, peer group.Proc) error {
 }
 
 // route returns the addresses worth trying: loopback on one host, and the
-// others between hosts. A card with only one kind leaves no choice.
-func (e *Endpoint) route(self, peer Card) []netip.AddrPort {
-	addrs := slices.DeleteFunc(slices.Clone(peer.Addrs), func(addr netip.AddrPort) bool {
+// others between hosts. An address with only one kind leaves no choice.
+func (e *Endpoint) route(self, peer Address) []netip.AddrPort {
+	addrs := slices.DeleteFunc(slices.Clone(peer.Listeners), func(addr netip.AddrPort) bool {
 		return addr.Addr().IsLoopback() != (self.Host == peer.Host)
 	})
 	if len(addrs) == 0 {
-		addrs = peer.Addrs
+		addrs = peer.Listeners
 	}
 	return network.Order(addrs, e.own)
 }
 
-// call returns a session with the holder of a key, who has welcomed greeting.
-func (e *Endpoint) call(ctx context.Context, addr netip.AddrPort, server Fingerprint, greeting hello) (*session, answer, error) {
+// clientHandshake connects to addr, authenticates the server, and returns once that has
+// accepted the request.
+func (e *Endpoint) clientHandshake(ctx context.Context, addr netip.AddrPort, server Fingerprint, request connRequest) (*session, connReply, error) {
 	for attempt := 0; ; attempt++ {
-		var reply answer
-		conn, err := network.Dial(ctx, addr, e.patience.reach)
+		var reply connReply
+		conn, err := network.Dial(ctx, addr, e.timeouts.connect)
 		if err != nil {
 			return nil, reply, err
 		}
 		s := newSession(ctx, conn, tls.Client, e.key.clientConfig(server))
-		if err = s.send(greeting); err == nil {
+		if err = s.send(request); err == nil {
 			err = s.receive(&reply)
 		}
-		if err == nil && reply.Refusal == welcome {
+		if err == nil && reply.Refusal == noRefusal {
 			return s, reply, nil
 		}
 		s.drop()

@@ -19,8 +19,8 @@ type Config struct {
 	// Host returns a number that processes share if they share a loopback
 	// interface. It is not called until the process listens or dials.
 	Host func() uint64
-	// Secret is the job's, if its launcher gives one. Ranks then need not look
-	// up the cards of those who call them.
+	// Secret is the job's, if its launcher gives one. A server then authenticates ranks of its
+	// job without looking up their addresses.
 	Secret    []byte
 	Directory Directory
 	// Fatal, if it is set, hears of each loss first, and must not block. If it
@@ -34,43 +34,43 @@ type Config struct {
 // A Directory knows the processes that may connect. Its methods are called from
 // many goroutines, and may wait for an answer until ctx ends.
 type Directory interface {
-	// Card returns the card of peer.
-	Card(ctx context.Context, peer group.Proc) (Card, error)
-	// Proc returns the process with this name, which a stranger may have made up.
+	// Address returns the address of peer.
+	Address(ctx context.Context, peer group.Proc) (Address, error)
+	// Proc returns the process with this name, which is not yet authenticated.
 	Proc(ctx context.Context, name Name) (group.Proc, error)
 }
 
 // An Endpoint is the side of a transport that makes connections. Its methods
 // are safe from many goroutines.
 type Endpoint struct {
-	config   Config
-	patience patience
-	ctx      context.Context // ends at shutDown
-	cancel   context.CancelFunc
-	work     sync.WaitGroup
-	lobby    lobby
-	arrived  atomic.Bool
+	config     Config
+	timeouts   timeouts
+	ctx        context.Context // ends at shutDown
+	cancel     context.CancelFunc
+	work       sync.WaitGroup
+	pending    pendingSet
+	hasResults atomic.Bool
 
 	mu        sync.Mutex
-	key       *key // set by identify, like own; neither changes later
+	key       *key // set by initIdentity, like own; neither changes later
 	own       []netip.Prefix
-	card      Card
+	address   Address
 	public    bool
 	listeners []net.Listener
-	meetings  map[group.Proc]*meeting
+	setups    map[group.Proc]*setup
 	ports     map[token]*Port
-	arrivals  []arrival
+	results   []setupResult
 	wake      func()
 }
 
-// A meeting is the making of the one connection that two processes share.
-type meeting struct {
-	settled    bool
+// A setup is the state of connecting to one peer. Two processes share one connection.
+type setup struct {
+	decided    bool
 	stopDialer context.CancelFunc
 }
 
-// An arrival is the outcome of a meeting.
-type arrival struct {
+// A setupResult is a connection that is ready, or the reason that there is none.
+type setupResult struct {
 	peer   group.Proc
 	socket *socket
 	wire   wire
@@ -80,8 +80,8 @@ type arrival struct {
 func newEndpoint(config Config) *Endpoint {
 	e := &Endpoint{
 		config:   config,
-		patience: defaultPatience,
-		meetings: make(map[group.Proc]*meeting),
+		timeouts: defaultTimeouts,
+		setups:   make(map[group.Proc]*setup),
 		ports:    make(map[token]*Port),
 		wake:     func() {},
 	}
@@ -90,20 +90,20 @@ func newEndpoint(config Config) *Endpoint {
 }
 
 // Listen makes the process reachable, from its own host or from all, and returns
-// its card. It may be called again, and earlier cards stay good.
-func (e *Endpoint) Listen(public bool) (Card, error) {
+// its address. It may be called again, and earlier addresses stay good.
+func (e *Endpoint) Listen(public bool) (Address, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.ctx.Err() != nil {
-		return Card{}, net.ErrClosed
+		return Address{}, net.ErrClosed
 	}
 	if len(e.listeners) > 0 && (e.public || !public) {
-		return e.card, nil
+		return e.address, nil
 	}
 	if err := e.listen(public); err != nil {
-		return Card{}, fmt.Errorf("cannot listen for TCP: %w", err)
+		return Address{}, fmt.Errorf("cannot listen for TCP: %w", err)
 	}
-	return e.card, nil
+	return e.address, nil
 }
 
 func (e *Endpoint) listen(public bool) error {
@@ -111,14 +111,14 @@ func (e *Endpoint) listen(public bool) error {
 	if err != nil {
 		return err
 	}
-	if err := e.identify(); err != nil {
+	if err := e.initIdentity(); err != nil {
 		return err
 	}
 	listeners, addrs, err := network.Listen(e.config.Iface, ports, !public)
 	if err != nil {
 		return err
 	}
-	e.card.Addrs = addrs[:min(len(addrs), maxAddresses)]
+	e.address.Listeners = addrs[:min(len(addrs), maxListeners)]
 	e.public = public || e.config.Iface != ""
 	e.listeners = append(e.listeners, listeners...)
 	for _, l := range listeners {
@@ -127,75 +127,74 @@ func (e *Endpoint) listen(public bool) error {
 	return nil
 }
 
-// identify makes the key and the front of the card at first need. It needs mu held.
-func (e *Endpoint) identify() (err error) {
+// initIdentity makes the key and the address's header at first need. It needs mu held.
+func (e *Endpoint) initIdentity() (err error) {
 	if e.key != nil {
 		return nil
 	}
 	if e.key, err = newKey(e.config.Secret); err != nil {
 		return err
 	}
-	e.card = Card{Name: e.config.Self, Host: e.config.Host(), Fingerprint: e.key.fingerprint}
+	e.address = Address{Name: e.config.Self, Host: e.config.Host(), Fingerprint: e.key.fingerprint}
 	e.own, _ = network.Addresses("") // They only guide the order of dialling.
 	return nil
 }
 
-// self returns the process's card, which has no address unless it listens.
-func (e *Endpoint) self() (Card, error) {
+// self returns the process's address, which has no listeners before Listen.
+func (e *Endpoint) self() (Address, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	err := e.identify()
-	return e.card, err
+	err := e.initIdentity()
+	return e.address, err
 }
 
-// meeting needs mu held.
-func (e *Endpoint) meeting(peer group.Proc) *meeting {
-	m := e.meetings[peer]
+// setup needs mu held.
+func (e *Endpoint) setup(peer group.Proc) *setup {
+	m := e.setups[peer]
 	if m == nil {
-		m = &meeting{}
-		e.meetings[peer] = m
+		m = &setup{}
+		e.setups[peer] = m
 	}
 	return m
 }
 
-// settle reports whether the caller is the first with an outcome for peer. If
-// so, it must call arrive.
-func (e *Endpoint) settle(peer group.Proc) bool {
+// decide reports whether the caller has the first result for peer. If so, it must call report.
+func (e *Endpoint) decide(peer group.Proc) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	m := e.meeting(peer)
-	first := !m.settled
-	m.settled = true
+	m := e.setup(peer)
+	first := !m.decided
+	m.decided = true
 	return first
 }
 
-func (e *Endpoint) arrive(a arrival) {
+func (e *Endpoint) report(a setupResult) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if m := e.meetings[a.peer]; m.stopDialer != nil {
+	if m := e.setups[a.peer]; m.stopDialer != nil {
 		m.stopDialer()
 		m.stopDialer = nil
 	}
-	e.arrivals = append(e.arrivals, a)
-	e.arrived.Store(true)
+	e.results = append(e.results, a)
+	e.hasResults.Store(true)
 	e.wake()
 }
 
-func (e *Endpoint) onArrival(wake func()) {
+func (e *Endpoint) onResult(wake func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.wake = wake; len(e.arrivals) > 0 {
+	if e.wake = wake; len(e.results) > 0 {
 		wake()
 	}
 }
 
-func (e *Endpoint) takeArrivals() []arrival {
+func (e *Endpoint) takeResults() []setupResult {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	arrivals := e.arrivals
-	e.arrivals = nil
-	e.arrived.Store(false)
-	return arrivals
+	results := e.results
+	e.results = nil
+	e.hasResults.Store(false)
+	return results
 }
 
 // shutDown stops listening, and ends every handshake.
@@ -209,7 +208,7 @@ func (e *Endpoint) shutDown() error {
 	e.listeners, e.wake = nil, func() {}
 	e.mu.Unlock()
 	e.work.Wait()
-	for _, a := range e.takeArrivals() {
+	for _, a := range e.takeResults() {
 		if a.err == nil {
 			a.socket.close()
 		}

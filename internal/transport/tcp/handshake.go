@@ -11,18 +11,18 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 )
 
-// Every connection starts with TLS, in which both sides prove their keys. Then
-// the caller sends a hello and gets an answer. Two processes may call each
-// other at once, and each at several addresses, so the one whose name is first
-// ends the handshake with a verdict: it keeps the first connection to get so far.
+// Every connection starts with TLS, in which both sides prove their keys. The client then
+// sends a connRequest and gets a connReply. Two processes may dial each other at once, and
+// each at several IP addresses. So the one with the lower name has the last word: it keeps the
+// first connection to get this far, and drops the others.
 
-type hello struct {
+type connRequest struct {
 	From, To  Name
 	Plaintext bool
-	Token     token // not zero in a call to a Port
+	Token     token // not zero in a request to a Port
 }
 
-type answer struct {
+type connReply struct {
 	Refusal   refusal
 	Plaintext bool
 }
@@ -30,7 +30,7 @@ type answer struct {
 type refusal uint8
 
 const (
-	welcome refusal = iota
+	noRefusal refusal = iota
 	wrongProcess
 	notMember
 	noSuchPort
@@ -39,30 +39,30 @@ const (
 func (r refusal) Error() string {
 	switch r {
 	case wrongProcess:
-		return errStranger.Error()
+		return errWrongPeer.Error()
 	case noSuchPort:
 		return "the port is not open"
 	}
 	return "it does not take this process for a member of its job"
 }
 
-// patience holds the deadlines of a handshake.
-type patience struct {
-	// reach is the time for an address to take the connection.
-	reach time.Duration
+// timeouts holds the deadlines of a handshake.
+type timeouts struct {
+	// connect is the time for a listener to take the connection.
+	connect time.Duration
 	// reply is the time for the handshake. It is long, as a process that is
 	// stopped or starved is not lost.
 	reply time.Duration
-	// crowded is the time that an unproven caller keeps a seat that another wants.
-	crowded time.Duration
+	// evict is the age from which a pending connection may be evicted.
+	evict time.Duration
 }
 
-var defaultPatience = patience{reach: 15 * time.Second, reply: 10 * time.Minute, crowded: time.Second}
+var defaultTimeouts = timeouts{connect: 15 * time.Second, reply: 10 * time.Minute, evict: time.Second}
 
 // A session is a connection during its handshake.
 type session struct {
 	*tls.Conn
-	carrier *carrier
+	tlsBuffer *tlsBuffer
 	// unbind stops the end of the context from interrupting the session, and
 	// reports whether it was in time.
 	unbind func() bool
@@ -70,45 +70,45 @@ type session struct {
 
 // newSession starts TLS on conn, as side is tls.Client or tls.Server.
 func newSession(ctx context.Context, conn net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, config *tls.Config) *session {
-	c := &carrier{Conn: conn}
+	c := &tlsBuffer{Conn: conn}
 	return &session{side(c, config), c, context.AfterFunc(ctx, func() { conn.Close() })}
 }
 
 func (s *session) send(message any) error    { return binary.Write(s, binary.LittleEndian, message) }
 func (s *session) receive(message any) error { return binary.Read(s, binary.LittleEndian, message) }
 
-// drop closes the blocking connection, with no word in TLS.
+// drop closes the blocking connection, without TLS's close_notify.
 func (s *session) drop() {
 	s.unbind()
-	s.carrier.Close()
+	s.tlsBuffer.Close()
 }
 
 var errRedundant = errors.New("another connection was chosen, and did not arrive")
 
-// conclude gives or awaits the verdict on a session with a proven peer, and
-// hands the socket to the transport or closes it.
-func (e *Endpoint) conclude(s *session, peer group.Proc, name Name, plaintext bool) error {
+// chooseConnection sends or receives the decision on an authenticated session, and then hands
+// its socket to the transport or closes it.
+func (e *Endpoint) chooseConnection(s *session, peer group.Proc, name Name, plaintext bool) error {
 	var keep bool
 	var err error
 	if e.config.Self.before(name) {
-		keep = e.settle(peer)
+		keep = e.decide(peer)
 		err = s.send(keep)
 	} else if err = s.receive(&keep); err == nil && keep {
-		keep = e.settle(peer)
+		keep = e.decide(peer)
 	}
 	if !keep {
 		s.drop()
 		return errors.Join(errRedundant, err)
 	}
-	a := arrival{peer: peer, err: err}
+	a := setupResult{peer: peer, err: err}
 	if err == nil {
-		a.socket, a.err = detach(s.carrier.Conn)
+		a.socket, a.err = detach(s.tlsBuffer.Conn)
 	}
 	s.drop()
-	s.carrier.Conn = nil
+	s.tlsBuffer.Conn = nil
 	if a.wire = a.socket; !plaintext {
-		a.wire = &sealed{socket: a.socket, tls: s.Conn, carrier: s.carrier}
+		a.wire = &tlsWire{socket: a.socket, tls: s.Conn, tlsBuffer: s.tlsBuffer}
 	}
-	e.arrive(a)
+	e.report(a)
 	return nil
 }

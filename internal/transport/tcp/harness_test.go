@@ -21,30 +21,30 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// A book is a directory of one job.
-type book struct {
-	mu      sync.Mutex
-	cards   []Card
-	lookups int
+// A directory is a directory of one job.
+type directory struct {
+	mu        sync.Mutex
+	addresses []Address
+	lookups   int
 }
 
-func (b *book) Card(_ context.Context, peer group.Proc) (Card, error) {
+func (b *directory) Address(_ context.Context, peer group.Proc) (Address, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.lookups++
-	return b.cards[peer], nil
+	return b.addresses[peer], nil
 }
 
-func (b *book) Proc(_ context.Context, name Name) (group.Proc, error) {
-	if name.Rank < 0 || int(name.Rank) >= len(b.cards) {
+func (b *directory) Proc(_ context.Context, name Name) (group.Proc, error) {
+	if name.Rank < 0 || int(name.Rank) >= len(b.addresses) {
 		return 0, fmt.Errorf("no rank %d", name.Rank)
 	}
 	return group.Proc(name.Rank), nil
 }
 
 // transports returns n that listen, each configured by adjust if it is not nil.
-func transports(t testing.TB, n int, adjust func(*Config)) ([]*Transport, *book) {
-	b := &book{cards: make([]Card, n)}
+func transports(t testing.TB, n int, adjust func(*Config)) ([]*Transport, *directory) {
+	b := &directory{addresses: make([]Address, n)}
 	all := make([]*Transport, n)
 	for i := range all {
 		config := Config{Self: Name{7, int32(i)}, Host: func() uint64 { return 1 }, Directory: b, Iface: "lo,lo0"}
@@ -52,9 +52,9 @@ func transports(t testing.TB, n int, adjust func(*Config)) ([]*Transport, *book)
 			adjust(&config)
 		}
 		all[i] = New(config)
-		card, err := all[i].Listen(false)
+		address, err := all[i].Listen(false)
 		must(t, err)
-		b.cards[i] = card
+		b.addresses[i] = address
 	}
 	return all, b
 }
@@ -91,7 +91,7 @@ func (e *end) say(t testing.TB, to group.Proc, text string) {
 
 type ends []*end
 
-func start(t testing.TB, n int, adjust func(*Config)) (ends, *book) {
+func start(t testing.TB, n int, adjust func(*Config)) (ends, *directory) {
 	all, b := transports(t, n, adjust)
 	var started ends
 	for _, tr := range all {

@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	// pushLimit is the size at which a round trip is lost in the time to copy.
+	// pushLimit is the size from which the round trip of RTS and CTS is small beside the copy.
 	pushLimit = 1 << 20
 	// gatherSize is the payload from which a copy costs more than a second vector.
 	gatherSize = 4 << 10
-	// batchSize is the most that is held back: one more frame still fits.
-	batchSize = largeBuffer - maxFrame - headerSize
-	// burstGap is the pause that ends a burst: about the cost of one write.
-	burstGap = 5 * time.Microsecond
+	// maxBatch is the most that is held back: one more frame still fits.
+	maxBatch = largeBuffer - maxFrame - headerSize
+	// batchGap is the pause that ends a batch of sends: about the cost of one write.
+	batchGap = 5 * time.Microsecond
 )
 
 var origin = time.Now()
@@ -30,24 +30,24 @@ type link struct {
 	socket *socket
 	wire   wire // nil before the handshake, and after a loss
 	dialed bool
-	broken bool // output is thrown away; input says why
+	broken bool // a write failed, so output is dropped until a read reports the cause
 
-	out      buffer
-	reserved int
-	ahead    int    // while a piece is owed, the bytes of out that come before it
-	owed     int    // bytes of a piece whose header is queued or sent
-	full     bool   // the kernel has no room, and will say when it has
-	holding  bool   // the link is in t.held
-	corked   bool   // the kernel holds a packet that is not full
-	burst    uint64 // the last burst in which it wrote
+	out         buffer
+	reserved    int
+	beforePiece int    // while pieceLeft > 0, the bytes of out that come before the piece
+	pieceLeft   int    // unsent bytes of a piece whose header is queued or sent
+	full        bool   // the kernel has no room, and will say when it has
+	deferred    bool   // the link is in t.deferredLinks
+	corked      bool   // the kernel holds a packet that is not full
+	batch       uint64 // the last batch in which it wrote
 
 	in       buffer
 	header   transport.Header // of the record being received
-	expected int              // bytes of a piece still to come
-	appetite int              // the size of the next read into in
+	pieceDue int              // bytes of a piece still to come
+	readSize int              // the size of the next read into in
 	queued   bool             // the link is in t.ready
 
-	sent, begun uint32 // records
+	sent, received uint32 // records
 }
 
 func (l *link) Limits() transport.Limits {
@@ -55,7 +55,7 @@ func (l *link) Limits() transport.Limits {
 }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
-	if len(payload) >= gatherSize && l.out.len() == 0 && l.owed == 0 && !l.inBurst() {
+	if len(payload) >= gatherSize && l.out.len() == 0 && l.pieceLeft == 0 && !l.inBatch() {
 		l.queueHeader(uint32(len(payload)), h)
 		l.out.append(payload[l.write(payload, false):])
 		return true
@@ -85,10 +85,10 @@ func (l *link) Commit(h *transport.Header) {
 	l.out.end += l.reserved
 	switch {
 	case l.full || h.Flags&transport.More != 0:
-	case l.out.len() >= batchSize:
+	case l.out.len() >= maxBatch:
 		l.write(nil, true)
-	case l.wire != nil && (waiting || l.inBurst()):
-		l.hold()
+	case l.wire != nil && (waiting || l.inBatch()):
+		l.deferWrite()
 	default:
 		l.push()
 	}
@@ -96,32 +96,34 @@ func (l *link) Commit(h *transport.Header) {
 
 func (l *link) Stream(h *transport.Header, data []byte) int {
 	taken := 0
-	if l.owed == 0 {
+	if l.pieceLeft == 0 {
 		if l.Reserve(transport.Grain) == nil {
 			return 0
 		}
-		// Its first bytes go with the header, so that a piece is never
-		// announced by a call that takes nothing.
+		// The first bytes are queued with the header, so that a call that starts a piece never
+		// returns 0.
 		length := min(len(data), maxPiece)
 		taken = min(length, transport.Grain)
 		l.queueHeader(isPiece|uint32(length), h)
 		l.out.append(data[:taken])
-		l.ahead, l.owed = l.out.len(), length-taken
+		l.beforePiece, l.pieceLeft = l.out.len(), length-taken
 	}
-	end := taken + l.owed
-	return taken + l.write(data[taken:end], l.inBurst() || end < len(data))
+	end := taken + l.pieceLeft
+	return taken + l.write(data[taken:end], l.inBatch() || end < len(data))
 }
 
 func (l *link) Flush() bool {
 	if l.out.len() > 0 || l.full {
 		l.push()
-	} else if l.owed == 0 {
+	} else if l.pieceLeft == 0 {
 		l.setCork(false)
 	}
 	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() || l.broken)
 }
 
-func (l *link) Tally() (sent, delivered uint32) { return l.sent, l.begun - uint32(min(l.expected, 1)) }
+func (l *link) Tally() (sent, delivered uint32) {
+	return l.sent, l.received - uint32(min(l.pieceDue, 1))
+}
 
 func (l *link) queueHeader(word uint32, h *transport.Header) {
 	l.sent++
@@ -129,31 +131,31 @@ func (l *link) queueHeader(word uint32, h *transport.Header) {
 	l.out.end += headerSize
 }
 
-// inBurst reports whether the link has written since the last poll or pause.
-func (l *link) inBurst() bool {
-	if clock()-l.t.wrote > burstGap {
-		l.t.burst++
+// inBatch reports whether the link has written since the last poll or pause.
+func (l *link) inBatch() bool {
+	if clock()-l.t.lastWrite > batchGap {
+		l.t.batch++
 	}
-	return l.burst == l.t.burst
+	return l.batch == l.t.batch
 }
 
-// hold leaves the link's output to the next poll, and sees that there is one.
-func (l *link) hold() {
-	if !l.holding {
-		l.holding = true
-		l.t.held = append(l.t.held, l)
+// deferWrite leaves the link's output to the next poll, and has the monitor ensure one.
+func (l *link) deferWrite() {
+	if !l.deferred {
+		l.deferred = true
+		l.t.deferredLinks = append(l.t.deferredLinks, l)
 	}
-	l.t.watcher.setBacklog(true)
+	l.t.monitor.setBacklog(true)
 }
 
-func (l *link) endBurst() (moved bool) {
-	if l.owed == 0 {
+func (l *link) endBatch() (moved bool) {
+	if l.pieceLeft == 0 {
 		if moved = l.out.len() > 0 && !l.full; moved {
 			l.push()
 		}
 		l.setCork(false)
 	}
-	l.holding = false
+	l.deferred = false
 	return moved
 }
 
@@ -166,13 +168,12 @@ func (l *link) setCork(on bool) {
 
 func (l *link) push() { l.write(nil, false) }
 
-// write gives the kernel what is queued and then data, and returns how much of
-// data it took. While a piece is owed, data is the next part of that piece. If
-// more is to follow, the kernel keeps what does not fill a packet.
+// write sends the queued output and then data, which continues the current piece. It returns
+// how much of data was sent. If more is set, the socket stays corked.
 func (l *link) write(data []byte, more bool) int {
 	if l.broken {
 		l.out.discard()
-		l.owed = max(l.owed-len(data), 0)
+		l.pieceLeft = max(l.pieceLeft-len(data), 0)
 		return len(data)
 	}
 	if l.wire == nil {
@@ -183,16 +184,16 @@ func (l *link) write(data []byte, more bool) int {
 		return 0
 	}
 	queued := l.out.bytes()
-	if l.owed > 0 {
-		queued = queued[:l.ahead]
+	if l.pieceLeft > 0 {
+		queued = queued[:l.beforePiece]
 	}
-	l.burst, l.t.quiet = l.t.burst, 0
+	l.batch, l.t.idlePolls = l.t.batch, 0
 	l.setCork(l.corked || more)
 	n, err := l.wire.write(queued, data)
 	if l.setCork(more); more {
-		l.hold()
+		l.deferWrite()
 	}
-	l.t.wrote = clock()
+	l.t.lastWrite = clock()
 	if err != nil {
 		l.broken = true
 		l.setFull(false)
@@ -202,9 +203,9 @@ func (l *link) write(data []byte, more bool) int {
 	fromQueue := min(n, len(queued))
 	l.out.consume(fromQueue)
 	n -= fromQueue
-	if l.owed > 0 {
-		l.ahead -= fromQueue
-		if l.owed -= n; l.owed == 0 && l.out.len() > 0 {
+	if l.pieceLeft > 0 {
+		l.beforePiece -= fromQueue
+		if l.pieceLeft -= n; l.pieceLeft == 0 && l.out.len() > 0 {
 			l.push()
 		}
 	}
@@ -214,8 +215,8 @@ func (l *link) write(data []byte, more bool) int {
 func (l *link) setFull(full bool) {
 	if full != l.full {
 		l.full = full
-		l.t.endRun()
-		l.t.poller.watchRoom(l.socket.fd, l.peer, full)
+		l.t.endHotReads()
+		l.t.poller.watchWritable(l.socket.fd, l.peer, full)
 	}
 }
 
@@ -229,7 +230,7 @@ func (l *link) lose(cause error) {
 
 func (l *link) disconnect() {
 	if l.t.hot == l {
-		l.t.favour(nil)
+		l.t.setHot(nil)
 	}
 	if l.wire != nil {
 		l.t.poller.remove(l.socket.fd)

@@ -29,28 +29,28 @@ func (s *script) read(first, second []byte) (int, error) {
 	return n, nil
 }
 
-// A tape joins all payloads, taking the pieces of odd tags in place.
-type tape struct {
+// A recorder joins all payloads, taking the pieces of odd tags in place.
+type recorder struct {
 	transport.Receiver
 	got   []byte
 	place [100]byte
 	lost  bool
 }
 
-func (r *tape) Deliver(_ group.Proc, _ *transport.Header, payload []byte) bool {
+func (r *recorder) Deliver(_ group.Proc, _ *transport.Header, payload []byte) bool {
 	r.got = append(r.got, payload...)
 	return len(r.got)%3 != 0
 }
 
-func (r *tape) Place(_ group.Proc, h *transport.Header) []byte {
+func (r *recorder) Place(_ group.Proc, h *transport.Header) []byte {
 	return r.place[:len(r.place)*int(h.Tag&1)]
 }
 
-func (r *tape) Placed(from group.Proc, h *transport.Header, n int) bool {
+func (r *recorder) Placed(from group.Proc, h *transport.Header, n int) bool {
 	return r.Deliver(from, h, r.place[:n])
 }
 
-func (r *tape) Lost(group.Proc, error) { r.lost = true }
+func (r *recorder) Lost(group.Proc, error) { r.lost = true }
 
 // payloadsOf is the model: what a receiver should see of data, all at once.
 func payloadsOf(data []byte) (payloads []byte, refused bool) {
@@ -85,12 +85,12 @@ func FuzzFrames(f *testing.F) {
 		f.Add(bytes.Clone(records), uint16(i*i*i))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, step uint16) {
-		r, s := &tape{}, &script{data: data, step: int(step) + 1}
-		tr := &Transport{Endpoint: &Endpoint{}, receiver: r, poller: &poller{sockets: -1}, watcher: &watcher{}}
-		tr.watcher.poller = tr.poller
-		l := &link{t: tr, wire: s, socket: &socket{fd: -1, remote: &net.TCPAddr{}}, appetite: firstRead}
+		r, s := &recorder{}, &script{data: data, step: int(step) + 1}
+		tr := &Transport{Endpoint: &Endpoint{}, receiver: r, poller: &poller{sockets: -1}, monitor: &monitor{}}
+		tr.monitor.poller = tr.poller
+		l := &link{t: tr, wire: s, socket: &socket{fd: -1, remote: &net.TCPAddr{}}, readSize: initialRead}
 		for l.receive() {
-			tr.enough = false
+			tr.stopPolling = false
 		}
 		want, refused := payloadsOf(data)
 		if !bytes.Equal(r.got, want) || r.lost != refused {
@@ -99,16 +99,16 @@ func FuzzFrames(f *testing.F) {
 	})
 }
 
-func FuzzCard(f *testing.F) {
+func FuzzAddress(f *testing.F) {
 	addrs := []netip.AddrPort{netip.MustParseAddrPort("127.0.0.1:80"), netip.MustParseAddrPort("[::1]:65535")}
-	card := Card{Name{1, 2}, 3, Fingerprint{4}, addrs}
-	if got, err := ParseCard(card.Bytes()); err != nil || !reflect.DeepEqual(got, card) {
+	address := Address{Name{1, 2}, 3, Fingerprint{4}, addrs}
+	if got, err := ParseAddress(address.Bytes()); err != nil || !reflect.DeepEqual(got, address) {
 		f.Fatalf("got %v, %v", got, err)
 	}
-	f.Add(card.Bytes())
+	f.Add(address.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if card, err := ParseCard(data); err == nil && (len(card.Addrs) > maxAddresses || !bytes.Equal(card.Bytes(), data)) {
-			t.Errorf("%x was read as %v", data, card)
+		if address, err := ParseAddress(data); err == nil && (len(address.Listeners) > maxListeners || !bytes.Equal(address.Bytes(), data)) {
+			t.Errorf("%x was read as %v", data, address)
 		}
 	})
 }

@@ -11,26 +11,26 @@ import (
 
 // A poller knows which sockets are ready, at a cost that ignores the idle ones.
 //
-// Its bell is a second kqueue, which holds the first when it is asked to ring.
+// Its notifier is a second kqueue, which holds the first while it is armed.
 type poller struct {
-	sockets, bell int
-	unattended    chan struct{}
-	peers         map[uint64]group.Proc
-	events        [64]unix.Kevent_t
+	sockets, notifier int
+	notifierDone      chan struct{}
+	peers             map[uint64]group.Proc
+	events            [64]unix.Kevent_t
 }
 
 func newPoller() (*poller, error) {
 	sockets, errSockets := unix.Kqueue()
-	bell, errBell := unix.Kqueue()
-	err := errors.Join(errSockets, errBell)
+	notifier, errNotifier := unix.Kqueue()
+	err := errors.Join(errSockets, errNotifier)
 	if err == nil {
-		err = change(bell, unix.Kevent_t{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD})
+		err = change(notifier, unix.Kevent_t{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD})
 	}
 	if err != nil {
-		_, _ = unix.Close(sockets), unix.Close(bell)
+		_, _ = unix.Close(sockets), unix.Close(notifier)
 		return nil, os.NewSyscallError("kqueue", err)
 	}
-	return &poller{sockets: sockets, bell: bell, unattended: make(chan struct{}), peers: make(map[uint64]group.Proc)}, nil
+	return &poller{sockets: sockets, notifier: notifier, notifierDone: make(chan struct{}), peers: make(map[uint64]group.Proc)}, nil
 }
 
 func change(queue int, event unix.Kevent_t) error {
@@ -50,8 +50,8 @@ func (p *poller) remove(fd int) { delete(p.peers, uint64(fd)) }
 func (p *poller) suspend(int)            {}
 func (p *poller) resume(int, group.Proc) {}
 
-// watchRoom says whether room to write on fd is an event.
-func (p *poller) watchRoom(fd int, _ group.Proc, watch bool) {
+// watchWritable says whether room to write on fd is an event.
+func (p *poller) watchWritable(fd int, _ group.Proc, watch bool) {
 	event := unix.Kevent_t{Ident: uint64(fd), Filter: unix.EVFILT_WRITE, Flags: unix.EV_DELETE}
 	if watch {
 		event.Flags = unix.EV_ADD
@@ -70,34 +70,34 @@ func (p *poller) event(i int) (peer group.Proc, input, room bool) {
 	return p.peers[e.Ident], e.Filter == unix.EVFILT_READ, e.Filter == unix.EVFILT_WRITE
 }
 
-// setBell asks for one ring as soon as there is an event, or withdraws that.
-func (p *poller) setBell(on bool) {
+// armNotifier asks for one notification at the next event, or withdraws that.
+func (p *poller) armNotifier(on bool) {
 	event := unix.Kevent_t{Ident: uint64(p.sockets), Filter: unix.EVFILT_READ, Flags: unix.EV_DELETE}
 	if on {
 		event.Flags = unix.EV_ADD | unix.EV_ONESHOT
 	}
-	_ = change(p.bell, event)
+	_ = change(p.notifier, event)
 }
 
-// attendBell calls ring for each ring, until the poller is closed.
-func (p *poller) attendBell(ring func()) {
-	defer close(p.unattended)
+// runNotifier calls notify for each notification, until the poller is closed.
+func (p *poller) runNotifier(notify func()) {
+	defer close(p.notifierDone)
 	var events [1]unix.Kevent_t
 	for {
-		switch _, err := unix.Kevent(p.bell, nil, events[:], nil); {
+		switch _, err := unix.Kevent(p.notifier, nil, events[:], nil); {
 		case errors.Is(err, unix.EINTR):
 		case err != nil || events[0].Filter == unix.EVFILT_USER:
 			return
 		default:
-			ring()
+			notify()
 		}
 	}
 }
 
 func (p *poller) close() error {
-	if err := change(p.bell, unix.Kevent_t{Filter: unix.EVFILT_USER, Fflags: unix.NOTE_TRIGGER}); err != nil {
+	if err := change(p.notifier, unix.Kevent_t{Filter: unix.EVFILT_USER, Fflags: unix.NOTE_TRIGGER}); err != nil {
 		return err
 	}
-	<-p.unattended
-	return errors.Join(unix.Close(p.bell), unix.Close(p.sockets))
+	<-p.notifierDone
+	return errors.Join(unix.Close(p.notifier), unix.Close(p.sockets))
 }

@@ -12,27 +12,27 @@ import (
 
 // A poller knows which sockets are ready, at a cost that ignores the idle ones.
 //
-// Its bell is a second epoll instance that holds the first. Go's netpoller
-// watches the bell, which stays silent unless it is asked to ring.
+// Its notifier is a second epoll instance that holds the first. Go's netpoller watches the
+// notifier, which has no events unless it is armed.
 type poller struct {
-	sockets, bell int
-	bellFile      *os.File
-	events        [64]unix.EpollEvent
+	sockets, notifier int
+	notifierFile      *os.File
+	events            [64]unix.EpollEvent
 }
 
 func newPoller() (*poller, error) {
 	sockets, errSockets := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	bell, errBell := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	err := errors.Join(errSockets, errBell)
+	notifier, errNotifier := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	err := errors.Join(errSockets, errNotifier)
 	if err == nil {
 		silent := unix.EpollEvent{Events: unix.EPOLLONESHOT}
-		err = errors.Join(unix.SetNonblock(bell, true), unix.EpollCtl(bell, unix.EPOLL_CTL_ADD, sockets, &silent))
+		err = errors.Join(unix.SetNonblock(notifier, true), unix.EpollCtl(notifier, unix.EPOLL_CTL_ADD, sockets, &silent))
 	}
 	if err != nil {
-		_, _ = unix.Close(sockets), unix.Close(bell)
+		_, _ = unix.Close(sockets), unix.Close(notifier)
 		return nil, os.NewSyscallError("epoll", err)
 	}
-	return &poller{sockets: sockets, bell: bell, bellFile: os.NewFile(uintptr(bell), "tcp bell")}, nil
+	return &poller{sockets: sockets, notifier: notifier, notifierFile: os.NewFile(uintptr(notifier), "tcp notifier")}, nil
 }
 
 func (p *poller) add(fd int, peer group.Proc) error {
@@ -47,8 +47,8 @@ func (p *poller) suspend(fd int) { p.remove(fd) }
 
 func (p *poller) resume(fd int, peer group.Proc) { _ = p.add(fd, peer) } // Its place was just freed.
 
-// watchRoom says whether room to write on fd is an event.
-func (p *poller) watchRoom(fd int, peer group.Proc, watch bool) {
+// watchWritable says whether room to write on fd is an event.
+func (p *poller) watchWritable(fd int, peer group.Proc, watch bool) {
 	event := unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(peer)}
 	if watch {
 		event.Events |= unix.EPOLLOUT
@@ -64,31 +64,31 @@ func (p *poller) event(i int) (peer group.Proc, input, room bool) {
 	return group.Proc(e.Fd), e.Events&^unix.EPOLLOUT != 0, e.Events&unix.EPOLLOUT != 0
 }
 
-// setBell asks for one ring as soon as there is an event, or withdraws that.
-func (p *poller) setBell(on bool) {
+// armNotifier asks for one notification at the next event, or withdraws that.
+func (p *poller) armNotifier(on bool) {
 	event := unix.EpollEvent{Events: unix.EPOLLONESHOT}
 	if on {
 		event.Events |= unix.EPOLLIN
 	}
-	_ = unix.EpollCtl(p.bell, unix.EPOLL_CTL_MOD, p.sockets, &event)
+	_ = unix.EpollCtl(p.notifier, unix.EPOLL_CTL_MOD, p.sockets, &event)
 }
 
-// attendBell calls ring for each ring, until the poller is closed.
-func (p *poller) attendBell(ring func()) {
-	raw, err := p.bellFile.SyscallConn()
+// runNotifier calls notify for each notification, until the poller is closed.
+func (p *poller) runNotifier(notify func()) {
+	raw, err := p.notifierFile.SyscallConn()
 	if err != nil {
 		return
 	}
 	var events [1]unix.EpollEvent
 	_ = raw.Read(func(fd uintptr) bool {
 		if epollNow(int(fd), events[:]) > 0 {
-			ring()
+			notify()
 		}
 		return false
 	})
 }
 
-func (p *poller) close() error { return errors.Join(p.bellFile.Close(), unix.Close(p.sockets)) }
+func (p *poller) close() error { return errors.Join(p.notifierFile.Close(), unix.Close(p.sockets)) }
 
 func epollNow(fd int, events []unix.EpollEvent) int {
 	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(fd),

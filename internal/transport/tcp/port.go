@@ -18,34 +18,34 @@ const portScheme = "covey:"
 // A token is the secret part of a port's name.
 type token [16]byte
 
-// A Port lets in processes of which nothing is known but that they have its
-// name. Each gets an encrypted stream, over which to exchange cards.
+// A Port is an MPI port: it accepts any process that has its name. Each client gets an
+// encrypted stream, over which to exchange addresses.
 type Port struct {
 	endpoint *Endpoint
 	token    token
 	name     string
-	visitors chan visitor
+	clients  chan portClient
 	ctx      context.Context // ends at Close
 	cancel   context.CancelFunc
 }
 
-// A visitor waits to be accepted. It says nothing until then, so a read that is
-// always under way also shows when it gives up.
-type visitor struct {
+// A portClient waits to be accepted. It sends nothing until then, so the pending read of its
+// confirmation also detects a disconnect.
+type portClient struct {
 	*session
 	confirmed chan bool
 }
 
 // OpenPort opens a port, to this host or to all.
 func (e *Endpoint) OpenPort(public bool) (*Port, error) {
-	card, err := e.Listen(public)
+	address, err := e.Listen(public)
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{endpoint: e, visitors: make(chan visitor)}
+	p := &Port{endpoint: e, clients: make(chan portClient)}
 	p.ctx, p.cancel = context.WithCancel(e.ctx)
 	rand.Read(p.token[:])
-	p.name = portScheme + base64.RawURLEncoding.EncodeToString(append(p.token[:], card.Bytes()...))
+	p.name = portScheme + base64.RawURLEncoding.EncodeToString(append(p.token[:], address.Bytes()...))
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.ports[p.token] = p
@@ -56,7 +56,7 @@ func (e *Endpoint) OpenPort(public bool) (*Port, error) {
 // Whoever has it may connect.
 func (p *Port) Name() string { return p.name }
 
-// Accept waits for a visitor.
+// Accept waits for a client.
 func (p *Port) Accept(ctx context.Context) (net.Conn, error) {
 	for {
 		select {
@@ -64,8 +64,8 @@ func (p *Port) Accept(ctx context.Context) (net.Conn, error) {
 			return nil, ctx.Err()
 		case <-p.ctx.Done():
 			return nil, noSuchPort
-		case v := <-p.visitors:
-			// The visitor may have given up meanwhile, so it must confirm.
+		case v := <-p.clients:
+			// The client may have given up meanwhile, so it must confirm.
 			stop := context.AfterFunc(ctx, v.drop)
 			confirmed := v.send(true) == nil && <-v.confirmed
 			if stop() && confirmed {
@@ -76,7 +76,7 @@ func (p *Port) Accept(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-// Close turns away the visitors that wait, and all later ones.
+// Close refuses the clients that wait, and all later ones.
 func (p *Port) Close() {
 	p.cancel()
 	p.endpoint.mu.Lock()
@@ -84,7 +84,7 @@ func (p *Port) Close() {
 	delete(p.endpoint.ports, p.token)
 }
 
-func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func() bool) {
+func (e *Endpoint) queuePortClient(s *session, t token, leavePending func() bool) {
 	e.mu.Lock()
 	p := e.ports[t]
 	e.mu.Unlock()
@@ -92,14 +92,14 @@ func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func() bool) {
 		s.refuse(noSuchPort)
 		return
 	}
-	if !leaveLobby() || s.send(answer{}) != nil || !s.unbind() {
+	if !leavePending() || s.send(connReply{}) != nil || !s.unbind() {
 		s.drop()
 		return
 	}
-	v := visitor{s, make(chan bool, 1)}
+	v := portClient{s, make(chan bool, 1)}
 	go func() { v.confirmed <- s.receive(new(bool)) == nil }()
 	select {
-	case p.visitors <- v:
+	case p.clients <- v:
 	case <-v.confirmed:
 		s.drop()
 	case <-p.ctx.Done():
@@ -109,7 +109,7 @@ func (e *Endpoint) admitVisitor(s *session, t token, leaveLobby func() bool) {
 
 // DialPort connects to the port with this name, and waits to be accepted.
 func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) {
-	t, card, err := parsePortName(name)
+	t, address, err := parsePortName(name)
 	if err != nil {
 		return nil, err
 	}
@@ -119,18 +119,18 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	}
 	var first sync.Once
 	var s *session
-	err = network.Race(ctx, e.route(self, card), func(ctx context.Context, addr netip.AddrPort) error {
-		ctx, cancel := context.WithTimeout(ctx, e.patience.reply)
+	err = network.Race(ctx, e.route(self, address), func(ctx context.Context, addr netip.AddrPort) error {
+		ctx, cancel := context.WithTimeout(ctx, e.timeouts.reply)
 		defer cancel()
-		called, _, err := e.call(ctx, addr, card.Fingerprint, hello{From: self.Name, To: card.Name, Token: t})
+		candidate, _, err := e.clientHandshake(ctx, addr, address.Fingerprint, connRequest{From: self.Name, To: address.Name, Token: t})
 		if err != nil {
 			return err
 		}
-		if !called.unbind() {
+		if !candidate.unbind() {
 			return ctx.Err()
 		}
-		if first.Do(func() { s = called }); s != called {
-			called.drop()
+		if first.Do(func() { s = candidate }); s != candidate {
+			candidate.drop()
 		}
 		return nil
 	})
@@ -150,13 +150,13 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	return s.Conn, nil
 }
 
-func parsePortName(name string) (t token, card Card, err error) {
+func parsePortName(name string) (t token, address Address, err error) {
 	text, ok := strings.CutPrefix(strings.TrimSpace(name), portScheme)
 	data, err := base64.RawURLEncoding.DecodeString(text)
 	if ok && err == nil && len(data) > len(t) && token(data) != t {
-		if card, err = ParseCard(data[len(t):]); err == nil {
-			return token(data), card, nil
+		if address, err = ParseAddress(data[len(t):]); err == nil {
+			return token(data), address, nil
 		}
 	}
-	return t, card, errors.New("not the name of a Covey port")
+	return t, address, errors.New("not the name of a Covey port")
 }

@@ -7,20 +7,20 @@ import (
 )
 
 const (
-	// firstRead is small, since the bytes may turn out to start a stream that
-	// could have gone straight to its place. A full read makes the next large.
-	firstRead = 10 << 10
+	// initialRead is small, since the bytes may start a stream that could be read straight
+	// into the user's buffer. After a full read, the next is large.
+	initialRead = 10 << 10
 	// readsPerTurn keeps a fast sender from starving the others.
 	readsPerTurn = 4
 )
 
-// receive takes the link's turn: it delivers what is buffered, and reads more.
+// receive delivers what is buffered, and reads more.
 func (l *link) receive() (moved bool) {
 	if l.wire == nil {
 		return false
 	}
 	moved, err := l.parse()
-	for reads, more := 0, true; err == nil && more && !l.t.enough && reads < readsPerTurn; reads++ {
+	for reads, more := 0, true; err == nil && more && !l.t.stopPolling && reads < readsPerTurn; reads++ {
 		var n int
 		if n, more, err = l.read(); n > 0 {
 			moved = true
@@ -32,9 +32,9 @@ func (l *link) receive() (moved bool) {
 		return true
 	}
 	if moved {
-		l.t.favour(l)
+		l.t.setHot(l)
 	}
-	if l.t.enough && l.in.len() > 0 || l.wire.unread() {
+	if l.t.stopPolling && l.in.len() > 0 || l.wire.unread() {
 		l.t.enqueue(l)
 	}
 	return moved
@@ -44,21 +44,21 @@ func (l *link) receive() (moved bool) {
 // the buffer. It reports whether the socket may hold more.
 func (l *link) read() (n int, more bool, err error) {
 	var place []byte
-	appetite := l.appetite
-	if l.expected > 0 {
+	readSize := l.readSize
+	if l.pieceDue > 0 {
 		if l.in.len() == 0 {
 			place = l.place()
 		}
 		switch len(place) {
 		case 0:
-			appetite = largeBuffer
-		case l.expected:
-			appetite = smallBuffer
+			readSize = largeBuffer
+		case l.pieceDue:
+			readSize = smallBuffer
 		default:
-			appetite = 0
+			readSize = 0
 		}
 	}
-	room := l.in.room(min(appetite, l.in.free()))
+	room := l.in.room(min(readSize, l.in.free()))
 	n, err = l.wire.read(place, room)
 	placed := min(n, len(place))
 	l.in.end += n - placed
@@ -67,18 +67,17 @@ func (l *link) read() (n int, more bool, err error) {
 		l.placed(placed)
 	}
 	more = n == len(place)+len(room)
-	if l.appetite = firstRead; more && len(place) == 0 {
-		l.appetite = largeBuffer
+	if l.readSize = initialRead; more && len(place) == 0 {
+		l.readSize = largeBuffer
 	}
 	return n, more, err
 }
 
-// parse delivers from the buffer until it needs more bytes or the receiver has
-// had enough.
+// parse delivers from the buffer until it needs more bytes or the receiver asks it to stop.
 func (l *link) parse() (moved bool, err error) {
-	for l.in.len() > 0 && !l.t.enough {
+	for l.in.len() > 0 && !l.t.stopPolling {
 		var used int
-		if l.expected > 0 {
+		if l.pieceDue > 0 {
 			used = l.takePiece(l.in.bytes())
 		} else {
 			used, err = l.takeRecord(l.in.bytes())
@@ -101,14 +100,14 @@ func (l *link) takeRecord(data []byte) (used int, err error) {
 		return 0, err
 	}
 	if piece {
-		l.begun++
-		l.expected = length
+		l.received++
+		l.pieceDue = length
 		return headerSize, nil
 	}
 	if len(data) < headerSize+length {
 		return 0, nil
 	}
-	l.begun++
+	l.received++
 	l.deliver(data[headerSize : headerSize+length])
 	return headerSize + length, nil
 }
@@ -119,27 +118,27 @@ func (l *link) takePiece(data []byte) (used int) {
 		l.placed(used)
 		return used
 	}
-	used = l.expected
+	used = l.pieceDue
 	if len(data) < used {
 		used = len(data) - len(data)%transport.Grain
 	}
 	if used > 0 {
-		l.expected -= used
+		l.pieceDue -= used
 		l.deliver(data[:used])
 	}
 	return used
 }
 
 func (l *link) deliver(payload []byte) {
-	l.t.enough = !l.t.receiver.Deliver(l.peer, &l.header, payload)
+	l.t.stopPolling = !l.t.receiver.Deliver(l.peer, &l.header, payload)
 }
 
 func (l *link) place() []byte {
 	place := l.t.receiver.Place(l.peer, &l.header)
-	return place[:min(len(place), l.expected)]
+	return place[:min(len(place), l.pieceDue)]
 }
 
 func (l *link) placed(n int) {
-	l.expected -= n
-	l.t.enough = !l.t.receiver.Placed(l.peer, &l.header, n)
+	l.pieceDue -= n
+	l.t.stopPolling = !l.t.receiver.Placed(l.peer, &l.header, n)
 }

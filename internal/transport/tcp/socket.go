@@ -84,9 +84,9 @@ func (s *socket) unread() bool { return false }
 // set sets an option. That fails only on a dead connection, which read reports.
 func (s *socket) set(level, option, value int) { _ = unix.SetsockoptInt(s.fd, level, option, value) }
 
-// settled throws input away, and reports whether a close would now lose no
+// drained throws input away, and reports whether a close would now lose no
 // output. Input that meets a closed socket resets the connection.
-func (s *socket) settled() bool {
+func (s *socket) drained() bool {
 	var scratch buffer
 	defer scratch.discard()
 	n, err := s.read(scratch.room(largeBuffer), nil)

@@ -1,9 +1,8 @@
 // Package tcp carries frames between hosts.
 //
-// Two processes connect when one first sends to the other. Goroutines dial,
-// accept and shake hands in TLS, and then hand the socket over to the engine's
-// calls, which use it directly: a socket left with Go's netpoller would wake an
-// idle thread for every packet.
+// Two processes connect when one first sends to the other. Goroutines dial, accept and do the
+// TLS handshake. The engine's polls then use the socket directly, since Go's netpoller would
+// wake an idle thread for every packet.
 package tcp
 
 import (
@@ -16,14 +15,13 @@ import (
 )
 
 const (
-	// fairness is how many polls may serve busy links alone before the others
-	// get their turn.
-	fairness = 16
-	// After quietPolls polls that found nothing, only one in quietStride asks
+	// maxHotPolls is how many polls in a row may read only the hot link.
+	maxHotPolls = 16
+	// After idleThreshold polls that found nothing, only one in idleStride asks
 	// the kernel, so that TCP does not slow a process's shared memory.
-	quietPolls, quietStride = 256, 8
-	// exemptRun is the run after which the hot link is likely to stay hot.
-	exemptRun = 32
+	idleThreshold, idleStride = 256, 8
+	// After directReadAfter reads in a row, the hot link's socket leaves the poller.
+	directReadAfter = 32
 	// linger bounds the wait, at Close, for bytes that a peer has no room for.
 	linger = 10 * time.Second
 )
@@ -36,31 +34,31 @@ type Transport struct {
 	receiver transport.Receiver
 	links    map[group.Proc]*link
 	poller   *poller  // nil until the first connection
-	watcher  *watcher // likewise
+	monitor  *monitor // likewise
 	sockets  int
 	armed    bool
 
-	hot    *link   // the link that last had input, which is read without asking first
-	run    int     // its turns in a row that found input
-	ready  []*link // links with input, in turn
-	held   []*link // links that hold back output
-	enough bool    // the receiver asked this poll to end
-	polls  uint
-	quiet  int
+	hot           *link   // the link that last had input, which is read without asking first
+	hotReads      int     // its reads in a row that found input
+	ready         []*link // links with input, in turn
+	deferredLinks []*link // links that hold back output
+	stopPolling   bool    // the receiver asked this poll to end
+	polls         uint
+	idlePolls     int
 
-	burst uint64        // counts runs of sends with no poll or pause between them
-	wrote time.Duration // when the last write ended
+	batch     uint64        // numbers the batches: runs of sends with no poll or pause between them
+	lastWrite time.Duration // when the last write ended
 }
 
 // New returns the transport of the process that config describes.
 func New(config Config) *Transport {
-	return &Transport{Endpoint: newEndpoint(config), links: make(map[group.Proc]*link), burst: 1}
+	return &Transport{Endpoint: newEndpoint(config), links: make(map[group.Proc]*link), batch: 1}
 }
 
 // Start implements [transport.Transport].
 func (t *Transport) Start(r transport.Receiver) {
 	t.receiver = r
-	t.onArrival(r.Wake)
+	t.onResult(r.Wake)
 }
 
 // Link implements [transport.Transport]. It reaches every process.
@@ -69,7 +67,7 @@ func (t *Transport) Link(peer group.Proc) transport.Link { return t.link(peer) }
 func (t *Transport) link(peer group.Proc) *link {
 	l := t.links[peer]
 	if l == nil {
-		l = &link{t: t, peer: peer, appetite: firstRead}
+		l = &link{t: t, peer: peer, readSize: initialRead}
 		t.links[peer] = l
 	}
 	return l
@@ -77,38 +75,38 @@ func (t *Transport) link(peer group.Proc) *link {
 
 // Poll implements [transport.Transport].
 func (t *Transport) Poll() bool {
-	moved := t.arrived.Load() && t.adoptArrivals()
+	moved := t.hasResults.Load() && t.adoptConnections()
 	if t.poller == nil {
 		return moved
 	}
 	t.polls++
-	t.burst++
-	moved = t.release() || moved
-	overdue := t.armed || t.watcher.notePoll()
-	if t.quiet >= quietPolls && !overdue && t.polls%quietStride != 0 {
+	t.batch++
+	moved = t.flushDeferred() || moved
+	overdue := t.armed || t.monitor.notePoll()
+	if t.idlePolls >= idleThreshold && !overdue && t.polls%idleStride != 0 {
 		return moved
 	}
 
-	t.enough = false
+	t.stopPolling = false
 	if t.hot != nil {
 		t.enqueue(t.hot)
 	}
-	found := t.serve()
+	found := t.receiveReady()
 	onlyHot := t.sockets == 1 && t.hot != nil && !t.hot.full
-	if !onlyHot && (!found || overdue || t.polls%fairness == 0) {
-		found = t.survey() || found
-		found = t.serve() || found
+	if !onlyHot && (!found || overdue || t.polls%maxHotPolls == 0) {
+		found = t.pollSockets() || found
+		found = t.receiveReady() || found
 	}
-	if t.quiet++; found {
-		t.quiet = 0
-		t.release()
+	if t.idlePolls++; found {
+		t.idlePolls = 0
+		t.flushDeferred()
 	}
-	t.watcher.setBacklog(len(t.ready) > 0)
+	t.monitor.setBacklog(len(t.ready) > 0)
 	return moved || found
 }
 
-// survey asks the kernel which sockets have input or new room.
-func (t *Transport) survey() (moved bool) {
+// pollSockets asks the kernel which sockets have input or new room.
+func (t *Transport) pollSockets() (moved bool) {
 	for i := range t.poller.collect() {
 		peer, input, room := t.poller.event(i)
 		l := t.links[peer]
@@ -131,10 +129,10 @@ func (t *Transport) enqueue(l *link) {
 	}
 }
 
-// serve gives each ready link one turn, unless the receiver has had enough.
-func (t *Transport) serve() (moved bool) {
+// receiveReady reads once from each ready link, until the receiver asks it to stop.
+func (t *Transport) receiveReady() (moved bool) {
 	served := 0
-	for turns := len(t.ready); served < turns && !t.enough; served++ {
+	for turns := len(t.ready); served < turns && !t.stopPolling; served++ {
 		l := t.ready[served]
 		l.queued = false
 		if l.receive() {
@@ -145,36 +143,36 @@ func (t *Transport) serve() (moved bool) {
 	return moved
 }
 
-// favour makes l the hot link, or nobody if l is nil.
-func (t *Transport) favour(l *link) {
+// setHot makes l the hot link. l may be nil.
+func (t *Transport) setHot(l *link) {
 	if l != t.hot {
-		t.endRun()
+		t.endHotReads()
 		t.hot = l
-	} else if t.run++; t.run%exemptRun == 0 && !l.full {
-		t.watcher.exempt(l.socket.fd, l.peer)
+	} else if t.hotReads++; t.hotReads%directReadAfter == 0 && !l.full {
+		t.monitor.unwatch(l.socket.fd, l.peer)
 	}
 }
 
-// endRun sees that the poller knows of every socket.
-func (t *Transport) endRun() {
-	if t.run >= exemptRun {
-		t.watcher.endExemption()
+// endHotReads puts the hot link's socket back in the poller.
+func (t *Transport) endHotReads() {
+	if t.hotReads >= directReadAfter {
+		t.monitor.rewatch()
 	}
-	t.run = 0
+	t.hotReads = 0
 }
 
-// release ends the bursts that links are holding back.
-func (t *Transport) release() (moved bool) {
-	for _, l := range t.held {
-		moved = l.endBurst() || moved
+// flushDeferred writes the output that links have held back.
+func (t *Transport) flushDeferred() (moved bool) {
+	for _, l := range t.deferredLinks {
+		moved = l.endBatch() || moved
 	}
-	t.held = t.held[:0]
+	t.deferredLinks = t.deferredLinks[:0]
 	return moved
 }
 
-// adoptArrivals takes over the outcomes of handshakes.
-func (t *Transport) adoptArrivals() bool {
-	for _, a := range t.takeArrivals() {
+// adoptConnections gives each link the result of its connection setup.
+func (t *Transport) adoptConnections() bool {
+	for _, a := range t.takeResults() {
 		l := t.link(a.peer)
 		if a.err == nil {
 			a.err = t.adopt(l, a)
@@ -186,7 +184,7 @@ func (t *Transport) adoptArrivals() bool {
 	return true
 }
 
-func (t *Transport) adopt(l *link, a arrival) error {
+func (t *Transport) adopt(l *link, a setupResult) error {
 	err := t.openPoller()
 	if err == nil {
 		err = t.poller.add(a.socket.fd, l.peer)
@@ -196,7 +194,7 @@ func (t *Transport) adopt(l *link, a arrival) error {
 		return err
 	}
 	t.sockets++
-	t.quiet = 0
+	t.idlePolls = 0
 	l.socket, l.wire = a.socket, a.wire
 	l.push()
 	return nil
@@ -210,9 +208,9 @@ func (t *Transport) openPoller() error {
 	if err != nil {
 		return err
 	}
-	t.poller, t.watcher = p, newWatcher(p, t.receiver.Wake)
+	t.poller, t.monitor = p, newMonitor(p, t.receiver.Wake)
 	if t.armed {
-		t.watcher.listen()
+		t.monitor.arm()
 	}
 	return nil
 }
@@ -225,18 +223,17 @@ func (t *Transport) Arm() {
 
 // Disarm implements [transport.Transport].
 func (t *Transport) Disarm() {
-	if t.armed && t.watcher != nil {
-		t.watcher.notePoll()
+	if t.armed && t.monitor != nil {
+		t.monitor.notePoll()
 	}
 	t.armed = false
 }
 
-// Nudge implements [transport.Transport]. Peers notice unread frames themselves.
-// But a poller that nudges may be about to stop, so the watcher need not wait a
-// tick to find that out.
+// Nudge implements [transport.Transport]. Peers notice unread frames themselves, so it only
+// arms this process's monitor: the caller may be about to stop polling.
 func (t *Transport) Nudge() {
-	if t.watcher != nil {
-		t.watcher.listen()
+	if t.monitor != nil {
+		t.monitor.arm()
 	}
 }
 
@@ -246,12 +243,12 @@ func (t *Transport) Close() error {
 	if t.poller == nil {
 		return err
 	}
-	t.release()
-	t.watcher.stop()
+	t.flushDeferred()
+	t.monitor.stop()
 	deadline := time.Now().Add(linger)
 	for {
 		for peer, l := range t.links {
-			if l.wire == nil || l.socket.settled() || time.Now().After(deadline) {
+			if l.wire == nil || l.socket.drained() || time.Now().After(deadline) {
 				l.disconnect()
 				delete(t.links, peer)
 			}
@@ -262,6 +259,6 @@ func (t *Transport) Close() error {
 		time.Sleep(time.Millisecond)
 	}
 	err = errors.Join(err, t.poller.close())
-	t.poller, t.watcher = nil, nil
+	t.poller, t.monitor = nil, nil
 	return err
 }

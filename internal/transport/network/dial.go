@@ -25,11 +25,10 @@ func Dial(ctx context.Context, addr netip.AddrPort, timeout time.Duration) (net.
 	return conn, err
 }
 
-// Order sorts another host's addresses by their promise: first those on a
-// network of this host's own, last those that this host has too, as happens
-// with docker0.
+// Order sorts another host's addresses by how likely they are to work: first those on one of
+// this host's subnets, last those that this host has too, as with docker0.
 func Order(addrs []netip.AddrPort, own []netip.Prefix) []netip.AddrPort {
-	doubt := func(addr netip.AddrPort) int {
+	priority := func(addr netip.AddrPort) int {
 		switch ip := addr.Addr(); {
 		case slices.ContainsFunc(own, func(p netip.Prefix) bool { return p.Addr() == ip }):
 			return 2
@@ -39,7 +38,7 @@ func Order(addrs []netip.AddrPort, own []netip.Prefix) []netip.AddrPort {
 		return 1
 	}
 	return slices.SortedStableFunc(slices.Values(addrs), func(a, b netip.AddrPort) int {
-		return cmp.Compare(doubt(a), doubt(b))
+		return cmp.Compare(priority(a), priority(b))
 	})
 }
 

@@ -14,33 +14,33 @@ import (
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
 
-// contact is a process's TCP, and what it knows of how to reach others by it.
-type contact struct {
+// tcpState is a process's TCP transport, and the addresses of its peers.
+type tcpState struct {
 	self     tcp.Name
 	size     int
 	settings settings.Settings
-	// published says that all ranks of the job gave the launcher their cards.
+	// published says that all ranks of the job gave the launcher their addresses.
 	published bool
 
 	opening sync.Once
 	tcp     *tcp.Transport
 
-	mu      sync.Mutex
-	cards   map[group.Proc]tcp.Card
-	procs   map[tcp.Name]group.Proc // of those that were introduced
-	changed chan struct{}           // closed and replaced at each introduction
+	mu        sync.Mutex
+	addresses map[group.Proc]tcp.Address
+	procs     map[tcp.Name]group.Proc // of the peers from AddPeer
+	changed   chan struct{}           // closed and replaced by each AddPeer
 }
 
-func (c *contact) describe(config *engine.Config) {
+func (c *tcpState) configure(config *engine.Config) {
 	c.self, c.size, c.settings = tcp.Name{Job: config.Job, Rank: int32(config.Rank)}, config.Size, config.Settings
 }
 
 // openTCP makes the transport, which as yet has no socket.
 func (j *Job) openTCP() {
-	c := &j.contact
-	c.cards, c.procs, c.changed = map[group.Proc]tcp.Card{}, map[tcp.Name]group.Proc{}, make(chan struct{})
+	c := &j.tcpState
+	c.addresses, c.procs, c.changed = map[group.Proc]tcp.Address{}, map[tcp.Name]group.Proc{}, make(chan struct{})
 	config := tcp.Config{
-		Self: c.self, Host: HostID, Directory: directory{j}, Fatal: j.lose,
+		Self: c.self, Host: HostID, Directory: directory{j}, Fatal: j.onConnectionLost,
 		Plaintext: c.settings.Plaintext, Iface: c.settings.Iface, Ports: c.settings.Ports,
 	}
 	if j.Control != nil {
@@ -51,11 +51,11 @@ func (j *Job) openTCP() {
 
 // endpoint returns the process's TCP, adding it to the engine at first need.
 func (j *Job) endpoint() *tcp.Endpoint {
-	j.contact.opening.Do(func() {
+	j.tcpState.opening.Do(func() {
 		j.openTCP()
-		j.Engine.Attach(j.contact.tcp)
+		j.Engine.Attach(j.tcpState.tcp)
 	})
-	return j.contact.tcp.Endpoint
+	return j.tcpState.tcp.Endpoint
 }
 
 // HostID is equal for the processes that share a loopback interface. A system
@@ -69,52 +69,50 @@ func HostID() uint64 {
 
 const addressKey = "address"
 
-// publish listens, and gives the launcher this rank's card. After the next
-// barrier, a peer fetches it if it ever needs to.
+// publish listens, and puts this rank's address. After the next fence, a peer gets it when it
+// first connects.
 func (j *Job) publish(public bool) error {
-	j.contact.opening.Do(j.openTCP)
-	j.contact.published = true
-	card, err := j.contact.tcp.Listen(public)
+	j.tcpState.opening.Do(j.openTCP)
+	j.tcpState.published = true
+	address, err := j.tcpState.tcp.Listen(public)
 	if err != nil {
 		return err
 	}
-	return j.Launcher.Put(addressKey, card.Bytes())
+	return j.Launcher.Put(addressKey, address.Bytes())
 }
 
-// Listen makes this process listen, to its own host or to all, and returns what
-// another needs to reach it and to recognise it.
+// Listen makes this process reachable, from its own host or from all, and returns its address
+// for another's [Job.AddPeer].
 func (j *Job) Listen(public bool) ([]byte, error) {
-	card, err := j.endpoint().Listen(public)
+	address, err := j.endpoint().Listen(public)
 	if err != nil {
 		return nil, errclass.Other.Errorf("%w", err)
 	}
-	return card.Bytes(), nil
+	return address.Bytes(), nil
 }
 
-// AddPeer returns the process that a card describes, and lets the two connect.
-// The card must come from a source that is trusted. The other process must be
-// given this one's card too, now or soon.
+// AddPeer returns the process with an address, and lets the two connect. The address must come
+// from a trusted source. The other process must add this one too, now or soon.
 func (j *Job) AddPeer(data []byte) (group.Proc, error) {
-	c := &j.contact
-	card, err := tcp.ParseCard(data)
-	if name := card.Name; err == nil && (name.Rank < 0 || name.Job == c.self.Job && int(name.Rank) >= c.size) {
-		err = fmt.Errorf("the card is of a rank %d", name.Rank)
+	c := &j.tcpState
+	address, err := tcp.ParseAddress(data)
+	if name := address.Name; err == nil && (name.Rank < 0 || name.Job == c.self.Job && int(name.Rank) >= c.size) {
+		err = fmt.Errorf("the address is of a rank %d", name.Rank)
 	}
 	if err != nil {
 		return 0, errclass.Arg.Errorf("%w", err)
 	}
 	j.endpoint()
-	proc := j.Engine.Resolve(engine.Identity(card.Name))
+	proc := j.Engine.Resolve(engine.Identity(address.Name))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.cards[proc], c.procs[card.Name] = card, proc
+	c.addresses[proc], c.procs[address.Name] = address, proc
 	close(c.changed)
 	c.changed = make(chan struct{})
 	return proc, nil
 }
 
-// OpenPort opens a door for processes that know nothing of this job but the
-// port's name. It listens as [Job.Listen] does.
+// OpenPort opens an MPI port. It listens as [Job.Listen] does.
 func (j *Job) OpenPort(public bool) (*tcp.Port, error) {
 	port, err := j.endpoint().OpenPort(public)
 	if err != nil {
@@ -137,26 +135,26 @@ func (j *Job) DialPort(ctx context.Context, name string) (net.Conn, error) {
 // may not exist yet when a peer calls.
 type directory struct{ job *Job }
 
-func (d directory) Card(ctx context.Context, peer group.Proc) (card tcp.Card, err error) {
-	c := &d.job.contact
+func (d directory) Address(ctx context.Context, peer group.Proc) (address tcp.Address, err error) {
+	c := &d.job.tcpState
 	fetchable := c.published && int(peer) < c.size
 	var known bool
 	err = c.await(ctx, func() bool {
-		card, known = c.cards[peer]
+		address, known = c.addresses[peer]
 		return known || fetchable
 	})
 	if known || err != nil {
-		return card, err
+		return address, err
 	}
 	data, err := d.job.Launcher.Get(int(peer), addressKey)
 	if err != nil {
-		return card, err
+		return address, err
 	}
-	return tcp.ParseCard(data)
+	return tcp.ParseAddress(data)
 }
 
 func (d directory) Proc(ctx context.Context, name tcp.Name) (proc group.Proc, err error) {
-	c := &d.job.contact
+	c := &d.job.tcpState
 	if name.Job == c.self.Job && uint(name.Rank) < uint(c.size) {
 		return group.Proc(name.Rank), nil
 	}
@@ -167,8 +165,8 @@ func (d directory) Proc(ctx context.Context, name tcp.Name) (proc group.Proc, er
 	return proc, err
 }
 
-// await calls found, with the lock held, after each introduction until it is true.
-func (c *contact) await(ctx context.Context, found func() bool) error {
+// await calls found, with the lock held, until it is true: at once, and after each AddPeer.
+func (c *tcpState) await(ctx context.Context, found func() bool) error {
 	for {
 		c.mu.Lock()
 		done, changed := found(), c.changed

@@ -30,17 +30,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// greet swaps cards over conn, and then a message with the process at its other end.
+// greet swaps addresses over conn, and then a message with the process at its other end.
 func greet(t *testing.T, e *engine.Engine, conn net.Conn, say, hear string) {
 	defer conn.Close()
 	j := job.Of(e)
-	card, err := j.Listen(false)
+	address, err := j.Listen(false)
 	must(t, err)
-	_, err = conn.Write(card)
+	_, err = conn.Write(address)
 	must(t, err)
-	_, err = io.ReadFull(conn, card)
+	_, err = io.ReadFull(conn, address)
 	must(t, err)
-	peer, err := j.AddPeer(card)
+	peer, err := j.AddPeer(address)
 	must(t, err)
 
 	c := e.NewContext(0, group.Of(peer), engine.WorldID, nil)
@@ -75,11 +75,11 @@ func TestSeparateJobsMeetAtAPort(t *testing.T) {
 	}
 }
 
-func TestBadContactsAreRefused(t *testing.T) {
+func TestBadAddressesAreRefused(t *testing.T) {
 	jobtest.Run(t, alone(), func(e *engine.Engine) {
 		j := job.Of(e)
 		if _, err := j.AddPeer([]byte("hello")); !errors.Is(err, errclass.Arg) {
-			t.Errorf("a bad card: %v", err)
+			t.Errorf("a bad address: %v", err)
 		}
 		if _, err := j.DialPort(t.Context(), "hello"); !errors.Is(err, errclass.Port) {
 			t.Errorf("a bad port: %v", err)

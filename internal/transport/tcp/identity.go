@@ -56,18 +56,18 @@ func newKey(secret []byte) (*key, error) {
 func (k *key) clientConfig(server Fingerprint) *tls.Config {
 	config := k.config.Clone()
 	config.VerifyConnection = func(state tls.ConnectionState) error {
-		if !holds(state, server) {
-			return errStranger
+		if !hasKey(state, server) {
+			return errWrongPeer
 		}
 		return nil
 	}
 	return config
 }
 
-var errStranger = errors.New("another process answered")
+var errWrongPeer = errors.New("another process answered")
 
-// holds reports whether the other side has proved the key with this fingerprint.
-func holds(state tls.ConnectionState, want Fingerprint) bool {
+// hasKey reports whether the other side has proved the key with this fingerprint.
+func hasKey(state tls.ConnectionState, want Fingerprint) bool {
 	public, ok := state.PeerCertificates[0].PublicKey.(ed25519.PublicKey)
 	return ok && sha256.Sum256(public) == want
 }

@@ -23,27 +23,27 @@ func sleepUntil(t *testing.T, e *end, what string, done func() bool) {
 func TestFramesAreServedWithNobodyPolling(t *testing.T) {
 	for _, plaintext := range []bool{false, true} {
 		all, _ := start(t, 2, func(c *Config) { c.Plaintext = plaintext })
-		const rounds, burst = 5, 20
+		const rounds, batch = 5, 20
 		sent := make(chan struct{})
 		for round := 1; round <= rounds; round++ {
-			for range burst {
+			for range batch {
 				all[0].say(t, 1, "held back")
 			}
 			go func() {
 				defer func() { sent <- struct{}{} }()
 				l := all[0].links[1]
-				sleepUntil(t, all[0], "the burst", func() bool { return l.out.len() == 0 && !l.corked })
+				sleepUntil(t, all[0], "the batch", func() bool { return l.out.len() == 0 && !l.corked })
 			}()
-			sleepUntil(t, all[1], "frames", func() bool { return len(all[1].frames[0]) == round*burst })
+			sleepUntil(t, all[1], "frames", func() bool { return len(all[1].frames[0]) == round*batch })
 			<-sent
 		}
 	}
 }
 
-func TestABusyLinkIsStillHeardAfterPollsStop(t *testing.T) {
+func TestAHotLinkIsWatchedAgainAfterPollsStop(t *testing.T) {
 	all, _ := start(t, 3, func(c *Config) { c.Plaintext = true })
 	for _, from := range []group.Proc{0, 2, 0} {
-		for range 3 * exemptRun {
+		for range 3 * directReadAfter {
 			all.exchange(t, from, 1)
 		}
 	}
@@ -56,10 +56,10 @@ func TestABusyLinkIsStillHeardAfterPollsStop(t *testing.T) {
 func TestAnIdleTransportStopsTicking(t *testing.T) {
 	all, _ := start(t, 2, nil)
 	all.exchange(t, 0, 1)
-	w := all[1].watcher
-	for deadline := time.Now().Add(time.Minute); w.state.Load() != listening; time.Sleep(time.Millisecond) {
+	w := all[1].monitor
+	for deadline := time.Now().Add(time.Minute); w.state.Load() != waiting; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatal("the watcher never began to listen")
+			t.Fatal("the monitor never armed the notifier")
 		}
 	}
 	w.mu.Lock()

@@ -11,23 +11,23 @@ import (
 
 const (
 	recordHeader = 5
-	// sealBatch is how much is encrypted for one write: several records, so
+	// encryptBatch is how much is encrypted for one write: several records, so
 	// that they share it, yet few enough that the peer decrypts meanwhile.
-	sealBatch = 60 << 10
+	encryptBatch = 60 << 10
 )
 
-// A carrier is the connection under a tls.Conn. For the handshake it is the
-// blocking connection, read so that TLS never holds bytes of a later record,
-// which may be plaintext. Afterwards its writes queue, since a write that fails
-// ruins a tls.Conn, and an empty read is a temporary error.
-type carrier struct {
+// A tlsBuffer is the connection under a tls.Conn. During the handshake it blocks, and reads no
+// further than the current record, since the next bytes may be plaintext. Afterwards it never
+// blocks: writes are queued, since a failed write ruins a tls.Conn, and an empty read is a
+// temporary error.
+type tlsBuffer struct {
 	net.Conn     // nil after the handshake
 	inRecord int // bytes of the current record still to be read
 
 	in, out buffer
 }
 
-func (c *carrier) Read(p []byte) (int, error) {
+func (c *tlsBuffer) Read(p []byte) (int, error) {
 	if c.Conn != nil {
 		return c.readRecord(p)
 	}
@@ -39,7 +39,7 @@ func (c *carrier) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (c *carrier) readRecord(p []byte) (int, error) {
+func (c *tlsBuffer) readRecord(p []byte) (int, error) {
 	if c.inRecord > 0 {
 		n, err := c.Conn.Read(p[:min(len(p), c.inRecord)])
 		c.inRecord -= n
@@ -53,18 +53,18 @@ func (c *carrier) readRecord(p []byte) (int, error) {
 	return n, err
 }
 
-// writeAside writes from a new goroutine, whose thread blocks SIGPIPE. The caller's
-// may be a C program's, which that signal would end.
-func (c *carrier) writeAside(p []byte) (n int, err error) {
+// writeFromGoroutine writes on one of Go's threads, where SIGPIPE is harmless. The caller's
+// thread may be a C program's, which that signal would end.
+func (c *tlsBuffer) writeFromGoroutine(p []byte) (n int, err error) {
 	var writer sync.WaitGroup
 	writer.Go(func() { n, err = c.Conn.Write(p) })
 	writer.Wait()
 	return n, err
 }
 
-func (c *carrier) Write(p []byte) (int, error) {
+func (c *tlsBuffer) Write(p []byte) (int, error) {
 	if c.Conn != nil {
-		return c.writeAside(p)
+		return c.writeFromGoroutine(p)
 	}
 	if len(p) > c.out.free() {
 		return 0, io.ErrShortWrite
@@ -73,22 +73,22 @@ func (c *carrier) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// sealed is the wire of an encrypted link.
-type sealed struct {
-	socket  *socket
-	tls     *tls.Conn
-	carrier *carrier
-	more    bool // the last read stopped for lack of room
+// tlsWire is the wire of an encrypted link.
+type tlsWire struct {
+	socket    *socket
+	tls       *tls.Conn
+	tlsBuffer *tlsBuffer
+	more      bool // the last read stopped for lack of room
 }
 
-func (s *sealed) write(first, second []byte) (int, error) {
-	out := &s.carrier.out
+func (s *tlsWire) write(first, second []byte) (int, error) {
+	out := &s.tlsBuffer.out
 	for taken := 0; ; {
 		n, err := s.socket.write(out.bytes(), nil)
 		if out.consume(n); err != nil || out.len() > 0 || len(first)+len(second) == 0 {
 			return taken, err
 		}
-		for batch := sealBatch; batch > 0 && len(first)+len(second) > 0; batch -= n {
+		for batch := encryptBatch; batch > 0 && len(first)+len(second) > 0; batch -= n {
 			if len(first) == 0 {
 				first, second = second, nil
 			}
@@ -101,8 +101,8 @@ func (s *sealed) write(first, second []byte) (int, error) {
 	}
 }
 
-func (s *sealed) read(first, second []byte) (int, error) {
-	if in := &s.carrier.in; !s.more {
+func (s *tlsWire) read(first, second []byte) (int, error) {
+	if in := &s.tlsBuffer.in; !s.more {
 		n, err := s.socket.read(in.room(in.free()), nil)
 		in.end += n
 		if in.consume(0); n == 0 {
@@ -119,7 +119,7 @@ func (s *sealed) read(first, second []byte) (int, error) {
 		filled += n
 		if err != nil {
 			// A lasting error comes again at the next read.
-			if s.more = err != error(syscall.EAGAIN); s.more && filled == 0 { //nolint:errorlint // It is the carrier's own.
+			if s.more = err != error(syscall.EAGAIN); s.more && filled == 0 { //nolint:errorlint // It is the tlsBuffer's own.
 				return 0, err
 			}
 			return filled, nil
@@ -129,5 +129,5 @@ func (s *sealed) read(first, second []byte) (int, error) {
 	return filled, nil
 }
 
-func (s *sealed) unsent() bool { return s.carrier.out.len() > 0 }
-func (s *sealed) unread() bool { return s.more }
+func (s *tlsWire) unsent() bool { return s.tlsBuffer.out.len() > 0 }
+func (s *tlsWire) unread() bool { return s.more }
