@@ -84,7 +84,7 @@ func (s *Shortcut) Publish(w *Win) {
 			r.control, s.entry.holder = Address(control), holder
 		}
 	}
-	s.entry.routes, s.entry.ranks, s.entry.crowded = AddressOf(s.routes), int32(len(s.routes)), process.Engine.Host().Crowded()
+	s.entry.routes, s.entry.ranks, s.entry.crowded = AddressOf(s.routes), int32(len(s.routes)), process.Engine.Host().Oversubscribed()
 	s.Close()
 	s.entry.handle.Store(uintptr(w.Handle))
 }

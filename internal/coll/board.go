@@ -7,7 +7,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // A board is the shared memory of one Turn: a plot in the pool of each rank.
@@ -17,13 +17,13 @@ import (
 // it needs. Every word has one writer at a time, and nothing is locked. A rank
 // reuses a cell or slot once all ranks have read past the round that it served.
 type board struct {
-	host       transport.Host
+	host       memory.Host
 	procs      *group.Group
 	rank, size int
 	crowded    bool
 	plots      [][]byte
-	mappings   []transport.Mapping // of the plots
-	notes      *notes              // of rank 0
+	mappings   []memory.Mapping // of the plots
+	notes      *notes           // of rank 0
 	rows       [rowCount][]cell
 	marks      []cell // each ticket is the last round that its rank has read
 	left       bool   // the engine's lock guards it
@@ -67,7 +67,7 @@ const (
 type cell struct {
 	ticket atomic.Uint64
 	stamp  stamp
-	where  uint64 // an offset in the plot, the index of a traded slot, or the transport.Ref of a loan
+	where  uint64 // an offset in the plot, the index of a traded slot, or the memory.Ref of a loan
 	digest uint32 // of the lengths that the stamp does not cover
 	medium medium
 	inline [inlineSize]byte
@@ -127,9 +127,9 @@ type shelf struct {
 	next         int
 }
 
-func newBoard(host transport.Host, procs *group.Group, rank int, plots [][]byte) *board {
+func newBoard(host memory.Host, procs *group.Group, rank int, plots [][]byte) *board {
 	size := len(plots)
-	b := &board{host: host, procs: procs, rank: rank, size: size, crowded: host.Crowded(), plots: plots, notes: notesOf(plots[0])}
+	b := &board{host: host, procs: procs, rank: rank, size: size, crowded: host.Oversubscribed(), plots: plots, notes: notesOf(plots[0])}
 	row := func(i int) []cell { return view[cell](plots[i%size][rowsAt+i/size*size*cellSize:], size) }
 	for i := range b.rows {
 		b.rows[i] = row(i)

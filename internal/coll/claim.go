@@ -5,14 +5,14 @@ import (
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // A rank's pool is one large plot, for the world, and some small ones.
 const (
 	worldPlotSize = 2 << 20
 	plotSize      = 512 << 10
-	plotCount     = (transport.PoolSize - worldPlotSize) / plotSize
+	plotCount     = (memory.PoolSize - worldPlotSize) / plotSize
 	// persistentPlots are those that persistent collectives may take.
 	persistentPlots = plotCount / 2
 	noPlot          = 255

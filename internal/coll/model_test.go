@@ -8,8 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/reduce"
-	"github.com/covey-mpi/covey/internal/transport"
 )
 
 // mix neither commutes nor associates, so only the fixed order gives the model's result.
@@ -41,7 +41,7 @@ type trial struct {
 
 	// These may differ between ranks.
 	inPlace, strided bool
-	heap             transport.Host
+	heap             memory.Host
 }
 
 func (tr trial) String() string {

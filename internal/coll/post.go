@@ -2,7 +2,7 @@ package coll
 
 import (
 	"github.com/covey-mpi/covey/internal/cpu"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // post does the writing of the next round, unless there is no room yet.
@@ -48,7 +48,7 @@ func (o *operation) publish(p *pass, t ticket, offset int) bool {
 
 // reserve returns the cell for this rank's post of round t, or nil if there is no room
 // yet. Its size bytes go into room, unless they are lent. The caller seals the cell.
-func (r *relay) reserve(t ticket, size int, loan transport.Ref) (c *cell, room []byte, where uint64, medium medium) {
+func (r *relay) reserve(t ticket, size int, loan memory.Ref) (c *cell, room []byte, where uint64, medium medium) {
 	b, row, trade := r.board, rowOf(t), r.board.trade
 	tradesCell := trade != nil && trade.heldCells.n > 0
 	if !tradesCell && !b.allRead(b.cellUsed[row]) {
@@ -93,7 +93,7 @@ func (b *board) seal(c *cell, t ticket, s stamp, digest uint32, where uint64, m 
 }
 
 // locate returns the place of a loan that is worth making, or zero.
-func (r *relay) locate(loan *area) transport.Ref {
+func (r *relay) locate(loan *area) memory.Ref {
 	if loan.size < r.minLoan {
 		return 0
 	}

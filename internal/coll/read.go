@@ -3,7 +3,7 @@ package coll
 import (
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // read does the next round's copies or reduction, if all its sources have posted.
@@ -133,7 +133,7 @@ func (o *operation) piece(p *pass, s *source, c *cell, n int) []byte {
 	if c.medium != lent {
 		return b.dataOf(c, s.rank)[s.part*r.pitch(offset):][:n]
 	}
-	data, mapping, err := b.host.Map(transport.Ref(c.where)+transport.Ref(p.loanOffset+offset), n)
+	data, mapping, err := b.host.Map(memory.Ref(c.where)+memory.Ref(p.loanOffset+offset), n)
 	if err != nil {
 		o.fail(err, s.rank, 0)
 		return nil

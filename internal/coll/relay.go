@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/covey-mpi/covey/internal/engine"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // A pass is what a rank posts on the board and reads from it, in one round for
@@ -58,8 +58,8 @@ type relay struct {
 	posts            []*cell  // those posts
 	pieces           [][]byte // their data
 	lastLoan         ticket
-	borrowed         []transport.Mapping // the loans of the round being read
-	awaited          int                 // the rank that holds this one up
+	borrowed         []memory.Mapping // the loans of the round being read
+	awaited          int              // the rank that holds this one up
 }
 
 // A position is a round of a relay.

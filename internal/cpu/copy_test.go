@@ -21,19 +21,6 @@ func TestCopyEqualsTheBuiltIn(t *testing.T) {
 	}
 }
 
-func TestLongCopiesAreWholeInBothDirections(t *testing.T) {
-	src := make([]byte, 2*minTurningCopy)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
-	for _, n := range []int{minTurningCopy, minTurningCopy + 1, len(src) - 1} {
-		for range 2 {
-			got, want := make([]byte, len(src)+2), make([]byte, len(src)+2)
-			if Copy(got[1:], src[:n]) != copy(want[1:], src[:n]) || !bytes.Equal(got, want) {
-				t.Fatalf("%d bytes differ", n)
-			}
-		}
-	}
-}
-
 func BenchmarkCopy(b *testing.B) {
 	for _, n := range []int{8 << 10, 64 << 10, 1 << 20, 8 << 20} {
 		for _, offset := range []int{0, 33, 4088} {

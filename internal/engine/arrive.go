@@ -24,7 +24,7 @@ func (rx *receiver) Deliver(from group.Proc, h *transport.Header, payload []byte
 		return true
 	}
 	switch h.Op {
-	case opEager, opPush, opOffer:
+	case opEager, opPush, opRTS:
 		e.arrive(p, h, payload)
 	case opPushed, opData:
 		e.flow(p, h, payload, len(payload))
@@ -85,8 +85,8 @@ func (e *Engine) arrive(p *peer, h *transport.Header, payload []byte) {
 	if h.Op != opEager {
 		m.size = int(word(payload, 0))
 	}
-	if h.Op == opOffer {
-		m.place = word(payload, 1)
+	if h.Op == opRTS {
+		m.key = keyIn(payload)
 	}
 	if r == nil {
 		e.hold(p, envelope, &m, payload)
@@ -101,13 +101,13 @@ func (e *Engine) arrive(p *peer, h *transport.Header, payload []byte) {
 		r.awaits, r.length = eventPayload, m.size
 		p.pushes.push(inflow{request: r})
 	default:
-		e.fetch(r, p, h.ID, &m)
+		e.onRTS(r, p, h.ID, &m)
 	}
 }
 
 // hold keeps a message that no receive asks for yet.
 func (e *Engine) hold(p *peer, envelope match.Key, m *message, payload []byte) {
-	if m.op != opOffer && m.size > 0 {
+	if m.op != opRTS && m.size > 0 {
 		m.parcel = e.parcels.get(m.size)
 		if m.op == opEager {
 			copy(m.parcel.bytes, payload)
@@ -167,7 +167,6 @@ func (e *Engine) flow(p *peer, h *transport.Header, piece []byte, n int) {
 		if h.Op == opPushed {
 			p.pushes.pop()
 		}
-		e.race.finish(r)
 		e.occur(r, eventPayload)
 	}
 }
@@ -185,19 +184,14 @@ func (e *Engine) arrived(held *parcel) {
 // obey handles a control frame.
 func (e *Engine) obey(p *peer, h *transport.Header, payload []byte) {
 	switch h.Op {
-	case opTaken:
+	case opFIN:
 		e.occur(e.requests.at(h.ID), eventReply)
-	case opClear:
-		r := e.requests.at(h.ID)
-		e.streamCleared(p, r, h, payload)
-		e.occur(r, eventReply)
-	case opShare:
-		e.writeShare(p, e.requests.at(h.ID), h, payload)
-	case opWritten:
-		if r := e.requests.at(h.ID); !r.streamed {
-			e.race.finish(r)
-			e.occur(r, eventPayload)
-		}
+	case opCTS:
+		e.onCTS(e.requests.at(h.ID), h, payload)
+	case opPutCTS:
+		e.onPutCTS(e.requests.at(h.ID), h, payload)
+	case opPutFIN:
+		e.onPutFIN(e.requests.at(h.ID), h)
 	case opCancel:
 		e.judgeCancel(p, h)
 	case opVerdict:

@@ -59,7 +59,7 @@ func (b *background) stop() {
 // unfinished reports whether something needs polling that no peer would ask for.
 func (e *Engine) unfinished() bool {
 	b := &e.background
-	return len(e.busy)|len(e.tasks)|e.resting|b.watchers != 0 || e.waiting.lastParked != nil || b.rung || !e.callbacks.empty()
+	return len(e.busy)|len(e.transfers)|len(e.tasks)|e.resting|b.watchers != 0 || e.waiting.lastParked != nil || b.rung || !e.callbacks.empty()
 }
 
 // handOver finds somebody to poll for the unfinished work.
@@ -90,6 +90,9 @@ func (e *Engine) summon() {
 
 // arm prepares for a sleep, and reports false if there is work after all.
 func (e *Engine) arm() bool {
+	if len(e.transfers) > 0 {
+		return false // No bell rings when one ends.
+	}
 	e.watch.noteSleep()
 	e.background.armed = true
 	for _, t := range e.transports {

@@ -22,7 +22,7 @@ func newBudget(limit, ranks int) budget {
 
 func (m *message) cost() int {
 	switch {
-	case m.op == opOffer:
+	case m.op == opRTS:
 		return 0
 	case m.parcel == nil:
 		return envelopeCost

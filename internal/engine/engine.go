@@ -3,13 +3,13 @@
 //
 // A send starts in send.go, leaves through outbox.go, reaches the other rank's
 // arrive.go and meets its receive in recv.go. Large messages are copied
-// directly where they can be (direct.go). Whoever waits does the polling
+// directly where they can be (rendezvous.go). Whoever waits does the polling
 // (wait.go), and background.go stands in while the program computes.
 //
 // The other files are, by subject:
 //
 //	requests  request, slot, await, custom, task, probe, cancel, buffered
-//	peers     context, peer, directory, frames, budget, credit, parcel, race
+//	peers     context, peer, directory, frames, budget, credit, parcel
 //	waiting   idle, pace, yield, lock
 //	failures  failure, death, fate, agree, decline, cause
 //	tools     audit, inspect, trace, statistics
@@ -24,6 +24,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -45,7 +46,9 @@ type Config struct {
 	Rank, Size int
 	// Transports are asked for each link in order. The engine closes them.
 	Transports []transport.Transport
-	Host       transport.Host
+	Host       memory.Host
+	// Domain reaches the peers' memory. Nil means that of Host.
+	Domain memory.Domain
 	// Node numbers the hosts of the job's ranks. Nil means one host.
 	Node func(rank int) int
 	// InProcess says that the ranks are goroutines of one process.
@@ -79,8 +82,7 @@ type Engine struct {
 	claimed    map[match.Key]*Message // those whose senders still wait
 	budget     budget
 	parcels    parcelPool
-	claim      claim
-	race       race
+	transfers  []*request // those with a get or put in flight
 
 	sent, received Traffic
 
@@ -112,10 +114,13 @@ type Engine struct {
 
 // New starts an engine.
 func New(config Config) *Engine {
+	if config.Domain == nil {
+		config.Domain = config.Host.Domain(config.Settings.KernelCopy)
+	}
 	e := &Engine{
 		latch:    latch{foreignThreads: config.ForeignThreads},
 		config:   config,
-		pace:     newPace(config.Host.Crowded()),
+		pace:     newPace(config.Host.Oversubscribed()),
 		peers:    make([]*peer, config.Size),
 		contexts: map[ContextID]*Context{},
 		lastID:   SelfID,
@@ -137,7 +142,10 @@ func (e *Engine) Self() group.Proc { return group.Proc(e.config.Rank) }
 func (e *Engine) Size() int { return e.config.Size }
 
 // Host returns the memory that this process shares with its neighbours.
-func (e *Engine) Host() transport.Host { return e.config.Host }
+func (e *Engine) Host() memory.Host { return e.config.Host }
+
+// Domain returns the way to the peers' memory.
+func (e *Engine) Domain() memory.Domain { return e.config.Domain }
 
 // Settings returns the user's settings, which the caller must not change.
 func (e *Engine) Settings() *settings.Settings { return &e.config.Settings }

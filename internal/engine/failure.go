@@ -84,6 +84,7 @@ func (e *Engine) Interrupt(err error) {
 		}
 	}
 	e.busy = nil
+	e.drainTransfers()
 	e.failAll()
 }
 

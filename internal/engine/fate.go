@@ -194,7 +194,7 @@ func (e *Engine) screen(entry match.Entry) {
 		return
 	}
 	envelope, m := e.removeUnexpected(entry)
-	if e.drop(m.parcel); m.op == opOffer || m.flags&flagSynchronous != 0 {
+	if e.drop(m.parcel); m.op == opRTS || m.flags&flagSynchronous != 0 {
 		e.tell(e.peer(m.from), transport.Header{Op: opRefused, ID: envelope.SendID, Tag: int32(errclass.Of(why))})
 	}
 }

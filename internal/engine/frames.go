@@ -9,29 +9,26 @@ import (
 
 // What a frame is for. A message takes one of three protocols:
 //
-//	eager  opEager
-//	push   opPush, then a stream of opPushed
-//	offer  opOffer, and once it is matched, one of
-//	         opClear back, then a stream of opData
-//	         opTaken back, after the receiver has copied it all
-//	         opShare and opTaken back, and opWritten: each side copies a part
+//	eager       opEager
+//	push        opPush, then a stream of opPushed
+//	rendezvous  opRTS, and the rest as in rendezvous.go
 //
-// A synchronous eager or push message is answered with opTaken when matched.
-// ID is the slot of the sender's request, but in opData and opWritten it is
-// that of the receiver's, which opClear and opShare give as their Context.
+// A synchronous eager or push message is answered with opFIN when matched.
+// ID is the slot of the sender's request, but in opData and opPutFIN it is
+// that of the receiver's, which opCTS and opPutCTS give as their Context.
 const (
 	opEager     uint8 = iota + 1
 	opPush            // words: size
 	opPushed          // a piece of the oldest unfinished opPush
-	opOffer           // words: size, place
-	opClear           // words: size wanted
-	opData            // a piece of a cleared offer
-	opShare           // words: size wanted, place, Ref of the claim; Stamp is its ticket
-	opWritten         // the sender has copied its part
-	opTaken           // the receiver needs nothing more of the sender's buffer
+	opRTS             // words: size, key
+	opCTS             // words: size wanted
+	opData            // a piece of the stream that answers opCTS
+	opPutCTS          // words: size wanted, key
+	opPutFIN          // the sender's put has ended
+	opFIN             // the receiver needs nothing more of the sender's buffer
 	opCancel          // asks to withdraw the message with this envelope
 	opVerdict         // answers opCancel
-	opThrottle        // the receiver is over its budget: send only offers
+	opThrottle        // the receiver is over its budget: send only by rendezvous
 	opResume          // withdraws opThrottle
 	opAskCredit       // the sender has spent Stamp credits
 	opCredit          // gives them back
@@ -47,9 +44,9 @@ const (
 
 const (
 	flagSynchronous uint8 = 1 << iota // opEager, opPush
-	flagHeap                          // the place is a Ref, not an address
+	flagBlocking                      // opRTS: the sender does nothing but wait
 	flagCancelled                     // opVerdict
-	flagFavoured                      // opOffer: the kernel reaches the place quickly
+	flagFailed                        // opPutFIN
 )
 
 const maxControl = 4 * 8

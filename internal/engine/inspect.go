@@ -103,7 +103,7 @@ func (e *Engine) Inspect(depth diagnose.Depth) Inspection {
 	} else if e.waiting.poller == nil {
 		in.State = diagnose.Running
 	}
-	in.Stuck = idle && e.watch.deadlines == 0 && e.broken == nil && len(e.busy) == 0
+	in.Stuck = idle && e.watch.deadlines == 0 && e.broken == nil && len(e.busy)+len(e.transfers) == 0
 	in.Watched, in.Channels.Place.Call = e.background.watchers > 0, diagnose.DoneCall
 	e.tally(&in.Status)
 	if depth == diagnose.Full {

@@ -22,9 +22,8 @@ type peer struct {
 	outbox
 	pushes fifo[inflow] // pushed payloads that are yet to arrive, in order
 
-	neighbour  bool
-	kernelCopy bool // false once the kernel has refused
-	throttled  bool // it was told that this rank is over its budget
+	neighbour bool
+	throttled bool // it was told that this rank is over its budget
 }
 
 func (e *Engine) peer(proc group.Proc) *peer {
@@ -49,7 +48,6 @@ func (e *Engine) meet(proc group.Proc) *peer {
 	p.eager, p.credits.available = p.limits.Frame, e.budget.credits
 	p.limits.Push = min(p.limits.Push, e.budget.credits)
 	p.neighbour = p.limits.Direct && e.config.Host.Shares(proc)
-	p.kernelCopy = p.neighbour && e.config.Settings.KernelCopy
 	return p
 }
 

@@ -109,7 +109,7 @@ func (e *Engine) claimFound(r *request) *Message {
 	}
 	pattern := r.pattern()
 	m.envelope, m.message = e.removeUnexpected(e.unexpected.Find(pattern))
-	if m.message.op == opOffer || m.message.flags&flagSynchronous != 0 {
+	if m.message.op == opRTS || m.message.flags&flagSynchronous != 0 {
 		if e.claimed == nil {
 			e.claimed = map[match.Key]*Message{}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -31,8 +32,8 @@ type Consumer interface {
 type message struct {
 	size   int
 	stamp  uint64
-	place  uint64  // of an offer
-	parcel *parcel // holds the payload of an unexpected eager or push message
+	key    memory.Key // of an RTS, or zero
+	parcel *parcel    // holds the payload of an unexpected eager or push message
 	from   group.Proc
 	kind   datatype.Kind
 	op     uint8
@@ -203,8 +204,8 @@ func (e *Engine) accept(r *request, p *peer, envelope match.Key, m *message) {
 	if m.size > r.data.Size || m.kind != r.data.Kind {
 		r.reconcile(m)
 	}
-	if m.flags&flagSynchronous != 0 && m.op != opOffer {
-		e.tell(p, transport.Header{Op: opTaken, ID: envelope.SendID})
+	if m.flags&flagSynchronous != 0 && m.op != opRTS {
+		e.tell(p, transport.Header{Op: opFIN, ID: envelope.SendID})
 	}
 }
 
@@ -266,8 +267,8 @@ func (e *Engine) receiveHeld(r *request, envelope match.Key, m *message) {
 	p := e.peer(m.from)
 	e.accept(r, p, envelope, m)
 	switch {
-	case m.op == opOffer:
-		e.fetch(r, p, envelope.SendID, m)
+	case m.op == opRTS:
+		e.onRTS(r, p, envelope.SendID, m)
 	case m.parcel != nil && m.parcel.arriving:
 		m.parcel.heir = r
 		if p.lost != nil {

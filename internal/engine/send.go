@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/transport"
 )
@@ -40,7 +41,7 @@ func (c *Context) Send(m *Outgoing) error {
 	p := e.sendAtOnce(c, m, 0)
 	if p == nil {
 		c.heedResume(m.Dest)
-		r := e.startSend(c, m)
+		r := e.startSend(c, m, flagBlocking)
 		p, err = r.peer, e.finish(r.handle(), nil)
 	}
 	if p != nil && p.limits.Coalesces {
@@ -77,7 +78,7 @@ func (l Locked) Isend(c *Context, m *Outgoing) Request {
 	}
 	p := e.sendAtOnce(c, m, e.requests.free.slot)
 	if p == nil {
-		return e.startSend(c, m).handle()
+		return e.startSend(c, m, 0).handle()
 	}
 	r := e.requests.take(c, Sending, 0)
 	r.peer, r.status.Source, r.status.Tag = p, m.Dest, m.Tag
@@ -124,7 +125,7 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *Status) error {
 	p := e.sendAtOnce(c, out, 0)
 	if p == nil {
 		c.heedResume(out.Dest)
-		r := e.startSend(c, out)
+		r := e.startSend(c, out, 0)
 		send, p = r.handle(), r.peer
 	}
 	var recvErr error
@@ -166,7 +167,7 @@ func (e *Engine) sendAtOnce(c *Context, m *Outgoing, id uint32) *peer {
 	return p
 }
 
-func (e *Engine) startSend(c *Context, m *Outgoing) *request {
+func (e *Engine) startSend(c *Context, m *Outgoing, flags uint8) *request {
 	if m.Allowance != nil {
 		e.regain(m.Allowance, m.Data.Size)
 	}
@@ -179,12 +180,13 @@ func (e *Engine) startSend(c *Context, m *Outgoing) *request {
 	if r.err = e.cannotSend(c, p); r.err != nil {
 		return r
 	}
-	r.data, r.status.Stamp = m.Data, m.Stamp
+	r.data, r.status.Stamp, r.flags = m.Data, m.Stamp, flags
 	switch m.Mode {
 	case Standard:
 	case Synchronous:
 		r.flags |= flagSynchronous | transport.Urgent
 	case Buffered:
+		r.flags &^= flagBlocking
 		if r.err = e.buffer(r, m.Allowance); r.err != nil {
 			return r
 		}
@@ -216,18 +218,17 @@ func (r *request) envelope(op, flags uint8) transport.Header {
 // sendEnvelope picks r's protocol and sends its first frame, if there is room.
 func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 	size := r.data.Size
-	e.header = r.envelope(opEager, r.flags)
+	e.header = r.envelope(opEager, r.flags&^flagBlocking)
 	awaits := eventEnvelope
 	if r.flags&flagSynchronous != 0 {
 		awaits |= eventReply
 	}
 	eager := size <= p.eager && (r.data.Type == nil || size <= packedFrame(p))
-	var place uint64
-	var heap uint8
-	if !eager {
-		place, heap = e.placeOf(p, r.data)
+	var key memory.Key
+	if !eager && r.data.Type == nil {
+		key = e.register(r, r.data.Bytes())
 	}
-	pushed := size <= p.limits.Push && p.eager >= 0 && heap == 0
+	pushed := size <= p.limits.Push && p.eager >= 0 && key == memory.Key{}
 	switch {
 	case (eager || pushed) && size > p.credits.available:
 		e.askForCredits(p)
@@ -249,11 +250,9 @@ func (e *Engine) sendEnvelope(p *peer, r *request) bool {
 		r.awaits |= awaits
 		e.startStream(p, r, opPushed, size)
 	default:
-		e.header.Op = opOffer
-		if e.header.Flags |= heap | transport.Urgent; place != 0 && heap == 0 && e.favour(p, r.data.Bytes()) {
-			e.header.Flags |= flagFavoured
-		}
-		if !p.link.Send(&e.header, e.encode(uint64(size), place)) {
+		e.header.Op = opRTS
+		e.header.Flags = r.flags | transport.Urgent
+		if !p.link.Send(&e.header, e.encode(uint64(size), key.Address, uint64(key.Ref), key.Token)) {
 			return false
 		}
 		awaits |= eventReply

@@ -34,6 +34,7 @@ const (
 	eventVerdict                    // the peer answers a cancel
 	eventMatch                      // a message is matched
 	eventEnd                        // the task or custom operation ends
+	eventTransfer                   // its get or put ends
 )
 
 // A request is a slot in the table of requests. Slots are reused, never freed.
@@ -91,6 +92,8 @@ type extras struct {
 	copied    *parcel // a buffered send's data
 	allowance *Allowance
 	ticket    uint64 // of the allowance
+
+	rendezvous
 
 	audit  *audit // in check mode
 	traced bool   // a receive that the trace has yet to hear of
@@ -194,6 +197,7 @@ func (e *Engine) occur(r *request, events event) {
 }
 
 func (e *Engine) notifyExtras(r *request) {
+	e.deregister(r)
 	e.closeDone(r)
 	if r.awaits != 0 {
 		return
@@ -214,14 +218,15 @@ func (e *Engine) queueOf(r *request) *match.Receives[*request] {
 	return &e.posted
 }
 
-// fail ends r with an error. No peer may still be able to touch its buffer.
+// fail ends r with an error. No peer may still be able to touch its buffer,
+// and a get or put of its own delays the end.
 func (e *Engine) fail(r *request, err error) {
 	if r.entry != 0 {
 		e.queueOf(r).Remove(r.entry)
 		r.entry = 0
 	}
 	r.err = err
-	e.occur(r, r.awaits)
+	e.occur(r, r.awaits&^eventTransfer)
 }
 
 // wornOut is the generation at which a slot is retired, since a program may keep an

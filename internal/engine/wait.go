@@ -256,6 +256,9 @@ func (e *Engine) progress() bool {
 			moved = true
 		}
 	}
+	if len(e.transfers) > 0 && e.pollTransfers() {
+		moved = true
+	}
 	if len(e.busy) > 0 && e.drainOutboxes() {
 		moved = true
 	}

@@ -79,7 +79,7 @@ func (j *Job) joinSharedMemory(config *engine.Config, name string, members *grou
 	}
 	if allShared = local.Settle(); s.TCP {
 		// Shared memory was needed only to find out who shares the host and its CPUs.
-		config.Host = inproc.Alone(self, local.Host().Crowded())
+		config.Host = inproc.Alone(self, local.Host().Oversubscribed())
 		return allShared, local.Close()
 	}
 	config.Transports, config.Host = []transport.Transport{local}, local.Host()

@@ -8,7 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // A Flavor says where a window's memory comes from.
@@ -40,7 +40,7 @@ type Part struct {
 
 // A card tells the other ranks of a part.
 type card struct {
-	memory, control   transport.Ref
+	memory, control   memory.Ref
 	address           uint64
 	size, unit, align int
 	room              int // the address space that the rank has left
@@ -62,7 +62,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	e := c.Engine()
 	w := &Window{
 		targets: make([]target, c.Size()), comm: c, signals: c.P2P.Plane(signalPlane), engine: e, trace: e.Trace(),
-		holder: immortal, crowded: e.Host().Crowded(), dynamic: part.Flavor == Dynamic,
+		holder: immortal, crowded: e.Host().Oversubscribed(), dynamic: part.Flavor == Dynamic,
 	}
 	if e.Settings().Survive {
 		w.holder = uint32(os.Getpid())
@@ -133,7 +133,7 @@ func (w *Window) provide(part Part, own *target) (mine card, err error) {
 	return mine, err
 }
 
-func (w *Window) allocateShared(size, align int) ([]byte, transport.Ref, error) {
+func (w *Window) allocateShared(size, align int) ([]byte, memory.Ref, error) {
 	block, ref, err := w.engine.Host().AllocShared(size, align)
 	if err == nil {
 		w.owned = append(w.owned, &block[0])

@@ -7,6 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // The kernel reaches a neighbour's private memory without its help. For a short access
@@ -66,11 +67,13 @@ func (w *Window) updateThroughKernel(t *target, address uint64, size int, u *upd
 }
 
 func (w *Window) kernelRead(t *target, address uint64, dst []byte) bool {
-	return t.stillCopyable(w.engine.Host().Read(t.proc, address, dst))
+	_, err := w.engine.Domain().Get(dst, memory.Remote{Peer: t.proc, Key: memory.Key{Address: address}})
+	return t.stillCopyable(err)
 }
 
 func (w *Window) kernelWrite(t *target, address uint64, src []byte) bool {
-	return t.stillCopyable(w.engine.Host().Write(t.proc, address, src))
+	_, err := w.engine.Domain().Put(memory.Remote{Peer: t.proc, Key: memory.Key{Address: address}}, src)
+	return t.stillCopyable(err)
 }
 
 func (t *target) stillCopyable(refusal error) bool {

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // A rank maps its neighbours' parts only if they take at most this share of the address
@@ -95,12 +95,12 @@ func (w *Window) reach(t *target, theirs *card, affordable bool) error {
 }
 
 // keep maps a block of another rank's, until the window is released.
-func (w *Window) keep(rank int, ref transport.Ref, size, align int) ([]byte, error) {
+func (w *Window) keep(rank int, ref memory.Ref, size, align int) ([]byte, error) {
 	host := w.engine.Host()
 	if ref == 0 || !host.Shares(w.Group().Proc(rank)) {
 		return nil, errclass.RMAShared.Errorf("rank %d shares no memory with rank %d", w.comm.Rank(), rank)
 	}
-	block, mapping, err := host.Keep(ref, size, align)
+	block, mapping, err := w.engine.Domain().Attach(w.Group().Proc(rank), memory.Key{Ref: ref}, size, align)
 	if err == nil {
 		w.mappings = append(w.mappings, mapping)
 	}

@@ -21,8 +21,8 @@ import (
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
-	"github.com/covey-mpi/covey/internal/transport"
 )
 
 // A Window is one rank's end of a window. It is safe from many goroutines.
@@ -43,8 +43,8 @@ type Window struct {
 	signals  *engine.Context
 	engine   *engine.Engine
 	trace    *trace.Recorder
-	owned    []*byte             // blocks of the shared heap
-	mappings []transport.Mapping // of the neighbours' blocks
+	owned    []*byte          // blocks of the shared heap
+	mappings []memory.Mapping // of the neighbours' blocks
 
 	mu     sync.Mutex
 	epochs epochs

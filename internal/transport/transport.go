@@ -109,7 +109,7 @@ type Limits struct {
 	Push int
 	// Coalesces says that the link may hold frames back until Flush.
 	Coalesces bool
-	// Direct says that the peer's buffers are worth reaching through the [Host].
+	// Direct says that the peer's buffers are worth reaching as remote memory.
 	Direct bool
 }
 

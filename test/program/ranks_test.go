@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/mpi"
 )
 
@@ -90,7 +91,7 @@ func lastRank(f func() error) func(c *mpi.Comm) error {
 
 // exchange passes large messages round a ring, and through collectives.
 func exchange(c *mpi.Comm) error {
-	const size = 3 << 20
+	const size = memory.KernelCopyMin
 	next, previous := (c.Rank()+1)%c.Size(), (c.Rank()+c.Size()-1)%c.Size()
 	out, in := bytes.Repeat([]byte{byte(1 + c.Rank())}, size), make([]byte, size)
 	receive := mpi.Irecv(c, in, previous, 0)

@@ -13,6 +13,8 @@ import (
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/memory/memorytest"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
@@ -84,13 +86,24 @@ func hosts(t testing.TB, size int, s settings.Settings) []*job.Job {
 	})
 }
 
+// RDMA is a fabric whose ranks share no memory, but reach each other's through a simulated network.
+func RDMA(network *memorytest.Network) Fabric {
+	return Fabric{"rdma", func(t testing.TB, size int, s settings.Settings) []*job.Job {
+		ends := SharedMemory(t, size)
+		return job.InProcessOver(size, s, func(config *engine.Config) {
+			self := group.Proc(config.Rank)
+			config.Transports, config.Host, config.Domain = []transport.Transport{ends[self]}, inproc.Alone(self, size > cpu.Usable()), network.Domain(self)
+		})
+	}}
+}
+
 // sharedCPUs is a host that knows that the other hosts use its CPUs too.
 type sharedCPUs struct {
-	transport.Host
+	memory.Host
 	ranks int
 }
 
-func (h sharedCPUs) Crowded() bool { return h.ranks > cpu.Usable() }
+func (h sharedCPUs) Oversubscribed() bool { return h.ranks > cpu.Usable() }
 
 func plainTCP(t testing.TB, size int, s settings.Settings) []*job.Job {
 	s.TCP, s.Plaintext = true, true

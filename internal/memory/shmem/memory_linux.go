@@ -80,11 +80,19 @@ func (m *Memory) Free(first *byte) error {
 
 // Locate returns the Ref of data, or 0 if they are not in this process's part of the file.
 func (m *Memory) Locate(data []byte) Ref {
+	if ref := m.Export(data); !ref.InSystemV() {
+		return ref
+	}
+	return 0
+}
+
+// Export is Locate, but also finds data that start a cache line in a System V segment.
+func (m *Memory) Export(data []byte) Ref {
 	arena, offset := m.ordinary.Locate(data)
 	if arena == 0 {
 		arena, offset = m.shared.Locate(data)
 	}
-	if arena == 0 || Ref(arena).InSystemV() {
+	if arena == 0 || Ref(arena).InSystemV() && offset%heap.MinAlign != 0 {
 		return 0
 	}
 	return Ref(arena).Add(offset)

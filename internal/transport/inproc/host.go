@@ -8,13 +8,13 @@ import (
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/heap"
 	"github.com/covey-mpi/covey/internal/memory/vm"
-	"github.com/covey-mpi/covey/internal/transport"
 )
 
 // Host returns the memory that the world's ranks share, which is Go's heap.
-func (w *World) Host() transport.Host {
+func (w *World) Host() memory.Host {
 	w.heapOnce.Do(func() {
 		w.heap = heap.New(collected)
 		w.heap.AlwaysUnmap() // The collector keeps what a stale slice refers to.
@@ -24,13 +24,13 @@ func (w *World) Host() transport.Host {
 
 // Alone returns the host of a process that shares memory with no other. Its heap is not
 // Go's, which ends the process when it is full, and never gives address space back.
-func Alone(self group.Proc, crowded bool) transport.Host {
-	w := NewWorld(self, 1, crowded)
+func Alone(self group.Proc, oversubscribed bool) memory.Host {
+	w := NewWorld(self, 1, oversubscribed)
 	w.heap = heap.New(heap.Private)
 	return host{w}
 }
 
-// A host implements [transport.Host]. A Ref is simply an address.
+// A host implements [memory.Host]. A Ref is simply an address.
 type host struct{ *World }
 
 const (
@@ -62,14 +62,14 @@ func discard(pages []byte) (zeroed bool) {
 	return false
 }
 
-// alwaysMapped is the [transport.Mapping] of all memory here.
+// alwaysMapped is the [memory.Mapping] of all memory here.
 type alwaysMapped struct{}
 
 func (alwaysMapped) Release() {}
 
 func (h host) Shares(peer group.Proc) bool { return h.Transport(peer) != nil }
 
-func (h host) Crowded() bool { return h.crowded }
+func (h host) Oversubscribed() bool { return h.oversubscribed }
 
 func (host) Room() int { return vm.Unlimited }
 
@@ -77,11 +77,11 @@ func (host) LeastRoom() int { return vm.Unlimited }
 
 func (h host) Pool(self group.Proc) []byte {
 	t := h.Transport(self)
-	t.poolOnce.Do(func() { t.pool = aligned(transport.PoolSize, vm.PageSize) })
+	t.poolOnce.Do(func() { t.pool = aligned(memory.PoolSize, vm.PageSize) })
 	return t.pool
 }
 
-func (h host) MapPool(peer group.Proc, offset, n int) ([]byte, transport.Mapping, error) {
+func (h host) MapPool(peer group.Proc, offset, n int) ([]byte, memory.Mapping, error) {
 	return h.Pool(peer)[offset:][:n:n], alwaysMapped{}, nil
 }
 
@@ -89,33 +89,31 @@ func (h host) Wake(peer group.Proc) { h.Transport(peer).wakeIfArmed() }
 
 func (h host) Alloc(n, align int) ([]byte, error) { return h.heap.Alloc(n, align) }
 
-func (h host) AllocShared(n, align int) ([]byte, transport.Ref, error) {
+func (h host) AllocShared(n, align int) ([]byte, memory.Ref, error) {
 	block, err := h.Alloc(n, align)
-	return block, transport.Ref(vm.Address(block)), err
+	return block, memory.Ref(vm.Address(block)), err
 }
 
 func (h host) Free(first *byte) error { return h.heap.Free(first) }
 
 func (h host) ServeC(*atomic.Uintptr) { h.heap.AlwaysUnmap() }
 
-func (h host) Locate(data []byte) transport.Ref {
-	return transport.Ref(vm.Address(h.heap.At(vm.Address(data), len(data))))
+func (h host) Locate(data []byte) memory.Ref {
+	return memory.Ref(vm.Address(h.heap.At(vm.Address(data), len(data))))
 }
 
-func (h host) Map(ref transport.Ref, n int) ([]byte, transport.Mapping, error) {
+func (h host) Map(ref memory.Ref, n int) ([]byte, memory.Mapping, error) {
 	if data := h.heap.At(int(ref), n); data != nil {
 		return data, alwaysMapped{}, nil
 	}
 	return nil, nil, errclass.Base.Errorf("the %d bytes at %#x are not allocated", n, ref)
 }
 
-func (h host) Keep(ref transport.Ref, n, _ int) ([]byte, transport.Mapping, error) {
+func (h host) Attach(ref memory.Ref, n, _ int) ([]byte, memory.Mapping, error) {
 	return h.Map(ref, n)
 }
 
-// Read is refused, because the race detector would not see the kernel's copy.
-func (host) Read(group.Proc, uint64, []byte) error { return errors.ErrUnsupported }
+func (h host) Export(data []byte) memory.Ref { return h.Locate(data) }
 
-func (host) Write(group.Proc, uint64, []byte) error { return errors.ErrUnsupported }
-
-func (host) Favour([]byte) bool { return false }
+// Domain does without the kernel, whose copies the race detector would not see.
+func (h host) Domain(bool) memory.Domain { return memory.NewHostDomain(h, nil) }

@@ -22,17 +22,17 @@ const (
 
 // A World is a set of ranks that can reach each other.
 type World struct {
-	first   group.Proc
-	ranks   []Transport
-	crowded bool
+	first          group.Proc
+	ranks          []Transport
+	oversubscribed bool
 
 	heapOnce sync.Once
 	heap     *heap.Heap
 }
 
 // NewWorld returns size ranks, numbered from first.
-func NewWorld(first group.Proc, size int, crowded bool) *World {
-	w := &World{first: first, ranks: make([]Transport, size), crowded: crowded}
+func NewWorld(first group.Proc, size int, oversubscribed bool) *World {
+	w := &World{first: first, ranks: make([]Transport, size), oversubscribed: oversubscribed}
 	for i := range w.ranks {
 		w.ranks[i].world, w.ranks[i].proc = w, first+group.Proc(i)
 	}

@@ -6,25 +6,25 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
-	"github.com/covey-mpi/covey/internal/transport"
 )
 
-// host implements [transport.Host].
+// host implements [memory.Host], [memory.SharedHeap] and [memory.KernelCopy].
 type host struct {
 	*Transport
-	pool      []byte
-	leastRoom int
-	present   []bool
-	probes    []probe
-	crowded   bool
-	promoter  shmem.Promoter
+	pool           []byte
+	leastRoom      int
+	present        []bool
+	probes         []probe
+	oversubscribed bool
 }
 
+// A probe remembers whether the kernel copies for a neighbour. One refusal is final.
 type probe struct {
-	once sync.Once
-	err  error
+	once    sync.Once
+	refused atomic.Bool
 }
 
 func (h *host) settle() {
@@ -42,7 +42,7 @@ func (h *host) settle() {
 	for i := range p.cpus {
 		cpus += bits.OnesCount64(p.cpus[i].Load())
 	}
-	h.crowded = neighbours > min(cpus, int(p.quota.Load()))
+	h.oversubscribed = neighbours > min(cpus, int(p.quota.Load()))
 }
 
 func (h *host) Shares(peer group.Proc) bool {
@@ -50,7 +50,7 @@ func (h *host) Shares(peer group.Proc) bool {
 	return index != group.Undefined && h.present[index]
 }
 
-func (h *host) Crowded() bool { return h.crowded }
+func (h *host) Oversubscribed() bool { return h.oversubscribed }
 
 func (h *host) Room() int { return vm.Room() }
 
@@ -58,62 +58,70 @@ func (h *host) LeastRoom() int { return h.leastRoom }
 
 func (h *host) Pool(group.Proc) []byte { return h.pool }
 
-func (h *host) MapPool(peer group.Proc, offset, n int) ([]byte, transport.Mapping, error) {
+func (h *host) MapPool(peer group.Proc, offset, n int) ([]byte, memory.Mapping, error) {
 	l, index := &h.layout, h.members.Rank(peer)
-	if l.headsSize == 0 || offset >= transport.PoolHead {
+	if l.headsSize == 0 || offset >= memory.PoolHead {
 		return h.memory.Keep(deskIn(h.header, index).segment.Add(offset), n, 0)
 	}
 	heads, mapping, err := h.memory.Keep(shmem.FileStart.Add(l.headsAt), l.headsSize, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	return heads[index*transport.PoolHead+offset:][:n:n], mapping, nil
+	return heads[index*memory.PoolHead+offset:][:n:n], mapping, nil
 }
 
 func (h *host) Wake(peer group.Proc) { h.wake(h.members.Rank(peer)) }
 
 func (h *host) Alloc(n, align int) ([]byte, error) { return h.memory.Alloc(n, align) }
 
-func (h *host) AllocShared(n, align int) ([]byte, transport.Ref, error) {
+func (h *host) AllocShared(n, align int) ([]byte, memory.Ref, error) {
 	block, ref, err := h.memory.AllocShared(n, align)
-	return block, transport.Ref(ref), err
+	return block, memory.Ref(ref), err
 }
 
 func (h *host) Free(first *byte) error { return h.memory.Free(first) }
 
 func (h *host) ServeC(forkTable *atomic.Uintptr) { h.memory.ServeC(forkTable) }
 
-func (h *host) Locate(data []byte) transport.Ref { return transport.Ref(h.memory.Locate(data)) }
+func (h *host) Locate(data []byte) memory.Ref { return memory.Ref(h.memory.Locate(data)) }
 
-func (h *host) Map(ref transport.Ref, n int) ([]byte, transport.Mapping, error) {
+func (h *host) Map(ref memory.Ref, n int) ([]byte, memory.Mapping, error) {
+	if shmem.Ref(ref).InSystemV() { // A cached view would keep the segment from being removed.
+		return nil, nil, memory.ErrUnreachable
+	}
 	return h.memory.Map(shmem.Ref(ref), n)
 }
 
-func (h *host) Keep(ref transport.Ref, n, align int) ([]byte, transport.Mapping, error) {
+func (h *host) Attach(ref memory.Ref, n, align int) ([]byte, memory.Mapping, error) {
 	return h.memory.Keep(shmem.Ref(ref), n, align)
 }
 
-func (h *host) Read(peer group.Proc, address uint64, dst []byte) error {
-	process, err := h.process(peer)
-	if err != nil {
-		return err
+func (h *host) Export(data []byte) memory.Ref { return memory.Ref(h.memory.Export(data)) }
+
+func (h *host) Domain(kernelCopy bool) memory.Domain {
+	if !kernelCopy {
+		return memory.NewHostDomain(h, nil)
 	}
-	return process.Read(address, dst)
+	return memory.NewHostDomain(h, h)
+}
+
+func (h *host) Read(peer group.Proc, address uint64, dst []byte) error {
+	return h.kernelCopy(peer, (*shmem.Process).Read, address, dst)
 }
 
 func (h *host) Write(peer group.Proc, address uint64, src []byte) error {
-	process, err := h.process(peer)
-	if err != nil {
-		return err
-	}
-	return process.Write(address, src)
+	return h.kernelCopy(peer, (*shmem.Process).Write, address, src)
 }
 
-func (h *host) Favour(data []byte) bool { return h.promoter.Note(data) }
-
-func (h *host) process(peer group.Proc) (*shmem.Process, error) {
+func (h *host) kernelCopy(peer group.Proc, move func(*shmem.Process, uint64, []byte) error, address uint64, data []byte) error {
 	index := h.members.Rank(peer)
 	process, p := &deskIn(h.header, index).process, &h.probes[index]
-	p.once.Do(func() { p.err = process.Probe() })
-	return process, p.err
+	if p.once.Do(func() { p.refused.Store(process.Probe() != nil) }); p.refused.Load() {
+		return memory.ErrUnreachable
+	}
+	err := move(process, address, data)
+	if err != nil {
+		p.refused.Store(true)
+	}
+	return err
 }

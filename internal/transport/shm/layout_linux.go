@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -110,8 +111,8 @@ func newLayout(ranks, fileSize int) layout {
 	for class, size := range chunkSizes {
 		l.pairSize += l.chunks[class] * size
 	}
-	if l.headsAt = vm.RoundUp(l.headerSize, vm.PageSize); ranks*transport.PoolHead <= fileSize/8 {
-		l.headsSize = ranks * transport.PoolHead
+	if l.headsAt = vm.RoundUp(l.headerSize, vm.PageSize); ranks*memory.PoolHead <= fileSize/8 {
+		l.headsSize = ranks * memory.PoolHead
 	}
 	l.partSize = (fileSize - l.headsAt - l.headsSize) / ranks
 	return l
@@ -121,7 +122,7 @@ func (l *layout) partAt(rank int) int { return l.headsAt + l.headsSize + rank*l.
 
 // pairAt returns the offset, in a higher rank's segment, of its pair with a rank. For
 // that rank itself it is the length of the segment.
-func (l *layout) pairAt(rank int) int { return transport.PoolSize + rank*l.pairSize }
+func (l *layout) pairAt(rank int) int { return memory.PoolSize + rank*l.pairSize }
 
 // at views shared memory as a T. The memory is mapped for as long as the
 // transport lives, is aligned by the layout, and T holds no pointers.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -78,9 +79,9 @@ func (t *Transport) mapOwn() (err error) {
 		}
 	}
 	t.desk, t.host.Transport = deskIn(t.header, t.self), t
-	t.host.pool, t.desk.segment, err = t.memory.NewSegment(l.pairAt(t.self), transport.PoolSize)
+	t.host.pool, t.desk.segment, err = t.memory.NewSegment(l.pairAt(t.self), memory.PoolSize)
 	if err == nil && l.headsSize > 0 {
-		err = t.file.MapOver(t.host.pool[:transport.PoolHead], l.headsAt+t.self*transport.PoolHead)
+		err = t.file.MapOver(t.host.pool[:memory.PoolHead], l.headsAt+t.self*memory.PoolHead)
 	}
 	return err
 }
@@ -116,7 +117,7 @@ func (t *Transport) Settle() (complete bool) {
 }
 
 // Host returns the shared memory as the layers above use it.
-func (t *Transport) Host() transport.Host { return &t.host }
+func (t *Transport) Host() memory.Host { return &t.host }
 
 // Start implements [transport.Transport].
 func (t *Transport) Start(r transport.Receiver) {

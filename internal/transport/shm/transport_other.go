@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -19,4 +20,4 @@ func Join(string, *group.Group, group.Proc) (*Transport, error) { return nil, er
 func (*Transport) Settle() bool { return false }
 
 // Host is never reached.
-func (*Transport) Host() transport.Host { return nil }
+func (*Transport) Host() memory.Host { return nil }

@@ -1,4 +1,4 @@
-package transport
+package memory
 
 import (
 	"sync/atomic"
@@ -28,9 +28,9 @@ type Host interface {
 	// Shares reports whether peer is a neighbour. A process is its own.
 	Shares(peer group.Proc) bool
 
-	// Crowded reports whether the neighbours outnumber their usable CPUs. All
-	// neighbours get the same answer.
-	Crowded() bool
+	// Oversubscribed reports whether the neighbours outnumber their usable CPUs.
+	// All neighbours get the same answer.
+	Oversubscribed() bool
 
 	// Room returns how many more bytes this process may map, or math.MaxInt if there is no limit.
 	Room() int
@@ -73,19 +73,6 @@ type Host interface {
 	// refuses more than a few megabytes.
 	Map(ref Ref, n int) ([]byte, Mapping, error)
 
-	// Keep is Map for as long as a window lasts. If the bytes were allocated at a
-	// multiple of align, they are at one here too.
-	Keep(ref Ref, n, align int) ([]byte, Mapping, error)
-
-	// Read has the kernel copy from address in a neighbour's private memory.
-	// It may be refused at any time, having copied some or none of the bytes.
-	Read(peer group.Proc, address uint64, dst []byte) error
-
-	// Write is Read in the other direction.
-	Write(peer group.Proc, address uint64, src []byte) error
-
-	// Favour notes that a long message passes through private memory. Memory that
-	// many do may be made quicker for Read and Write. It reports whether data has
-	// been. Only the engine calls it.
-	Favour(data []byte) bool
+	// Domain returns the way to the neighbours' registered memory, with or without the kernel's help.
+	Domain(kernelCopy bool) Domain
 }
