@@ -59,12 +59,12 @@ func Subarray(sizes, lengths, starts []int, order Order, old *Type) (*Type, erro
 	return array(axes, order, old)
 }
 
-// A Distribution deals the indices of one dimension out to processes.
+// A Distribution assigns the indices of one dimension to processes.
 type Distribution struct {
 	Size      int  // indices in the whole array
 	Processes int  // along this dimension
 	Block     int  // consecutive indices that go to one process; 0 for the default
-	Cyclic    bool // whether dealing goes round more than once
+	Cyclic    bool // whether the assignment goes round more than once
 }
 
 // Darray returns the part of a distributed array that belongs to a rank of a

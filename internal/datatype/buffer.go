@@ -37,8 +37,8 @@ func sliceOf(pointer any, base unsafe.Pointer, n int) (Buffer, error) {
 	return Buffer{Base: base, Size: n * e.Size, Kind: e.Kind}, nil
 }
 
-// Beside is [Slice] without its look-up, for a caller that has made the Buffer
-// known of another slice of T.
+// Beside is [Slice] without the look-up of T: it takes the Kind from known, the Buffer of
+// another slice of T.
 func Beside[T any](known Buffer, s []T) Buffer {
 	return Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Size: len(s) * int(unsafe.Sizeof(s[0])), Kind: known.Kind}
 }
@@ -139,6 +139,6 @@ func (b Buffer) Span() (low, high int) {
 		return 0, b.Size
 	}
 	var c checked
-	span := c.sweep(b.Type.covered(), 0, (b.Size+b.Type.size-1)/b.Type.size, b.Type.extent)
+	span := c.spread(b.Type.covered(), 0, (b.Size+b.Type.size-1)/b.Type.size, b.Type.extent)
 	return span.low, span.high
 }

@@ -56,8 +56,8 @@ func (v interval) union(w interval) interval {
 	return interval{min(v.low, w.low), max(v.high, w.high), true}
 }
 
-// sweep returns what v covers when it is moved by each of count displacements, stride apart from at.
-func (c *checked) sweep(v interval, at, count, stride int) interval {
+// spread returns what count copies of v cover, stride apart from at.
+func (c *checked) spread(v interval, at, count, stride int) interval {
 	if !v.exists || count == 0 {
 		return interval{}
 	}

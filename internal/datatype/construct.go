@@ -9,12 +9,12 @@ import (
 // A builder makes a Type of blocks of other types.
 type builder struct {
 	checked
-	blocks  sequence
-	parts   []part
-	marks   interval // the bounds of the blocks that have marks
-	spans   interval // those of the others, padding included; basic types may be left out
-	align   uint8
-	invalid error
+	blocks   sequence
+	parts    []part
+	explicit interval // the bounds of the blocks whose bounds are explicit
+	spans    interval // those of the others, padding included; basic types may be left out
+	align    uint8
+	invalid  error
 }
 
 func newBuilder() *builder { return &builder{align: 1} }
@@ -24,7 +24,7 @@ func (b *builder) add(old *Type, at, length int) {
 	// Long index lists are mostly of one basic type, with numbers too small to overflow.
 	const small = 1 << 30
 	last := len(b.parts) - 1
-	if last < 0 || b.parts[last].of != old || len(old.parts) > 0 || old.marked || old.node != nil ||
+	if last < 0 || b.parts[last].of != old || len(old.parts) > 0 || old.explicitBounds || old.node != nil ||
 		length <= 0 || length|old.size >= small || magnitude(at) >= small*small || b.blocks.size >= small*small {
 		b.addRepeated(old, at, length, 1, 0)
 		return
@@ -45,8 +45,8 @@ func (b *builder) addRepeated(old *Type, at, length, count, stride int) {
 	if count <= 0 || length <= 0 {
 		return
 	}
-	if bounds := b.sweep(b.sweep(old.bounds(), 0, length, old.extent), at, count, stride); old.marked {
-		b.marks = b.marks.union(bounds)
+	if bounds := b.spread(b.spread(old.bounds(), 0, length, old.extent), at, count, stride); old.explicitBounds {
+		b.explicit = b.explicit.union(bounds)
 	} else {
 		b.spans = b.spans.union(bounds)
 	}
@@ -64,7 +64,7 @@ func (b *builder) addRepeated(old *Type, at, length, count, stride int) {
 
 // assemble returns a Type that has yet to be finished.
 func (b *builder) assemble() *Type {
-	t := &Type{shape: b.join(b.blocks), marked: b.marks.exists, align: b.align, signature: joinSignatures(b.parts)}
+	t := &Type{shape: b.join(b.blocks), explicitBounds: b.explicit.exists, align: b.align, signature: joinSignatures(b.parts)}
 	for i, p := range b.parts {
 		if i > 0 && p.of.kind != t.kind {
 			t.kind = Untyped
@@ -77,8 +77,8 @@ func (b *builder) assemble() *Type {
 
 // bounds returns those of the assembled type, before its own padding.
 func (b *builder) bounds(t *Type) interval {
-	if t.marked || t.size == 0 {
-		return b.marks
+	if t.explicitBounds || t.size == 0 {
+		return b.explicit
 	}
 	return b.spans.union(t.covered())
 }
@@ -96,7 +96,7 @@ func (b *builder) build() (*Type, error) {
 
 // buildResized is build with the given bounds.
 func (b *builder) buildResized(lower, extent int) (*Type, error) {
-	b.marks = interval{lower, b.checked.add(lower, extent), true}
+	b.explicit = interval{lower, b.checked.add(lower, extent), true}
 	return b.build()
 }
 

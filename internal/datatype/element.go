@@ -37,7 +37,8 @@ var (
 // ElementOf describes T. It refuses a type with a pointer in it, naming the field.
 func ElementOf[T any]() (*Element, error) { return findElement((*T)(nil)) }
 
-// cachedElement is findElement for a type that is first in its place, and otherwise nil.
+// cachedElement is the fast path of findElement. It returns nil unless the type is in its
+// first slot.
 func cachedElement(pointer any) *Element {
 	if e := elementCache[cacheSlot(pointer)].Load(); e != nil && e.key == typeWord(pointer) {
 		return e

@@ -75,7 +75,7 @@ func Decode(src []byte) (t *Type, rest []byte, err error) {
 	for n := d.int(); n > 0 && d.ok(); n-- {
 		d.node()
 	}
-	t = &Type{shape: d.shape(0), marked: true, align: 1}
+	t = &Type{shape: d.shape(0), explicitBounds: true, align: 1}
 	lower := d.int()
 	bounds := interval{lower, d.add(lower, d.int()), true}
 	t.kind = Kind(d.int())
@@ -122,7 +122,7 @@ func (d *decoder) shape(after int) shape {
 	default:
 		d.damaged = true
 	}
-	if d.sweep(s.covered(), 0, 1, 0); s.size == 0 {
+	if d.spread(s.covered(), 0, 1, 0); s.size == 0 {
 		return shape{}
 	}
 	return s

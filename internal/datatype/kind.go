@@ -1,14 +1,14 @@
-// Package datatype describes data in memory, and moves it to and from its
-// packed form: the elements' bytes, in order, with no gaps.
+// Package datatype describes data in memory, and moves it to and from its packed form: the
+// elements' bytes, in order, with no gaps.
 //
-// A [Buffer] is the data of one message. If it is not contiguous, it has a
-// [Type], which is MPI's type map stored as a tree of loops and lists.
-// [Buffer.Gather] and [Buffer.Scatter] pack and unpack any range of its bytes.
+// A [Buffer] is the data of one message. If it is not contiguous, it has a [Type], which is
+// MPI's type map stored as a tree of loops and lists, like MPICH's dataloops. [Buffer.Gather]
+// and [Buffer.Scatter] pack and unpack any range of its bytes.
 //
-// A place in a layout is always a base pointer and an integer offset. The two
-// are added only where the sum is the address of data, so the garbage collector
-// never sees a pointer outside its allocation, and a nil base with absolute
-// offsets (MPI_BOTTOM) needs no special case.
+// A position in a layout is always a base pointer and an integer offset. The two are added
+// only where the sum is the address of data, so the garbage collector never sees a pointer
+// outside its allocation, and a nil base with absolute offsets (MPI_BOTTOM) needs no special
+// case.
 package datatype
 
 import "fmt"

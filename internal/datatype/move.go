@@ -28,8 +28,8 @@ type mover struct {
 // prefetchBytes is about how far the processor's own prefetching lags.
 const prefetchBytes = 4 << 10
 
-// move is part, for packed bytes that may still be in another core's cache.
-// Small loads would fetch only a few of its lines at a time.
+// move is [mover.part] with a prefetch, since the packed bytes may be in another core's cache
+// and small loads would fetch only a few lines at a time.
 func (m mover) move(s shape, at, skip int, packed []byte) {
 	if m.way == scatter {
 		prefetch(packed[:min(len(packed), prefetchBytes)])
@@ -57,7 +57,7 @@ func (m mover) part(s shape, at, skip int, packed []byte) {
 	}
 	if n.items == nil {
 		count := len(packed) / n.body.size
-		m.turns(n, at+i*n.stride, count, packed)
+		m.iterations(n, at+i*n.stride, count, packed)
 		i, packed = i+count, packed[count*n.body.size:]
 	} else {
 		var moved int
@@ -75,7 +75,7 @@ func (m mover) whole(s shape, at int, packed []byte) {
 	case s.node == nil:
 		m.run(at, packed[:s.size])
 	case s.node.items == nil:
-		m.turns(s.node, at, s.node.count, packed)
+		m.iterations(s.node, at, s.node.count, packed)
 	default:
 		m.items(s.node, at, 0, packed[:s.size])
 	}
@@ -95,20 +95,20 @@ func (m mover) run(at int, packed []byte) {
 // but the first find it in the first-level cache.
 const tileBytes = 8 << 10
 
-// noWindow is the plan of a loop for which none pays.
-var noWindow = window{turns: math.MaxInt}
+// noWindow marks a loop that gains nothing from the vector kernel.
+var noWindow = window{iterations: math.MaxInt}
 
-// turns moves count whole turns of a loop, at the start of packed.
+// iterations moves count whole iterations of a loop, at the start of packed.
 //
 //go:nocheckptr
-func (m mover) turns(loop *node, at, count int, packed []byte) {
+func (m mover) iterations(loop *node, at, count int, packed []byte) {
 	size := loop.body.size
 	w := loop.window.Load()
 	if w == nil {
 		w = cmp.Or(planWindow(loop), &noWindow)
 		loop.window.Store(w)
 	}
-	if count >= w.turns && (m.way == gather || w.scatters) {
+	if count >= w.iterations && (m.way == gather || w.scatters) {
 		done := w.move(unsafe.Add(m.base, at), packed, count, m.way)
 		at, count, packed = at+done*loop.stride, count-done, packed[done*size:]
 	}

@@ -59,7 +59,7 @@ func (s shape) walk(at, skip, size int, visit func(offset, size int) bool) bool 
 	return true
 }
 
-// child returns the i'th turn of a loop or item of a list.
+// child returns the i'th iteration of a loop or item of a list.
 func (n *node) child(i int) shape {
 	if n.items != nil {
 		return n.items[i].shape

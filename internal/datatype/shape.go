@@ -71,7 +71,7 @@ func (s shape) isLoop() bool { return s.node != nil && s.node.items == nil }
 
 // repeat returns count copies of s, stride apart, in their simplest form.
 func (c *checked) repeat(s shape, count, stride int) shape {
-	size, covered := c.mul(s.size, count), c.sweep(s.covered(), 0, count, stride)
+	size, covered := c.mul(s.size, count), c.spread(s.covered(), 0, count, stride)
 	switch {
 	case size == 0 || c.overflowed:
 		return shape{}
@@ -88,7 +88,7 @@ func (c *checked) repeat(s shape, count, stride int) shape {
 	return shape{s.offset, size, loop}
 }
 
-// continuesAt reports whether the loop's next turn would be at the given offset.
+// continuesAt reports whether the loop's next iteration would be at the given offset.
 func (n *node) continuesAt(offset int) bool { return offset == n.count*n.stride }
 
 // newLoop returns a loop over body, which is moved to offset 0. With a count of 0 it has no end.
@@ -128,7 +128,7 @@ type sequence struct {
 
 func (c *checked) extend(q *sequence, s shape) {
 	q.size = c.add(q.size, s.size)
-	c.sweep(s.covered(), 0, 1, 0)
+	c.spread(s.covered(), 0, 1, 0)
 	if s.node == nil || s.isLoop() || len(s.node.items) > fewRuns {
 		q.items = appendMerged(q.items, s)
 		return

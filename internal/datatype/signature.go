@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// A signature is a type's sequence of basic elements, without their places.
+// A signature is MPI's type signature: a type's basic elements, without their displacements.
 type signature struct {
 	parts    []part // none for a basic or empty type
 	elements int

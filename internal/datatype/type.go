@@ -13,9 +13,9 @@ type Type struct {
 	shape
 	tiling atomic.Pointer[node] // the shape repeated without end, an extent apart; made when first used
 
-	lower, extent int
-	marked        bool // [Resized] has set the bounds, which derived types inherit
-	align         uint8
+	lower, extent  int
+	explicitBounds bool // [Resized] has set the bounds, which derived types inherit
+	align          uint8
 
 	kind     Kind
 	envelope Kind // kind, but pairs match as their members do
@@ -48,7 +48,7 @@ func (t *Type) Span(count int) (low, high int, err error) {
 	}
 	var c checked
 	c.mul(count, t.size)
-	span := c.sweep(t.covered(), 0, count, t.extent)
+	span := c.spread(t.covered(), 0, count, t.extent)
 	return span.low, span.high, c.err()
 }
 
@@ -88,9 +88,9 @@ func (t *Type) tile() *node {
 
 func (t *Type) bounds() interval { return interval{t.lower, t.lower + t.extent, true} }
 
-// finish gives t its bounds. Unless they are marks, it pads the extent for alignment.
+// finish gives t its bounds. Unless they are explicit, it pads the extent for alignment.
 func (t *Type) finish(bounds interval) *Type {
-	if t.lower, t.extent = bounds.low, bounds.high-bounds.low; !t.marked {
+	if t.lower, t.extent = bounds.low, bounds.high-bounds.low; !t.explicitBounds {
 		t.extent = padded(t.extent, t.align)
 	}
 	t.envelope = t.kind

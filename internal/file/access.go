@@ -83,7 +83,7 @@ func (f *File) Do(a Access) (n int, err error) {
 	case f.closed.Load():
 		return 0, ErrClosed
 	case a.Collective:
-		f.together.run(func() { n, err = f.perform(&a) })
+		f.collectiveOps.run(func() { n, err = f.perform(&a) })
 		return n, err
 	}
 	return f.perform(&a)
@@ -95,9 +95,9 @@ func (f *File) Start(a Access) engine.Request {
 	if f.closed.Load() {
 		return f.comm.P2P.Finished(status, ErrClosed)
 	}
-	q := &f.alone
+	q := &f.independentOps
 	if a.Collective {
-		q = &f.together
+		q = &f.collectiveOps
 	}
 	request := f.comm.P2P.Custom(func() {}) // a cancel always comes too late
 	q.start(func() {
@@ -112,7 +112,7 @@ func (f *File) Start(a Access) engine.Request {
 func (f *File) perform(a *Access) (n int, err error) {
 	switch err = f.check(a); {
 	case a.Collective && f.comm.Size() > 1:
-		n, err = f.transferTogether(a, err)
+		n, err = f.transferCollective(a, err)
 	case err == nil:
 		n, err = f.transfer(a)
 	}

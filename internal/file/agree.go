@@ -12,8 +12,8 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// A vote is what each rank tells all others: a value, and whether it has failed.
-type vote[T any] struct {
+// A rankValue is one rank's part of an allgather: a value, and whether the rank has failed.
+type rankValue[T any] struct {
 	value  T
 	failed bool
 }
@@ -55,46 +55,45 @@ func decodeCause(message []byte, rank int) error {
 	return fmt.Errorf("on rank %d: %w", rank, &theirs)
 }
 
-// spreadFailure returns own, or else the error that the culprit gives.
-func spreadFailure(c *comm.Comm, culprit int, own error) error {
+// bcastFailure returns own, or else the error of failedRank.
+func bcastFailure(c *comm.Comm, failedRank int, own error) error {
 	var message []byte
-	if c.Rank() == culprit {
+	if c.Rank() == failedRank {
 		message = encodeCause(own)
 	}
-	message, err := c.BcastBytes(message, culprit)
+	message, err := c.BcastBytes(message, failedRank)
 	if own != nil || err != nil {
 		return cmp.Or(own, err)
 	}
-	return decodeCause(message, culprit)
+	return decodeCause(message, failedRank)
 }
 
-// poll returns every rank's value. If some give an error, each of those gets its
-// own back, and the others get that of the lowest. Reads after it find what any
-// rank wrote before it.
-func poll[T any](f *File, value T, own error) ([]vote[T], error) {
+// allgather returns every rank's value. If some ranks pass an error, each gets its own back,
+// and the others get the lowest one's. Reads after it see all writes before it.
+func allgather[T any](f *File, value T, own error) ([]rankValue[T], error) {
 	defer f.refresh()
-	votes, err := comm.AllgatherValue(f.comm, vote[T]{value, own != nil})
+	values, err := comm.AllgatherValue(f.comm, rankValue[T]{value, own != nil})
 	if err != nil {
 		return nil, err
 	}
-	culprit := slices.IndexFunc(votes, func(v vote[T]) bool { return v.failed })
-	if culprit < 0 {
-		return votes, nil
+	failedRank := slices.IndexFunc(values, func(v rankValue[T]) bool { return v.failed })
+	if failedRank < 0 {
+		return values, nil
 	}
-	return nil, spreadFailure(f.comm, culprit, own)
+	return nil, bcastFailure(f.comm, failedRank, own)
 }
 
 // agree returns an error on every rank if any has one.
 func (f *File) agree(own error) error {
-	_, err := poll(f, struct{}{}, own)
+	_, err := allgather(f, struct{}{}, own)
 	return err
 }
 
 func (f *File) same(what string, value int, refused error) error {
-	votes, err := poll(f, value, refused)
-	for rank, v := range votes {
-		if v.value != votes[0].value {
-			return errclass.NotSame.Errorf("ranks 0 and %d disagree on %s: %d and %d", rank, what, votes[0].value, v.value)
+	values, err := allgather(f, value, refused)
+	for rank, v := range values {
+		if v.value != values[0].value {
+			return errclass.NotSame.Errorf("ranks 0 and %d disagree on %s: %d and %d", rank, what, values[0].value, v.value)
 		}
 	}
 	return err

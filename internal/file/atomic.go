@@ -19,7 +19,7 @@ func (f *File) SetAtomic(on bool) error {
 	if on {
 		flag = 1
 	}
-	if on && f.draft != nil {
+	if on && f.temp != nil {
 		refused = errclass.UnsupportedOperation.Errorf("a file that awaits its commit has no atomic mode")
 	}
 	return f.collectively(func() error {

@@ -7,7 +7,7 @@ import (
 
 // Close waits for pending operations, puts what was written on the storage device,
 // and closes the file. It is collective.
-func (f *File) Close() error { return f.finishTogether(f.syncChanges, nil) }
+func (f *File) Close() error { return f.finishCollective(f.syncChanges, nil) }
 
 // Leave is Close for this rank alone. Once rank 0 has left, the others must not
 // call [File.AdvanceShared].
@@ -15,9 +15,9 @@ func (f *File) Leave() error {
 	return f.finish(func() error { return classify(cmp.Or(f.syncChanges(), f.discard())) })
 }
 
-// finishTogether has each rank sync, and close the file once all have. Before that rank
-// 0 calls commit, if there is one and no rank has failed.
-func (f *File) finishTogether(sync, commit func() error) error {
+// finishCollective syncs on each rank, and closes the file once all have. In between, rank 0
+// calls commit, if there is one and no rank has failed.
+func (f *File) finishCollective(sync, commit func() error) error {
 	return f.finish(func() error {
 		failure := classify(sync())
 		if err := f.agree(nil); err != nil { // a rank has died, so the others may be anywhere
@@ -39,15 +39,15 @@ func (f *File) finish(last func() error) (err error) {
 	if f.closed.Swap(true) {
 		return ErrClosed
 	}
-	f.alone.run(func() {})
-	f.together.run(func() { err = last() })
+	f.independentOps.run(func() {})
+	f.collectiveOps.run(func() { err = last() })
 	f.pointer.stop()
 	return cmp.Or(err, f.comm.Free())
 }
 
 // syncChanges syncs this rank's changes to a file that is to last.
 func (f *File) syncChanges() error {
-	if f.unsynced.Load() && !f.temporary && f.draft == nil {
+	if f.unsynced.Load() && !f.temporary && f.temp == nil {
 		return f.sync()
 	}
 	return nil
@@ -57,14 +57,14 @@ func (f *File) syncChanges() error {
 // A server's descriptor stays open for the ranks that have yet to close the file.
 func (f *File) discard() error {
 	var err error
-	if f.doomed != "" {
-		err = os.Remove(f.doomed)
+	if f.removeAtClose != "" {
+		err = os.Remove(f.removeAtClose)
 	}
 	if f.server == nil || f.server.stopped {
 		err = cmp.Or(err, f.close())
 	} else {
 		f.server.whenAllHaveLeft(func() { _, _ = f.server.stop(), f.close() }) // every rank has synced its writes
 	}
-	f.draft.release()
+	f.temp.release()
 	return err
 }

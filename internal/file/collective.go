@@ -7,17 +7,17 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// aggregation is what collective accesses keep. Only the one whose turn it is touches it.
+// aggregation is the state of two-phase I/O. Only the running collective operation uses it.
 type aggregation struct {
 	aggregators []int // chunk n belongs to aggregators[n % len]
 	chunkBytes  int
 	longRun     [2]int
-	shownType   *datatype.Type   // this rank's, as the aggregators know it
+	sentType    *datatype.Type   // this rank's, as the aggregators know it
 	types       []*datatype.Type // on an aggregator, each rank's
 }
 
-// A claim is what a rank tells the others of its part in a collective access.
-type claim struct {
+// An accessSummary describes one rank's part in a collective access.
+type accessSummary struct {
 	direction            Direction
 	ordered              bool // the view can be searched by position
 	newType              bool // the aggregators have yet to see the view's type
@@ -26,10 +26,10 @@ type claim struct {
 	runs                 int
 }
 
-func (f *File) stake(a *Access) (claim, error) {
+func (f *File) summarise(a *Access) (accessSummary, error) {
 	v := a.View
-	c := claim{direction: a.Direction, origin: v.Origin, offset: a.Offset, size: a.Data.Size}
-	c.ordered, c.newType = v.Type.Ordered(), v.Type != f.shownType
+	c := accessSummary{direction: a.Direction, origin: v.Origin, offset: a.Offset, size: a.Data.Size}
+	c.ordered, c.newType = v.Type.Ordered(), v.Type != f.sentType
 	if c.size > 0 && c.ordered && a.Direction == Read {
 		length, err := f.size()
 		if err != nil {
@@ -43,22 +43,22 @@ func (f *File) stake(a *Access) (claim, error) {
 	return c, f.shortfall(a, c.size)
 }
 
-// transferTogether carries out a collective access, in which this rank may already have failed.
-func (f *File) transferTogether(a *Access, failure error) (n int, err error) {
-	var own claim
+// transferCollective carries out a collective access, in which this rank may already have failed.
+func (f *File) transferCollective(a *Access, failure error) (n int, err error) {
+	var own accessSummary
 	if failure == nil {
-		own, failure = f.stake(a)
+		own, failure = f.summarise(a)
 	}
-	claims, err := poll(f, own, failure)
+	summaries, err := allgather(f, own, failure)
 	if err != nil {
 		return 0, err
 	}
-	for rank, c := range claims {
-		if c.value.direction != claims[0].value.direction {
+	for rank, c := range summaries {
+		if c.value.direction != summaries[0].value.direction {
 			return 0, errclass.NotSame.Errorf("of ranks 0 and %d, one reads and the other writes", rank)
 		}
 	}
-	all, ranks := sum(claims)
+	all, ranks := sum(summaries)
 	if a.reserved = a.Direction == Write && all.ordered && all.size == all.end-all.start; a.reserved && own.size > 0 && own.start == all.start {
 		f.reserve(all.start, all.size)
 	}
@@ -67,21 +67,21 @@ func (f *File) transferTogether(a *Access, failure error) (n int, err error) {
 		return n, f.agree(err)
 	}
 	if all.newType {
-		if err := f.showTypes(a.View.Type); err != nil {
+		if err := f.sendTypes(a.View.Type); err != nil {
 			return 0, err
 		}
 	}
-	if err := f.agree(newShuffle(f, a, claims).run()); err != nil {
+	if err := f.agree(newTwoPhase(f, a, summaries).run()); err != nil {
 		return 0, err
 	}
 	return own.size, nil
 }
 
-// sum returns the ranks' claims as one, and how many are not empty.
-func sum(claims []vote[claim]) (all claim, ranks int) {
-	all = claim{ordered: true, start: maxPosition}
-	for _, vote := range claims {
-		c := vote.value
+// sum merges the ranks' summaries, and counts those that are not empty.
+func sum(summaries []rankValue[accessSummary]) (all accessSummary, ranks int) {
+	all = accessSummary{ordered: true, start: maxPosition}
+	for _, v := range summaries {
+		c := v.value
 		if all.newType = all.newType || c.newType; c.size > 0 {
 			ranks++
 			all.size, all.runs, all.ordered = all.size+c.size, all.runs+c.runs, all.ordered && c.ordered
@@ -92,26 +92,26 @@ func sum(claims []vote[claim]) (all claim, ranks int) {
 }
 
 // worthAggregating reports whether the runs are short and lie close together.
-func (f *File) worthAggregating(way Direction, all claim) bool {
+func (f *File) worthAggregating(way Direction, all accessSummary) bool {
 	return all.ordered && all.size/all.runs < f.longRun[way] && (all.end-all.start)/all.runs <= max(f.chunkBytes, localChunkBytes)
 }
 
-// showTypes gives every rank's type to the aggregators.
-func (f *File) showTypes(own *datatype.Type) error {
+// sendTypes gives every rank's type to the aggregators.
+func (f *File) sendTypes(own *datatype.Type) error {
 	parts, encoded := make([][]byte, f.comm.Size()), own.Encode(nil)
 	for _, rank := range f.aggregators {
 		parts[rank] = encoded
 	}
 	aggregates := parts[f.comm.Rank()] != nil
 	parts, err := comm.RunRagged(f.comm, coll.Alltoallv, 0, nil, parts)
-	f.shownType, f.types = nil, nil
+	f.sentType, f.types = nil, nil
 	for i := 0; aggregates && err == nil && i < len(parts); i++ {
 		var t *datatype.Type
 		t, _, err = datatype.Decode(parts[i])
 		f.types = append(f.types, t)
 	}
 	if err = f.agree(err); err == nil {
-		f.shownType = own
+		f.sentType = own
 	}
 	return err
 }

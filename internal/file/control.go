@@ -12,7 +12,7 @@ func (f *File) collectively(step func() error) (err error) {
 	if f.closed.Load() {
 		return ErrClosed
 	}
-	f.together.run(func() { err = step() })
+	f.collectiveOps.run(func() { err = step() })
 	return err
 }
 
@@ -21,8 +21,8 @@ func (f *File) Same(what string, value int, refused error) error {
 	return f.collectively(func() error { return f.same(what, value, refused) })
 }
 
-// byFirst checks that the ranks agree on a value, and has rank 0 act on it for all.
-func (f *File) byFirst(what string, value int, refused error, act func() error) error {
+// onRankZero checks that the ranks agree on a value, and has rank 0 act on it for all.
+func (f *File) onRankZero(what string, value int, refused error, act func() error) error {
 	return f.collectively(func() error {
 		if err := f.same(what, value, refused); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (f *File) resize(size int, act func() error) error {
 	if size < 0 {
 		refused = errclass.Arg.Errorf("size %d is negative", size)
 	}
-	return f.byFirst("the size", size, refused, func() error { return f.changed(classify(act())) })
+	return f.onRankZero("the size", size, refused, func() error { return f.changed(classify(act())) })
 }
 
 // Truncate sets the file's length. It is collective.
@@ -107,11 +107,12 @@ func (f *File) sync() error {
 	return f.flush()
 }
 
-// changed records an attempt to change the file, and returns its error, which spoils a draft.
+// changed records an attempt to change the file, and returns its error. An error rules out a
+// commit.
 func (f *File) changed(err error) error {
 	f.unsynced.Store(f.access != os.O_RDONLY)
-	if err != nil && f.draft != nil {
-		f.draft.failure.CompareAndSwap(nil, new(err))
+	if err != nil && f.temp != nil {
+		f.temp.failure.CompareAndSwap(nil, new(err))
 	}
 	return err
 }

@@ -1,11 +1,12 @@
 // Package file gives the ranks of a communicator one file to read and write together.
 //
-// An [Access] moves a buffer to or from the bytes that a [View] selects. Alone, a
-// rank makes one system call for each contiguous run, or if runs are short and close
-// reads the gaps too and writes through a mapping.
-// Together, ranks whose runs are short first sort them into large chunks. No
-// write ever touches a byte outside its view, so none needs a lock. Where a client's
-// cache would, the ranks bypass it, or forward their accesses to one of them.
+// An [Access] moves a buffer to or from the bytes that a [View] selects. An independent access
+// makes one system call for each contiguous run. If the runs are short and close, it reads by
+// data sieving and writes through a mapping. A collective access with short runs uses
+// two-phase I/O.
+//
+// No write touches a byte outside its view, so none needs a lock. Where a client's cache would
+// write such bytes back, the ranks bypass it, or forward their accesses to one rank.
 package file
 
 import (
@@ -21,11 +22,11 @@ import (
 // that are called collective fail on every rank if they fail on one.
 type File struct {
 	descriptor
-	comm   *comm.Comm // private
-	name   string
-	access int    // os.O_RDONLY, os.O_WRONLY or os.O_RDWR
-	doomed string // the path that rank 0 removes at Close, if any
-	draft  *draft
+	comm          *comm.Comm // private
+	name          string
+	access        int    // os.O_RDONLY, os.O_WRONLY or os.O_RDWR
+	removeAtClose string // the path that rank 0 removes at Close, if any
+	temp          *tempFile
 
 	remote    bool    // some rank reaches it through a network file system
 	oneCache  bool    // it is remote, and all ranks use one mount on one host
@@ -35,7 +36,7 @@ type File struct {
 	temporary bool        // it is deleted on closing
 	unsynced  atomic.Bool // this rank has changed it since the last sync
 
-	together, alone queue // collective operations, and independent nonblocking ones
+	collectiveOps, independentOps queue // collective operations, and independent nonblocking ones
 	aggregation
 	hints   atomic.Pointer[Hints]
 	pointer sharedPointer

@@ -283,7 +283,7 @@ func TestSharedPointer(t *testing.T) {
 	})
 }
 
-func TestSharedPointerMovesWhileItsKeeperComputes(t *testing.T) {
+func TestSharedPointerMovesWhileRankZeroComputes(t *testing.T) {
 	each(t, []int{2}, func(t *testing.T, c *comm.Comm, path string) {
 		f := must(Open(c, path, readWrite))
 		if c.Rank() == 1 {
@@ -318,7 +318,7 @@ func TestCommitIsAllOrNothing(t *testing.T) {
 		if c.Rank() == 0 {
 			check(t, os.WriteFile(path, []byte("old"), 0o640))
 			check(t, os.Symlink("data", link))
-			check(t, os.WriteFile(filepath.Join(filepath.Dir(path), draftPrefix(path)+strings.Repeat("K", 26)), nil, 0o600))
+			check(t, os.WriteFile(filepath.Join(filepath.Dir(path), tempPrefix(path)+strings.Repeat("K", 26)), nil, 0o600))
 		}
 		holds := func(want string) {
 			t.Helper()
@@ -329,18 +329,18 @@ func TestCommitIsAllOrNothing(t *testing.T) {
 			}
 			barrier(t, c)
 		}
-		draft := func(offset int) *File {
+		temp := func(offset int) *File {
 			f := must(Create(c, link))
 			_, _ = f.Do(Access{Direction: Write, View: Whole(), Offset: offset, Data: datatype.Bytes([]byte{"new"[c.Rank()]})}) // Commit must notice
 			return f
 		}
-		check(t, draft(c.Rank()).Leave())
+		check(t, temp(c.Rank()).Leave())
 		holds("old")
-		if err := draft(1 - c.Rank()).Commit(); !errors.Is(err, errclass.Arg) {
+		if err := temp(1 - c.Rank()).Commit(); !errors.Is(err, errclass.Arg) {
 			t.Errorf("committed after a failed write: %v", err)
 		}
 		holds("old")
-		first, second := draft(c.Rank()), draft(2-c.Rank())
+		first, second := temp(c.Rank()), temp(2-c.Rank())
 		check(t, second.Commit())
 		check(t, first.Commit())
 		holds("new")

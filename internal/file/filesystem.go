@@ -35,26 +35,26 @@ type traits struct {
 // traitsOf is a variable so that tests can pass a local file system off as another.
 var traitsOf = systemTraits
 
-// A sighting is how one rank finds the file on opening it.
-type sighting struct {
+// An openState is what one rank sees of the file on opening it.
+type openState struct {
 	coherence
 	missing        bool // its client remembers that there is no such file
 	device         uint64
 	size, modified int64
 }
 
-func sightingOf(info os.FileInfo, c coherence) sighting {
-	return sighting{c, false, deviceOf(info), info.Size(), info.ModTime().UnixNano()}
+func openStateOf(info os.FileInfo, c coherence) openState {
+	return openState{c, false, deviceOf(info), info.Size(), info.ModTime().UnixNano()}
 }
 
 func deviceOf(info os.FileInfo) uint64 {
 	return uint64(info.Sys().(*syscall.Stat_t).Dev) //nolint:unconvert // It is narrower on macOS.
 }
 
-// compare decides how the ranks share the file, which nobody else has open if it is unique.
-func (f *File) compare(sightings []vote[sighting], unique bool) {
-	first, worst := sightings[0].value, local
-	for _, s := range sightings {
+// chooseSharing decides how the ranks share the file, which nobody else has open if it is unique.
+func (f *File) chooseSharing(states []rankValue[openState], unique bool) {
+	first, worst := states[0].value, local
+	for _, s := range states {
 		worst = max(worst, s.value.coherence)
 	}
 	if f.remote = worst != local; !f.remote {
@@ -63,8 +63,8 @@ func (f *File) compare(sightings []vote[sighting], unique bool) {
 	e := f.comm.Engine()
 	hostOf := e.Nodes(f.comm.Group())
 	f.oneCache = true
-	for rank, vote := range sightings {
-		s := vote.value
+	for rank, v := range states {
+		s := v.value
 		ownCache := s.missing || hostOf(rank) != hostOf(0) || s.device != first.device
 		stale := s.missing || s.size != first.size || s.modified != first.modified
 		f.oneCache = f.oneCache && !ownCache

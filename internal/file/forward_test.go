@@ -49,7 +49,7 @@ func TestNothingNeedsLocks(t *testing.T) {
 	onHosts(t, func(c *comm.Comm, path string) {
 		unlocked := must(Create(c, path))
 		if barrier(t, c); c.Rank() == 0 {
-			flock = working // for the next job, which must not take the draft for an abandoned one
+			flock = working // for the next job, which must not take the temporary file for an abandoned one
 		}
 		check(t, must(Create(c, path)).Commit())
 		check(t, unlocked.Commit())

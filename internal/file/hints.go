@@ -2,7 +2,8 @@ package file
 
 import "slices"
 
-// Hints tune collective access. Zero means the default.
+// Hints tune collective access, like ROMIO's cb_nodes and cb_buffer_size. Zero means the
+// default.
 type Hints struct {
 	Aggregators int // ranks that read and write for the others
 	ChunkBytes  int // how much each does at a time
@@ -16,7 +17,7 @@ const (
 	minChunkBytes, maxChunkBytes      = 4 << 10, 256 << 20
 )
 
-// Sorting runs of these lengths into chunks saves less than it costs. They are by [Direction].
+// From these run lengths on, two-phase I/O costs more than it saves. They are by [Direction].
 var (
 	localLongRun  = [2]int{Read: 8 << 10, Write: 128 << 10}
 	remoteLongRun = [2]int{Read: 1 << 20, Write: 1 << 20}
@@ -29,11 +30,11 @@ func (f *File) SetHints(h Hints) error { return f.collectively(func() error { re
 func (f *File) Hints() Hints { return *f.hints.Load() }
 
 func (f *File) setHints(h Hints) error {
-	votes, err := poll(f, h, nil)
+	values, err := allgather(f, h, nil)
 	if err != nil {
 		return err
 	}
-	h = votes[0].value
+	h = values[0].value
 	// Take each host's first rank, then each one's second, and so on.
 	var layers [][]int
 	seen, hostOf := map[int]int{}, f.comm.Engine().Nodes(f.comm.Group())

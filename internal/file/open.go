@@ -66,7 +66,7 @@ func open(c *comm.Comm, name string, options Options, first func(*File) error) (
 		return nil, cmp.Or(err, private.Free())
 	}
 	if options.DeleteOnClose && c.Rank() == 0 {
-		f.doomed = absolute(name) // the program may change its directory
+		f.removeAtClose = absolute(name) // the program may change its directory
 	}
 	private.P2P.NeedAll()
 	f.pointer.serve(private.P2P)
@@ -81,41 +81,41 @@ func (f *File) connect(options Options, first func(*File) error) error {
 	if f.comm.Rank() == 0 {
 		revalidateName(f.name)
 		if err = classify(first(f)); err == nil && options.Flag&os.O_CREATE != 0 {
-			defer f.admitOthers()()
+			defer f.widenPermissions()()
 		}
 	}
 	if err := f.agree(err); err != nil {
 		return err
 	}
-	// A draft's name is rank 0's choice. Otherwise each rank may have its own name for the file.
-	names, err := f.comm.BcastBytes([]byte(f.draft.relativeName()+"\x00"+filepath.Base(f.name)), 0)
+	// A temporary file's name is rank 0's choice. Otherwise each rank may have its own name for the file.
+	names, err := f.comm.BcastBytes([]byte(f.temp.relativeName()+"\x00"+filepath.Base(f.name)), 0)
 	if err != nil {
 		return err
 	}
 	if f.comm.Rank() != 0 {
-		draftName, baseName, _ := strings.Cut(string(names), "\x00")
-		err = f.join(draftName, baseName, options.Flag&^creationFlags)
+		tempName, baseName, _ := strings.Cut(string(names), "\x00")
+		err = f.join(tempName, baseName, options.Flag&^creationFlags)
 	}
-	own := sighting{coherence: unknown, missing: true}
+	own := openState{coherence: unknown, missing: true}
 	if err == nil && f.os != nil {
 		own, err = f.inspect(options)
 	}
-	sightings, err := poll(f, own, classify(err))
+	states, err := allgather(f, own, classify(err))
 	if err == nil {
-		f.compare(sightings, options.Unique)
+		f.chooseSharing(states, options.Unique)
 	}
 	return err
 }
 
 // join opens the file that rank 0 has open. It leaves f without a descriptor if this
 // host's client has yet to learn of the file, so that rank 0 must act for it.
-func (f *File) join(draftName, baseName string, flag int) (err error) {
+func (f *File) join(tempName, baseName string, flag int) (err error) {
 	path := f.name
-	if revalidateName(path); draftName != "" {
-		if f.draft, err = joinDraft(f.name, draftName); err != nil {
+	if revalidateName(path); tempName != "" {
+		if f.temp, err = joinTemp(f.name, tempName); err != nil {
 			return err
 		}
-		path = f.draft.path
+		path = f.temp.path
 	}
 	f.os, err = os.OpenFile(path, flag, 0)
 	switch {
@@ -127,9 +127,9 @@ func (f *File) join(draftName, baseName string, flag int) (err error) {
 	return fmt.Errorf("%w, though rank 0 has it open: all ranks must name one file, on a file system that they share", err)
 }
 
-// admitOthers lets the other ranks open a new file whose permissions shut out its
-// owner, as they do not the call that creates it. It returns what undoes that.
-func (f *File) admitOthers() (undo func()) {
+// widenPermissions lets the other ranks open a new file whose mode shuts out its owner. Only
+// the open that creates it is exempt from the mode.
+func (f *File) widenPermissions() (undo func()) {
 	need := uint32(unix.R_OK | unix.W_OK)
 	switch f.access {
 	case os.O_RDONLY:
@@ -145,13 +145,13 @@ func (f *File) admitOthers() (undo func()) {
 	return func() {}
 }
 
-func (f *File) inspect(options Options) (sighting, error) {
+func (f *File) inspect(options Options) (openState, error) {
 	info, err := f.os.Stat()
 	switch {
 	case err != nil:
-		return sighting{}, err
+		return openState{}, err
 	case info.IsDir():
-		return sighting{}, errclass.BadFile.Errorf("%s is a directory", f.name)
+		return openState{}, errclass.BadFile.Errorf("%s is a directory", f.name)
 	case info.Mode().IsRegular():
 		err = f.adapt(info, options.Flag)
 	}
@@ -159,9 +159,9 @@ func (f *File) inspect(options Options) (sighting, error) {
 		info, err = f.stat()
 	}
 	if err != nil {
-		return sighting{}, err
+		return openState{}, err
 	}
-	return sightingOf(info, f.coherence), nil
+	return openStateOf(info, f.coherence), nil
 }
 
 // absolute returns name from the root, if the working directory is known. It does

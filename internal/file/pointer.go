@@ -13,37 +13,37 @@ import (
 // A sharedPointer is an offset that rank 0 keeps. Its engine adds to it for the
 // other ranks, also while its program computes.
 type sharedPointer struct {
-	context *engine.Context
-	offset  atomic.Int64
-	asking  sync.Mutex // replies come in the order of the questions
+	context    *engine.Context
+	offset     atomic.Int64
+	requesting sync.Mutex // replies come in the order of the requests
 
-	questions listener // on rank 0
+	requests listener // on rank 0
 }
 
 func (p *sharedPointer) serve(context *engine.Context) {
 	if p.context = context; context.Rank() == 0 && context.Size() > 1 {
-		p.questions.start(context, p.answer)
+		p.requests.start(context, p.answer)
 	}
 }
 
-func (p *sharedPointer) answer(l engine.Locked, source int, question []byte) {
-	size := int64(binary.LittleEndian.Uint64(question))
+func (p *sharedPointer) answer(l engine.Locked, source int, message []byte) {
+	size := int64(binary.LittleEndian.Uint64(message))
 	reply := binary.LittleEndian.AppendUint64(nil, uint64(p.offset.Add(size)-size))
 	l.Free(l.Isend(p.context, &engine.Outgoing{Data: datatype.Bytes(reply), Dest: source, Tag: replyTag}))
 }
 
-// stop ends the service, once no rank can have a question under way.
-func (p *sharedPointer) stop() { p.questions.stop() }
+// stop ends the service, once no rank can have a request under way.
+func (p *sharedPointer) stop() { p.requests.stop() }
 
 func (p *sharedPointer) advance(size int) (int, error) {
 	if p.context.Rank() == 0 {
 		return int(p.offset.Add(int64(size))) - size, nil
 	}
-	p.asking.Lock()
-	defer p.asking.Unlock()
-	question, reply := binary.LittleEndian.AppendUint64(nil, uint64(size)), make([]byte, 8)
+	p.requesting.Lock()
+	defer p.requesting.Unlock()
+	message, reply := binary.LittleEndian.AppendUint64(nil, uint64(size)), make([]byte, 8)
 	err := p.context.Sendrecv(
-		&engine.Outgoing{Data: datatype.Bytes(question), Tag: requestTag, Urgent: true},
+		&engine.Outgoing{Data: datatype.Bytes(message), Tag: requestTag, Urgent: true},
 		&engine.Incoming{Data: datatype.Bytes(reply), Tag: replyTag}, new(engine.Status))
 	return int(binary.LittleEndian.Uint64(reply)), err
 }
@@ -59,7 +59,7 @@ func (f *File) AdvanceShared(size int) (int, error) {
 // AdvanceInOrder is AdvanceShared as if each rank called it in turn. It is collective.
 func (f *File) AdvanceInOrder(size int, refused error) (offset int, err error) {
 	err = f.collectively(func() error {
-		sizes, err := poll(f, size, refused)
+		sizes, err := allgather(f, size, refused)
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (f *File) AdvanceInOrder(size int, refused error) (offset int, err error) {
 		if f.comm.Rank() == 0 {
 			start, err = f.pointer.advance(total)
 		}
-		starts, err := poll(f, start, err)
+		starts, err := allgather(f, start, err)
 		if err == nil {
 			offset += starts[0].value
 		}
@@ -85,7 +85,7 @@ func (f *File) AdvanceInOrder(size int, refused error) (offset int, err error) {
 // SeekShared has rank 0 set the shared offset to what move makes of it, once all
 // ranks have arrived with the same key and no error. It is collective.
 func (f *File) SeekShared(what string, key int, refused error, move func(offset int) (int, error)) error {
-	return f.byFirst(what, key, refused, func() error {
+	return f.onRankZero(what, key, refused, func() error {
 		offset, err := move(int(f.pointer.offset.Load()))
 		if err == nil && offset < 0 {
 			err = errclass.Arg.Errorf("the new offset would be negative")

@@ -100,12 +100,12 @@ func rightsTo(path string) map[identity]uint32 {
 	return rights
 }
 
-// replace has two ranks commit a file, and calls meanwhile with its draft's path.
-func replace(t *testing.T, path string, meanwhile func(draft string)) {
+// replace has two ranks commit a file, and calls meanwhile with its temporary file's path.
+func replace(t *testing.T, path string, meanwhile func(temp string)) {
 	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
 		f := must(Create(comm.World(e), path))
 		if f.comm.Rank() == 0 {
-			meanwhile(f.draft.path)
+			meanwhile(f.temp.path)
 		}
 		check(t, f.Commit())
 	})
@@ -128,8 +128,8 @@ func TestCommitNeverWidensAccess(t *testing.T) {
 		done++
 		old := fmt.Sprintf("%d:%d, %v, ACL %t %x", user, group, must(os.Stat(path)).Mode(), hasACL, acl)
 		asWriter(t, func() {
-			replace(t, path, func(draft string) {
-				for who, rights := range rightsTo(draft) {
+			replace(t, path, func(temp string) {
+				for who, rights := range rightsTo(temp) {
 					if who.user != writer && rights != 0 {
 						t.Errorf("%s: %v has the rights %o to the draft", old, who, rights)
 					}

@@ -21,7 +21,7 @@ var errRankGone = errors.New("the rank has ended")
 func (l *launcher) serveControl() {
 	l.handlers = map[control.Tag]handler{
 		control.TagHello: func(from *rank, _ []byte, reply func([]byte, error)) {
-			from.greeted = true
+			from.hasControl = true
 			reply(control.HelloReply(l.secret, from.job.parent), nil)
 		},
 		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
@@ -35,37 +35,37 @@ func (l *launcher) serveControl() {
 		},
 		control.TagSpawn:      l.spawn,
 		control.TagSpansHosts: l.answerSpansHosts,
-		control.TagJob:        l.nameJob,
+		control.TagJob:        l.setJobID,
 		control.TagTrace:      l.takeBatch,
 		control.TagPing:       l.answerPing,
 	}
 }
 
-// tell sends a rank a notice.
-func (l *launcher) tell(r *rank, tag control.Tag, data []byte) { l.ask(r, tag, data, nil) }
+// notify sends a rank a notice.
+func (l *launcher) notify(r *rank, tag control.Tag, data []byte) { l.request(r, tag, data, nil) }
 
-// ask sends a rank a request, and calls answer, on the loop, with its reply or
+// request sends a rank a request, and calls answer, on the loop, with its reply or
 // when it has ended. A rank that is stopped, or is not Covey's, never replies:
 // set a limit with after.
-func (l *launcher) ask(r *rank, tag control.Tag, data []byte, answer func([]byte, error)) {
+func (l *launcher) request(r *rank, tag control.Tag, data []byte, answer func([]byte, error)) {
 	m := control.Message{Tag: tag, Data: data}
 	if answer != nil {
 		if r.State == plan.Ended {
 			answer(nil, errRankGone)
 			return
 		}
-		if r.asked == nil {
-			r.asked = map[uint32]func([]byte, error){}
+		if r.pendingReplies == nil {
+			r.pendingReplies = map[uint32]func([]byte, error){}
 		}
-		r.lastAsked++
-		m.ID, r.asked[r.lastAsked] = r.lastAsked, answer
+		r.lastRequestID++
+		m.ID, r.pendingReplies[r.lastRequestID] = r.lastRequestID, answer
 	}
 	l.sendTo(r, oob.Control, m.Encode())
 }
 
-// askAll asks those of some ranks that are in MPI, and gives each answer with its
+// requestAll asks those of some ranks that are in MPI, and gives each answer with its
 // rank's index. It calls done when all have answered or, unless it is zero, the limit has passed.
-func (l *launcher) askAll(ranks []*rank, tag control.Tag, data []byte, limit time.Duration, answer func(int, []byte, error), done func()) {
+func (l *launcher) requestAll(ranks []*rank, tag control.Tag, data []byte, limit time.Duration, answer func(int, []byte, error), done func()) {
 	done = sync.OnceFunc(done)
 	missing := 1
 	arrived := func() {
@@ -74,9 +74,9 @@ func (l *launcher) askAll(ranks []*rank, tag control.Tag, data []byte, limit tim
 		}
 	}
 	for i, r := range ranks {
-		if r.State == plan.Joined && r.greeted {
+		if r.State == plan.Joined && r.hasControl {
 			missing++
-			l.ask(r, tag, data, func(data []byte, err error) {
+			l.request(r, tag, data, func(data []byte, err error) {
 				answer(i, data, err)
 				arrived()
 			})
@@ -94,8 +94,8 @@ func (l *launcher) dispatch(from *rank, encoded []byte) {
 		return
 	}
 	if m.Tag == control.TagReply || m.Tag == control.TagRefusal {
-		if answer := from.asked[m.ID]; answer != nil {
-			delete(from.asked, m.ID)
+		if answer := from.pendingReplies[m.ID]; answer != nil {
+			delete(from.pendingReplies, m.ID)
 			answer(m.Result())
 		}
 		return

@@ -15,57 +15,57 @@ import (
 )
 
 const (
-	// lastWords is how long the others run on after a failure. When all ranks
-	// meet the same trouble, it is often rank 0 alone that explains it.
-	lastWords = 50 * time.Millisecond
-	// blameTime is how long a lost peer has to turn up as the real failure.
-	blameTime = time.Second
-	// slowEnd is how long a job may take to end before the user hears why it does.
-	slowEnd = 1500 * time.Millisecond
-	// killTime is how long killed ranks have to be reported gone.
-	killTime = 3 * time.Second
+	// terminateDelay is how long the other ranks run on after a failure. When all meet the
+	// same error, often only rank 0 prints it.
+	terminateDelay = 50 * time.Millisecond
+	// lostPeerDelay is how long a report of a lost peer waits for that peer's own failure.
+	lostPeerDelay = time.Second
+	// slowExitNotice is how long an abort may take before its cause is printed early.
+	slowExitNotice = 1500 * time.Millisecond
+	// killTimeout is how long killed ranks have to be reported gone.
+	killTimeout = 3 * time.Second
 	// codeTimeout is the exit code of a job that ran out of time, as from timeout(1).
 	codeTimeout = 124
-	// causeUnread ends a job as SIGPIPE ends other programs.
-	causeUnread = "nobody reads the job's output any more"
+	// causeBrokenPipe ends a job as SIGPIPE ends other programs.
+	causeBrokenPipe = "nobody reads the job's output any more"
 )
 
-// A verdict is how a launch turns out.
-type verdict struct {
+// An exitResult is the launcher's exit code, and its cause.
+type exitResult struct {
 	code  int
 	cause string
 	rank  *rank
 }
 
-// ending is the launcher's state on the way to its exit code.
-type ending struct {
-	decided     *verdict // why the job is being ended
-	decidedAt   time.Time
-	suspected   *verdict  // a lost peer, unless that peer fails by itself
-	late        *verdict  // the lowest rank that failed after finalising
-	survived    *verdict  // the first death under --survive
-	succeeded   bool      // some rank exited well
-	interrupted bool      // the launcher was told to end
-	graceEnd    time.Time // and waits for a slow reader until then
+// exitState holds the candidates for the exit code. The first that is set wins.
+type exitState struct {
+	abortCause       *exitResult // why the job is being ended
+	abortedAt        time.Time
+	lostPeerCause    *exitResult // a lost peer, unless that peer fails by itself
+	lateFailure      *exitResult // the lowest rank that failed after finalising
+	toleratedFailure *exitResult // the first death under --survive
+	succeeded        bool        // some rank exited successfully
+	interrupted      bool        // the launcher was told to end
+	graceEnd         time.Time   // once interrupted, it waits for a slow reader until then
 }
 
 // fail ends the job, unless it is ending already. The cause is printed last.
 // The children of ranks that have exited may be writing logs, and get no SIGTERM.
 func (l *launcher) fail(code int, format string, args ...any) {
-	if l.decide(code, fmt.Sprintf(format, args...)) {
-		l.after(lastWords, func() { l.terminate(oob.RunningProcs, "SIGTERM", l.spec.FailureGrace) })
+	if l.beginAbort(code, fmt.Sprintf(format, args...)) {
+		l.after(terminateDelay, func() { l.terminate(oob.RunningProcs, "SIGTERM", l.spec.FailureGrace) })
 	}
 }
 
-// decide reports whether this is the first reason to end the job.
-func (l *launcher) decide(code int, cause string) bool {
-	if l.decided != nil {
+// beginAbort records why the job ends, and reports whether this is the first cause.
+func (l *launcher) beginAbort(code int, cause string) bool {
+	if l.abortCause != nil {
 		return false
 	}
-	l.decided, l.decidedAt = &verdict{code: code, cause: cause}, time.Now()
+	l.abortCause, l.abortedAt = &exitResult{code: code, cause: cause}, time.Now()
 	headline, _, _ := strings.Cut(cause, "\n")
-	time.AfterFunc(slowEnd, func() {
-		l.console.Interject("covey: " + headline + "; waiting for the ranks and their output (Ctrl-C stops waiting)")
+	time.AfterFunc(slowExitNotice, func() {
+		l.console.NoteNow("covey: " + headline + "; waiting for the ranks and their output (Ctrl-C stops waiting)")
 	})
 	for _, r := range l.live() {
 		if r.State == plan.Mapped {
@@ -86,7 +86,7 @@ func (l *launcher) terminate(procs int32, signal string, grace time.Duration) {
 
 func (l *launcher) kill() {
 	l.signalAll("SIGKILL")
-	l.after(killTime, func() {
+	l.after(killTimeout, func() {
 		for _, r := range l.live() {
 			if r.State < plan.Exited {
 				l.note("%v (pid %d) has not answered SIGKILL", r, r.PID)
@@ -103,22 +103,22 @@ func (l *launcher) signalAll(signal string) {
 }
 
 func (l *launcher) timeOut() {
-	if l.decide(codeTimeout, fmt.Sprintf("the job timed out after %v", l.spec.Settings.Timeout)) {
+	if l.beginAbort(codeTimeout, fmt.Sprintf("the job timed out after %v", l.spec.Settings.Timeout)) {
 		l.showRanks(func() { l.terminate(oob.AllProcs, "SIGTERM", l.spec.Settings.Grace) })
 	}
 }
 
-// writeFailure is the verdict on a job whose output cannot be written.
-func writeFailure(err error) *verdict {
+// writeFailure is the result of a job whose output cannot be written.
+func writeFailure(err error) *exitResult {
 	if errors.Is(err, syscall.EPIPE) {
-		return &verdict{code: 128 + int(syscall.SIGPIPE), cause: causeUnread}
+		return &exitResult{code: 128 + int(syscall.SIGPIPE), cause: causeBrokenPipe}
 	}
-	return &verdict{code: 1, cause: "cannot write the job's output: " + err.Error()}
+	return &exitResult{code: 1, cause: "cannot write the job's output: " + err.Error()}
 }
 
-// lastLine is what the user is told of a verdict. A pipe into head is no news.
-func (v *verdict) lastLine() string {
-	if v.cause == "" || v.cause == causeUnread {
+// lastLine is the message for v. A closed pipe, as into head, gets none.
+func (v *exitResult) lastLine() string {
+	if v.cause == "" || v.cause == causeBrokenPipe {
 		return ""
 	}
 	return "covey: " + v.cause
@@ -132,13 +132,13 @@ func (l *launcher) aborted(r *rank, code int, cause string) {
 	l.fail(control.ExitStatus(code), "%s", text)
 }
 
-// lostPeer holds back a rank's complaint, since the peer's own failure is the better cause.
+// lostPeer delays a rank's report, since the peer's own failure is the better cause.
 func (l *launcher) lostPeer(r *rank, cause string) {
-	if l.suspected == nil {
-		l.suspected = &verdict{code: 1, cause: fmt.Sprintf("%v: %s", r, cause)}
-		l.after(blameTime, func() { l.fail(1, "%s", l.suspected.cause) })
+	if l.lostPeerCause == nil {
+		l.lostPeerCause = &exitResult{code: 1, cause: fmt.Sprintf("%v: %s", r, cause)}
+		l.after(lostPeerDelay, func() { l.fail(1, "%s", l.lostPeerCause.cause) })
 	}
-	r.leave() // its exit is no news
+	r.leave() // it exits next, and that is not a second failure
 }
 
 func (l *launcher) exited(r *rank, code int, signal string) {
@@ -152,57 +152,57 @@ func (l *launcher) exited(r *rank, code int, signal string) {
 	case was == plan.Exited || r.job.State == plan.Exited:
 	case code != 0 && was == plan.Finalized:
 		// Nobody waits for it, and the others may still be saving their results.
-		if l.late == nil || plan.Compare(r.Process, l.late.rank.Process) < 0 {
-			l.late = &verdict{code, cause, r}
+		if l.lateFailure == nil || plan.Compare(r.Process, l.lateFailure.rank.Process) < 0 {
+			l.lateFailure = &exitResult{code, cause, r}
 		}
 	case code != 0:
-		l.died(r, code, cause)
+		l.rankFailed(r, code, cause)
 	case was == plan.Joined:
-		l.died(r, 1, fmt.Sprintf("%v exited without finalising MPI", r))
+		l.rankFailed(r, 1, fmt.Sprintf("%v exited without finalising MPI", r))
 	case was == plan.Finalized:
 		l.succeeded = true
 	case l.spec.Settings.Survive && r.job.joined:
-		l.died(r, 1, absence(r))
+		l.rankFailed(r, 1, neverJoinedCause(r))
 	default:
 		l.succeeded = l.succeeded || !r.job.joined
-		r.job.absent = append(r.job.absent, r)
-		l.checkAbsent(r.job)
+		r.job.neverJoined = append(r.job.neverJoined, r)
+		l.checkNeverJoined(r.job)
 	}
 }
 
-// checkAbsent finds that ranks wait for one that never began MPI. A job in
-// which none does is fine.
-func (l *launcher) checkAbsent(j *job) {
+// checkNeverJoined fails the ranks that exited without beginning MPI, once another has begun
+// it and so waits for them. A job that never uses MPI is fine.
+func (l *launcher) checkNeverJoined(j *job) {
 	if j.joined {
-		for _, r := range j.absent {
-			l.died(r, 1, absence(r))
+		for _, r := range j.neverJoined {
+			l.rankFailed(r, 1, neverJoinedCause(r))
 		}
-		j.absent = nil
+		j.neverJoined = nil
 	}
 }
 
-func absence(r *rank) string {
+func neverJoinedCause(r *rank) string {
 	return fmt.Sprintf("%v exited before it joined the job, and the others wait for it", r)
 }
 
-// died ends the job or, under --survive, tells the others.
-func (l *launcher) died(r *rank, code int, cause string) {
-	if !l.spec.Settings.Survive || l.decided != nil {
+// rankFailed ends the job or, under --survive, tells the others.
+func (l *launcher) rankFailed(r *rank, code int, cause string) {
+	if !l.spec.Settings.Survive || l.abortCause != nil {
 		l.fail(code, "%s", cause)
 		return
 	}
 	l.note("%s; the job goes on", cause)
-	l.survived = cmp.Or(l.survived, &verdict{code: code, cause: "no rank survived"})
+	l.toleratedFailure = cmp.Or(l.toleratedFailure, &exitResult{code: code, cause: "no rank survived"})
 	notice, _ := json.Marshal(control.Failure{Job: r.job.name, Rank: r.Rank, Cause: cause}) // plain fields cannot fail
 	for _, other := range l.live() {
-		l.tell(other, control.TagFailed, notice)
+		l.notify(other, control.TagFailed, notice)
 	}
 	r.job.pmi.Leave(r.Rank)
 }
 
-// abandon gives up a job that cannot start. Only a spawned job fails alone.
-func (l *launcher) abandon(j *job, code int, cause string) {
-	if j.outcome == nil {
+// cancelStart gives up a job that cannot start. If it was spawned, only the spawn fails.
+func (l *launcher) cancelStart(j *job, code int, cause string) {
+	if j.onStarted == nil {
 		l.fail(code, "%s", cause)
 		return
 	}
@@ -210,7 +210,7 @@ func (l *launcher) abandon(j *job, code int, cause string) {
 		return
 	}
 	j.State = plan.Exited
-	j.outcome(errors.New(cause))
+	j.onStarted(errors.New(cause))
 	for _, r := range j.ranks {
 		if r.State == plan.Mapped {
 			l.remove(r)
@@ -233,28 +233,28 @@ func (l *launcher) hostLost(h *plan.Host, why string) {
 		was := r.State
 		l.remove(r)
 		if was < plan.Running {
-			l.abandon(r.job, 1, cause)
+			l.cancelStart(r.job, 1, cause)
 		} else if was < plan.Exited && l.spec.Settings.Survive {
-			l.died(r, 1, fmt.Sprintf("%v is gone: %s", r, cause))
+			l.rankFailed(r, 1, fmt.Sprintf("%v is gone: %s", r, cause))
 		} else { // even if it had exited, some of its output is missing
 			l.fail(1, "%s", cause)
 		}
 	}
-	if l.decided == nil {
-		l.startListener()
+	if l.abortCause == nil {
+		l.startSignalStep()
 	}
 }
 
 // finish stops the agents, writes what is left, and returns the exit code.
 func (l *launcher) finish() int {
 	l.router.Close()
-	l.listener.close()
+	l.signalStep.close()
 	if l.succeeded {
-		l.survived = nil
+		l.toleratedFailure = nil
 	}
-	v := cmp.Or(l.decided, l.suspected, l.late, l.survived, &verdict{})
+	v := cmp.Or(l.abortCause, l.lostPeerCause, l.lateFailure, l.toleratedFailure, &exitResult{})
 	if !l.awaitOutput(l.console.Close(v.lastLine())) {
-		return l.decided.code
+		return l.abortCause.code
 	}
 	if v.code == 0 && l.console.Err() != nil {
 		if v = writeFailure(l.console.Err()); v.lastLine() != "" {

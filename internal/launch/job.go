@@ -24,37 +24,37 @@ type job struct {
 	ranks []*rank
 	pmi   *pmi1.Job
 
-	unready            []*plan.Host // its hosts, until their agents are up
-	unstarted, unended int
-	joined             bool    // some rank has begun MPI
-	absent             []*rank // those that exited without doing so
+	unready               []*plan.Host // its hosts, until their agents are up
+	unstarted, unfinished int
+	joined                bool    // some rank has begun MPI
+	neverJoined           []*rank // ranks that exited without beginning MPI
 
-	parent  string      // for a spawned job, what its spawner passed on
-	outcome func(error) // for a spawned job, called once when it has started or cannot
+	parent    string      // for a spawned job, what its spawner passed on
+	onStarted func(error) // for a spawned job, called once when it has started or cannot
 }
 
-// A rank is a process of the model, likewise.
+// A rank is a process of the model, and what the launcher keeps to run it.
 type rank struct {
 	*plan.Process
 	job            *job
 	number         int32 // names it to its agent
 	stdout, stderr *console.Stream
-	asked          map[uint32]func([]byte, error) // see ask
-	lastAsked      uint32
-	greeted        bool // it has opened its control channel
+	pendingReplies map[uint32]func([]byte, error) // by request id
+	lastRequestID  uint32
+	hasControl     bool // it has opened its control channel
 }
 
 // submit starts a mapped job, once every host of it has an agent: a job never
 // runs in part because a host cannot be reached.
 func (l *launcher) submit(j *job) {
-	j.name, j.unstarted, j.unended = "covey-"+rand.Text(), len(j.Processes), len(j.Processes)
+	j.name, j.unstarted, j.unfinished = "covey-"+rand.Text(), len(j.Processes), len(j.Processes)
 	appNums := make([]int, len(j.Processes))
 	var remote []tree.Target
 	for _, p := range j.Processes {
-		r := &rank{Process: p, job: j, number: l.numbered}
+		r := &rank{Process: p, job: j, number: l.nextProc}
 		r.stdout, r.stderr = l.console.Open(p.Label())
 		l.ranks[r.number], appNums[p.Rank] = r, p.Program
-		l.numbered++
+		l.nextProc++
 		j.ranks = append(j.ranks, r)
 		if p.LocalRank == 0 {
 			j.unready = append(j.unready, p.Host)
@@ -65,13 +65,13 @@ func (l *launcher) submit(j *job) {
 		if host.State != plan.Mapped {
 			continue
 		}
-		if host.State = plan.Starting; l.isHere(host.Name) {
+		if host.State = plan.Starting; l.isLocal(host.Name) {
 			l.router.Attach(nodeOf(host), func(r *tree.Router) { agent.Serve(r, l.watchdog(), l.ownEnv()) })
 		} else {
 			remote = append(remote, tree.Target{Node: nodeOf(host), Name: host.Name})
 		}
 	}
-	l.router.Grow(remote)
+	l.router.StartAgents(remote)
 	universe := max(cmp.Or(l.spec.Universe, l.cluster.Slots(l.spec.Hosts)), len(l.ranks))
 	j.pmi = l.pmi.AddJob(j.name, j.Nodes(), appNums, universe, func(rank int, line string) {
 		l.sendTo(j.ranks[rank], oob.PMI, []byte(line))
@@ -80,7 +80,7 @@ func (l *launcher) submit(j *job) {
 	l.startWaiting()
 }
 
-func (l *launcher) isHere(host string) bool { return hosts.IsLocal(host) || host == l.spec.Self }
+func (l *launcher) isLocal(host string) bool { return hosts.IsLocal(host) || host == l.spec.Self }
 
 func (l *launcher) sendTo(r *rank, tag oob.Tag, data []byte) {
 	l.send(nodeOf(r.Host), tag, r.number, data)
@@ -103,24 +103,24 @@ func (l *launcher) start(j *job) {
 	j.State = plan.Starting
 	cwd, _ := os.Getwd() // with none, ranks start where their agent is
 	env := l.sharedEnv()
-	orders := map[*plan.Host]*agent.Order{}
+	hostRequests := map[*plan.Host]*agent.StartRequest{}
 	for rank, r := range j.ranks {
 		if r.LocalRank == 0 {
-			orders[r.Host] = &agent.Order{Size: len(j.ranks), Env: env, Binding: l.spec.Binding}
+			hostRequests[r.Host] = &agent.StartRequest{Size: len(j.ranks), Env: env, Binding: l.spec.Binding}
 		}
-		order := orders[r.Host]
-		if r.LocalRank == 0 || j.ranks[order.Ranks[r.LocalRank-1].Rank].Program != r.Program {
+		hostRequest := hostRequests[r.Host]
+		if r.LocalRank == 0 || j.ranks[hostRequest.Ranks[r.LocalRank-1].Rank].Program != r.Program {
 			p := &j.Programs[r.Program]
-			order.Programs = append(order.Programs, agent.Program{
+			hostRequest.Programs = append(hostRequest.Programs, agent.Program{
 				Path: cmp.Or(p.Path, p.Argv[0]), Argv: p.Argv, Env: l.programEnv(p), Dir: cmp.Or(p.Dir, cwd), DirOptional: p.Dir == "",
 			})
 		}
 		r.State = plan.Starting
-		order.Ranks = append(order.Ranks, agent.Rank{Proc: r.number, Rank: rank, Program: len(order.Programs) - 1, Stdin: l.stdinOf(r)})
+		hostRequest.Ranks = append(hostRequest.Ranks, agent.Rank{Proc: r.number, Rank: rank, Program: len(hostRequest.Programs) - 1, Stdin: l.stdinOf(r)})
 	}
 	for _, r := range j.ranks {
 		if r.LocalRank == 0 {
-			l.send(nodeOf(r.Host), oob.Start, oob.AllProcs, oob.Pack(orders[r.Host]))
+			l.send(nodeOf(r.Host), oob.Start, oob.AllProcs, oob.Pack(hostRequests[r.Host]))
 		}
 	}
 }
@@ -132,7 +132,7 @@ func (l *launcher) started(r *rank, report string) {
 	r.State = plan.Running
 	r.stdout.Begin()
 	r.stderr.Begin()
-	if s := l.scribe; s != nil {
+	if s := l.traceWriter; s != nil {
 		s.work.Put(s.files.Begin, false)
 	}
 	if l.spec.ShowBindings {
@@ -148,9 +148,9 @@ func (l *launcher) started(r *rank, report string) {
 	j := r.job
 	if j.unstarted--; j.unstarted == 0 && j.State == plan.Starting {
 		j.State = plan.Running
-		l.startListener()
-		if j.outcome != nil {
-			j.outcome(nil)
+		l.startSignalStep()
+		if j.onStarted != nil {
+			j.onStarted(nil)
 		}
 	}
 }
@@ -162,10 +162,10 @@ func (l *launcher) servePMI(r *rank, line string) {
 		l.fail(1, "%v broke the PMI protocol: %v", r, err)
 	case event == pmi1.Aborted:
 		l.aborted(r, code, "")
-	case r.State >= plan.Exited: // its last words may follow the news of its exit
+	case r.State >= plan.Exited: // its last requests may arrive after the report of its exit
 	case event == pmi1.Joined:
 		r.State, r.job.joined = plan.Joined, true
-		l.checkAbsent(r.job)
+		l.checkNeverJoined(r.job)
 	case event == pmi1.Finalized:
 		r.State = plan.Finalized
 	}
@@ -189,10 +189,10 @@ func (l *launcher) remove(r *rank) {
 	r.stdout.Close()
 	r.stderr.Close()
 	delete(l.ranks, r.number)
-	if r.job.unended--; r.job.unended == 0 {
+	if r.job.unfinished--; r.job.unfinished == 0 {
 		r.job.State = plan.Ended
 	}
-	for _, answer := range r.asked {
+	for _, answer := range r.pendingReplies {
 		answer(nil, errRankGone)
 	}
 }

@@ -1,6 +1,6 @@
-// Package launch runs jobs. The launcher is one event loop that owns the model
-// in package plan and makes every decision. Each host has an agent that does as
-// it is told; this host's agent runs inside the launcher's process.
+// Package launch runs jobs. The launcher is one event loop that owns the model in package plan
+// and makes every decision. Each host has an agent, like Hydra's proxy, that carries them out.
+// This host's agent runs inside the launcher's process.
 package launch
 
 import (
@@ -59,17 +59,17 @@ type launcher struct {
 	signals chan os.Signal
 	stdin   oob.Window
 
-	watchdog func() *child.Watchdog // waits until it has started
-	listener *listener              // nil unless Slurm's signals need one
+	watchdog   func() *child.Watchdog // waits until it has started
+	signalStep *signalStep            // nil unless Slurm's signals need one; see steps.go
 
 	waiting  []*job          // those whose hosts are not all up
 	ranks    map[int32]*rank // those that have not ended, by number
-	numbered int32
+	nextProc int32
 
-	handlers map[control.Tag]handler
-	named    map[uint64]*job // see nameJob
-	scribe   *scribe         // nil without --trace and --report
-	ending
+	handlers    map[control.Tag]handler
+	jobsByID    map[uint64]*job // see setJobID
+	traceWriter *traceWriter    // nil without --trace and --report
+	exitState
 }
 
 // A SpecError says that the options of a spec do not fit together.
@@ -81,7 +81,7 @@ type SpecError struct{ error }
 func Run(spec *Spec) (code int, err error) {
 	l := &launcher{
 		spec: spec, cluster: plan.Cluster{Default: spec.Hosts, Policy: spec.Policy},
-		posted: oob.NewQueue[func()](), stdin: oob.NewWindow(), ranks: map[int32]*rank{}, named: map[uint64]*job{},
+		posted: oob.NewQueue[func()](), stdin: oob.NewWindow(), ranks: map[int32]*rank{}, jobsByID: map[uint64]*job{},
 	}
 	first, err := l.cluster.Map(spec.Programs)
 	if err != nil {
@@ -104,7 +104,7 @@ func Run(spec *Spec) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := l.openScribe(first); err != nil {
+	if err := l.openTraceWriter(first); err != nil {
 		return 0, err
 	}
 	rand.Read(l.secret[:])
@@ -126,7 +126,7 @@ func Run(spec *Spec) (code int, err error) {
 	l.loop()
 	go stopWatchdog()
 	stopObserving()
-	l.closeScribe()
+	l.closeTraceWriter()
 	return l.finish(), nil
 }
 
@@ -230,7 +230,7 @@ func (l *launcher) receiveFrom(r *rank, m oob.Message) {
 		stream.Write(m.Data, func() { l.send(m.Src, oob.Credit, oob.AllProcs, nil) })
 	case oob.Refused:
 		code, cause := splitCode(m.Data)
-		l.abandon(r.job, code, fmt.Sprintf("cannot start %v: %s", r, cause))
+		l.cancelStart(r.job, code, fmt.Sprintf("cannot start %v: %s", r, cause))
 		l.remove(r)
 	case oob.Exited:
 		code, signal := splitCode(m.Data)

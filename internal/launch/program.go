@@ -99,9 +99,9 @@ func goSources(argv []string, found bool) []string {
 	return nil
 }
 
-// build has "go run" build a program and then, in place of running it, hold it
-// until release is called or this process dies. So Go's cache of executables is
-// used, and Go cleans up even after a launcher that was killed.
+// build runs "go run" with an -exec that prints the executable's path, and waits until release
+// is called or this process dies. That uses Go's cache of executables, and Go cleans up even
+// after a launcher that was killed.
 func build(sources []string) (path string, release func(), err error) {
 	cmd := exec.Command("go", "run", "-exec", `sh -c 'echo "$0"; read done; true'`)
 	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
@@ -124,7 +124,7 @@ func build(sources []string) (path string, release func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	said, err := cmd.StdoutPipe()
+	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -135,7 +135,7 @@ func build(sources []string) (path string, release func(), err error) {
 		hold.Close()
 		_ = cmd.Wait() // it has said what went wrong, if anything
 	}
-	if path, err = bufio.NewReader(said).ReadString('\n'); err != nil {
+	if path, err = bufio.NewReader(stdout).ReadString('\n'); err != nil {
 		release()
 		return "", nil, fmt.Errorf("cannot build %s", sources[0])
 	}

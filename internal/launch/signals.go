@@ -16,8 +16,8 @@ import (
 // suspendTime lets the order to stop the ranks go out before the launcher itself stops.
 const suspendTime = 100 * time.Millisecond
 
-// echoTime is how soon a signal is taken for a repeat: timeout(1) sends each one twice.
-const echoTime = 100 * time.Millisecond
+// repeatWindow is how soon a signal is taken for a repeat: timeout(1) sends each one twice.
+const repeatWindow = 100 * time.Millisecond
 
 // catchSignals takes over the signals that ranks, in their own process groups, would miss.
 func (l *launcher) catchSignals() {
@@ -46,28 +46,28 @@ func (l *launcher) signalled(sig os.Signal) {
 		l.signalAll(name)
 	case l.interrupt(sig):
 		l.kill()
-	case l.decide(128+int(number), "the job was ended by "+name):
+	case l.beginAbort(128+int(number), "the job was ended by "+name):
 		l.terminate(oob.AllProcs, name, l.spec.Settings.Grace)
 	}
 }
 
 // interrupt starts the grace, and reports whether sig is a Ctrl-C that cuts it short.
-func (l *launcher) interrupt(sig os.Signal) (impatient bool) {
-	impatient = l.decided != nil && sig == syscall.SIGINT && time.Since(l.decidedAt) > echoTime
-	if impatient {
+func (l *launcher) interrupt(sig os.Signal) (cutShort bool) {
+	cutShort = l.abortCause != nil && sig == syscall.SIGINT && time.Since(l.abortedAt) > repeatWindow
+	if cutShort {
 		l.graceEnd = time.Now()
 	} else if !l.interrupted {
 		l.graceEnd = time.Now().Add(l.spec.Settings.Grace)
 	}
 	l.interrupted = true
-	return impatient
+	return cutShort
 }
 
 func (l *launcher) hostInterrupted(h *plan.Host, name string) {
 	if l.spec.Settings.Survive { // its ranks die, and the rest go on
 		l.send(nodeOf(h), oob.Signal, oob.AllProcs, []byte("SIGTERM"))
 		l.after(l.spec.Settings.Grace, func() { l.send(nodeOf(h), oob.Signal, oob.AllProcs, []byte("SIGKILL")) })
-	} else if l.decide(128+int(unix.SignalNum(name)), fmt.Sprintf("the job was ended by %s on host %s", name, h.Name)) {
+	} else if l.beginAbort(128+int(unix.SignalNum(name)), fmt.Sprintf("the job was ended by %s on host %s", name, h.Name)) {
 		l.terminate(oob.AllProcs, "SIGTERM", l.spec.Settings.Grace)
 	}
 }
@@ -91,8 +91,8 @@ func (l *launcher) awaitOutput(written <-chan struct{}) bool {
 				if l.interrupt(sig) {
 					giveUp = nil
 				}
-				if l.decided == nil {
-					l.decided, l.decidedAt = &verdict{code: 128 + int(sig.(syscall.Signal))}, time.Now()
+				if l.abortCause == nil {
+					l.abortCause, l.abortedAt = &exitResult{code: 128 + int(sig.(syscall.Signal))}, time.Now()
 				}
 			}
 		}

@@ -23,7 +23,7 @@ func (l *launcher) spawn(from *rank, data []byte, reply func([]byte, error)) {
 		return
 	}
 	j := &job{Job: mapped, parent: parent, joined: true} // the spawner waits for its ranks
-	j.outcome = func(err error) {
+	j.onStarted = func(err error) {
 		if err != nil {
 			reply(nil, err)
 			return
@@ -41,7 +41,7 @@ func (l *launcher) answerSpansHosts(from *rank, data []byte, reply func([]byte, 
 		return
 	}
 	elsewhere := func(e hosts.Entry) bool {
-		return hosts.Key(e.Name) != hosts.Key(from.Host.Name) && (!l.isHere(e.Name) || !l.isHere(from.Host.Name))
+		return hosts.Key(e.Name) != hosts.Key(from.Host.Name) && (!l.isLocal(e.Name) || !l.isLocal(from.Host.Name))
 	}
 	reply(json.Marshal(slices.ContainsFunc(programs, func(p plan.Program) bool {
 		return slices.ContainsFunc(l.cluster.HostsOf(p), elsewhere)
@@ -54,14 +54,14 @@ func (l *launcher) readSpawn(from *rank, data []byte) (programs []plan.Program, 
 	switch err := json.Unmarshal(data, &request); {
 	case err != nil:
 		return nil, "", err
-	case l.decided != nil:
+	case l.abortCause != nil:
 		return nil, "", errors.New("the job is ending")
 	case len(request.Programs) == 0:
 		return nil, "", errors.New("there is no program to spawn")
 	}
 	var lists hosts.Lists
 	for _, p := range request.Programs {
-		program, err := offspring(p, &from.Job.Programs[from.Program], &lists)
+		program, err := spawnedProgram(p, &from.Job.Programs[from.Program], &lists)
 		if err != nil {
 			return nil, "", err
 		}
@@ -70,8 +70,8 @@ func (l *launcher) readSpawn(from *rank, data []byte) (programs []plan.Program, 
 	return programs, request.Parent, nil
 }
 
-// offspring completes a spawned program from its spawner's.
-func offspring(p control.Program, parent *plan.Program, lists *hosts.Lists) (program plan.Program, err error) {
+// spawnedProgram completes a spawned program from its spawner's.
+func spawnedProgram(p control.Program, parent *plan.Program, lists *hosts.Lists) (program plan.Program, err error) {
 	if len(p.Argv) == 0 || p.Count < 1 {
 		return program, errors.New("a spawned program needs a name and at least one process")
 	}

@@ -13,57 +13,57 @@ import (
 	"github.com/covey-mpi/covey/internal/observe/diagnose"
 )
 
-// answerTime is how long a table of the ranks waits for one that may be stopped.
-const answerTime = 2 * time.Second
+// replyTimeout is how long a table of the ranks waits for one that may be stopped.
+const replyTimeout = 2 * time.Second
 
-// silent is the state of a rank that did not answer in time.
-const silent diagnose.State = "no answer"
+// noAnswer is the state of a rank that did not answer in time.
+const noAnswer diagnose.State = "no answer"
 
-// unheard are the states of ranks that are not asked.
-var unheard = map[plan.State]diagnose.State{
-	plan.Mapped: "starting", plan.Starting: "starting", plan.Running: "not in MPI", plan.Joined: silent,
+// defaultStates are shown for ranks that give no status of their own.
+var defaultStates = map[plan.State]diagnose.State{
+	plan.Mapped: "starting", plan.Starting: "starting", plan.Running: "not in MPI", plan.Joined: noAnswer,
 	plan.Finalized: diagnose.Finalised, plan.Exited: "exited", plan.Ended: "exited",
 }
 
-// survey asks ranks for their status, and calls done on the loop when all have
+// collectStatus asks ranks for their status, and calls done on the loop when all have
 // answered or, unless it is zero, the limit has passed.
-func (l *launcher) survey(ranks []*rank, depth diagnose.Depth, limit time.Duration, done func([]diagnose.Status)) {
+func (l *launcher) collectStatus(ranks []*rank, depth diagnose.Depth, limit time.Duration, done func([]diagnose.Status)) {
 	statuses := make([]diagnose.Status, len(ranks))
 	for i, r := range ranks {
 		s := &statuses[i]
-		s.Rank, s.State, s.Spawn, s.Host, s.PID = r.Rank, unheard[r.State], r.job.Number, r.Host.Name, r.PID
+		s.Rank, s.State, s.Spawn, s.Host, s.PID = r.Rank, defaultStates[r.State], r.job.Number, r.Host.Name, r.PID
 	}
-	l.askAll(ranks, control.TagStatus, []byte{byte(depth)}, limit, func(i int, data []byte, err error) {
+	l.requestAll(ranks, control.TagStatus, []byte{byte(depth)}, limit, func(i int, data []byte, err error) {
 		if s, state := &statuses[i], ranks[i].State; err != nil || json.Unmarshal(data, s) != nil {
 			if state == plan.Joined { // It has begun to join, and does not answer yet.
 				state = plan.Starting
 			}
-			s.State, s.Stuck = unheard[state], false
+			s.State, s.Stuck = defaultStates[state], false
 		}
 	}, func() { done(slices.Clone(statuses)) })
 }
 
 // showRanks prints what each rank is doing, if any has begun MPI, and then calls next.
 func (l *launcher) showRanks(next func()) {
-	if !slices.ContainsFunc(l.live(), func(r *rank) bool { return r.greeted }) {
+	if !slices.ContainsFunc(l.live(), func(r *rank) bool { return r.hasControl }) {
 		next()
 		return
 	}
-	l.survey(l.live(), diagnose.Full, answerTime, func(ranks []diagnose.Status) {
+	l.collectStatus(l.live(), diagnose.Full, replyTimeout, func(ranks []diagnose.Status) {
 		l.note("the time is up, and this is what the ranks were doing:\n%s", diagnose.Table(ranks))
 		next()
 	})
 }
 
-// nameJob learns the number by which other jobs know that of a rank.
-func (l *launcher) nameJob(from *rank, data []byte, _ func([]byte, error)) {
+// setJobID records the id by which other jobs know a rank's job.
+func (l *launcher) setJobID(from *rank, data []byte, _ func([]byte, error)) {
 	if len(data) == 8 {
-		l.named[binary.LittleEndian.Uint64(data)] = from.job
+		l.jobsByID[binary.LittleEndian.Uint64(data)] = from.job
 	}
 }
 
-// An observer is the launcher as seen from other goroutines: by the watcher, and
-// by "covey ps". Once the job is over, its questions get zero values.
+// An observer gives other goroutines access to the launcher, for deadlock detection and "covey
+// ps". Once the job is over, its methods return zero values.
 type observer struct {
 	*launcher
 	over  chan struct{}
@@ -92,32 +92,32 @@ func onLoop[T any](o observer, f func(answer func(T))) (result T) {
 	return result
 }
 
-func (o observer) ask(depth diagnose.Depth, wanted func(*rank) bool) []diagnose.Status {
+func (o observer) request(depth diagnose.Depth, wanted func(*rank) bool) []diagnose.Status {
 	return onLoop(o, func(answer func([]diagnose.Status)) {
 		var ranks []*rank
 		for _, r := range o.ranks {
-			if r.State < plan.Exited && o.decided == nil && wanted(r) {
+			if r.State < plan.Exited && o.abortCause == nil && wanted(r) {
 				ranks = append(ranks, r)
 			}
 		}
 		slices.SortFunc(ranks, func(a, b *rank) int { return plan.Compare(a.Process, b.Process) })
-		o.survey(ranks, depth, 0, answer)
+		o.collectStatus(ranks, depth, 0, answer)
 	})
 }
 
 func (o observer) Ask(spawn, number int) diagnose.Status {
-	if found := o.ask(diagnose.Brief, func(r *rank) bool { return r.job.Number == spawn && r.Rank == number }); len(found) > 0 {
+	if found := o.request(diagnose.Brief, func(r *rank) bool { return r.job.Number == spawn && r.Rank == number }); len(found) > 0 {
 		return found[0]
 	}
 	return diagnose.Status{Stuck: true} // It is gone, so it is not what keeps the job going.
 }
 
 func (o observer) AskAll(depth diagnose.Depth) []diagnose.Status {
-	return o.ask(depth, func(*rank) bool { return true })
+	return o.request(depth, func(*rank) bool { return true })
 }
 
 func (o observer) Ended(id uint64) bool {
-	return onLoop(o, func(answer func(bool)) { answer(o.named[id] != nil && o.named[id].State == plan.Ended) })
+	return onLoop(o, func(answer func(bool)) { answer(o.jobsByID[id] != nil && o.jobsByID[id].State == plan.Ended) })
 }
 
 func (o observer) Notice(text string) { o.post(func() { o.note("%s", text) }) }
@@ -130,7 +130,7 @@ func (o observer) describe(withRanks bool) ps.Job {
 			answer(j)
 			return
 		}
-		o.survey(o.live(), diagnose.Full, answerTime, func(ranks []diagnose.Status) {
+		o.collectStatus(o.live(), diagnose.Full, replyTimeout, func(ranks []diagnose.Status) {
 			j.Ranks = ranks
 			answer(j)
 		})

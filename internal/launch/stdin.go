@@ -19,7 +19,7 @@ func (l *launcher) stdinOf(r *rank) agent.Stdin {
 	if r.Job.Number != 0 || r.Rank != l.spec.Stdin {
 		return agent.Empty
 	}
-	if _, isTerminal := foreground(); l.isHere(r.Host.Name) && !isTerminal {
+	if _, isTerminal := foreground(); l.isLocal(r.Host.Name) && !isTerminal {
 		return agent.Inherited
 	}
 	return agent.Forwarded
@@ -31,9 +31,9 @@ func foreground() (may, isTerminal bool) {
 	return err != nil || group == unix.Getpgrp(), err == nil
 }
 
-// awaitTyping waits for input at a terminal. While the job is in the
+// awaitTerminalInput waits for input at a terminal. While the job is in the
 // background, that input is the shell's.
-func awaitTyping() {
+func awaitTerminalInput() {
 	const backgroundPoll = 200 * time.Millisecond
 	for {
 		var readable unix.FdSet
@@ -51,7 +51,7 @@ func (l *launcher) forwardStdin(r *rank) {
 	for {
 		l.stdin <- struct{}{}
 		if isTerminal {
-			awaitTyping()
+			awaitTerminalInput()
 		}
 		chunk := make([]byte, oob.ChunkSize)
 		n, err := os.Stdin.Read(chunk)
@@ -59,7 +59,7 @@ func (l *launcher) forwardStdin(r *rank) {
 			l.post(func() { l.note("standard input ends early: %v", err) })
 		}
 		if isTerminal && n > 0 && chunk[n-1] == '\n' {
-			l.console.Entered(os.Stdin)
+			l.console.LineEntered(os.Stdin)
 		}
 		if l.sendTo(r, oob.Stdin, chunk[:n]); n == 0 {
 			return

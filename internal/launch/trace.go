@@ -12,9 +12,9 @@ import (
 	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
-// A scribe writes the files of --trace and --report. It has a goroutine of its own,
+// A traceWriter writes the files of --trace and --report. It has a goroutine of its own,
 // so that a slow disk holds up the ranks and not the loop.
-type scribe struct {
+type traceWriter struct {
 	files *profile.Files
 	work  *oob.Queue[func()] // nil ends it
 	done  chan struct{}
@@ -22,8 +22,8 @@ type scribe struct {
 
 var errNotTracing = errors.New("the launcher was not given --trace or --report")
 
-// openScribe creates the files that the user asked for, if any.
-func (l *launcher) openScribe(first *plan.Job) error {
+// openTraceWriter creates the files that the user asked for, if any.
+func (l *launcher) openTraceWriter(first *plan.Job) error {
 	s := &l.spec.Settings
 	if s.Trace == "" && s.Report == "" {
 		return nil
@@ -32,12 +32,12 @@ func (l *launcher) openScribe(first *plan.Job) error {
 	if err != nil {
 		return err
 	}
-	l.scribe = &scribe{files, oob.NewQueue[func()](), make(chan struct{})}
-	go l.scribe.run()
+	l.traceWriter = &traceWriter{files, oob.NewQueue[func()](), make(chan struct{})}
+	go l.traceWriter.run()
 	return nil
 }
 
-func (s *scribe) run() {
+func (s *traceWriter) run() {
 	defer close(s.done)
 	for range s.work.Ready() {
 		f := s.work.Take()
@@ -49,13 +49,13 @@ func (s *scribe) run() {
 }
 
 func (l *launcher) takeBatch(from *rank, data []byte, _ func([]byte, error)) {
-	if s := l.scribe; s != nil {
+	if s := l.traceWriter; s != nil {
 		s.work.Put(func() { s.files.Add(from.Process, data) }, false)
 	}
 }
 
 func (l *launcher) answerPing(from *rank, data []byte, reply func([]byte, error)) {
-	s, arrived := l.scribe, trace.Now()
+	s, arrived := l.traceWriter, trace.Now()
 	var ping trace.Ping
 	if err := json.Unmarshal(data, &ping); err != nil || s == nil {
 		reply(nil, cmp.Or(err, errNotTracing))
@@ -70,23 +70,23 @@ func (l *launcher) answerPing(from *rank, data []byte, reply func([]byte, error)
 
 // saveTraces has the ranks send what they have recorded, and then calls next.
 func (l *launcher) saveTraces(next func()) {
-	if l.scribe == nil {
+	if l.traceWriter == nil {
 		next()
 		return
 	}
-	l.askAll(l.live(), control.TagTrace, nil, answerTime, func(int, []byte, error) {}, next)
+	l.requestAll(l.live(), control.TagTrace, nil, replyTimeout, func(int, []byte, error) {}, next)
 }
 
-// closeScribe completes the files, once all ranks have ended.
-func (l *launcher) closeScribe() {
-	s := l.scribe
+// closeTraceWriter completes the files, once all ranks have ended.
+func (l *launcher) closeTraceWriter() {
+	s := l.traceWriter
 	if s == nil {
 		return
 	}
-	outcome := cmp.Or(l.decided, l.suspected, l.late, &verdict{}).cause
+	cause := cmp.Or(l.abortCause, l.lostPeerCause, l.lateFailure, &exitResult{}).cause
 	var remarks []string
 	var err error
-	s.work.Put(func() { remarks, err = s.files.Close(outcome) }, false)
+	s.work.Put(func() { remarks, err = s.files.Close(cause) }, false)
 	s.work.Put(nil, false)
 	if !l.awaitOutput(s.done) {
 		return
@@ -94,8 +94,8 @@ func (l *launcher) closeScribe() {
 	for _, remark := range remarks {
 		l.note("%s", remark)
 	}
-	if err != nil && outcome == "" {
-		l.late = &verdict{code: 1, cause: err.Error()}
+	if err != nil && cause == "" {
+		l.lateFailure = &exitResult{code: 1, cause: err.Error()}
 	} else if err != nil {
 		l.note("%v", err)
 	}

@@ -83,7 +83,7 @@ func findCodec(t reflect.Type) *codec {
 	if c, ok := codecs.Load(t); ok {
 		return c.(*codec)
 	}
-	s := survey{root: t, plans: map[reflect.Type]*plan{}}
+	s := planner{root: t, plans: map[reflect.Type]*plan{}}
 	p := s.visit(t, "")
 	c := &codec{p, s.refusal, hash(p.shape, t.PkgPath(), t), changedByWriting(t)}
 	codecs.Store(t, c)
@@ -96,8 +96,8 @@ func hash(parts ...any) uint64 {
 	return h.Sum64()
 }
 
-// A survey makes the plans for a type and its parts.
-type survey struct {
+// A planner makes the plans for a type and its parts.
+type planner struct {
 	root    reflect.Type
 	plans   map[reflect.Type]*plan
 	refusal error
@@ -105,7 +105,7 @@ type survey struct {
 
 // visit returns the plan of t, which lies at path within the root. A type that
 // refers to itself finds its own plan unfinished, but with its form and least set.
-func (s *survey) visit(t reflect.Type, path string) *plan {
+func (s *planner) visit(t reflect.Type, path string) *plan {
 	if p := s.plans[t]; p != nil {
 		return p
 	}
@@ -142,7 +142,7 @@ func (s *survey) visit(t reflect.Type, path string) *plan {
 	return p
 }
 
-func (s *survey) refuse(path string, held fmt.Stringer) {
+func (s *planner) refuse(path string, held fmt.Stringer) {
 	where := "it"
 	if path != "" {
 		where = "field " + strings.TrimPrefix(path, ".")

@@ -94,7 +94,7 @@ func (m *Metadata) Apply(file *os.File, remote bool) error {
 	if err := m.copyAttributes(file); err != nil {
 		return err
 	}
-	c, err := m.giveAway(file)
+	c, err := m.chown(file)
 	if err != nil {
 		return err
 	}
@@ -104,8 +104,8 @@ func (m *Metadata) Apply(file *os.File, remote bool) error {
 // nobody is how Linux shows every user and group that a container or an NFS client cannot name.
 const nobody = 65534
 
-// giveAway gives a file m's owner and group, as far as this user may.
-func (m *Metadata) giveAway(file *os.File) (change, error) {
+// chown gives a file m's owner and group, as far as this user may.
+func (m *Metadata) chown(file *os.File) (change, error) {
 	groupRefused := file.Chown(-1, int(m.group)) != nil
 	userRefused := file.Chown(int(m.user), -1) != nil
 	info, err := file.Stat() // some file systems accept a change of owner and ignore it

@@ -18,8 +18,8 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/tree"
 )
 
-// An Order is the data of a Start message: one host's part of a job.
-type Order struct {
+// A StartRequest is the data of a Start message: one host's part of a job.
+type StartRequest struct {
 	Size     int
 	Env      []string // NAME=value, on top of the agent's own
 	Programs []Program
@@ -57,7 +57,7 @@ type agent struct {
 	watchdog *child.Watchdog
 	env      []string
 	output   oob.Window
-	relay    relay
+	relay    signalRelay
 	quit     chan struct{}
 
 	mu    sync.Mutex
@@ -104,7 +104,7 @@ func newAgent(router *tree.Router, watchdog *child.Watchdog, env []string) *agen
 	return a
 }
 
-// serve obeys the launcher until it is gone, then kills what is left.
+// serve handles the launcher's messages until it is gone, then kills what is left.
 func (a *agent) serve() {
 	a.send(oob.Ready, oob.AllProcs, nil)
 	for range a.router.Inbox.Ready() {
@@ -136,7 +136,7 @@ func (a *agent) serve() {
 // signalled takes a signal to the agent's own process, which a batch system means for the ranks.
 func (a *agent) signalled(sig syscall.Signal) {
 	name := []byte(unix.SignalName(sig))
-	if !isUserSignal(sig) { // the launcher gives them their grace
+	if !isUserSignal(sig) { // the launcher ends the ranks, with their grace period
 		a.send(oob.Interrupted, oob.AllProcs, name)
 	} else if a.router.Config.Batch {
 		a.relay.receive(sig, viaAgent)
@@ -152,7 +152,8 @@ func (a *agent) send(tag oob.Tag, proc int32, data []byte) {
 	a.router.Send(oob.Message{Dst: oob.Launcher, Tag: tag, Proc: proc, Data: slices.Clone(data)})
 }
 
-// each visits the process with a number, if it is still there, or all of them.
+// each calls visit for the process numbered proc, or for those that [oob.AllProcs] or
+// [oob.RunningProcs] select.
 func (a *agent) each(proc int32, visit func(*process)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -14,10 +14,10 @@ const (
 	maxPoll = 20 * time.Millisecond
 )
 
-// awaitChildren lets what a rank leaves behind finish within the grace, as the gzip
-// of "> >(gzip > file)" must. It returns what to tell the user if something has not.
-// Closed says that nothing holds the rank's output any more.
-func (p *process) awaitChildren(closed <-chan struct{}) (complaint string) {
+// awaitChildren gives a rank's children the grace period to finish, as a gzip that compresses
+// its output needs. It returns a warning if they have not. closed is closed once nothing holds
+// the rank's output open.
+func (p *process) awaitChildren(closed <-chan struct{}) (warning string) {
 	grace := max(p.agent.router.Config.Settings.Grace, linger)
 	deadline := time.Now().Add(grace)
 	written := p.awaitOutput(closed, grace)

@@ -33,7 +33,7 @@ type process struct {
 
 	stdin, stdout, stderr, pmi, control *os.File
 
-	feeds map[oob.Tag]oob.Mailbox // what waits to be written to it
+	inputs map[oob.Tag]oob.Mailbox // what waits to be written to it
 }
 
 // signal signals the rank and its children.
@@ -45,19 +45,19 @@ func (p *process) signal(sig syscall.Signal) {
 }
 
 func (p *process) deliver(m oob.Message) {
-	if feed, ok := p.feeds[m.Tag]; ok {
-		feed.Send(m)
+	if input, ok := p.inputs[m.Tag]; ok {
+		input.Send(m)
 	}
 }
 
 // serve starts the goroutines that connect the process to the launcher.
 func (p *process) serve() {
 	p.killed, p.markKilled = context.WithCancel(context.Background())
-	p.feeds = map[oob.Tag]oob.Mailbox{}
+	p.inputs = map[oob.Tag]oob.Mailbox{}
 	for tag, file := range map[oob.Tag]*os.File{oob.Stdin: p.stdin, oob.PMI: p.pmi, oob.Control: p.control} {
 		if file != nil {
-			p.feeds[tag] = oob.NewMailbox()
-			go p.feed(file, p.feeds[tag])
+			p.inputs[tag] = oob.NewMailbox()
+			go p.writeInput(file, p.inputs[tag])
 		}
 	}
 	p.agent.mu.Lock()
@@ -82,11 +82,11 @@ func (p *process) finish(closed <-chan struct{}, requests *sync.WaitGroup) {
 	outcome := p.wait()
 	p.exited.Store(true)
 	p.agent.send(oob.Exited, p.id, outcome)
-	var complaint string
+	var warning string
 	if wasKilled := len(outcome) > 1; wasKilled {
 		p.awaitOutput(closed, linger)
 	} else {
-		complaint = p.awaitChildren(closed)
+		warning = p.awaitChildren(closed)
 	}
 	p.signal(syscall.SIGKILL)
 	p.agent.mu.Lock()
@@ -101,7 +101,7 @@ func (p *process) finish(closed <-chan struct{}, requests *sync.WaitGroup) {
 	requests.Wait()
 	close(p.done)
 	p.ends.CloseOurs()
-	p.agent.send(oob.Drained, p.id, []byte(complaint))
+	p.agent.send(oob.Drained, p.id, []byte(warning))
 }
 
 // wait returns the data of an Exited message: the shell's code for the outcome, then
@@ -134,8 +134,8 @@ func killedBy(sig syscall.Signal, meaning string) []byte {
 	return append([]byte{128 + byte(sig)}, unix.SignalName(sig)+" ("+meaning+")"...)
 }
 
-// feed writes the launcher's messages to the process.
-func (p *process) feed(file *os.File, queue oob.Mailbox) {
+// writeInput writes the launcher's messages to the process.
+func (p *process) writeInput(file *os.File, queue oob.Mailbox) {
 	for {
 		select {
 		case <-p.done:

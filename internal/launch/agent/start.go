@@ -37,22 +37,22 @@ const (
 
 const maxStarters = 8
 
-// start carries out an order.
+// start carries out a [StartRequest].
 func (a *agent) start(data []byte) {
-	var order Order
-	if err := oob.Unpack(data, &order); err != nil {
+	var request StartRequest
+	if err := oob.Unpack(data, &request); err != nil {
 		a.send(oob.Lost, oob.AllProcs, []byte("its agent cannot read the job: "+err.Error()))
 		return
 	}
-	sets := cpus.Here().Assign(order.Binding, len(order.Ranks))
+	sets := cpus.Here().Assign(request.Binding, len(request.Ranks))
 	// A start keeps its thread until the child has loaded its program, so several go at once.
 	var starters sync.WaitGroup
 	var next atomic.Int32
-	for range min(hosts.LocalCPUs(), len(order.Ranks), maxStarters) {
+	for range min(hosts.LocalCPUs(), len(request.Ranks), maxStarters) {
 		starters.Go(func() {
-			for local := int(next.Add(1) - 1); local < len(order.Ranks); local = int(next.Add(1) - 1) {
-				if err := a.startRank(&order, local, sets[local]); err != nil {
-					a.refuse(order.Ranks[local].Proc, err)
+			for local := int(next.Add(1) - 1); local < len(request.Ranks); local = int(next.Add(1) - 1) {
+				if err := a.startRank(&request, local, sets[local]); err != nil {
+					a.refuse(request.Ranks[local].Proc, err)
 				}
 			}
 		})
@@ -68,9 +68,9 @@ func (a *agent) refuse(proc int32, err error) {
 	a.send(oob.Refused, proc, append([]byte{byte(code)}, err.Error()...))
 }
 
-func (a *agent) startRank(order *Order, local int, bound []int) error {
-	rank := order.Ranks[local]
-	program := order.Programs[rank.Program]
+func (a *agent) startRank(request *StartRequest, local int, bound []int) error {
+	rank := request.Ranks[local]
+	program := request.Programs[rank.Program]
 	if _, err := os.Stat(program.Dir + "/."); program.Dir != "" && err != nil {
 		if !program.DirOptional || !a.router.Shipped() {
 			return fmt.Errorf("working directory %s: %w", program.Dir, errors.Unwrap(err))
@@ -78,11 +78,11 @@ func (a *agent) startRank(order *Order, local int, bound []int) error {
 		program.Dir = ""
 	}
 	// With one processor, Go would wake the library's goroutine only when the program's yields.
-	share := max(cmp.Or(len(bound), hosts.LocalCPUs()/len(order.Ranks)), 2)
-	env := slices.Concat([]string{number("GOMAXPROCS", share)}, a.env, order.Env, program.Env, []string{
-		number("COVEY_RANK", rank.Rank), number("COVEY_SIZE", order.Size),
-		number("COVEY_LOCAL_RANK", local), number("COVEY_LOCAL_SIZE", len(order.Ranks)),
-		number("PMI_RANK", rank.Rank), number("PMI_SIZE", order.Size),
+	share := max(cmp.Or(len(bound), hosts.LocalCPUs()/len(request.Ranks)), 2)
+	env := slices.Concat([]string{number("GOMAXPROCS", share)}, a.env, request.Env, program.Env, []string{
+		number("COVEY_RANK", rank.Rank), number("COVEY_SIZE", request.Size),
+		number("COVEY_LOCAL_RANK", local), number("COVEY_LOCAL_SIZE", len(request.Ranks)),
+		number("PMI_RANK", rank.Rank), number("PMI_SIZE", request.Size),
 		number("PMI_FD", pmiFD), number(control.Variable, controlFD),
 	})
 	if program.Dir != "" {

@@ -60,7 +60,7 @@ func newParser() (p *parser, err error) {
 
 // Parse reads a command line, and the environment's settings and allocation.
 func Parse(args []string) (*launch.Spec, error) {
-	forgetOuterFiles()
+	unsetOuterOutputs()
 	p, err := newParser()
 	if err != nil {
 		return nil, err
@@ -96,8 +96,8 @@ func Parse(args []string) (*launch.Spec, error) {
 	return &p.spec, nil
 }
 
-// forgetOuterFiles keeps a launcher that is a rank from overwriting its own job's output.
-func forgetOuterFiles() {
+// unsetOuterOutputs keeps a launcher that is a rank from overwriting its own job's output.
+func unsetOuterOutputs() {
 	if os.Getenv("COVEY_RANK") != "" {
 		for _, name := range []string{"output-dir", "trace", "report"} {
 			_ = os.Unsetenv(settings.Variable(name)) // it fails only for a malformed name

@@ -26,10 +26,10 @@ type Options struct {
 type Console struct {
 	Options
 	work    *oob.Queue[func()]
-	screens [2]*screen // the same one twice if both streams go to one place
+	mergers [2]*merger // the same one twice if both streams go to one place
 	notes   source
 	err     error
-	closing sync.Mutex // keeps Interject from following the last line
+	closing sync.Mutex // keeps NoteNow from following the last line
 	closed  bool
 	done    chan struct{}
 }
@@ -37,7 +37,7 @@ type Console struct {
 // A Stream is the standard output or error of one process.
 type Stream struct {
 	console *Console
-	screen  *screen
+	merger  *merger
 	source  source
 	path    string // its own file, if it has one
 	file    *os.File
@@ -45,10 +45,10 @@ type Stream struct {
 
 // New starts a console.
 func New(options Options) *Console {
-	c := &Console{Options: options, work: oob.NewQueue[func()](), screens: [2]*screen{{}, {}}, done: make(chan struct{})}
+	c := &Console{Options: options, work: oob.NewQueue[func()](), mergers: [2]*merger{{}, {}}, done: make(chan struct{})}
 	c.notes.w = c.Stderr
 	if sameFile(c.Stdout, c.Stderr) {
-		c.screens[1] = c.screens[0]
+		c.mergers[1] = c.mergers[0]
 	}
 	go c.run()
 	return c
@@ -56,8 +56,8 @@ func New(options Options) *Console {
 
 // Open returns the standard output and error of the process with a label.
 func (c *Console) Open(label string) (stdout, stderr *Stream) {
-	open := func(screen *screen, w *os.File, suffix string) *Stream {
-		s := &Stream{console: c, screen: screen, source: source{w: w}}
+	open := func(merger *merger, w *os.File, suffix string) *Stream {
+		s := &Stream{console: c, merger: merger, source: source{w: w}}
 		if c.Tag {
 			s.source.prefix = []byte("[" + label + "] ")
 		}
@@ -66,7 +66,7 @@ func (c *Console) Open(label string) (stdout, stderr *Stream) {
 		}
 		return s
 	}
-	return open(c.screens[0], c.Stdout, ".out"), open(c.screens[1], c.Stderr, ".err")
+	return open(c.mergers[0], c.Stdout, ".out"), open(c.mergers[1], c.Stderr, ".err")
 }
 
 // Begin replaces the stream's file, if it has one. It is for when the process exists,
@@ -82,7 +82,7 @@ func (s *Stream) Write(chunk []byte, written func()) {
 	s.console.do(func() {
 		defer written()
 		if s.path == "" {
-			s.screen.add(&s.source, chunk)
+			s.merger.add(&s.source, chunk)
 			return
 		}
 		var err error
@@ -99,7 +99,7 @@ func (s *Stream) Write(chunk []byte, written func()) {
 // Close ends the stream.
 func (s *Stream) Close() {
 	s.console.do(func() {
-		s.screen.add(&s.source, nil)
+		s.merger.add(&s.source, nil)
 		if s.file != nil {
 			s.console.check(s.file.Close())
 		}
@@ -108,30 +108,30 @@ func (s *Stream) Close() {
 
 // Note writes the launcher's own lines to standard error.
 func (c *Console) Note(text string) {
-	c.do(func() { c.screens[1].add(&c.notes, []byte(text+"\n")) })
+	c.do(func() { c.mergers[1].add(&c.notes, []byte(text+"\n")) })
 }
 
-// Interject is Note for a line that must not wait for standard output to be
+// NoteNow is Note for a line that must not wait for standard output to be
 // read. It alone may block, and says nothing once the console has closed.
-func (c *Console) Interject(line string) {
+func (c *Console) NoteNow(line string) {
 	c.closing.Lock()
 	defer c.closing.Unlock()
 	switch {
 	case c.closed:
-	case c.screens[0] == c.screens[1]:
+	case c.mergers[0] == c.mergers[1]:
 		c.Note(line)
 	default:
 		fmt.Fprintln(c.Stderr, line)
 	}
 }
 
-// Entered says that the user has ended a line at a terminal, whose echo ends
+// LineEntered says that the user has ended a line at a terminal, whose echo ends
 // any prompt that is showing there.
-func (c *Console) Entered(terminal *os.File) {
+func (c *Console) LineEntered(terminal *os.File) {
 	c.do(func() {
 		for i, w := range []*os.File{c.Stdout, c.Stderr} {
 			if sameFile(w, terminal) {
-				c.screens[i].open = nil
+				c.mergers[i].open = nil
 			}
 		}
 	})
@@ -147,13 +147,13 @@ func sameFile(a, b *os.File) bool {
 // channel that it returns closes when that is done.
 func (c *Console) Close(last string) <-chan struct{} {
 	c.do(func() {
-		c.screens[0].flush()
-		c.screens[1].flush()
+		c.mergers[0].flush()
+		c.mergers[1].flush()
 		c.closing.Lock()
 		defer c.closing.Unlock()
 		if last != "" {
-			c.screens[1].add(&c.notes, []byte(last+"\n"))
-			c.screens[1].flush()
+			c.mergers[1].add(&c.notes, []byte(last+"\n"))
+			c.mergers[1].flush()
 		}
 		c.closed = true
 	})
@@ -172,14 +172,14 @@ func (c *Console) check(err error) {
 	}
 }
 
-// run advances the screens' clocks only while it has nothing to do: time spent
-// on a slow reader says nothing of whether a line will ever be finished.
+// run advances the mergers' clocks only while it is idle, so that a slow reader does not make
+// unfinished lines time out.
 func (c *Console) run() {
 	defer close(c.done)
-	var idle, reviewed time.Duration
+	var idle, lastCheck time.Duration
 	for !c.closed {
 		var tick <-chan time.Time
-		if len(c.screens[0].waiting)+len(c.screens[1].waiting) > 0 {
+		if len(c.mergers[0].waiting)+len(c.mergers[1].waiting) > 0 {
 			tick = time.After(promptDelay / 4)
 		}
 		work, start := func() {}, time.Now()
@@ -189,13 +189,13 @@ func (c *Console) run() {
 		case <-tick:
 		}
 		idle += min(time.Since(start), promptDelay/4)
-		c.screens[0].now, c.screens[1].now = idle, idle
+		c.mergers[0].now, c.mergers[1].now = idle, idle
 		work()
-		if idle-reviewed >= promptDelay/4 {
-			reviewed = idle
-			c.screens[0].review()
-			c.screens[1].review()
+		if idle-lastCheck >= promptDelay/4 {
+			lastCheck = idle
+			c.mergers[0].writeDue()
+			c.mergers[1].writeDue()
 		}
-		c.check(cmp.Or(c.screens[0].err, c.screens[1].err))
+		c.check(cmp.Or(c.mergers[0].err, c.mergers[1].err))
 	}
 }

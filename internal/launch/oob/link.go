@@ -10,12 +10,12 @@ import (
 	"time"
 )
 
-// beat is the time between heartbeats.
-const beat = time.Second
+// heartbeatInterval is the time between heartbeats.
+const heartbeatInterval = time.Second
 
-// A link is dead after this many beats in which nothing arrived. Beats are
-// counted, not timed, so an end that was itself held up blames nobody.
-const missedBeats = 10
+// A link is dead after this many heartbeat intervals with no input. They are counted, not
+// timed, so an end that was itself suspended does not time out its peer.
+const maxMissed = 10
 
 // Link carries outbox's messages over a stream, and hands those that arrive to
 // deliver, which must not block. It returns why the link ended. The caller then
@@ -43,9 +43,9 @@ func Link(ctx context.Context, stream io.ReadWriter, outbox Mailbox, deliver fun
 	// The reader reports a broken stream, once it has delivered what came before.
 	go transmit(ctx, stream, outbox, end)
 
-	ticker := time.NewTicker(beat)
+	ticker := time.NewTicker(heartbeatInterval)
 	defer ticker.Stop()
-	for missed := 0; missed < missedBeats; missed++ {
+	for missed := 0; missed < maxMissed; missed++ {
 		outbox.Send(Message{Tag: Heartbeat})
 		select {
 		case <-ctx.Done():
@@ -56,7 +56,7 @@ func Link(ctx context.Context, stream io.ReadWriter, outbox Mailbox, deliver fun
 			missed = -1
 		}
 	}
-	return fmt.Errorf("no answer for %v", missedBeats*beat)
+	return fmt.Errorf("no answer for %v", maxMissed*heartbeatInterval)
 }
 
 func transmit(ctx context.Context, stream io.Writer, outbox Mailbox, end func(error)) {
@@ -77,7 +77,7 @@ func transmit(ctx context.Context, stream io.Writer, outbox Mailbox, end func(er
 	}
 }
 
-// A watchedReader notes each arrival, so that a long frame on a slow link counts as life.
+// A watchedReader notes each read, so that a long frame on a slow link counts as a heartbeat.
 type watchedReader struct {
 	io.Reader
 	heard atomic.Bool

@@ -36,7 +36,7 @@ type Tag uint8
 // The tags. Those from Stdin on are bulk: they keep their order among
 // themselves, and all others overtake them.
 const (
-	Heartbeat Tag = iota // on one link: the sender lives
+	Heartbeat Tag = iota // the sender is alive
 	Pause                // on one link: the sender is about to be suspended
 	Setup                // on one link, first: what a new agent must know
 	Address              // on one link: where the agent listens for UDP

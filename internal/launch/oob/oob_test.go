@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-func TestQueueKeepsEachLanesOrder(t *testing.T) {
+func TestQueueKeepsTheOrderOfEachPriority(t *testing.T) {
 	const senders, each = 4, 2000
 	q := NewQueue[[2]int]()
 	var all sync.WaitGroup

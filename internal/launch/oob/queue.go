@@ -5,9 +5,9 @@ import "sync"
 // A Queue holds items for one consumer. Adding never blocks: what bounds a
 // queue is the credit of the streams that fill it.
 type Queue[T any] struct {
-	mu    sync.Mutex
-	lanes [2][]T // urgent, then ordinary
-	ready chan struct{}
+	mu     sync.Mutex
+	levels [2][]T // urgent, then ordinary
+	ready  chan struct{}
 }
 
 // NewQueue returns an empty queue.
@@ -15,13 +15,13 @@ func NewQueue[T any]() *Queue[T] { return &Queue[T]{ready: make(chan struct{}, 1
 
 // Put adds an item. An urgent one overtakes those that are not.
 func (q *Queue[T]) Put(item T, urgent bool) {
-	lane := &q.lanes[1]
+	level := &q.levels[1]
 	if urgent {
-		lane = &q.lanes[0]
+		level = &q.levels[0]
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	*lane = append(*lane, item)
+	*level = append(*level, item)
 	if len(q.ready) == 0 {
 		q.ready <- struct{}{}
 	}
@@ -34,18 +34,18 @@ func (q *Queue[T]) Ready() <-chan struct{} { return q.ready }
 func (q *Queue[T]) Take() (item T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	lane := &q.lanes[0]
-	if len(*lane) == 0 {
-		lane = &q.lanes[1]
+	level := &q.levels[0]
+	if len(*level) == 0 {
+		level = &q.levels[1]
 	}
-	item, (*lane)[0] = (*lane)[0], item
-	*lane = (*lane)[1:]
+	item, (*level)[0] = (*level)[0], item
+	*level = (*level)[1:]
 	// A Put since the delivery may have signalled for the item just taken.
 	select {
 	case <-q.ready:
 	default:
 	}
-	if len(q.lanes[0])+len(q.lanes[1]) > 0 {
+	if len(q.levels[0])+len(q.levels[1]) > 0 {
 		q.ready <- struct{}{}
 	}
 	return item

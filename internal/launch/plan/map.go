@@ -6,7 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 )
 
-// A Policy says how ranks are dealt to hosts. The zero Policy fills each host's
+// A Policy says how ranks are assigned to hosts. The zero Policy fills each host's
 // slots in turn and, if ranks remain, does so again; consecutive ranks share a host.
 type Policy struct {
 	Cyclic  bool // consecutive ranks go to different hosts
@@ -62,14 +62,14 @@ func (c *Cluster) Map(programs []Program) (*Job, error) {
 	}
 	job := &Job{Number: c.jobs, Programs: programs, Processes: make([]*Process, 0, size)}
 	names := make([]string, 0, size)
-	dealers, loads := map[*hosts.Entry]*dealer{}, map[string]*int{}
+	mappers, loads := map[*hosts.Entry]*mapper{}, map[string]*int{}
 	for i, program := range programs {
 		entries := c.HostsOf(program)
 		list := &entries[0]
-		if dealers[list] == nil {
-			dealers[list] = c.newDealer(entries, loads)
+		if mappers[list] == nil {
+			mappers[list] = c.newMapper(entries, loads)
 		}
-		order, err := dealers[list].deal(counts[i])
+		order, err := mappers[list].assign(counts[i])
 		if err != nil {
 			return nil, err
 		}
@@ -89,9 +89,9 @@ func (c *Cluster) Map(programs []Program) (*Job, error) {
 	return job, nil
 }
 
-// newDealer shares loads, by each host's key, with the other dealers of a job.
-func (c *Cluster) newDealer(entries []hosts.Entry, loads map[string]*int) *dealer {
-	d := &dealer{policy: c.Policy, entries: entries, loads: make([]*int, len(entries))}
+// newMapper shares loads, by each host's key, with the other mappers of a job.
+func (c *Cluster) newMapper(entries []hosts.Entry, loads map[string]*int) *mapper {
+	d := &mapper{policy: c.Policy, entries: entries, loads: make([]*int, len(entries))}
 	for i, e := range entries {
 		key := hosts.Key(e.Name)
 		host := cmp.Or(c.byKey[key], &Host{})
@@ -99,7 +99,7 @@ func (c *Cluster) newDealer(entries []hosts.Entry, loads map[string]*int) *deale
 			loads[key] = new(host.Load)
 		}
 		if d.loads[i] = loads[key]; host.State != Ended {
-			d.offer(i)
+			d.enqueue(i)
 		}
 	}
 	return d

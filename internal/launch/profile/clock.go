@@ -34,7 +34,7 @@ func (c *clock) compare(ping trace.Ping, arrived int64) {
 
 // offset returns the best guess, and by how much it may be wrong. A clock that
 // may be the launcher's own is taken for that, since others count from another boot.
-func (c *clock) offset() (offset, doubt int64) {
+func (c *clock) offset() (offset, uncertainty int64) {
 	if c.low <= 0 && 0 <= c.high {
 		return 0, 0
 	}

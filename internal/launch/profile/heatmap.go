@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// tabledRanks is the most ranks whose matrix is a table, with figures in its cells.
-	tabledRanks = 8
-	listedPairs = 8
-	axisTicks   = 8
+	// maxTableRanks is the most ranks whose matrix is a table, with figures in its cells.
+	maxTableRanks = 8
+	listedPairs   = 8
+	axisTicks     = 8
 )
 
 // A heatMap is the traffic matrix of one route, within the job of the command line.
@@ -111,7 +111,7 @@ func (c cell) Color() string {
 func (c cell) Dark() bool { return c.heat > 0.5 }
 
 // Tabled reports whether the matrix is small enough for figures.
-func (m heatMap) Tabled() bool { return len(m.Rows) <= tabledRanks }
+func (m heatMap) Tabled() bool { return len(m.Rows) <= maxTableRanks }
 
 // Picture returns the matrix with a pixel for each cell.
 func (m heatMap) Picture() (template.URL, error) {

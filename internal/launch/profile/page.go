@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// listedRanks is the most ranks that each get a row. Of more, the extremes do.
-	listedRanks, extremeRanks = 32, 4
-	listedSites               = 20
+	// maxListedRanks is the most ranks that each get a row. Of more, the extremes do.
+	maxListedRanks, extremeRanks = 32, 4
+	listedSites                  = 20
 )
 
 //go:embed page.html
@@ -113,7 +113,7 @@ func (p *page) addRanks(ranks []*rank) {
 		p.Ranks, p.Longest = append(p.Ranks, row), max(p.Longest, row.Time)
 		p.Time, p.Inside, p.Calls = p.Time+row.Time, p.Inside+row.Inside, p.Calls+row.Calls
 	}
-	if p.Hosts, p.Listed = len(hosts), p.Ranks; len(ranks) > listedRanks {
+	if p.Hosts, p.Listed = len(hosts), p.Ranks; len(ranks) > maxListedRanks {
 		busiest := slices.SortedStableFunc(slices.Values(p.Ranks), func(a, b rankRow) int { return cmp.Compare(b.Outside, a.Outside) })
 		p.Listed = slices.Delete(busiest, extremeRanks, len(busiest)-extremeRanks)
 	}

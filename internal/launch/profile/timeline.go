@@ -40,8 +40,8 @@ type track struct {
 	sites []siteText
 	// The offset changes between batches. So that calls still follow one another, no
 	// time is before floor, and an open call keeps the start that it was first given.
-	offset, floor, doubt int64
-	open                 map[int64]openCall // by lane
+	offset, floor, uncertainty int64
+	open                       map[int64]openCall // by lane
 }
 
 type siteText struct{ name, args string }
@@ -101,8 +101,8 @@ func (t *timeline) add(p *plan.Process, b *trace.Batch, c *clock) {
 	for _, site := range b.Places {
 		k.sites = append(k.sites, siteText{quote(site.Call), `"at":` + quote(site.Where())})
 	}
-	offset, doubt := c.offset()
-	k.offset, k.doubt = offset-t.origin, max(k.doubt, doubt)
+	offset, uncertainty := c.offset()
+	k.offset, k.uncertainty = offset-t.origin, max(k.uncertainty, uncertainty)
 	for i := range b.Events {
 		if e := &b.Events[i]; e.Kind == trace.Called {
 			t.call(k, e, k.startOf(e), k.at(e.Time+e.Duration), "")
@@ -194,8 +194,8 @@ func (t *timeline) close() error {
 		for _, call := range k.open {
 			t.call(k, &call.Event, call.start, k.floor, `,"unfinished":true`)
 		}
-		if k.doubt > 0 {
-			t.describe(k.pid, k.pid, "process_labels", "labels", quote("clock ±"+duration(k.doubt)))
+		if k.uncertainty > 0 {
+			t.describe(k.pid, k.pid, "process_labels", "labels", quote("clock ±"+duration(k.uncertainty)))
 		}
 	}
 	t.text("]\n")

@@ -13,13 +13,13 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 )
 
-// askGres returns, by each node's key, the --gres that gives a step all of the job's
-// GPUs and other generic resources there. A step that names none inherits the
-// job's request, and a request for each task, or for the whole job, misfits an agent.
-func askGres(ctx context.Context) map[string]string {
+// queryGres returns, by each node's key, the --gres that gives a step all of the job's GPUs
+// and other generic resources there. Without it a step inherits the job's request, and one for
+// each task or for the whole job is wrong for an agent.
+func queryGres(ctx context.Context) map[string]string {
 	job := os.Getenv("SLURM_JOB_ID")
-	tellsOfGres := func(entry string) bool { return hasPrefix(entry, "SLURM_GPUS", "SLURM_TRES_", "SLURM_NTASKS_PER_GPU") }
-	if job == "" || !slices.ContainsFunc(os.Environ(), tellsOfGres) {
+	mentionsGres := func(entry string) bool { return hasPrefix(entry, "SLURM_GPUS", "SLURM_TRES_", "SLURM_NTASKS_PER_GPU") }
+	if job == "" || !slices.ContainsFunc(os.Environ(), mentionsGres) {
 		return nil
 	}
 	cmd := exec.CommandContext(ctx, "scontrol", "--details", "show", "job", job)
@@ -33,11 +33,11 @@ func askGres(ctx context.Context) map[string]string {
 func parseGres(records, job string) map[string]string {
 	_, record, _ := strings.Cut("\n"+records, "\nJobId="+job+" ")
 	record, _, _ = strings.Cut(record, "\nJobId=")
-	gres, misfits := map[string]string{}, false
+	gres, needsOverride := map[string]string{}, false
 	var lists hosts.Lists
 	for line := range strings.Lines(record) {
 		line = strings.TrimSpace(line)
-		misfits = misfits || hasPrefix(line, "TresPerJob=", "TresPerTask=") && strings.Contains(line, "gres")
+		needsOverride = needsOverride || hasPrefix(line, "TresPerJob=", "TresPerTask=") && strings.Contains(line, "gres")
 		rest, isNodes := strings.CutPrefix(line, "Nodes=")
 		if !isNodes {
 			continue
@@ -53,7 +53,7 @@ func parseGres(records, job string) map[string]string {
 			gres[hosts.Key(node.Name)] = request
 		}
 	}
-	if !misfits {
+	if !needsOverride {
 		return nil
 	}
 	return gres

@@ -29,8 +29,8 @@ type setup struct {
 	Sizes   []int64  // of the files to ship, which follow
 }
 
-// An invitation is an agent's answer if the link is to use UDP.
-type invitation struct {
+// A udpEndpoint is an agent's answer if the link is to use UDP.
+type udpEndpoint struct {
 	Addresses []netip.AddrPort
 	Secret    string // proves both ends
 }
@@ -67,14 +67,14 @@ func Join(in io.Reader, out io.Writer, shipped string) (*Router, error) {
 		}()
 		secret, first := rand.Text(), stream
 		stream, err = acceptUDP(ctx, &hello.Config.Settings, secret, func(addresses []netip.AddrPort) error {
-			return oob.Write(first, oob.Message{Tag: oob.Address, Data: oob.Pack(invitation{addresses, secret})})
+			return oob.Write(first, oob.Message{Tag: oob.Address, Data: oob.Pack(udpEndpoint{addresses, secret})})
 		})
 		if err != nil {
 			end()
 			return nil, err
 		}
 	}
-	r.Grow(hello.Subtree[1:])
+	r.StartAgents(hello.Subtree[1:])
 	go func() {
 		defer end()
 		_ = oob.Link(ctx, stream, outbox, r.route) // there is nobody left to tell why

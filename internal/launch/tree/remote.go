@@ -25,15 +25,15 @@ const (
 	connectTime = time.Minute
 	// exitTime is how long a remote command has to end once its input has.
 	exitTime = time.Second
-	// maxChatter is how much a login script may print before the agent speaks.
-	maxChatter = 1 << 20
+	// maxLoginOutput is how much a login script may print before the agent speaks.
+	maxLoginOutput = 1 << 20
 )
 
 // A session is a shell on another host, and then the agent that it runs.
 type session struct {
 	input, output *os.File
 	*bufio.Reader // over output
-	complaints    tail
+	stderr        tail
 	group         int // the command's process group
 	exited        chan struct{}
 	exit          error
@@ -51,7 +51,7 @@ func (r *Router) serveChild(subtree []Target, outbox oob.Mailbox, lost func(erro
 	}
 	defer s.close()
 	defer context.AfterFunc(r.ctx, s.close)()
-	if err := r.carry(s, subtree, outbox); r.ctx.Err() == nil {
+	if err := r.runLink(s, subtree, outbox); r.ctx.Err() == nil {
 		lost(s.explain(err, r.Config.Remote[0]))
 	}
 }
@@ -75,7 +75,7 @@ func open(cmd *exec.Cmd) (*session, error) {
 	defer ends.CloseTheirs()
 	s.input, cmd.Stdin = ends.Input()
 	s.output, cmd.Stdout = ends.Output()
-	cmd.Stderr = &s.complaints
+	cmd.Stderr = &s.stderr
 	err := ends.Err
 	if err == nil {
 		err = cmd.Start()
@@ -96,7 +96,7 @@ func open(cmd *exec.Cmd) (*session, error) {
 func (r *Router) setUp(s *session, subtree []Target) (io.ReadWriter, error) {
 	sizes, limit, err := r.shipSizes()
 	if err == nil {
-		err = s.allow(limit)
+		err = s.setTimeout(limit)
 	}
 	if err == nil {
 		err = r.startAgent(s, sizes)
@@ -114,20 +114,20 @@ func (r *Router) setUp(s *session, subtree []Target) (io.ReadWriter, error) {
 	return stream, r.shipPrograms(stream, sizes, sendFile)
 }
 
-// carry sets up an agent, and returns why the link to it ended.
-func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
+// runLink sets up an agent, and returns why the link to it ended.
+func (r *Router) runLink(s *session, subtree []Target, outbox oob.Mailbox) error {
 	stream, err := r.setUp(s, subtree)
 	if err != nil {
 		return err
 	}
 	if r.Config.Settings.OOB != "udp" {
-		if err := s.allow(0); err != nil {
+		if err := s.setTimeout(0); err != nil {
 			return err
 		}
 		return oob.Link(r.ctx, stream, outbox, r.route)
 	}
-	var invited invitation
-	if err := expect(stream, oob.Address, &invited); err != nil {
+	var endpoint udpEndpoint
+	if err := expect(stream, oob.Address, &endpoint); err != nil {
 		return err
 	}
 	ctx, end := context.WithCancelCause(r.ctx)
@@ -136,7 +136,7 @@ func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
 		<-s.exited
 		end(io.EOF)
 	}()
-	datagrams, err := dialUDP(ctx, invited.Addresses, invited.Secret)
+	datagrams, err := dialUDP(ctx, endpoint.Addresses, endpoint.Secret)
 	if err != nil {
 		return err
 	}
@@ -144,8 +144,8 @@ func (r *Router) carry(s *session, subtree []Target, outbox oob.Mailbox) error {
 	return oob.Link(ctx, datagrams, outbox, r.route)
 }
 
-// allow bounds the time for what follows; 0 lifts the bound.
-func (s *session) allow(d time.Duration) error {
+// setTimeout bounds the time for what follows; 0 lifts the bound.
+func (s *session) setTimeout(d time.Duration) error {
 	var deadline time.Time
 	if d != 0 {
 		deadline = time.Now().Add(d)
@@ -155,7 +155,7 @@ func (s *session) allow(d time.Duration) error {
 
 // await reads up to a line that ends in mark, skipping what login scripts print.
 func (s *session) await(mark string) error {
-	for read := 0; read < maxChatter; {
+	for read := 0; read < maxLoginOutput; {
 		line, err := s.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
@@ -181,7 +181,7 @@ func (s *session) explain(err error, command string) error {
 			err = fmt.Errorf("%s ended with %w", command, s.exit)
 		}
 	}
-	if text := s.complaints.String(); text != "" {
+	if text := s.stderr.String(); text != "" {
 		return fmt.Errorf("%w: %s", err, text)
 	}
 	return err

@@ -12,15 +12,15 @@ import (
 	"time"
 )
 
-// sendMark is the shell's request for the agent's executable.
-const sendMark = "covey-send"
+// sendRequest is the shell's request for the agent's executable.
+const sendRequest = "covey-send"
 
 // slowestCopy, in bytes a second, sets how long a copy may take.
 const slowestCopy = 100 << 10
 
-// shipScript takes a copy of the agent, and becomes it: a batch system signals
-// the process that it started. The agent then has the directory to remove.
-// Without execfail, bash would skip the trap if the copy cannot run.
+// shipScript receives a copy of the agent and execs it, since a batch system signals the
+// process that it started. The agent then removes the directory. Without execfail, bash would
+// skip the trap if the copy cannot run.
 const shipScript = `d=$(mktemp -d "${TMPDIR:-/tmp}/covey.XXXXXX") || exit; trap 'rm -rf "$d"' EXIT; trap exit HUP INT TERM PIPE; ` +
 	`shopt -s execfail 2>/dev/null; a="$d"/%s; mkdir "${a%%/*}" && echo %s && head -c %d >"$a" && chmod 700 "$a" && exec "$a" %s "$d"; exit`
 
@@ -51,13 +51,13 @@ func (r *Router) startAgent(s *session, sizes []int64) error {
 	i := slices.Index(r.Config.Ship, agent)
 	script := fmt.Sprintf(runScript, quote(agent), AgentFlag)
 	if i >= 0 {
-		script = fmt.Sprintf(shipScript, quote(copyName(i, agent)), sendMark, sizes[i], AgentFlag)
+		script = fmt.Sprintf(shipScript, quote(copyName(i, agent)), sendRequest, sizes[i], AgentFlag)
 	}
 	if _, err := io.WriteString(s, script+"\n"); err != nil {
 		return err
 	}
 	if i >= 0 {
-		if err := s.await(sendMark); err != nil {
+		if err := s.await(sendRequest); err != nil {
 			return err
 		}
 		if err := sendFile(s, r.Locate(agent), sizes[i]); err != nil {

@@ -12,10 +12,10 @@ import (
 // It sends them in the clear, so the ranks' environment follows on the agent's link.
 const srunExports = "PATH,LD_LIBRARY_PATH,HOME,USER,LOGNAME,TMPDIR,KRB5CCNAME"
 
-// srunKeeps are the beginnings of those of Slurm's variables that an agent's srun
-// sees. The others are options for the user's own steps, and new ones come with
-// each release. They would shrink the agent's share of its node, or alter its streams.
-var srunKeeps = []string{
+// srunEnvPrefixes select the Slurm variables that an agent's srun inherits. The others are
+// options for the user's own steps, which would shrink the agent's share of its node or alter
+// its streams. They are not listed, since each release adds some.
+var srunEnvPrefixes = []string{
 	// The cluster and the job
 	"SLURM_CONF", "SLURM_CLUSTER_NAME=", "SLURM_CLUSTERS=", "SLURM_WORKING_CLUSTER=", "SLURM_SACK_", "SLURM_STEPMGR=",
 	"SLURM_JOB_ID=", "SLURM_JOBID=", "SLURM_JOB_NODELIST=", "SLURM_JOB_NAME=", "SLURM_NODE_ALIASES=", "SLURM_HET_SIZE=",
@@ -49,7 +49,7 @@ func srunCommand(argv []string, gres string) *exec.Cmd {
 // slurmEnv is the environment for Slurm's commands.
 func slurmEnv() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return hasPrefix(entry, "SLURM", "SRUN_") && !hasPrefix(entry, srunKeeps...)
+		return hasPrefix(entry, "SLURM", "SRUN_") && !hasPrefix(entry, srunEnvPrefixes...)
 	})
 }
 

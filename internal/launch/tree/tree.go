@@ -34,7 +34,7 @@ type Router struct {
 
 	shipped string // the directory of this host's copies, if it has any
 	up      func(oob.Message)
-	gres    func() map[string]string // see askGres
+	gres    func() map[string]string // see queryGres
 
 	ctx   context.Context
 	stop  context.CancelFunc
@@ -51,7 +51,7 @@ func Root(config Config) *Router { return newRouter(oob.Launcher, config, func(o
 func newRouter(self oob.Node, config Config, up func(oob.Message)) *Router {
 	r := &Router{Self: self, Inbox: oob.NewMailbox(), Config: config, up: up, routes: map[oob.Node]oob.Mailbox{}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
-	r.gres = sync.OnceValue(func() map[string]string { return askGres(r.ctx) })
+	r.gres = sync.OnceValue(func() map[string]string { return queryGres(r.ctx) })
 	return r
 }
 
@@ -82,7 +82,7 @@ func (r *Router) route(m oob.Message) {
 	}
 }
 
-func (r *Router) adopt(child oob.Mailbox, subtree []Target) {
+func (r *Router) addChild(child oob.Mailbox, subtree []Target) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.children = append(r.children, child)
@@ -94,18 +94,18 @@ func (r *Router) adopt(child oob.Mailbox, subtree []Target) {
 // Attach runs an agent inside this process, until it takes a Quit from its inbox.
 func (r *Router) Attach(node oob.Node, serve func(*Router)) {
 	child := newRouter(node, r.Config, r.route)
-	r.adopt(child.Inbox, []Target{{Node: node}})
+	r.addChild(child.Inbox, []Target{{Node: node}})
 	context.AfterFunc(r.ctx, func() { child.Inbox.Send(oob.Message{Tag: oob.Quit}) })
 	r.links.Go(func() { serve(child) })
 }
 
-// Grow starts agents on the targets. The launcher hears Ready or Lost of each.
-func (r *Router) Grow(targets []Target) {
+// StartAgents starts agents on the targets. The launcher gets a Ready or a Lost from each.
+func (r *Router) StartAgents(targets []Target) {
 	for branches := min(r.Config.Settings.Fanout, len(targets)); branches > 0; branches-- {
 		size := len(targets) / branches
 		subtree, outbox := targets[:size], oob.NewMailbox()
 		targets = targets[size:]
-		r.adopt(outbox, subtree)
+		r.addChild(outbox, subtree)
 		r.links.Go(func() {
 			r.serveChild(subtree, outbox, func(cause error) {
 				for _, t := range subtree {

@@ -17,21 +17,21 @@ const (
 	maxListed    = 8 // numbers or ranges in a list
 )
 
-// An entry describes ranks that are in the same state. Its text has a blank for
+// An entry describes ranks that are in the same state. Its text has a placeholder for
 // each peer and tag, so that ranks which differ only in those can share it.
 type entry struct {
 	text  string
 	spawn int
 	ranks []int
-	// numbers has, for each of the ranks, what fills its blanks.
+	// numbers has, for each of the ranks, what fills its placeholders.
 	numbers [][]int
 }
 
-// blank cannot be in a name that came from C, and is taken out of any other.
-const blank = "\x00"
+// placeholder cannot be in a name that came from C, and is taken out of any other.
+const placeholder = "\x00"
 
 // report says who waits for whom.
-func (s *survey) report() string {
+func (s *snapshot) report() string {
 	entries := s.entries(true)
 	if len(entries) > exactEntries {
 		entries = s.entries(false)
@@ -51,7 +51,7 @@ func (s *survey) report() string {
 	return strings.Join(lines, "\n")
 }
 
-func (s *survey) size(spawn int) (n int) {
+func (s *snapshot) size(spawn int) (n int) {
 	for _, r := range s.ranks {
 		if r.Spawn == spawn {
 			n = max(n, r.Rank+1)
@@ -60,11 +60,11 @@ func (s *survey) size(spawn int) (n int) {
 	return n
 }
 
-func (s *survey) entries(exact bool) []*entry {
+func (s *snapshot) entries(exact bool) []*entry {
 	var entries []*entry
 	byKey := map[string]*entry{}
 	for _, r := range s.ranks {
-		d := description{survey: s}
+		d := description{snapshot: s}
 		d.rank(&r)
 		key := fmt.Sprint(r.Spawn, d.String())
 		if exact {
@@ -82,7 +82,7 @@ func (s *survey) entries(exact bool) []*entry {
 
 func (e *entry) filled(size int) string {
 	var text strings.Builder
-	for i, part := range strings.Split(e.text, blank) {
+	for i, part := range strings.Split(e.text, placeholder) {
 		if i > 0 {
 			column := make([]int, len(e.ranks))
 			for k := range column {
@@ -165,21 +165,21 @@ func rankList(spawn int, ranks []int) string {
 	return "ranks " + list(words)
 }
 
-// A description is the text of one rank's entry, and the numbers for its blanks.
+// A description is the text of one rank's entry, and the numbers for its placeholders.
 type description struct {
 	strings.Builder
-	numbers []int
-	survey  *survey
+	numbers  []int
+	snapshot *snapshot
 }
 
 func (d *description) add(texts ...string) {
 	for _, text := range texts {
-		d.WriteString(strings.ReplaceAll(text, blank, ""))
+		d.WriteString(strings.ReplaceAll(text, placeholder, ""))
 	}
 }
 
 func (d *description) number(n int) {
-	d.WriteString(blank)
+	d.WriteString(placeholder)
 	d.numbers = append(d.numbers, n)
 }
 
@@ -231,7 +231,7 @@ func (d *description) operation(op Operation, placed bool) {
 	case Collective:
 		d.add("for a collective")
 		d.communicator(op.Comm)
-		d.absentees(d.survey.absent[op.Comm.key()])
+		d.missingRanks(d.snapshot.absent[op.Comm.key()])
 	default:
 		d.add(map[Kind]string{Receive: "for a message from ", Send: "to send to ", Message: "a message from "}[op.Kind])
 		d.peer(op.Peer)
@@ -255,12 +255,12 @@ func (d *description) peer(p Process) {
 		d.add("any rank")
 		return
 	}
-	spawn, seen := d.survey.jobs[p.Job]
+	spawn, seen := d.snapshot.jobs[p.Job]
 	d.add("rank ", prefix(spawn))
 	d.number(p.Rank)
 	if !seen {
 		d.add(" of another job")
-	} else if d.survey.finalised(p) {
+	} else if d.snapshot.finalised(p) {
 		d.add(" (finalised)")
 	}
 }
@@ -271,10 +271,10 @@ func (d *description) communicator(c Communicator) {
 	}
 }
 
-func (d *description) absentees(absent []Process) {
+func (d *description) missingRanks(absent []Process) {
 	bySpawn := map[int][]int{}
 	for _, p := range absent {
-		if r := d.survey.byID[p]; r != nil {
+		if r := d.snapshot.byID[p]; r != nil {
 			bySpawn[r.Spawn] = append(bySpawn[r.Spawn], p.Rank)
 		}
 	}

@@ -1,6 +1,6 @@
-// Package diagnose explains jobs that do not move. Each rank describes itself in
-// a [Status]. A [Watcher], which runs in the launcher or beside in-process ranks,
-// compares these to find a deadlock, and [Table] shows them to "covey ps".
+// Package diagnose explains jobs that make no progress. Each rank describes itself in a
+// [Status]. A [Watcher], which runs in the launcher or beside in-process ranks, compares these
+// to find a deadlock, and [Table] shows them to "covey ps".
 package diagnose
 
 import (
@@ -18,7 +18,8 @@ const (
 	Full               // also what it waits for, and where
 )
 
-// A State is what a rank is doing. That of a rank that was not heard is up to its launcher.
+// A State is what a rank is doing. The launcher has further states for ranks that do not
+// answer.
 type State string
 
 // The states that a rank reports.
@@ -40,11 +41,11 @@ type Status struct {
 	Process
 	State State
 
-	// Stuck says that all of the rank waits, with no deadline and nothing left to do.
+	// Stuck says that every thread of the rank waits, with no deadline and no work left.
 	Stuck bool `json:",omitempty"`
 	// Alone says that it has no goroutine or thread outside its waits.
 	Alone bool `json:",omitempty"`
-	// Certain says that nothing but a message can move it.
+	// Certain says that only a message can wake it.
 	Certain bool `json:",omitempty"`
 	// Supervised says that its main function is in a select, which may have a time-out.
 	Supervised bool `json:",omitempty"`
@@ -52,10 +53,10 @@ type Status struct {
 	Moves uint64 `json:",omitempty"`
 	// Flow is the frames that it has sent to each job, less those it has had from it.
 	Flow map[uint64]uint32 `json:",omitempty"`
-	// Knows lists the other jobs that it has been introduced to.
+	// Knows lists the other jobs that it is connected to.
 	Knows []uint64 `json:",omitempty"`
 
-	// The depths of its queues: receives without a message, the reverse, and unfinished sends.
+	// The numbers of its posted receives, unexpected messages and unfinished sends.
 	Posted, Unexpected, Sending int `json:",omitempty"`
 
 	Waits []Wait `json:",omitempty"`

@@ -14,7 +14,7 @@ func Table(ranks []Status) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RANK\tHOST\tPID\tSTATE\tFOR\tPOSTED\tUNEXPECTED\tSENDING\tCALL")
-	s := newSurvey(ranks)
+	s := newSnapshot(ranks)
 	for _, r := range ranks {
 		pid, queues, waited, call := "-", "-\t-\t-", "-", "-"
 		if r.PID != 0 {
@@ -40,8 +40,8 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(100 * time.Millisecond)
 }
 
-func (s *survey) oneLine(w Wait, others int) string {
-	d := description{survey: s}
+func (s *snapshot) oneLine(w Wait, others int) string {
+	d := description{snapshot: s}
 	d.add(w.Place.String())
 	if len(w.Operations) > 0 {
 		d.add(", ")

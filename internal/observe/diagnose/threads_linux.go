@@ -29,10 +29,10 @@ func Threads() (most Activity) {
 
 // A running thread may be one of Go's, woken by this very question. It is given
 // a few moments to go back to sleep.
-const glances, betweenGlances = 10, 3 * time.Millisecond
+const samples, sampleInterval = 10, 3 * time.Millisecond
 
 func threadActivity(tid string) Activity {
-	for range glances {
+	for range samples {
 		text, err := os.ReadFile("/proc/self/task/" + tid + "/syscall")
 		if err != nil {
 			break
@@ -41,7 +41,7 @@ func threadActivity(tid string) Activity {
 		if words := strings.Fields(string(text)); len(words) == 9 {
 			return callActivity(words[0], words[4], words[8])
 		}
-		time.Sleep(betweenGlances)
+		time.Sleep(sampleInterval)
 	}
 	return Active
 }

@@ -67,7 +67,7 @@ func (r *Recorder) Run() {
 	}
 }
 
-func (l *link) hasten() {
+func (l *link) requestSend() {
 	select {
 	case l.due <- struct{}{}:
 	default:
@@ -90,7 +90,7 @@ func (r *Recorder) Close() {
 	if r != nil {
 		r.leave()
 		r.send(true)
-		r.hasten()
+		r.requestSend()
 	}
 }
 

@@ -17,9 +17,9 @@ const (
 )
 
 const (
-	// ownLanes is how many goroutines or threads keep a lane. Later ones take turns.
+	// ownLanes is how many goroutines or threads keep a lane. Later ones share the others.
 	ownLanes = 32
-	// pollGap is the longest pause within a run of futile tests.
+	// pollGap is the longest pause within a run of unsuccessful tests.
 	pollGap = 50_000
 	// keptStacks bounds the cache of sites, which recursion could fill.
 	keptStacks = 4096
@@ -69,7 +69,7 @@ type stack [16]uintptr
 // A lane is a row of the timeline.
 type lane struct {
 	call   Event // under way, if busy
-	polls  Event // a run of futile tests that may go on, if it has a Count
+	polls  Event // a run of unsuccessful tests that may go on, if it has a Count
 	busy   bool
 	futile bool
 }
@@ -218,7 +218,7 @@ func (r *Recorder) emit(e *Event) {
 		events = binary.AppendUvarint(events, uint64(*field))
 	}
 	if len(r.events) < sendAt && len(events) >= sendAt {
-		r.hasten()
+		r.requestSend()
 	}
 	r.events = events
 }

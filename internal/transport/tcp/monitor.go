@@ -14,7 +14,7 @@ const minTick, maxTick = time.Millisecond, 4 * time.Millisecond
 // minBacklogAge is the age below which work is left to the program's next call.
 const minBacklogAge = minTick / 4
 
-// The states of a watcher. It ticks only in the first two.
+// The states of a monitor. It ticks only in the first two.
 const (
 	polled   int32 = iota // there has been a poll since the last tick
 	unpolled              // there has been none

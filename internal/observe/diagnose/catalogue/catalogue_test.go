@@ -268,7 +268,7 @@ func (j *job) says(text string) {
 	}
 }
 
-func TestReadingStandardInputIsNoStandstill(t *testing.T) {
+func TestReadingStandardInputIsNoStall(t *testing.T) {
 	t.Parallel()
 	covey, program := goPrograms(t)
 	j := start(t, slices.Concat([]string{covey, "run", "-n", "2"}, shorthands["STRICT"], []string{program, "prompt"})...)
@@ -279,7 +279,7 @@ func TestReadingStandardInputIsNoStandstill(t *testing.T) {
 }
 
 // The stopped rank waits too, and its message lies unread.
-func TestAStoppedRankIsNoStandstill(t *testing.T) {
+func TestAStoppedRankIsNoStall(t *testing.T) {
 	t.Parallel()
 	covey, program := goPrograms(t)
 	for name, flags := range map[string][]string{"shared": nil, "tcp": {"--tcp", "--iface", loopback}} {

@@ -6,8 +6,8 @@ import "unsafe"
 
 // There is no vector kernel here. The race detector cannot see into assembly.
 type window struct {
-	turns    int
-	scatters bool
+	iterations int
+	scatters   bool
 }
 
 func planWindow(*node) *window { return nil }

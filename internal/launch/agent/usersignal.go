@@ -10,8 +10,8 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/child"
 )
 
-// gatherTime is how long the copies of one signal may take to arrive.
-const gatherTime = 500 * time.Millisecond
+// mergeWindow is how long the copies of one signal may take to arrive.
+const mergeWindow = 500 * time.Millisecond
 
 // A route is a way by which a signal for the job reaches a host.
 type route int
@@ -23,47 +23,47 @@ const (
 	routes
 )
 
-// A relay gives a host's ranks each SIGUSR1 and SIGUSR2 once. Depending on its
+// A signalRelay gives a host's ranks each SIGUSR1 and SIGUSR2 once. Depending on its
 // setup, a batch system signals the launcher, the agents, both, or every process.
-type relay struct {
+type signalRelay struct {
 	deliver func(syscall.Signal)
 
 	mu      sync.Mutex
-	pending []*arrival
+	pending []*pendingSignal
 }
 
-// An arrival is one signal, and the routes by which it has come so far.
-type arrival struct {
+// A pendingSignal is one signal, and the routes by which it has come so far.
+type pendingSignal struct {
 	signal syscall.Signal
-	came   [routes]bool
+	seen   [routes]bool
 }
 
 func isUserSignal(sig syscall.Signal) bool { return sig == syscall.SIGUSR1 || sig == syscall.SIGUSR2 }
 
-func (r *relay) receive(sig syscall.Signal, by route) {
+func (r *signalRelay) receive(sig syscall.Signal, by route) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	i := slices.IndexFunc(r.pending, func(a *arrival) bool { return a.signal == sig && !a.came[by] })
+	i := slices.IndexFunc(r.pending, func(a *pendingSignal) bool { return a.signal == sig && !a.seen[by] })
 	if i < 0 {
-		i, r.pending = len(r.pending), append(r.pending, &arrival{signal: sig})
-		time.AfterFunc(gatherTime, r.settleOldest)
+		i, r.pending = len(r.pending), append(r.pending, &pendingSignal{signal: sig})
+		time.AfterFunc(mergeWindow, r.deliverOldest)
 	}
-	r.pending[i].came[by] = true
+	r.pending[i].seen[by] = true
 }
 
-func (r *relay) settleOldest() {
+func (r *signalRelay) deliverOldest() {
 	r.mu.Lock()
 	a := r.pending[0]
 	r.pending = r.pending[1:]
 	r.mu.Unlock()
-	if !a.came[direct] {
+	if !a.seen[direct] {
 		r.deliver(a.signal)
 	}
 }
 
-// watchDirect keeps an idle child that is placed as a rank is, and so dies of the
-// signals that reach the ranks directly. The child ends with this process.
-func (r *relay) watchDirect() {
+// watchDirect detects signals that reach the ranks directly: it keeps an idle child, started
+// like a rank, which they kill. The child ends with this process.
+func (r *signalRelay) watchDirect() {
 	for {
 		sentinel := exec.Command("/bin/sh", "-c", "read line")
 		sentinel.SysProcAttr = child.Attributes(0)

@@ -26,12 +26,12 @@ func TestEachSignalIsDeliveredOnce(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			delivered := make(chan syscall.Signal, len(test.copies))
-			r := relay{deliver: func(sig syscall.Signal) { delivered <- sig }}
+			r := signalRelay{deliver: func(sig syscall.Signal) { delivered <- sig }}
 			for _, c := range test.copies {
 				r.receive(c.signal, c.by)
-				time.Sleep(gatherTime / 10)
+				time.Sleep(mergeWindow / 10)
 			}
-			time.Sleep(gatherTime)
+			time.Sleep(mergeWindow)
 			var got []syscall.Signal
 			for len(delivered) > 0 {
 				got = append(got, <-delivered)

@@ -76,11 +76,11 @@ func TestCensusOfRealGoroutines(t *testing.T) {
 func TestACensusLeavesOutOtherTests(t *testing.T) {
 	running := []frame{{"main.work", "main.go"}}
 	all := []goroutine{{id: "1"}, {id: "2", parent: "1"}, {id: "3", parent: "1", frames: running}}
-	if got := (&Census{root: "2"}).judge(all); got != None {
+	if got := (&Census{root: "2"}).greatestActivity(all); got != None {
 		t.Errorf("a sibling counts: %d", got)
 	}
 	for _, parent := range []string{"2", "one that has ended"} {
-		if got := (&Census{root: "2"}).judge(append(all, goroutine{id: "4", parent: parent, frames: running})); got != Active {
+		if got := (&Census{root: "2"}).greatestActivity(append(all, goroutine{id: "4", parent: parent, frames: running})); got != Active {
 			t.Errorf("a child of %s does not count: %d", parent, got)
 		}
 	}
@@ -88,5 +88,5 @@ func TestACensusLeavesOutOtherTests(t *testing.T) {
 
 func FuzzParseGoroutines(f *testing.F) {
 	f.Add(stacks(true))
-	f.Fuzz(func(_ *testing.T, dump string) { new(Census).judge(parseGoroutines(dump)) })
+	f.Fuzz(func(_ *testing.T, dump string) { new(Census).greatestActivity(parseGoroutines(dump)) })
 }

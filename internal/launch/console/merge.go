@@ -10,8 +10,8 @@ import (
 const (
 	// promptDelay is how long text with no newline waits for one before it shows.
 	promptDelay = 100 * time.Millisecond
-	// patience is how long others wait for the end of a line that is showing.
-	patience = time.Second
+	// lineTimeout is how long others wait for the end of a line that is showing.
+	lineTimeout = time.Second
 	// stdioBlock is the unit in which C's stdio writes to a pipe, lines regardless.
 	stdioBlock = 4 << 10
 	// longLine is how much of a line is gathered before it starts to show.
@@ -28,12 +28,12 @@ type source struct {
 	since   time.Duration // when the pending text began
 	total   int64
 	ended   bool
-	waiting bool // it is in its screen's list
+	waiting bool // it is in its merger's list
 }
 
-// A screen merges sources so that their lines stay whole. It knows no clock but
-// now, which its user advances.
-type screen struct {
+// A merger merges sources so that their lines stay whole. Its only clock is now, which its
+// user advances.
+type merger struct {
 	now     time.Duration
 	open    *source       // whose unfinished line is showing
 	stalled time.Duration // when that line began to hold others up
@@ -43,7 +43,7 @@ type screen struct {
 }
 
 // add takes over the next bytes of a source; none means its end.
-func (s *screen) add(src *source, data []byte) {
+func (s *merger) add(src *source, data []byte) {
 	if src == s.open && len(data) >= stdioBlock || src != s.open && len(s.waiting) == 0 {
 		s.stalled = s.now
 	}
@@ -56,20 +56,20 @@ func (s *screen) add(src *source, data []byte) {
 	src.ended = len(data) == 0
 	s.held += len(data)
 	wasOpen := s.open
-	s.show(src)
+	s.writeReady(src)
 	if len(src.pending) > 0 && !src.waiting {
 		src.waiting = true
 		s.waiting = append(s.waiting, src)
 	}
 	if wasOpen == src && (s.open != src || src.ended) || s.held > maxHeld {
-		s.review()
+		s.writeDue()
 	}
 }
 
-// review shows what has become due.
-func (s *screen) review() {
+// writeDue writes the pending text whose wait is over.
+func (s *merger) writeDue() {
 	for _, src := range s.waiting {
-		s.show(src)
+		s.writeReady(src)
 	}
 	s.waiting = slices.DeleteFunc(s.waiting, func(src *source) bool {
 		src.waiting = len(src.pending) > 0
@@ -78,18 +78,18 @@ func (s *screen) review() {
 }
 
 // flush shows everything.
-func (s *screen) flush() {
+func (s *merger) flush() {
 	for len(s.waiting) > 0 {
 		for _, src := range s.waiting {
 			src.ended = true
 		}
-		s.now += patience
-		s.review()
+		s.now += lineTimeout
+		s.writeDue()
 	}
 }
 
-func (s *screen) show(src *source) {
-	if s.open != nil && s.open != src && !s.open.ended && s.now-s.stalled < patience && s.held <= maxHeld {
+func (s *merger) writeReady(src *source) {
+	if s.open != nil && s.open != src && !s.open.ended && s.now-s.stalled < lineTimeout && s.held <= maxHeld {
 		return
 	}
 	n := bytes.LastIndexByte(src.pending, '\n') + 1
@@ -118,7 +118,7 @@ func (s *screen) show(src *source) {
 	src.pending = bytes.Clone(src.pending[n:])
 }
 
-func (s *screen) write(w io.Writer, text []byte) {
+func (s *merger) write(w io.Writer, text []byte) {
 	if s.err == nil {
 		_, s.err = w.Write(text)
 	}

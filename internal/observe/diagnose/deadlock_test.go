@@ -48,12 +48,12 @@ func pair() *scripted { return receiving(2, func(rank int) int { return 1 - rank
 
 // watch looks at the job for some time, and calls between after each look.
 func watch(w *Watcher, limit time.Duration, between func()) {
-	for passed := w.pause(); passed <= limit && !w.look(w.pause()); passed += w.pause() {
+	for passed := w.pause(); passed <= limit && !w.check(w.pause()); passed += w.pause() {
 		between()
 	}
 }
 
-func TestVerdicts(t *testing.T) {
+func TestDiagnoses(t *testing.T) {
 	const nothing, notice, end = "nothing", "a notice", "the end"
 	certain := func(j *scripted) { j.ranks[0].Certain, j.ranks[1].Certain = true, true }
 	finalise := func(j *scripted) {
@@ -91,7 +91,7 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestCheckModeEndsAStandstillAfterItsGrace(t *testing.T) {
+func TestCheckModeEndsAStallAfterItsGrace(t *testing.T) {
 	j, s := pair(), settings.Default()
 	s.Check = true
 	w := NewWatcher(j, &s)
@@ -103,13 +103,13 @@ func TestCheckModeEndsAStandstillAfterItsGrace(t *testing.T) {
 	}
 }
 
-func TestAStandstillThatRecursIsToldOnce(t *testing.T) {
+func TestARecurringStallIsReportedOnce(t *testing.T) {
 	j, s := pair(), settings.Default()
 	w := NewWatcher(j, &s)
 	for range 5 {
 		watch(w, 6*time.Second, func() {})
 		j.ranks[0].Moves++
-		w.look(interval)
+		w.check(interval)
 	}
 	if len(j.notices) != 1 {
 		t.Errorf("%d notices", len(j.notices))
@@ -137,7 +137,7 @@ func TestManyRanksFitOnAScreen(t *testing.T) {
 		"(r xor 4)":                      func(r int) int { return r ^ 4 },
 		"{0, 3, 6, 9, 12, 15, ..., 253}": func(r int) int { return 3 * r % size },
 	} {
-		got := newSurvey(receiving(size, source).ranks).report()
+		got := newSnapshot(receiving(size, source).ranks).report()
 		if want = "  ranks 0-255: Recv at a.go:3\n      waits for a message from rank " + want + " with tag 0"; got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
@@ -146,7 +146,7 @@ func TestManyRanksFitOnAScreen(t *testing.T) {
 	for rank := range j.ranks {
 		j.ranks[rank].Waits[0].Place.Line = 1 + rank%100
 	}
-	if got := newSurvey(j.ranks).report(); strings.Count(got, "\n") > 40 || !strings.Contains(got, "ranks 0, 100, 200: ") {
+	if got := newSnapshot(j.ranks).report(); strings.Count(got, "\n") > 40 || !strings.Contains(got, "ranks 0, 100, 200: ") {
 		t.Errorf("ranks in 100 states give\n%s", got)
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 )
 
-// A dealer gives ranks to the hosts of one list, in rounds that each fill every
-// host's slots once. It serves all programs with that list, so that a program
-// costs time for its ranks alone. It is a heap of the hosts that can take more.
-type dealer struct {
+// A mapper assigns ranks to the hosts of one list, in rounds that each fill every host's slots
+// once. It is a heap of the hosts that have room. Programs with the same list share it, so the
+// cost of a program depends only on its number of ranks.
+type mapper struct {
 	policy  Policy
 	entries []hosts.Entry
 	loads   []*int // by entry; other lists may add to them
@@ -22,36 +22,36 @@ type dealer struct {
 // A candidate is an entry, and the round in which it last had room.
 type candidate struct{ round, entry int }
 
-func (d *dealer) Len() int      { return len(d.open) }
-func (d *dealer) Swap(i, k int) { d.open[i], d.open[k] = d.open[k], d.open[i] }
-func (d *dealer) Push(c any)    { d.open = append(d.open, c.(candidate)) }
+func (d *mapper) Len() int      { return len(d.open) }
+func (d *mapper) Swap(i, k int) { d.open[i], d.open[k] = d.open[k], d.open[i] }
+func (d *mapper) Push(c any)    { d.open = append(d.open, c.(candidate)) }
 
-func (d *dealer) Less(i, k int) bool {
+func (d *mapper) Less(i, k int) bool {
 	return cmp.Or(d.open[i].round-d.open[k].round, d.open[i].entry-d.open[k].entry) < 0
 }
 
-func (d *dealer) Pop() (last any) {
+func (d *mapper) Pop() (last any) {
 	last, d.open = d.open[len(d.open)-1], d.open[:len(d.open)-1]
 	return last
 }
 
-func (d *dealer) round(entry int) int { return *d.loads[entry] / d.policy.room(d.entries[entry]) }
+func (d *mapper) round(entry int) int { return *d.loads[entry] / d.policy.room(d.entries[entry]) }
 
-func (d *dealer) atMax(entry int) bool {
+func (d *mapper) atMax(entry int) bool {
 	return d.entries[entry].Max != 0 && *d.loads[entry] >= d.entries[entry].Max
 }
 
-func (d *dealer) hasRoom(c candidate) bool { return !d.atMax(c.entry) && d.round(c.entry) == c.round }
+func (d *mapper) hasRoom(c candidate) bool { return !d.atMax(c.entry) && d.round(c.entry) == c.round }
 
-// offer lets an entry take ranks, from the first round in which it has room.
-func (d *dealer) offer(entry int) {
+// enqueue lets an entry take ranks, from the first round in which it has room.
+func (d *mapper) enqueue(entry int) {
 	if !d.atMax(entry) {
 		heap.Push(d, candidate{d.round(entry), entry})
 	}
 }
 
-// deal returns the entry of each of count ranks.
-func (d *dealer) deal(count int) ([]int, error) {
+// assign returns the entry of each of count ranks.
+func (d *mapper) assign(count int) ([]int, error) {
 	order := make([]int, 0, count)
 	for len(order) < count {
 		if len(d.open) == 0 || d.policy.Strict && d.open[0].round > 0 {
@@ -69,7 +69,7 @@ func (d *dealer) deal(count int) ([]int, error) {
 			visited = append(visited, c.entry)
 		}
 		for _, entry := range visited {
-			d.offer(entry)
+			d.enqueue(entry)
 		}
 	}
 	if !d.policy.Cyclic {

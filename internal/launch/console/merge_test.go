@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func TestScreen(t *testing.T) {
+func TestMerger(t *testing.T) {
 	block := strings.Repeat("x", stdioBlock)
 	for name, test := range map[string]struct {
 		steps []any // a wait, or a source's letter and its text
@@ -16,21 +16,21 @@ func TestScreen(t *testing.T) {
 	}{
 		"halves join":        {[]any{"aone ", "btwo\n", "ahalf\n"}, "b:two\na:one half\n"},
 		"a prompt shows":     {[]any{"aname? ", promptDelay}, "a:name? "},
-		"others wait for it": {[]any{"aname? ", promptDelay, "bhi\n", patience / 2, "aok\n"}, "a:name? ok\nb:hi\n"},
-		"but not for ever":   {[]any{"aname? ", promptDelay, "bhi\n", patience, "aok\n"}, "a:name? \nb:hi\na:ok\n"},
+		"others wait for it": {[]any{"aname? ", promptDelay, "bhi\n", lineTimeout / 2, "aok\n"}, "a:name? ok\nb:hi\n"},
+		"but not for ever":   {[]any{"aname? ", promptDelay, "bhi\n", lineTimeout, "aok\n"}, "a:name? \nb:hi\na:ok\n"},
 		"they wait afresh":   {[]any{"aname? ", promptDelay, time.Minute, "bhi\n", "aok\n"}, "a:name? ok\nb:hi\n"},
 		"stdio is no prompt": {[]any{"a" + block, time.Minute, "bhi\n", "a\n"}, "b:hi\na:" + block + "\n"},
 		"last words":         {[]any{"aend", "a", "bend", "b"}, "a:end\nb:end"},
 	} {
 		var out strings.Builder
-		var s screen
+		var s merger
 		sources := map[byte]*source{'a': {w: &out, prefix: []byte("a:")}, 'b': {w: &out, prefix: []byte("b:")}}
 		for _, step := range test.steps {
 			if text, ok := step.(string); ok {
 				s.add(sources[text[0]], []byte(text[1:]))
 			} else {
 				s.now += step.(time.Duration)
-				s.review()
+				s.writeDue()
 			}
 		}
 		if out.String() != test.want {
@@ -42,7 +42,7 @@ func TestScreen(t *testing.T) {
 func TestLinesStayWholeHoweverTheyAreCut(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var out strings.Builder
-	var s screen
+	var s merger
 	var texts, left [4]string
 	var sources [4]source
 	for i := range texts {

@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	// interval separates the surveys.
+	// interval separates the snapshots.
 	interval = 500 * time.Millisecond
-	// noticeAfter is how long a job stands still before it is told so.
+	// noticeAfter is how long a job is stalled before the user is told.
 	noticeAfter = 2 * time.Second
-	// benefitOfDoubt is added if a main function may be waiting for a time-out,
+	// selectGrace is added if a main function may be waiting for a time-out,
 	// since Go does not say whether a select has one.
-	benefitOfDoubt = 30 * time.Second
-	// A job that has been told is looked at less often.
+	selectGrace = 30 * time.Second
+	// After the notice, snapshots are taken less often.
 	lateInterval = 5 * time.Second
 )
 
@@ -35,32 +35,31 @@ type Job interface {
 	End(text string)
 }
 
-// A Watcher finds out when a job cannot go on.
+// A Watcher detects that a job can make no progress.
 //
-// A job stands still if two surveys in a row find every rank stuck with the same
-// count of moves, and as many frames received as sent. For there was then a
-// moment, between the two, when all ranks waited and nothing was on its way.
-// No clock enters into that, so neither a slow network nor a stopped process
-// can fake it.
+// A job is stalled if two snapshots in a row show every rank stuck with the same count of
+// moves, and as many frames received as sent. At some moment between the two, all ranks were
+// then waiting and nothing was in flight. No clock is involved, so neither a slow network nor
+// a stopped process can cause a false report.
 //
-// Until then it asks only one rank, the last that it found at work. So it costs
-// a healthy job of any size two small messages a second.
+// Until then it asks only the last rank that it found active. So a healthy job of any size
+// pays two small messages a second.
 type Watcher struct {
 	job      Job
 	settings *settings.Settings
 
-	witness *Status
-	last    []Status      // the latest survey, if all were stuck in it
-	still   time.Duration // for how long the surveys have agreed
-	told    bool          // of this standstill
-	// outlasted has, for each notice, the longest such standstill that came to an end.
-	outlasted map[string]time.Duration
-	report    string
+	lastActive *Status
+	last       []Status      // the latest snapshot, if all were stuck in it
+	stalledFor time.Duration // for how long the snapshots have agreed
+	notified   bool          // of this stall
+	// longestStall has, for each report, the longest such stall that ended by itself.
+	longestStall map[string]time.Duration
+	report       string
 }
 
 // NewWatcher returns a watcher of a job.
 func NewWatcher(job Job, s *settings.Settings) *Watcher {
-	return &Watcher{job: job, settings: s, outlasted: map[string]time.Duration{}}
+	return &Watcher{job: job, settings: s, longestStall: map[string]time.Duration{}}
 }
 
 // Run watches until it has ended the job or stop is closed.
@@ -73,7 +72,7 @@ func (w *Watcher) Run(stop <-chan struct{}) {
 			return
 		case <-time.After(pause):
 		}
-		if w.look(pause) {
+		if w.check(pause) {
 			return
 		}
 	}
@@ -83,15 +82,15 @@ func (w *Watcher) pause() time.Duration {
 	switch {
 	case w.settings.Check:
 		return max(min(interval, w.settings.CheckGrace/4), time.Millisecond)
-	case w.told:
+	case w.notified:
 		return lateInterval
 	}
 	return interval
 }
 
-// look makes one survey, some time after the last, and reports whether it ended the job.
-func (w *Watcher) look(elapsed time.Duration) bool {
-	if w.witness != nil && !w.job.Ask(w.witness.Spawn, w.witness.Rank).Stuck {
+// check takes a snapshot, elapsed after the last, and reports whether it ended the job.
+func (w *Watcher) check(elapsed time.Duration) bool {
+	if w.lastActive != nil && !w.job.Ask(w.lastActive.Spawn, w.lastActive.Rank).Stuck {
 		return false
 	}
 	depth := Brief
@@ -99,9 +98,9 @@ func (w *Watcher) look(elapsed time.Duration) bool {
 		depth = Full
 	}
 	ranks := w.job.AskAll(depth)
-	w.witness = nil
+	w.lastActive = nil
 	if i := slices.IndexFunc(ranks, func(s Status) bool { return !s.Stuck }); i >= 0 {
-		w.witness = &ranks[i]
+		w.lastActive = &ranks[i]
 		w.moved(nil)
 		return false
 	}
@@ -109,49 +108,49 @@ func (w *Watcher) look(elapsed time.Duration) bool {
 		w.moved(ranks)
 		return false
 	}
-	s := newSurvey(ranks)
-	if !s.quiet(w.job.Ended) {
+	s := newSnapshot(ranks)
+	if !s.quiescent(w.job.Ended) {
 		return false
 	}
-	w.still += elapsed
-	return w.judge(s)
+	w.stalledFor += elapsed
+	return w.diagnose(s)
 }
 
-// moved ends a standstill, if there was one.
-func (w *Watcher) moved(survey []Status) {
-	if w.told {
-		w.outlasted[w.report] = w.still
+// moved ends a stall, if there was one.
+func (w *Watcher) moved(snapshot []Status) {
+	if w.notified {
+		w.longestStall[w.report] = w.stalledFor
 	}
-	w.last, w.still, w.told = survey, 0, false
+	w.last, w.stalledFor, w.notified = snapshot, 0, false
 }
 
-func (w *Watcher) judge(s *survey) (ended bool) {
+func (w *Watcher) diagnose(s *snapshot) (ended bool) {
 	w.report = s.report()
-	still := w.still
+	stalledFor := w.stalledFor
 	if slices.ContainsFunc(s.ranks, func(r Status) bool { return r.Supervised }) {
-		still -= benefitOfDoubt
+		stalledFor -= selectGrace
 	}
 	switch check, grace := w.settings.Check, w.settings.CheckGrace; {
 	case s.certain():
 		w.job.End("deadlock: no rank can go on\n" + w.report)
 		return true
-	case check && still >= grace:
+	case check && stalledFor >= grace:
 		text := fmt.Sprintf("no progress for %v, so the job is ended", grace)
-		if !w.told {
+		if !w.notified {
 			text += "\n" + w.report
 		}
 		w.job.End(text)
 		return true
-	case !w.told && still >= max(noticeAfter, 4*w.outlasted[w.report]):
-		w.told = true
+	case !w.notified && stalledFor >= max(noticeAfter, 4*w.longestStall[w.report]):
+		w.notified = true
 		w.job.Notice("no progress: every rank waits, and no message is on its way\n" + w.report +
 			"\n  A thread, goroutine or timer may yet act, so the job goes on.")
 	}
 	return false
 }
 
-// A survey is the statuses of all ranks, each of them stuck.
-type survey struct {
+// A snapshot is the statuses of all ranks, each of them stuck.
+type snapshot struct {
 	ranks []Status
 	byID  map[Process]*Status
 	jobs  map[uint64]int // the Spawn of each
@@ -171,26 +170,26 @@ func (c *Communicator) key() commKey {
 	return commKey{c.Members[0].Process, c.ID}
 }
 
-func newSurvey(ranks []Status) *survey {
-	s := &survey{ranks: ranks, byID: map[Process]*Status{}, jobs: map[uint64]int{}, absent: map[commKey][]Process{}}
-	type attendance struct {
+func newSnapshot(ranks []Status) *snapshot {
+	s := &snapshot{ranks: ranks, byID: map[Process]*Status{}, jobs: map[uint64]int{}, absent: map[commKey][]Process{}}
+	type membership struct {
 		commKey
 		Process
 	}
-	present, members := map[attendance]bool{}, map[commKey][]Span{}
+	present, members := map[membership]bool{}, map[commKey][]Span{}
 	for i := range ranks {
 		r := &ranks[i]
 		s.byID[r.Process], s.jobs[r.Job] = r, r.Spawn
 		for _, op := range r.operations() {
 			if key := op.Comm.key(); key != (commKey{}) {
-				present[attendance{key, r.Process}], members[key] = true, op.Comm.Members
+				present[membership{key, r.Process}], members[key] = true, op.Comm.Members
 			}
 		}
 	}
 	for key, spans := range members {
 		for _, span := range spans {
 			for p := span.Process; p.Rank < span.Rank+span.Count; p.Rank++ {
-				if !present[attendance{key, p}] {
+				if !present[membership{key, p}] {
 					s.absent[key] = append(s.absent[key], p)
 				}
 			}
@@ -207,9 +206,9 @@ func (s *Status) operations() []Operation {
 	return all
 }
 
-// quiet reports whether some rank waits, and nothing can reach any rank from
-// the network or from a job that is out of sight.
-func (s *survey) quiet(ended func(job uint64) bool) bool {
+// quiescent reports whether some rank waits, and no message can arrive: none is in flight, and
+// every connected job is in the snapshot or has ended.
+func (s *snapshot) quiescent(ended func(job uint64) bool) bool {
 	var flow uint32
 	waits := false
 	for _, r := range s.ranks {
@@ -229,23 +228,24 @@ func (s *survey) quiet(ended func(job uint64) bool) bool {
 }
 
 // certain reports whether the job can never finish.
-func (s *survey) certain() bool {
+func (s *snapshot) certain() bool {
 	all := true
 	for _, r := range s.ranks {
 		for job := range r.Flow {
 			if _, seen := s.jobs[job]; !seen {
-				return false // The last words of an ended job cannot be counted.
+				return false // Frames in flight from a job that has ended cannot be counted.
 			}
 		}
 		all = all && r.Certain
 	}
-	return all || slices.ContainsFunc(s.ranks, s.forsaken)
+	return all || slices.ContainsFunc(s.ranks, s.waitsOnFinalised)
 }
 
-// forsaken reports whether all of a rank is in calls that need a finalised peer.
-func (s *survey) forsaken(r Status) bool {
+// waitsOnFinalised reports whether every thread of a rank is in a call that needs a finalised
+// peer.
+func (s *snapshot) waitsOnFinalised(r Status) bool {
 	return r.Alone && len(r.Waits) > 0 && !slices.ContainsFunc(r.Waits, func(w Wait) bool {
-		return len(w.Operations) != 1 || w.cancellable() || !s.hopeless(w.Operations[0])
+		return len(w.Operations) != 1 || w.cancellable() || !s.needsFinalisedPeer(w.Operations[0])
 	})
 }
 
@@ -258,7 +258,7 @@ func (w Wait) cancellable() bool {
 	return call == DoneCall || strings.Contains(call, "Wait") && !strings.HasPrefix(call, "MPI_")
 }
 
-func (s *survey) hopeless(op Operation) bool {
+func (s *snapshot) needsFinalisedPeer(op Operation) bool {
 	if op.Kind == Collective {
 		absent := s.absent[op.Comm.key()]
 		return len(absent) > 0 && !slices.ContainsFunc(absent, func(p Process) bool { return !s.finalised(p) })
@@ -266,7 +266,7 @@ func (s *survey) hopeless(op Operation) bool {
 	return (op.Kind == Send || op.Kind == Receive) && s.finalised(op.Peer)
 }
 
-func (s *survey) finalised(p Process) bool {
+func (s *snapshot) finalised(p Process) bool {
 	r := s.byID[p]
 	return r != nil && r.State == Finalised
 }

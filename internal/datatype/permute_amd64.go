@@ -10,7 +10,7 @@ import (
 
 const vectorBytes = 64
 
-// A window moves several turns of a loop with one AVX-512 permutation. Loads
+// A window moves several iterations of a loop with one AVX-512 permutation. Loads
 // and stores are masked, so the gaps are neither read nor written.
 type window struct {
 	// memoryOf and packedOf give the place of each byte in the other form.
@@ -19,7 +19,7 @@ type window struct {
 	packedMask         uint64
 	memoryStep         int
 	packedStep         int
-	turns              int
+	iterations         int
 	scatters           bool // whether masked stores beat plain ones too
 }
 
@@ -29,19 +29,19 @@ func planWindow(loop *node) *window {
 	if loop.columns == nil || !cpu.X86.HasAVX512VBMI || !cpu.X86.HasAVX512BW || covered.low < 0 || covered.high > min(loop.stride, vectorBytes) {
 		return nil
 	}
-	turns := (vectorBytes-covered.high)/loop.stride + 1
-	if loop.body.size >= loop.stride || turns*loop.body.size > vectorBytes || turns*len(loop.columns) == 1 && loop.body.size <= 32 {
+	iterations := (vectorBytes-covered.high)/loop.stride + 1
+	if loop.body.size >= loop.stride || iterations*loop.body.size > vectorBytes || iterations*len(loop.columns) == 1 && loop.body.size <= 32 {
 		return nil
 	}
-	if 0 < loop.count && loop.count < turns {
+	if 0 < loop.count && loop.count < iterations {
 		return nil // It would never fill one.
 	}
-	w := &window{memoryStep: turns * loop.stride, turns: turns}
+	w := &window{memoryStep: iterations * loop.stride, iterations: iterations}
 	w.scatters = len(loop.columns) > 1 || loop.body.size%8 != 0 || loop.body.size > 32
-	for turn := range turns {
+	for iteration := range iterations {
 		for _, column := range loop.columns {
 			for i := range column.size {
-				at := turn*loop.stride + column.offset + i
+				at := iteration*loop.stride + column.offset + i
 				w.memoryOf[w.packedStep], w.packedOf[at] = byte(at), byte(w.packedStep)
 				w.memoryMask |= 1 << at
 				w.packedMask |= 1 << w.packedStep
@@ -55,16 +55,16 @@ func planWindow(loop *node) *window {
 	return w
 }
 
-// move moves as many of count turns as fill whole windows, and returns how many that is.
+// move moves as many of count iterations as fill whole windows, and returns how many that is.
 func (w *window) move(memory unsafe.Pointer, packed []byte, count int, way direction) int {
-	n := count / w.turns
+	n := count / w.iterations
 	done := 0
 	if way == gather && 4*w.packedStep <= vectorBytes && n >= 4 {
 		done = n &^ 3
 		gatherFours(unsafe.Pointer(&packed[:done*w.packedStep][0]), memory, w, n/4)
 	}
 	if done == n {
-		return n * w.turns
+		return n * w.iterations
 	}
 	p := unsafe.Pointer(&packed[:n*w.packedStep][done*w.packedStep])
 	if memory = unsafe.Add(memory, done*w.memoryStep); way == gather {
@@ -72,7 +72,7 @@ func (w *window) move(memory unsafe.Pointer, packed []byte, count int, way direc
 	} else {
 		permute(memory, p, w.memoryStep, w.packedStep, w.memoryMask, w.packedMask, &w.packedOf, n)
 	}
-	return n * w.turns
+	return n * w.iterations
 }
 
 // gatherFours does n > 0 times: pack four windows with one store.

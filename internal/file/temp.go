@@ -19,28 +19,28 @@ import (
 	"github.com/covey-mpi/covey/internal/file/metadata"
 )
 
-// A draft is a hidden file that takes its target's place when it is committed.
-type draft struct {
+// A tempFile is a hidden file that is renamed over its target at the commit.
+type tempFile struct {
 	path, target string
 	failure      atomic.Pointer[error] // the first write that failed on this rank
 
 	// On rank 0:
-	old     *metadata.Metadata // of the target when the draft was created, if there was one
+	old     *metadata.Metadata // of the target when the temporary file was created, if there was one
 	renewal *time.Timer        // of its lease
 }
 
 // Create opens an empty file that replaces the named one at [File.Commit], and
 // vanishes if it is closed first. It is collective.
 func Create(c *comm.Comm, name string) (*File, error) {
-	return open(c, name, Options{Flag: os.O_RDWR | os.O_CREATE, Unique: true}, (*File).createDraft)
+	return open(c, name, Options{Flag: os.O_RDWR | os.O_CREATE, Unique: true}, (*File).createTemp)
 }
 
-func (f *File) createDraft() error {
+func (f *File) createTemp() error {
 	target, err := followLinks(f.name)
 	if err != nil {
 		return err
 	}
-	d, perm := &draft{target: target}, fs.FileMode(0o666)
+	d, perm := &tempFile{target: target}, fs.FileMode(0o666)
 	if d.old, err = f.readTarget(target); err != nil {
 		return err
 	}
@@ -50,24 +50,24 @@ func (f *File) createDraft() error {
 			return &fs.PathError{Op: "create", Path: f.name, Err: err}
 		}
 	}
-	var self author
+	var self creator
 	if f.os, self, err = createLocked(target, perm); err != nil {
 		return &fs.PathError{Op: "create", Path: f.name, Err: errors.Unwrap(err)}
 	}
 	d.path, d.renewal = f.os.Name(), renewLease(f.os.Name())
-	f.draft, f.doomed = d, d.path
+	f.temp, f.removeAtClose = d, d.path
 	info, err := f.os.Stat()
 	if err != nil {
 		return err
 	}
-	self.sweep(d.path, target, info.ModTime())
+	self.removeStale(d.path, target, info.ModTime())
 	if d.old != nil {
 		return d.old.Protect(f.os)
 	}
 	return nil
 }
 
-// readTarget returns the metadata of the file that a draft replaces, or nil if there is none.
+// readTarget returns the metadata of the file that a temporary file replaces, or nil if there is none.
 func (f *File) readTarget(target string) (*metadata.Metadata, error) {
 	revalidatePath(target)
 	old, err := metadata.Read(target)
@@ -80,12 +80,12 @@ func (f *File) readTarget(target string) (*metadata.Metadata, error) {
 	return old, err
 }
 
-// createLocked creates a draft, and takes the lock that its name promises.
-func createLocked(target string, perm fs.FileMode) (file *os.File, self author, err error) {
-	const tries = 10 // other jobs can remove the draft before it is locked, or its directory while that is empty
-	self = newAuthor(filepath.Dir(target))
+// createLocked creates a temporary file, and locks it if its name says that it is locked.
+func createLocked(target string, perm fs.FileMode) (file *os.File, self creator, err error) {
+	const tries = 10 // other jobs can remove the file before it is locked, or its empty directory
+	self = newCreator(filepath.Dir(target))
 	for range tries {
-		path := filepath.Join(draftDir(target), self.draftName(target))
+		path := filepath.Join(tempDir(target), self.tempName(target))
 		if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm); errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil || self.locks == 0 {
@@ -102,14 +102,14 @@ func createLocked(target string, perm fs.FileMode) (file *os.File, self author, 
 	return file, self, err
 }
 
-// release ends rank 0's hold on a draft that has been committed or removed. d may be nil.
-func (d *draft) release() {
+// release ends rank 0's hold on a temporary file that has been committed or removed. d may be nil.
+func (d *tempFile) release() {
 	if d == nil || d.renewal == nil {
 		return
 	}
 	d.renewal.Stop()
 	if dir := filepath.Dir(d.path); dir != filepath.Dir(d.target) {
-		_ = os.Remove(dir) // it may have other drafts
+		_ = os.Remove(dir) // it may have other temporary files
 	}
 }
 
@@ -132,17 +132,17 @@ func followLinks(name string) (string, error) {
 	return "", &fs.PathError{Op: "create", Path: name, Err: unix.ELOOP}
 }
 
-// joinDraft finds the draft that rank 0 has created.
-func joinDraft(name, relativeName string) (*draft, error) {
+// joinTemp finds the temporary file that rank 0 has created.
+func joinTemp(name, relativeName string) (*tempFile, error) {
 	target, err := followLinks(name)
-	if err == nil && !strings.HasPrefix(filepath.Base(relativeName), draftPrefix(target)) {
+	if err == nil && !strings.HasPrefix(filepath.Base(relativeName), tempPrefix(target)) {
 		err = errclass.NotSame.Errorf("%s is not the file that rank 0 is creating", name)
 	}
-	return &draft{path: filepath.Join(filepath.Dir(target), relativeName), target: target}, err
+	return &tempFile{path: filepath.Join(filepath.Dir(target), relativeName), target: target}, err
 }
 
-// relativeName returns the path to a draft from its target's directory. d may be nil.
-func (d *draft) relativeName() string {
+// relativeName returns the path to a temporary file from its target's directory. d may be nil.
+func (d *tempFile) relativeName() string {
 	if d == nil {
 		return ""
 	}
@@ -153,14 +153,14 @@ func (d *draft) relativeName() string {
 // storage device. If any rank's write has failed, it leaves the old file and
 // returns that error. It is collective.
 func (f *File) Commit() error {
-	if f.draft == nil {
+	if f.temp == nil {
 		return errclass.UnsupportedOperation.Errorf("%s was opened in place, so there is nothing to commit", f.name)
 	}
-	return f.finishTogether(f.syncDraft, f.replaceTarget)
+	return f.finishCollective(f.syncTemp, f.replaceTarget)
 }
 
-func (f *File) syncDraft() error {
-	if failure := f.draft.failure.Load(); failure != nil {
+func (f *File) syncTemp() error {
+	if failure := f.temp.failure.Load(); failure != nil {
 		return fmt.Errorf("not committed, because a write failed: %w", *failure)
 	}
 	if f.comm.Rank() == 0 {
@@ -171,20 +171,20 @@ func (f *File) syncDraft() error {
 	return f.sync()
 }
 
-// inheritMetadata gives a draft what its target has now, which may have changed since the draft was created.
+// inheritMetadata copies the target's current metadata, which may have changed since Create.
 func (f *File) inheritMetadata() error {
-	revalidateName(f.draft.target)
-	old, err := f.readTarget(f.draft.target)
-	if old = cmp.Or(old, f.draft.old); old == nil || err != nil {
+	revalidateName(f.temp.target)
+	old, err := f.readTarget(f.temp.target)
+	if old = cmp.Or(old, f.temp.old); old == nil || err != nil {
 		return err
 	}
 	return old.Apply(f.os, f.coherence != local)
 }
 
-// replaceTarget renames the draft, and puts the new name on the storage device.
+// replaceTarget renames the temporary file, and puts the new name on the storage device.
 func (f *File) replaceTarget() error {
 	// Opening comes first, so that its failure leaves the old file.
-	entry, err := os.Open(filepath.Dir(f.draft.target))
+	entry, err := os.Open(filepath.Dir(f.temp.target))
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		entry = f.os // the nearest thing: a journal stores a file's new name with it
@@ -193,9 +193,9 @@ func (f *File) replaceTarget() error {
 	default:
 		defer entry.Close()
 	}
-	if err := os.Rename(f.draft.path, f.draft.target); err != nil {
+	if err := os.Rename(f.temp.path, f.temp.target); err != nil {
 		return err
 	}
-	f.doomed = ""
+	f.removeAtClose = ""
 	return syncFile(entry)
 }

@@ -21,15 +21,15 @@ const (
 	Active               // running, sleeping or reading
 )
 
-// A Census finds the activity of a process's goroutines.
+// A Census finds the activity of a process's goroutines, from a dump of their stacks.
 type Census struct {
 	root string // the goroutine whose descendants alone count, or empty for all
 	// notBefore keeps the cost down, since a census stops the program for a while.
 	notBefore time.Time
 }
 
-// restPerGoroutine is some 200 times what it costs to look at one.
-const restPerGoroutine = time.Millisecond
+// backoffPerGoroutine is some 200 times what it costs to look at one.
+const backoffPerGoroutine = time.Millisecond
 
 // CensusFromHere returns a census of the calling goroutine and its descendants.
 func CensusFromHere() *Census { return &Census{root: parseGoroutines(stacks(false))[0].id} }
@@ -40,20 +40,20 @@ func (c *Census) Take() Activity {
 		return Active
 	}
 	all := parseGoroutines(stacks(true))
-	most := c.judge(all[1:])
+	most := c.greatestActivity(all[1:])
 	if most == Active {
-		c.notBefore = time.Now().Add(time.Duration(len(all)) * restPerGoroutine)
+		c.notBefore = time.Now().Add(time.Duration(len(all)) * backoffPerGoroutine)
 	}
 	return most
 }
 
-func (c *Census) judge(all []goroutine) (most Activity) {
+func (c *Census) greatestActivity(all []goroutine) (most Activity) {
 	parents := map[string]string{}
 	for _, g := range all {
 		parents[g.id] = g.parent
 	}
 	for _, g := range all {
-		// One whose line is broken off may be a descendant.
+		// A goroutine whose ancestor has ended may be a descendant.
 		id, known := g.id, true
 		for steps := 0; c.root != "" && known && id != c.root && id != "" && steps < len(all); steps++ {
 			id, known = parents[id]
@@ -117,8 +117,8 @@ func (f frame) in(packages ...string) bool {
 	return place.InLibrary(f.function, f.file) && hasPrefix(strings.TrimPrefix(f.function, place.Module+"internal/"), packages...)
 }
 
-// outward are the packages in which a goroutine waits for something beyond the job.
-var outward = []string{"bootstrap/", "transport/"}
+// externalWaits are the packages in which a goroutine waits for something beyond the job.
+var externalWaits = []string{"bootstrap/", "transport/"}
 
 func (g goroutine) activity() Activity {
 	if len(g.frames) == 0 {
@@ -126,13 +126,13 @@ func (g goroutine) activity() Activity {
 	}
 	top, entry := g.frames[0], g.frames[len(g.frames)-1]
 	switch {
-	case entry.in(outward...) || entry.in("engine.", "memory/shmem.", "job.", "observe/diagnose.") || hasPrefix(entry.function, "os/signal."):
-		return None // It serves the others, and does nothing unasked.
+	case entry.in(externalWaits...) || entry.in("engine.", "memory/shmem.", "job.", "observe/diagnose.") || hasPrefix(entry.function, "os/signal."):
+		return None // It is the library's or the runtime's, and only reacts to others.
 	case hasPrefix(top.function, place.Module+"capi/loader/bridge._Cfunc"):
 		return None // It is a C thread outside MPI, for [Threads] to judge.
 	case slices.ContainsFunc(g.frames, func(f frame) bool { return hasPrefix(f.function, "internal/poll.(*FD).Accept") }):
 		return Blocked // A program that serves its metrics can be stuck too.
-	case !hasPrefix(g.state, "chan ", "select", "sync.", "semacquire", "coroutine") || top.in(outward...):
+	case !hasPrefix(g.state, "chan ", "select", "sync.", "semacquire", "coroutine") || top.in(externalWaits...):
 		return Active
 	case place.InLibrary(top.function, top.file) || hasPrefix(top.function, "testing."):
 		return None

@@ -12,11 +12,11 @@ import (
 	"github.com/covey-mpi/covey/internal/engine"
 )
 
-// A shuffle is one rank's part in an aggregated access. The file is cut into
-// chunks, and in each round every aggregator reads or writes one. Both ends work
-// out from the view which of a rank's packed bytes lie in a chunk, so only data
-// is sent. Each rank skips the rounds in which it has nothing to do.
-type shuffle struct {
+// A twoPhase is one rank's part in two-phase I/O. The file is cut into chunks, and in each
+// round every aggregator reads or writes one. Both ends work out from the view which of a
+// rank's packed bytes lie in a chunk, so only data is sent. Each rank skips the rounds in
+// which it has nothing to do.
+type twoPhase struct {
 	*File
 	*scratch
 	access *Access
@@ -29,7 +29,7 @@ type shuffle struct {
 	err      error // after a fault the rounds go on, so that no rank is left waiting
 }
 
-// scratch is memory that outlives a shuffle.
+// scratch is memory that is reused between accesses.
 type scratch struct{ chunk, marks, ones, mine, theirs []byte }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -71,19 +71,19 @@ func (p *piece) Consume(offset int, packed []byte) {
 
 func (p *piece) gather(packed []byte) { p.Type.GatherAt(packed, p.chunk, p.start-p.Origin, p.offset) }
 
-func newShuffle(f *File, a *Access, claims []vote[claim]) *shuffle {
+func newTwoPhase(f *File, a *Access, summaries []rankValue[accessSummary]) *twoPhase {
 	shareOf := func(rank int, t *datatype.Type) share {
-		c := claims[rank].value
+		c := summaries[rank].value
 		return share{View{c.origin, t}, c.offset, c.offset + c.size}
 	}
-	s := &shuffle{File: f, access: a, own: shareOf(f.comm.Rank(), a.View.Type), place: slices.Index(f.aggregators, f.comm.Rank())}
+	s := &twoPhase{File: f, access: a, own: shareOf(f.comm.Rank(), a.View.Type), place: slices.Index(f.aggregators, f.comm.Rank())}
 	for rank, t := range f.types {
 		s.shares = append(s.shares, shareOf(rank, t))
 	}
 	return s
 }
 
-func (s *shuffle) run() error {
+func (s *twoPhase) run() error {
 	s.scratch = scratches.Get().(*scratch)
 	defer scratches.Put(s.scratch)
 	roundBytes := len(s.aggregators) * s.chunkBytes
@@ -99,7 +99,7 @@ func (s *shuffle) run() error {
 }
 
 // next returns the first position from start on that concerns this rank, or math.MaxInt.
-func (s *shuffle) next(start int) int {
+func (s *twoPhase) next(start int) int {
 	first := func(sh share) int {
 		if sh.size() > 0 {
 			if offset := max(sh.offset, sh.Before(start)); offset < sh.end {
@@ -116,16 +116,16 @@ func (s *shuffle) next(start int) int {
 }
 
 // packed returns room for this rank's part of a round: the caller's own memory, if that is contiguous.
-func (s *shuffle) packed(part share) []byte {
+func (s *twoPhase) packed(part share) []byte {
 	if data := s.access.Data; data.Type == nil {
 		return data.Bytes()[part.offset-s.own.offset:][:part.size()]
 	}
 	return sized(&s.mine, part.size())
 }
 
-// deal divides this rank's packed bytes of a round among the aggregators. It
+// exchange divides this rank's packed bytes of a round among the aggregators. It
 // calls post for each other one that gets any, and returns its own.
-func (s *shuffle) deal(start int, packed []byte, post func(data datatype.Buffer, rank int) engine.Request) (kept []byte) {
+func (s *twoPhase) exchange(start int, packed []byte, post func(data datatype.Buffer, rank int) engine.Request) (kept []byte) {
 	for i := 0; len(packed) > 0; i++ {
 		n := s.own.within(start+i*s.chunkBytes, start+(i+1)*s.chunkBytes).size()
 		if i == s.place {
@@ -138,10 +138,10 @@ func (s *shuffle) deal(start int, packed []byte, post func(data datatype.Buffer,
 	return kept
 }
 
-// cut sets s.pieces to the ranks' shares of this aggregator's chunk in a round. It
+// splitChunk sets s.pieces to the ranks' shares of this aggregator's chunk in a round. It
 // returns memory for the chunk, from the first byte that any of them has to the
 // last, with its position and the sum of the shares.
-func (s *shuffle) cut(round int) (chunk []byte, start, total int) {
+func (s *twoPhase) splitChunk(round int) (chunk []byte, start, total int) {
 	s.pieces = s.pieces[:0]
 	start, end := math.MaxInt, 0
 	for rank, sh := range s.shares {
@@ -157,27 +157,27 @@ func (s *shuffle) cut(round int) (chunk []byte, start, total int) {
 	return chunk, start, total
 }
 
-func (s *shuffle) send(data datatype.Buffer, rank int) engine.Request {
+func (s *twoPhase) send(data datatype.Buffer, rank int) engine.Request {
 	return s.comm.P2P.Isend(&engine.Outgoing{Data: data, Dest: rank, Tag: dataTag})
 }
 
-func (s *shuffle) receive(data datatype.Buffer, rank int) engine.Request {
+func (s *twoPhase) receive(data datatype.Buffer, rank int) engine.Request {
 	return s.comm.P2P.Irecv(&engine.Incoming{Data: data, Source: rank, Tag: dataTag})
 }
 
-func (s *shuffle) wait() {
+func (s *twoPhase) wait() {
 	engine.WaitAll(s.requests, func(_ int, _ *engine.Status, err error) { s.err = cmp.Or(s.err, err) })
 	s.requests = s.requests[:0]
 }
 
-func (s *shuffle) writeRound(start, end int) {
+func (s *twoPhase) writeRound(start, end int) {
 	part := s.own.within(start, end)
 	packed := s.packed(part)
 	if s.access.Data.Type != nil {
 		s.access.Data.Gather(packed, part.offset-s.own.offset)
 	}
-	kept := s.deal(start, packed, s.send)
-	chunk, position, _ := s.cut(start)
+	kept := s.exchange(start, packed, s.send)
+	chunk, position, _ := s.splitChunk(start)
 	for i := range s.pieces {
 		if p := &s.pieces[i]; p.rank == s.comm.Rank() {
 			p.Consume(0, kept)
@@ -192,7 +192,7 @@ func (s *shuffle) writeRound(start, end int) {
 }
 
 // writeCovered writes the runs of a chunk that some piece has filled, and leaves the holes alone.
-func (s *shuffle) writeCovered(chunk []byte, position int) error {
+func (s *twoPhase) writeCovered(chunk []byte, position int) error {
 	marks := sized(&s.marks, len(chunk))
 	clear(marks)
 	if s.ones == nil {
@@ -229,11 +229,11 @@ func (s *shuffle) writeCovered(chunk []byte, position int) error {
 	return nil
 }
 
-func (s *shuffle) readRound(start, end int) {
+func (s *twoPhase) readRound(start, end int) {
 	part := s.own.within(start, end)
 	packed := s.packed(part)
-	kept := s.deal(start, packed, s.receive)
-	chunk, position, total := s.cut(start)
+	kept := s.exchange(start, packed, s.receive)
+	chunk, position, total := s.splitChunk(start)
 	if len(chunk) > 0 {
 		if n, err := s.read(chunk, position); n < len(chunk) {
 			clear(chunk[n:])
