@@ -153,7 +153,7 @@ var hostIdentity = sync.OnceValue(func() uint64 {
 	return binary.LittleEndian.Uint64(hash[:])
 })
 
-// openDirect opens a file again, for direct I/O. Some file systems heed O_DIRECT only in open.
+// openDirect opens a file again, for direct I/O. Some file systems honour O_DIRECT only in open.
 func openDirect(file *os.File, flag int) (direct *os.File, err error) {
 	err = systemCall("open for direct I/O", file, func(int) error {
 		fd, err := unix.Open(descriptorPath(file), flag|unix.O_DIRECT|unix.O_CLOEXEC, 0)

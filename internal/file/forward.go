@@ -36,7 +36,7 @@ type request struct {
 // forwards reports whether the file is reached only through another rank.
 func (f *File) forwards() bool { return f.oneClient && f.comm.Rank() != 0 }
 
-// transferThroughServer has the lowest living rank carry out an access. It reports
+// transferThroughServer has the lowest live rank carry out an access. It reports
 // false if that is this rank. No other rank can stand in for a sole client, whose
 // cache may hold data.
 func (f *File) transferThroughServer(a *Access, atomic bool) (n int, forwarded bool, err error) {

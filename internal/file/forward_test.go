@@ -120,7 +120,7 @@ func TestRanksUseACacheThatNobodyElseCanDisturb(t *testing.T) {
 				file   *File
 				cached bool
 			}{
-				{"a draft", must(Create(c, path)), oneHost},
+				{"a temporary file", must(Create(c, path)), oneHost},
 				{"a unique file", must(Open(c, path, unique)), oneHost},
 				{"a file to read", must(Open(c, path, Options{})), oneHost},
 				{"a file to write", must(Open(c, path, readWrite)), false},

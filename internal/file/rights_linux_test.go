@@ -23,7 +23,7 @@ const accessACL, defaultACL = "system.posix_acl_access", "system.posix_acl_defau
 
 // The users and groups of these tests. The writer is only in writersGroup.
 const (
-	writer, owner, named, stranger        = 1001, 1002, 1003, 1004
+	writer, owner, named, outsider        = 1001, 1002, 1003, 1004
 	writersGroup, ownersGroup, namedGroup = 2001, 2002, 2003
 )
 
@@ -71,7 +71,7 @@ func rightsTo(path string) map[identity]uint32 {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread() // The raw calls change only this thread, which ends with the goroutine.
-		for _, user := range []int{writer, owner, named, stranger} {
+		for _, user := range []int{writer, owner, named, outsider} {
 			for set := range 8 {
 				var groups []int
 				for i, group := range []int{writersGroup, ownersGroup, namedGroup} {
@@ -131,7 +131,7 @@ func TestCommitNeverWidensAccess(t *testing.T) {
 			replace(t, path, func(temp string) {
 				for who, rights := range rightsTo(temp) {
 					if who.user != writer && rights != 0 {
-						t.Errorf("%s: %v has the rights %o to the draft", old, who, rights)
+						t.Errorf("%s: %v has the rights %o to the temporary file", old, who, rights)
 					}
 				}
 			})

@@ -51,7 +51,7 @@ func (s *server) stop() error {
 	return s.comm.Free()
 }
 
-// whenAllHaveLeft calls done, in the background, once every living rank has called it.
+// whenAllHaveLeft calls done, in the background, once every live rank has called it.
 func (s *server) whenAllHaveLeft(done func()) {
 	_, left := s.comm.P2P.Agree(0, 1)
 	s.comm.Engine().Do(func(l engine.Locked) {

@@ -82,7 +82,7 @@ func (a creator) removeStale(own, target string, now time.Time) {
 		case !isTemp || !entry.Type().IsRegular() || name == filepath.Base(own):
 		case strings.HasPrefix(name, prefix):
 			a.removeIfAbandoned(filepath.Join(dir, name), other, now.Add(-lease))
-		case time.Since(time.Unix(other.since, 0)) > lease: // younger ones may be those of thousands of living ranks
+		case time.Since(time.Unix(other.since, 0)) > lease: // younger ones may be those of thousands of live ranks
 			a.removeIfAbandoned(filepath.Join(dir, name), other, now.Add(-longLease))
 		}
 	}

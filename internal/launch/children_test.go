@@ -58,7 +58,7 @@ func TestAChildOutsideTheGroupKeepsTheOutputForTheGrace(t *testing.T) {
 	r.ends(0, "holding its output")
 }
 
-// The grace is longer than the test's patience.
+// The grace is longer than testTimeout.
 func TestNobodyWaitsForWhatIsGoneOrDoomed(t *testing.T) {
 	t.Parallel()
 	if r := command(t, "-n", "2", "--grace", "1h", "sh", "-c", "true & (true &)").ends(0); r.errors != "" {

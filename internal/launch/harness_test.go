@@ -22,8 +22,8 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/tree"
 )
 
-// patience bounds what should take milliseconds, on a machine that may be overloaded.
-const patience = time.Minute
+// testTimeout bounds what should take milliseconds, on a machine that may be overloaded.
+const testTimeout = time.Minute
 
 var self, _ = os.Executable()
 
@@ -86,7 +86,7 @@ type run struct {
 
 // command prepares a launcher with no HOME, and a TMPDIR that it must leave empty.
 func command(t *testing.T, args ...string) *run {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(cancel)
 	r := &run{Cmd: exec.CommandContext(ctx, self, append([]string{"launch"}, args...)...), t: t, temp: t.TempDir()}
 	r.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + r.temp, "GORACE=atexit_sleep_ms=0"}
@@ -164,7 +164,7 @@ func (r *run) signal(sig syscall.Signal) *run {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("never: %s", what)
 		}

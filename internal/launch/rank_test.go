@@ -85,16 +85,16 @@ func fail(how string, client *pmi1.Client, conn *control.Conn) {
 		conn.Abort(256, "")
 	case "pmi-abort":
 		client.Abort(8)
-		time.Sleep(patience)
+		time.Sleep(testTimeout)
 	case "signal":
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	case "host":
 		_ = syscall.Kill(os.Getppid(), syscall.SIGKILL)
-		time.Sleep(patience)
+		time.Sleep(testTimeout)
 	case "panic":
 		panic("oh no")
 	case "hang":
-		time.Sleep(patience)
+		time.Sleep(testTimeout)
 	}
 	code, _ := strconv.Atoi(how)
 	os.Exit(code)

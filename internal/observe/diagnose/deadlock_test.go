@@ -115,7 +115,7 @@ func TestARecurringStallIsReportedOnce(t *testing.T) {
 		t.Errorf("%d notices", len(j.notices))
 	}
 	if watch(w, time.Hour, func() {}); len(j.notices) != 2 {
-		t.Errorf("%d notices, after a standstill that lasts", len(j.notices))
+		t.Errorf("%d notices, after a stall that lasts", len(j.notices))
 	}
 }
 

@@ -80,7 +80,7 @@ func TestRandomTrafficThroughAFullSocket(t *testing.T) {
 
 			rest := noise
 			c.streams = [][]byte{rest}
-			offer := func() {
+			stream := func() {
 				rest = rest[l.Stream(&transport.Header{Op: opStream, ID: uint32(len(c.streams) - 1)}, rest):]
 			}
 			refusals := 0
@@ -99,7 +99,7 @@ func TestRandomTrafficThroughAFullSocket(t *testing.T) {
 						sent = true
 					}
 				case action < 32 && len(rest) > 0:
-					offer()
+					stream()
 				case action < 32:
 					if rest = some(300 << 10); len(rest) > 0 {
 						c.streams = append(c.streams, rest)
@@ -117,7 +117,7 @@ func TestRandomTrafficThroughAFullSocket(t *testing.T) {
 			}
 			all.until(t, "everything", func() bool {
 				if len(rest) > 0 {
-					offer()
+					stream()
 				}
 				return c.framesIn == len(c.frames) && c.streamsIn == len(c.streams)
 			})

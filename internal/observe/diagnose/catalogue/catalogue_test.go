@@ -19,8 +19,8 @@ import (
 	"github.com/covey-mpi/covey/test/build"
 )
 
-// patience bounds what should take seconds, on a machine that may be overloaded.
-const patience = 90 * time.Second
+// testTimeout bounds what should take seconds, on a machine that may be overloaded.
+const testTimeout = 90 * time.Second
 
 // Most cases sleep, so many more run at once than there are CPUs.
 var slots = make(chan struct{}, 16)
@@ -191,7 +191,7 @@ func (j *job) text() string {
 
 func start(t *testing.T, command ...string) *job {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	j := &job{Cmd: exec.CommandContext(ctx, command[0], command[1:]...), t: t, ended: make(chan struct{})}
 	stdin, input, err := os.Pipe()
 	if err != nil {
@@ -304,7 +304,7 @@ func TestATimeoutShowsWhatTheRanksWereDoing(t *testing.T) {
 	t.Parallel()
 	covey, program := goPrograms(t)
 	var j *job
-	for limit := time.Second; limit < patience/2 && (j == nil || !strings.Contains(j.text(), "Barrier at")); limit *= 2 {
+	for limit := time.Second; limit < testTimeout/2 && (j == nil || !strings.Contains(j.text(), "Barrier at")); limit *= 2 {
 		j = start(t, covey, "run", "-n", "2", "--timeout", limit.String(), program, "tooSlow", t.TempDir())
 		j.fails().says(fmt.Sprint("the job timed out after ", limit))
 	}
@@ -322,7 +322,7 @@ func TestPsShowsAJobAndItsRanks(t *testing.T) {
 	list.says(id + " 2 1 \x00 " + program + " prompt")
 
 	var ranks *job
-	for deadline := time.Now().Add(patience); ranks == nil || strings.Count(ranks.text(), "RecvValue") == 0 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(testTimeout); ranks == nil || strings.Count(ranks.text(), "RecvValue") == 0 && time.Now().Before(deadline); {
 		ranks = start(t, covey, "ps", id)
 		ranks.exitCode()
 	}
