@@ -18,11 +18,18 @@ ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-E covey_entry -checklink
 # Debug information triples the time of linking. Keep it with STRIP=
 STRIP ?= -w
 
+# C calls these without the Go runtime, so they are compiled without stack checks
+# and bounds checks. capi/direct explains.
+DIRECT_PACKAGES = ./capi/direct ./internal/core/... $(wildcard ./internal/transport/shm/ring)
+DIRECT_FLAGS = -overlay=build/overlay.json $(foreach p,$(DIRECT_PACKAGES) ./build/_engine/entries,-gcflags=$(p)=-B)
+OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
+
 # cmd/covey/rlimit.h explains this entry point.
 COMMAND_ENTRY = $(if $(filter linux,$(shell $(GO) env GOOS)),-E covey_entry)
 
+ENGINE = build/lib/libcovey_engine.so
 LINKS = mpiexec mpirun mpicc mpicxx mpic++
-GENERATE = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./capi/gen
+GO_RUN = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run
 DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
 .PHONY: all command library generate engine install dist docs test-c clean
@@ -36,7 +43,7 @@ command:
 library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
 
 generate:
-	$(GENERATE)
+	$(GO_RUN) ./capi/gen $(DIRECT_PACKAGES)
 
 build/include/mpi.h build/symbols.c: generate ;
 
@@ -44,7 +51,8 @@ build/include/mpi-ext.h: capi/front/standard/mpi-ext.h build/include/mpi.h
 	cp $< $@
 
 engine: generate
-	CGO_ENABLED=1 $(GO) build $(ENGINE_FLAGS) -o build/lib/libcovey_engine.so ./build/_engine
+	CGO_ENABLED=1 $(GO) build $(ENGINE_FLAGS) $(DIRECT_FLAGS) -o $(ENGINE) ./build/_engine
+	$(GO_RUN) ./capi/gen/directcheck -objdump $(OBJDUMP) $(ENGINE) /entries.MPI || { rm $(ENGINE); false; }
 
 build/%.o: capi/loader/shell/% $(SHELL_HEADERS)
 	$(CC) $(SHELL_FLAGS) $(CFLAGS) -c -o $@ $<
@@ -67,7 +75,7 @@ install: all
 	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
 	for name in $(LINKS); do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
 	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
-	install build/lib/libmpi_abi.so.1 build/lib/libcovey_engine.so "$(DESTDIR)$(PREFIX)/lib"
+	install build/lib/libmpi_abi.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
 	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 
@@ -79,7 +87,7 @@ dist:
 	@echo "dist/$(DIST).tar.gz needs $$(grep -aho 'GLIBC_[0-9.]*[0-9]' dist/$(DIST)/lib/*.so | sort -V | tail -1) or later"
 
 docs:
-	$(GENERATE) -page docs/c-procedures.md
+	$(GO_RUN) ./capi/gen -page docs/c-procedures.md
 
 test-c: all
 	COVEY_TEST_PREFIX="$(CURDIR)/build" $(GO) test -count=1 ./capi/ctest ./internal/observe/diagnose/catalogue $(TESTFLAGS)

@@ -7,11 +7,12 @@
 //	marshal/  arguments, handles and errors
 //	process/  the job and the engine of this process
 //	proc/     the procedures, in a package for each topic
+//	direct/   their fast paths, which C calls without cgo
 //	ctest/    tests that compile and run C programs
 //
-// A call goes from its generated C symbol through cgo to marshal.Serve. The
-// generated glue decodes and checks each argument, and calls the procedure,
-// which converts and calls down.
+// A call goes from its generated C symbol to its fast path, if it has one, and
+// failing that through cgo to marshal.Serve. The generated glue decodes and
+// checks each argument, and calls the procedure, which converts and calls down.
 //
 // # Adding a procedure
 //

@@ -25,6 +25,7 @@ func TestMistakesAreExplainedWithoutGoTracebacks(t *testing.T) {
 		{"count", 2, []string{"MPI_Send: count: -2 is negative", "unfinished line"}},
 		{"abort", 23, []string{"MPI_Abort", "unfinished line"}},
 		{"buffer", 128 + 11, []string{"MPI_Send: cannot access address"}},
+		{"direct", 128 + 11, []string{"MPI_Type_size: cannot access address"}},
 		{"crash", 128 + 11, nil},
 		{"assert", 128 + 6, nil},
 		{"pipe", 128 + 13, nil},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -77,9 +78,13 @@ func (m *model) symbols() []byte {
 			fmt.Fprintf(&b, "    if (local_%s(%s))\n        return MPI_SUCCESS;\n", p.Name, strings.Join(names, ", "))
 			fallthrough
 		default:
-			words := mapped(names, func(name string) string { return "(int64_t)" + name + ", " })
-			fmt.Fprintf(&b, "    const int64_t words[] = {%s0};\n", strings.Join(words, ""))
-			fmt.Fprintf(&b, "    return covey_call(%d, words, __builtin_return_address(0));\n", number)
+			words := mapped(names, func(name string) string { return "(int64_t)" + name })
+			call := fmt.Sprintf("covey_call(%d", number)
+			if f := m.fastPath(p); f != nil {
+				call = fmt.Sprintf("covey_call_direct(%d, %s", number, directFlags(p, f))
+			}
+			fmt.Fprintf(&b, "    int64_t words[] = {%s};\n", cmp.Or(strings.Join(words, ", "), "0"))
+			fmt.Fprintf(&b, "    return %s, words, __builtin_return_address(0));\n", call)
 		}
 		fmt.Fprintf(&b, "}\nCOVEY_ALIAS(%s)\n", p.Name)
 	}

@@ -1,6 +1,7 @@
 // Command gen writes what the C interface derives from its table of
 // procedures: mpi.h, the C symbols, the Go glue, and the page of what works.
-// The Makefile runs it from the root of the repository.
+// Its arguments name the packages that direct calls run in, for which it writes
+// an overlay. The Makefile runs it from the root of the repository.
 package main
 
 import (
@@ -14,15 +15,14 @@ import (
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("gen: ")
-	out := flag.String("out", "build", "directory for the generated sources")
 	page := flag.String("page", "", "write the documentation page to this file instead")
 	flag.Parse()
-	if err := generate("capi", *out, *page); err != nil {
+	if err := generate("capi", "build", *page, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func generate(source, out, page string) error {
+func generate(source, out, page string, directPackages []string) error {
 	m, err := load(source)
 	if err != nil {
 		return err
@@ -34,11 +34,16 @@ func generate(source, out, page string) error {
 	if err != nil {
 		return err
 	}
-	for name, text := range map[string][]byte{
-		"include/mpi.h":   m.header(),
-		"symbols.c":       m.symbols(),
-		"_engine/main.go": glue, // the underscore hides it from ./...
-	} {
+	files, err := overlay(out, directPackages)
+	if err != nil {
+		return err
+	}
+	files["include/mpi.h"], files["symbols.c"] = m.header(), m.symbols()
+	files["_engine/main.go"] = glue // the underscore hides it from ./...
+	if files["_engine/entries/entries.go"], files["_engine/entries/entries.s"], err = m.entries(); err != nil {
+		return err
+	}
+	for name, text := range files {
 		if err := update(filepath.Join(out, name), text); err != nil {
 			return err
 		}

@@ -21,13 +21,15 @@ type model struct {
 	topics     []string             // the packages in proc/
 	functions  map[string]*function // of those, by name
 	decoders   map[string]*function // by package and name, as in marshal.AsInt
+	fastPaths  map[string]*function // those of package direct, by name
+	entryMacro string               // the assembly of a direct entry
 	local      string               // the source of the procedures written in C
 	template   string               // of mpi.h
 }
 
 // load reads the model from source, which is the folder capi.
 func load(source string) (*model, error) {
-	m := &model{functions: map[string]*function{}, decoders: map[string]*function{}}
+	m := &model{functions: map[string]*function{}, decoders: map[string]*function{}, fastPaths: map[string]*function{}}
 	var err error
 	if m.chapters, err = spec.Chapters(); err != nil {
 		return nil, err
@@ -41,8 +43,11 @@ func load(source string) (*model, error) {
 			}
 		}
 	}
-	for name, text := range map[string]*string{"local.h": &m.local, "windows.h": &m.local, "mpi.h.in": &m.template} {
-		data, err := os.ReadFile(filepath.Join(source, "front", "standard", name))
+	for name, text := range map[string]*string{
+		"front/standard/local.h": &m.local, "front/standard/windows.h": &m.local,
+		"front/standard/mpi.h.in": &m.template, "loader/entry/direct.h": &m.entryMacro,
+	} {
+		data, err := os.ReadFile(filepath.Join(source, name))
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +66,7 @@ func load(source string) (*model, error) {
 			return nil, err
 		}
 	}
-	return m, m.addPackage(filepath.Join(source, "marshal"))
+	return m, cmp.Or(m.addPackage(filepath.Join(source, "marshal")), m.addPackage(filepath.Join(source, "direct")))
 }
 
 func (m *model) addConstants(d ast.Decl) {
@@ -74,6 +79,8 @@ func (m *model) addPackage(dir string) error {
 	functions, err := readFunctions(dir)
 	for _, f := range functions {
 		switch {
+		case f.pkg == "direct":
+			m.fastPaths[f.name] = f
 		case strings.HasPrefix(f.name, "As"):
 			m.decoders[f.String()] = f
 		case f.pkg == "marshal":

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ type function struct {
 	method    bool
 	params    []string // their types, each with its package
 	returns   bool
+	readOnly  bool // it has the directive //direct:readonly
 }
 
 func (f *function) String() string { return f.pkg + "." + f.name }
@@ -28,10 +30,15 @@ func readFunctions(dir string) (all []*function, err error) {
 			all = append(all, &function{
 				pkg: pkg, name: f.Name.Name, method: f.Recv != nil,
 				params: fieldTypes(pkg, f.Type.Params), returns: f.Type.Results != nil,
+				readOnly: hasDirective(f, "//direct:readonly"),
 			})
 		}
 	})
 	return all, err
+}
+
+func hasDirective(f *ast.FuncDecl, directive string) bool {
+	return f.Doc != nil && slices.ContainsFunc(f.Doc.List, func(c *ast.Comment) bool { return c.Text == directive })
 }
 
 func eachDeclaration(dir string, visit func(ast.Decl)) error {

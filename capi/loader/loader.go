@@ -2,7 +2,7 @@
 //
 //	shell/   the C that loads the engine at first need, and calls it
 //	bridge/  the one cgo package
-//	entry/   the engine's entry points in assembly
+//	entry/   assembly: the start of the engine, and the entries of direct calls
 package loader
 
 import (
@@ -22,14 +22,14 @@ type CLibrary interface {
 
 // SharedState mirrors the engine's part of struct covey_shared.
 type SharedState struct {
+	directEntries          uintptr
+	DirectCalls            atomic.Bool
 	ForkTable              atomic.Uintptr
 	Initialized, Finalized atomic.Int32
-	WorldRank, WorldSize   atomic.Int32
 	LeaveAtExit            atomic.Int32
 	Interrupted            atomic.Int32
 	AbortFD                atomic.Int32
 	AbortFormat            [32]byte
-	TypeSizes              [256]uint8
 	Shortcuts              atomic.Uintptr
 }
 
@@ -41,5 +41,9 @@ var (
 	Shared *SharedState
 )
 
-// Attach receives the shell's [SharedState], before any call.
-func Attach(state unsafe.Pointer) { Shared = (*SharedState)(state) }
+// Attach receives the shell's [SharedState], before any call, and gives it the
+// table of direct entries, which must be a global variable.
+func Attach(state unsafe.Pointer, directEntries []uintptr) {
+	Shared = (*SharedState)(state)
+	Shared.directEntries = uintptr(unsafe.Pointer(&directEntries[0]))
+}

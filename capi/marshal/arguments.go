@@ -103,6 +103,9 @@ type OptionalInt = OutInt
 // AsOutInt decodes a pointer to an integer.
 func (c *Call) AsOutInt(p Param) OutInt { return OutInt{c.required(p), p} }
 
+// OutIntAt is for direct calls, and checks nothing.
+func OutIntAt(a Address, p Param) OutInt { return OutInt{a, p} }
+
 // AsOptionalInt decodes a pointer to an integer that may be null.
 func (c *Call) AsOptionalInt(p Param) OptionalInt { return OutInt{c.AsAddress(p), p} }
 
@@ -120,6 +123,8 @@ func (o OutInt) Fits(n int) bool {
 }
 
 // Set stores n, or MPI_UNDEFINED if n does not fit.
+//
+//go:nosplit
 func (o OutInt) Set(n int) {
 	switch {
 	case o.Address == 0:
@@ -200,8 +205,11 @@ func (a array) Check(n int) error {
 // Ints is an array of int, MPI_Count, MPI_Aint or MPI_Offset.
 type Ints struct{ array }
 
+// IntsAt returns the array at a.
+func IntsAt(a Address, p Param) Ints { return Ints{array{a, p}} }
+
 // AsInts decodes an array of integers.
-func (c *Call) AsInts(p Param) Ints { return Ints{array{c.AsAddress(p), p}} }
+func (c *Call) AsInts(p Param) Ints { return IntsAt(c.AsAddress(p), p) }
 
 func (s Ints) Element(i int) OutInt {
 	if s.Param&Wide != 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/covey-mpi/covey/capi/loader"
 	"github.com/covey-mpi/covey/capi/process"
+	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/observe/place"
 )
@@ -52,6 +53,7 @@ const (
 	findNumbered
 	exiting
 	newThread
+	wake
 )
 
 // Serve carries out the call that the [Frame] at frame describes.
@@ -85,6 +87,8 @@ func serveShell(f *Frame) {
 		*At[Handle](second) = requestNumbers.find(int32(first))
 	case newThread:
 		loader.AttachThread(first)
+	case wake:
+		process.Engine.Do(func(engine.Locked) {}) // Leaving the engine rings the doorbells.
 	case exiting:
 		if !process.Active() { // Otherwise the program has not finalised, and the launcher says so.
 			if err := process.Leave(); err != nil {

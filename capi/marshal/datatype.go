@@ -59,3 +59,17 @@ func (t *Datatype) CheckCommitted() error {
 	}
 	return nil
 }
+
+// CountIn returns how many elements of t make size packed bytes, or MPI_UNDEFINED.
+//
+//go:nosplit
+func (t *Datatype) CountIn(size int) int {
+	switch each := t.Layout.Size(); {
+	case size == 0:
+		return 0
+	case each <= 0 || size%each != 0:
+		return abi.MPI_UNDEFINED
+	default:
+		return size / each
+	}
+}

@@ -20,6 +20,8 @@ type Table[T any] struct {
 	mu    sync.Mutex
 	used  Handle   // indexes handed out so far, past firstIndex
 	spare []Handle // freed handles, already in their next generation
+	// outgrown keeps earlier values of slots, which a direct call may be reading unseen by the collector.
+	outgrown []*[]atomic.Pointer[entry[T]]
 }
 
 type entry[T any] struct {
@@ -27,14 +29,18 @@ type entry[T any] struct {
 	object *T
 }
 
-// Find returns the object of h, or nil.
+// Find returns the object of h, or nil. Direct calls may use it.
+//
+//go:nosplit
 func (t *Table[T]) Find(h Handle) *T {
-	if h-t.Null < Handle(len(t.named)) {
-		return t.named[h-t.Null].Load()
+	if i := h - t.Null; i < Handle(len(t.named)) {
+		return t.named[i].Load()
 	}
-	if slots := t.slots.Load(); slots != nil && int(h&indexMask) < len(*slots) {
-		if e := (*slots)[h&indexMask].Load(); e != nil && e.handle == h {
-			return e.object
+	if p := t.slots.Load(); p != nil {
+		if slots, i := *p, uint(h&indexMask); i < uint(len(slots)) {
+			if e := slots[i].Load(); e != nil && e.handle == h {
+				return e.object
+			}
 		}
 	}
 	return nil
@@ -96,6 +102,7 @@ func (t *Table[T]) store(h Handle, object *T) {
 			for i := range *slots {
 				grown[i].Store((*slots)[i].Load())
 			}
+			t.outgrown = append(t.outgrown, slots)
 		}
 		slots = &grown
 		t.slots.Store(slots)

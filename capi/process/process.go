@@ -30,8 +30,9 @@ var (
 )
 
 var (
-	Mu   sync.Mutex // guards joining and leaving
-	left bool
+	// JoinLock is held while the process joins or leaves its job.
+	JoinLock sync.Mutex
+	left     bool
 	// users counts the open sessions, and the world between MPI_Init and MPI_Finalize.
 	users atomic.Int32
 )
@@ -41,8 +42,8 @@ func Active() bool { return users.Load() > 0 }
 
 // Join adds a user. For the first one it connects the process to its job, and calls joined.
 func Join(joined func() error) error {
-	Mu.Lock()
-	defer Mu.Unlock()
+	JoinLock.Lock()
+	defer JoinLock.Unlock()
 	if left {
 		return errclass.Other.Errorf("the process left its job in MPI_Finalize")
 	}
@@ -63,22 +64,32 @@ func Join(joined func() error) error {
 			return err
 		}
 	}
-	users.Add(1)
+	addUsers(1)
 	return nil
 }
 
 // RemoveUser undoes one [Join]. The process stays in its job.
-func RemoveUser() { users.Add(-1) }
+func RemoveUser() {
+	JoinLock.Lock()
+	defer JoinLock.Unlock()
+	addUsers(-1)
+}
+
+// addUsers also turns direct calls on or off. Tracing and checking must see every call.
+func addUsers(n int32) {
+	loader.Shared.DirectCalls.Store(users.Add(n) > 0 && !Checking && Recorder.Load() == nil)
+}
 
 // Leave ends the process's part in the job, for good.
 func Leave() error {
-	Mu.Lock()
-	defer Mu.Unlock()
+	JoinLock.Lock()
+	defer JoinLock.Unlock()
 	if left {
 		return nil
 	}
 	left = true
 	loader.Libc.Flush()
+	loader.Shared.DirectCalls.Store(false)
 	defer loader.Shared.AbortFD.Store(0)
 	if loader.Shared.Interrupted.Load() > 0 {
 		return Job.FinalizeInterrupted()

@@ -23,8 +23,8 @@ func LevelFor(required int) int {
 // ProvideThreads is levelFor, and also takes note of the level.
 func ProvideThreads(required int) int {
 	level := LevelFor(required)
-	Mu.Lock()
-	defer Mu.Unlock()
+	JoinLock.Lock()
+	defer JoinLock.Unlock()
 	ThreadLevel.Store(max(ThreadLevel.Load(), int32(level)))
 	return level
 }

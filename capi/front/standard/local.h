@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "direct.h"
 #include "shell.h"
 #include "windows.h"
 
@@ -91,25 +92,6 @@ static bool local_MPI_Free_mem(void *base)
 {
     (void)base;
     return covey_forked;
-}
-
-static bool local_MPI_Comm_rank(MPI_Comm comm, int *rank)
-{
-    if (comm != MPI_COMM_WORLD || !rank || !SHARED(world_size))
-        return false;
-    *rank = covey_shared.world_rank;
-    return true;
-}
-
-static bool local_MPI_Comm_size(MPI_Comm comm, int *size)
-{
-    return comm == MPI_COMM_WORLD && size && (*size = SHARED(world_size));
-}
-
-static bool local_MPI_Type_size(MPI_Datatype datatype, int *size)
-{
-    uintptr_t index = (uintptr_t)datatype - (uintptr_t)MPI_DATATYPE_NULL;
-    return index < sizeof covey_shared.type_sizes && size && SHARED(world_size) && (*size = covey_shared.type_sizes[index]);
 }
 
 /* Every handle but a request's fits an int as it is. */

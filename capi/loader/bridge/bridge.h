@@ -26,22 +26,27 @@ enum {
     COVEY_NUMBER_REQUEST = -2, /* (request, int *) gives a request a negative number */
     COVEY_FIND_REQUEST = -3,   /* (number, MPI_Request *) finds it again */
     COVEY_EXITING = -4,        /* leaves the job */
-    COVEY_NEW_THREAD = -5      /* (threads) readies the caller, which makes so many */
+    COVEY_NEW_THREAD = -5,     /* (number of threads) attaches the calling thread */
+    COVEY_WAKE_PEERS = -6      /* rings the doorbells that a direct call has left */
 };
+
+/* A function of capi/direct, behind its entry in assembly. It may change the arguments. */
+enum covey_result { COVEY_MISS, COVEY_DONE, COVEY_WAKE };
+typedef enum covey_result covey_direct_entry(int64_t *arguments);
 
 /* Any callback. On the supported machines it ignores argument registers that it does not declare. */
 typedef int covey_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 /* What the engine publishes so that the shell can answer without it. */
 struct covey_shared {
+    covey_direct_entry *const *direct_entries; /* by procedure */
+    int32_t direct_calls;                      /* whether they are on */
     const struct covey_fork_table *fork_table; /* see shell/fork.c */
     int32_t initialized, finalized;
-    int32_t world_rank, world_size; /* the size is 0 while there is no world */
     int32_t leave_at_exit;
     int32_t interrupted;   /* calls from signal handlers that have interrupted the engine; the shell counts them */
     int32_t abort_fd;      /* the launcher's, or 0 outside a job */
     char abort_format[32]; /* asks it to end the job with a status */
-    uint8_t type_sizes[256]; /* of the predefined datatypes, from MPI_DATATYPE_NULL on */
     struct covey_shortcuts *shortcuts; /* null until there is a window */
 
     /* What the shell offers in return. */

@@ -5,4 +5,6 @@
 // runtime's table marks. Some of these are not faults: a program's signalfd, sigwait
 // or sigsuspend would miss them, and its handlers would run on a small stack. So the
 // marks are cleared before there is a thread. An entry that is not as expected is left alone.
+//
+// direct.h is the assembly through which C calls capi/direct.
 package entry

@@ -2,7 +2,7 @@
 #include "shell.h"
 
 COVEY_THREAD_LOCAL struct covey_frame *covey_current;
-COVEY_THREAD_LOCAL enum covey_state covey_state;
+COVEY_THREAD_LOCAL int covey_state;
 
 /* Callbacks on the engine's own threads get the modes of the program's latest call. */
 static uint32_t latest_modes = COVEY_FPU_DEFAULT;
@@ -45,7 +45,7 @@ int covey_call(int procedure, const int64_t *arguments, void *caller)
 
 int covey_call_program(covey_callback *function, const uintptr_t a[6])
 {
-    enum covey_state state = covey_state;
+    int state = covey_state;
     uint32_t fpu = covey_current ? covey_current->fpu : __atomic_load_n(&latest_modes, __ATOMIC_RELAXED);
 
     if (covey_fpu_modes(fpu) != COVEY_FPU_DEFAULT)

@@ -57,7 +57,7 @@ static char **entry_after_cut(void)
 __attribute__((destructor)) static void leave_job(void)
 {
     const int64_t none[2] = {0};
-    if (covey_shared.leave_at_exit && !covey_current)
+    if (covey_shared.leave_at_exit && !covey_current && covey_state < COVEY_IN_ENGINE)
         covey_call(COVEY_EXITING, none, 0);
 }
 

@@ -28,7 +28,7 @@ static inline const char *covey_name(int procedure) { return procedure < 0 ? "MP
 
 /* load.c */
 
-extern struct covey_shared covey_shared;
+extern struct covey_shared covey_shared __attribute__((visibility("hidden")));
 
 /* The engine's entry points, once covey_load has run. */
 extern struct covey_engine {
@@ -46,7 +46,8 @@ _Noreturn void covey_die(const char *what, const char *why);
 extern COVEY_THREAD_LOCAL struct covey_frame *covey_current;
 
 /* Whose code this thread runs. A callback is the program's. */
-extern COVEY_THREAD_LOCAL enum covey_state { COVEY_DETACHED, COVEY_IN_PROGRAM, COVEY_IN_ENGINE } covey_state;
+enum { COVEY_DETACHED, COVEY_IN_PROGRAM, COVEY_IN_ENGINE, COVEY_IN_DIRECT_CALL /* plus the procedure */ };
+extern COVEY_THREAD_LOCAL int covey_state;
 
 /* covey_call has the engine carry out a procedure, then runs the error handler. */
 int covey_call(int procedure, const int64_t *arguments, void *caller);

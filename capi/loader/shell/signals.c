@@ -31,12 +31,19 @@ static bool in_engine(const ucontext_t *context)
     return pc - engine_start < engine_size;
 }
 
+static const char *current_call(void)
+{
+    if (covey_state >= COVEY_IN_DIRECT_CALL)
+        return covey_name(covey_state - COVEY_IN_DIRECT_CALL);
+    return covey_current ? covey_name(covey_current->procedure) : "a pending operation";
+}
+
 static void explain_fault(const void *address)
 {
     char text[256];
     int length = snprintf(text, sizeof text,
                           "covey: %s: cannot access address %p; a buffer is freed, or smaller than its count says\n",
-                          covey_current ? covey_name(covey_current->procedure) : "a pending operation", address);
+                          current_call(), address);
     if (write(STDERR_FILENO, text, length) < 0)
         return;
 }

@@ -75,7 +75,7 @@ bool covey_attach_thread(int procedure)
 
     if (covey_forked)
         covey_die(covey_name(procedure), "called in a child that was forked after MPI had started");
-    if (covey_state == COVEY_IN_ENGINE || (on_runtime_thread && on_runtime_thread()))
+    if (covey_state >= COVEY_IN_ENGINE || (on_runtime_thread && on_runtime_thread()))
         return false;
 
     /* Go's threads inherit the mask and the floating-point modes. */

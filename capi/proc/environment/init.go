@@ -40,13 +40,6 @@ func InitThread(_, _ marshal.Address, required int, provided marshal.OptionalInt
 	}
 	mainThread = loader.Libc.Thread()
 	provided.Set(process.ProvideThreads(required))
-	for i := range loader.Shared.TypeSizes {
-		if t := marshal.Datatypes.Find(abi.MPI_DATATYPE_NULL + marshal.Handle(i)); t != nil {
-			loader.Shared.TypeSizes[i] = uint8(t.Layout.Size())
-		}
-	}
-	loader.Shared.WorldRank.Store(int32(marshal.World.Core.Rank()))
-	loader.Shared.WorldSize.Store(int32(marshal.World.Core.Size()))
 	loader.Shared.Initialized.Store(1)
 	return nil
 }
@@ -66,7 +59,6 @@ func Finalize() error {
 			return err
 		}
 	}
-	loader.Shared.WorldSize.Store(0)
 	loader.Shared.Finalized.Store(1)
 	marshal.Comms.Define(abi.MPI_COMM_WORLD, nil)
 	marshal.Comms.Define(abi.MPI_COMM_SELF, nil)

@@ -1,20 +1,10 @@
 package requests
 
-import (
-	"github.com/covey-mpi/covey/capi/marshal"
-	"github.com/covey-mpi/covey/capi/spec/abi"
-)
+import "github.com/covey-mpi/covey/capi/marshal"
 
 // GetCount is MPI_Get_count.
 func GetCount(s *marshal.Status, t *marshal.Datatype, count marshal.OutInt) {
-	switch size := t.Layout.Size(); {
-	case s.Size() == 0:
-		count.Set(0)
-	case size == 0 || s.Size()%size != 0:
-		count.Set(abi.MPI_UNDEFINED)
-	default:
-		count.Set(s.Size() / size)
-	}
+	count.Set(t.CountIn(s.Size()))
 }
 
 // TestCancelled is MPI_Test_cancelled.

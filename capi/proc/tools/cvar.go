@@ -112,8 +112,8 @@ func currentSettings() (settings.Settings, error) {
 
 // TCvarRead is MPI_T_cvar_read.
 func TCvarRead(_ Tools, v Cvar, out marshal.OutString) error {
-	process.Mu.Lock()
-	defer process.Mu.Unlock()
+	process.JoinLock.Lock()
+	defer process.JoinLock.Unlock()
 	s, err := currentSettings()
 	if err != nil {
 		return errInvalid
@@ -140,8 +140,8 @@ func TCvarWrite(_ Tools, v Cvar, in marshal.OutString) error {
 	default:
 		text = in.Address.Text()
 	}
-	process.Mu.Lock()
-	defer process.Mu.Unlock()
+	process.JoinLock.Lock()
+	defer process.JoinLock.Unlock()
 	s, _ := currentSettings() // A bad variable is for MPI_Init to report.
 	value := s.Flags().Lookup(v.flag).Value
 	old := value.String()

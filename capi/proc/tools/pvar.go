@@ -34,8 +34,8 @@ var pvars = []pvar{
 }
 
 func (v *pvar) now() int {
-	process.Mu.Lock()
-	defer process.Mu.Unlock()
+	process.JoinLock.Lock()
+	defer process.JoinLock.Unlock()
 	if process.Engine == nil {
 		return 0
 	}

@@ -22,6 +22,8 @@ int main(int argc, char **argv)
         MPI_Init(NULL, NULL);
     if (ASKED("buffer"))
         MPI_Send(mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, MPI_INT, 0, 0, WORLD);
+    if (ASKED("direct"))
+        MPI_Type_size(MPI_INT, mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (ASKED("crash"))
         crash_here();
     if (ASKED("assert"))

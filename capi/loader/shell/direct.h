@@ -1,0 +1,32 @@
+/* Calling the functions of capi/direct, without cgo. */
+#ifndef COVEY_DIRECT_H
+#define COVEY_DIRECT_H
+
+#include "shell.h"
+
+/* What the generator knows of a function. */
+enum { COVEY_TAKES_OP = 1, COVEY_READ_ONLY = 2 };
+
+static inline bool covey_may_call_direct(int flags)
+{
+    return __atomic_load_n(&covey_shared.direct_calls, __ATOMIC_ACQUIRE) && covey_state == COVEY_IN_PROGRAM &&
+           !((flags & COVEY_TAKES_OP) && covey_fpu_modes(covey_fpu_get()) != COVEY_FPU_DEFAULT);
+}
+
+/* covey_call_direct is covey_call for a procedure that has a fast path. */
+__attribute__((always_inline)) static inline int covey_call_direct(int procedure, int flags, int64_t *arguments, void *caller)
+{
+    if (UNLIKELY(!covey_may_call_direct(flags))) {
+        if ((flags & COVEY_READ_ONLY) && covey_forked && covey_shared.direct_entries[procedure](arguments) == COVEY_DONE)
+            return MPI_SUCCESS;
+        return covey_call(procedure, arguments, caller);
+    }
+    covey_state = COVEY_IN_DIRECT_CALL + procedure;
+    enum covey_result result = covey_shared.direct_entries[procedure](arguments);
+    covey_state = COVEY_IN_PROGRAM;
+    if (UNLIKELY(result != COVEY_DONE))
+        return covey_call(result == COVEY_WAKE ? COVEY_WAKE_PEERS : procedure, arguments, caller);
+    return MPI_SUCCESS;
+}
+
+#endif
