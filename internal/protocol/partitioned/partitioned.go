@@ -1,0 +1,86 @@
+// Package partitioned implements partitioned point-to-point communication.
+//
+// The sender first sends a setup message with the program's tag, which pairs it
+// with a receive in the order that the standard asks for. After that each
+// partition travels as a message of its own, as soon as it is ready.
+package partitioned
+
+import (
+	"cmp"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// These planes of a communicator's context keep the messages from matching others.
+const (
+	setupPlane     = 6
+	partitionPlane = 7
+)
+
+// A setup says how the sender has divided its data.
+type setup struct {
+	FirstTag, Count, Size int64
+}
+
+// tagsUsed gives each partition that this process sends a tag of its own.
+var tagsUsed atomic.Int64
+
+func (s *setup) tag(partition int) int { return int(s.FirstTag+int64(partition)) & engine.MaxTag }
+
+// buffer returns the bytes of s, which holds no pointers.
+func (s *setup) buffer() datatype.Buffer {
+	return datatype.Buffer{Base: unsafe.Pointer(s), Size: int(unsafe.Sizeof(*s))}
+}
+
+// A transfer is what the two sides have in common. The engine's lock guards it.
+type transfer struct {
+	// Request is the persistent request that starts and completes the transfer.
+	Request engine.Request
+
+	context    *engine.Context // of the partitions
+	peer, tag  int
+	partitions int // on this side
+	size       int // of this side's buffer
+	setup      setup
+
+	round   engine.Request // from a start until all partitions have moved
+	marked  []bool         // the sender's partitions that are ready, or have arrived
+	pending int
+	err     error
+}
+
+func (t *transfer) init(c *engine.Context, partitions, size, peer, tag int) error {
+	t.context, t.partitions, t.size, t.peer, t.tag = c.Plane(partitionPlane), partitions, size, peer, tag
+	return t.context.CheckDest(peer, tag) // Wildcards are not allowed on either side.
+}
+
+// beginRound prepares for the sender's partitions to move.
+func (t *transfer) beginRound(l engine.Locked) {
+	t.marked = append(t.marked[:0], make([]bool, t.setup.Count)...)
+	t.pending, t.err = len(t.marked)+1, nil
+	t.moved(l, nil, nil) // completes a round of no partitions
+}
+
+// moved notes that one partition has been sent or received.
+func (t *transfer) moved(l engine.Locked, _ *engine.Status, err error) {
+	t.err = cmp.Or(t.err, err)
+	if t.pending--; t.pending > 0 {
+		return
+	}
+	status := engine.Status{Source: t.peer, Tag: t.tag, Size: min(int(t.setup.Count*t.setup.Size), t.size)}
+	if t.peer == engine.ProcNull {
+		status.Tag = engine.AnyTag
+	}
+	l.Complete(t.round, status, t.err)
+}
+
+func (t *transfer) checkPartition(partition int) error {
+	if partition < 0 || partition >= t.partitions {
+		return errclass.Arg.Errorf("partition %d is not between 0 and %d", partition, t.partitions-1)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package partitioned
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+)
+
+// A Recv is the receiving side of a partitioned transfer. Its partitions need not be the sender's.
+type Recv struct {
+	transfer
+	data             datatype.Buffer
+	matched, started bool
+	setupErr         error // why no round can succeed
+}
+
+// NewRecv returns an inactive receive into data, which it divides into equal partitions.
+func NewRecv(c *engine.Context, data datatype.Buffer, partitions, source, tag int) (*Recv, error) {
+	r := &Recv{data: data}
+	if err := r.init(c, partitions, data.Size, source, tag); err != nil {
+		return nil, err
+	}
+	c.Engine().Do(func(l engine.Locked) {
+		l.Then(l.Irecv(c.Plane(setupPlane), &engine.Incoming{Data: r.setup.buffer(), Source: source, Tag: tag}),
+			func(l engine.Locked, _ *engine.Status, err error) {
+				r.matched, r.setupErr = true, err
+				r.post(l)
+			})
+	})
+	r.Request = c.Persistent(func(l engine.Locked) engine.Request {
+		r.round, r.started = l.Custom(c, nil), true
+		r.post(l)
+		return r.round
+	})
+	return r, nil
+}
+
+// post receives a round's partitions, once it has started and the setup has arrived.
+func (r *Recv) post(l engine.Locked) {
+	if !r.matched || !r.started {
+		return
+	}
+	if r.setupErr != nil {
+		l.Complete(r.round, engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}, r.setupErr)
+		return
+	}
+	r.beginRound(l)
+	for i := range r.marked {
+		offset := min(i*int(r.setup.Size), r.size)
+		in := engine.Incoming{Source: r.peer, Tag: r.setup.tag(i)}
+		in.Data = datatype.Buffer{Size: min(int(r.setup.Size), r.size-offset), Kind: r.data.Kind}
+		switch {
+		case r.data.Type != nil:
+			in.Consumer = scatterer{r.data, offset} // A partition may end within an element.
+		case offset < r.size: // Go allows no pointer past the end.
+			in.Data.Base = unsafe.Add(r.data.Base, offset)
+		}
+		l.Then(l.Irecv(r.context, &in), func(l engine.Locked, status *engine.Status, err error) {
+			r.marked[i] = true
+			r.moved(l, status, err)
+		})
+	}
+}
+
+// A scatterer unpacks a message into a buffer, from a packed offset on.
+type scatterer struct {
+	data   datatype.Buffer
+	offset int
+}
+
+func (s scatterer) Consume(offset int, piece []byte) { s.data.Scatter(piece, s.offset+offset) }
+
+// Arrived reports whether one of the receiver's partitions is complete, as all are while it is inactive.
+func (r *Recv) Arrived(partition int) (bool, error) {
+	if err := r.checkPartition(partition); err != nil {
+		return false, err
+	}
+	arrived, _ := r.Request.Peek(nil) // Its error is for the wait to report.
+	if !arrived {
+		r.context.Engine().Do(func(engine.Locked) { arrived = r.covered(partition) })
+	}
+	return arrived, nil
+}
+
+// covered reports whether all of the sender's partitions that overlap one of the receiver's have arrived.
+func (r *Recv) covered(partition int) bool {
+	if !r.matched || r.setup.Size == 0 {
+		return false
+	}
+	size, theirs := r.size/r.partitions, int(r.setup.Size)
+	end := min(((partition+1)*size+theirs-1)/theirs, len(r.marked))
+	return !slices.Contains(r.marked[min(partition*size/theirs, end):end], false)
+}

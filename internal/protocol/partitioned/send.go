@@ -1,0 +1,58 @@
+package partitioned
+
+import (
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A Send is the sending side of a partitioned transfer.
+type Send struct {
+	transfer
+	parts []datatype.Buffer
+}
+
+// ErrNotActive is the error for marking a partition of anything but an active send.
+var ErrNotActive = errclass.Request.Errorf("the request is not an active partitioned send")
+
+// NewSend returns an inactive send of parts, which are all of one size.
+func NewSend(c *engine.Context, parts []datatype.Buffer, dest, tag int) (*Send, error) {
+	s, n, size := &Send{parts: parts}, len(parts), 0
+	if n > 0 {
+		size = parts[0].Size
+	}
+	if err := s.init(c, n, n*size, dest, tag); err != nil {
+		return nil, err
+	}
+	s.setup = setup{FirstTag: tagsUsed.Add(int64(n)) - int64(n), Count: int64(n), Size: int64(size)}
+	c.Engine().Do(func(l engine.Locked) {
+		l.Free(l.Isend(c.Plane(setupPlane), &engine.Outgoing{Data: s.setup.buffer(), Dest: dest, Tag: tag}))
+	})
+	s.Request = c.Persistent(func(l engine.Locked) engine.Request {
+		s.round = l.Custom(c, nil)
+		s.beginRound(l)
+		return s.round
+	})
+	return s, nil
+}
+
+// Ready sends the given partitions.
+func (s *Send) Ready(partitions ...int) (err error) {
+	if !s.Request.Active() {
+		return ErrNotActive
+	}
+	s.context.Engine().Do(func(l engine.Locked) {
+		for _, i := range partitions {
+			if err = s.checkPartition(i); err != nil {
+				return
+			}
+			if s.marked[i] {
+				err = errclass.Arg.Errorf("partition %d is ready already", i)
+				return
+			}
+			s.marked[i] = true
+			l.Then(l.Isend(s.context, &engine.Outgoing{Data: s.parts[i], Dest: s.peer, Tag: s.setup.tag(i)}), s.moved)
+		}
+	})
+	return err
+}
