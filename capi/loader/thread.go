@@ -12,9 +12,9 @@ var processors struct {
 	count int
 }
 
-// AttachThread readies Go for the calling thread, which makes so many. The thread
-// keeps this goroutine for all its calls, and the program's signal handlers run on
-// its stack.
+// AttachThread prepares Go for the calling thread, which brings the number of threads
+// that call MPI to threads. The thread keeps this goroutine for all its calls, and
+// the program's signal handlers run on its stack.
 //
 // Go needs a processor for each of the program's threads, for the next one, and for
 // the engine's own goroutine. A thread keeps its processor while it computes in C, and

@@ -7,10 +7,10 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// A Param is the position of a parameter, with marks that tell of its C type.
+// A Param is the position of a parameter, with flags for its C type.
 type Param uint8
 
-// The marks of a Param.
+// The flags of a Param.
 const (
 	Wide  Param = 0x80 // a pointer to integers of 8 bytes, not 4
 	Array Param = 0x40 // declared with brackets
@@ -18,7 +18,7 @@ const (
 
 func (p Param) position() int { return int(p & 15) }
 
-// A argumentError is about one parameter, whose name the message gets.
+// An argumentError is about one parameter, whose name the message gets.
 type argumentError struct {
 	param Param
 	error
@@ -62,6 +62,7 @@ func (c *Call) AsCount(p Param) Count {
 	return n
 }
 
+// NegativeCount returns the error for a count below 0.
 func NegativeCount(n int) error { return errclass.Count.Errorf("%d is negative", n) }
 
 // Large says that the large-count form of a procedure was called.
@@ -211,6 +212,7 @@ func IntsAt(a Address, p Param) Ints { return Ints{array{a, p}} }
 // AsInts decodes an array of integers.
 func (c *Call) AsInts(p Param) Ints { return IntsAt(c.AsAddress(p), p) }
 
+// Element points at element i.
 func (s Ints) Element(i int) OutInt {
 	if s.Param&Wide != 0 {
 		return OutInt{s.Address + Address(8*i), s.Param}

@@ -30,6 +30,7 @@ var (
 	attributeLock sync.Mutex
 )
 
+// CreateKeyval makes a key for attributes on one kind of object.
 func CreateKeyval(kind HandleKind, copyFn, deleteFn Address, out OutInt, state Address) {
 	k := &keyval{kind: kind, copy: copyFn, discard: deleteFn, state: state, refs: 1}
 	k.handle = keyvals.Add(k)
@@ -47,6 +48,7 @@ func findKeyval(kind HandleKind, key int) (*keyval, error) {
 	return k, err
 }
 
+// FreeKeyval ends the program's use of a key, which lasts while attributes have it.
 func FreeKeyval(kind HandleKind, key OutInt) error {
 	k, err := findKeyval(kind, key.Get())
 	if err != nil {
@@ -122,6 +124,7 @@ func (o *Object) detach(k *keyval) error {
 	return nil
 }
 
+// SetAttr sets an attribute, after running the delete callback on its old value.
 func (o *Object) SetAttr(key int, value Address) error {
 	k, err := findKeyval(o.Kind, key)
 	if err == nil {
@@ -133,6 +136,7 @@ func (o *Object) SetAttr(key int, value Address) error {
 	return err
 }
 
+// GetAttr looks up an attribute.
 func (o *Object) GetAttr(key int, out OutAddress, found OutInt) error {
 	k, err := findKeyval(o.Kind, key)
 	if err != nil {
@@ -145,6 +149,7 @@ func (o *Object) GetAttr(key int, out OutAddress, found OutInt) error {
 	return nil
 }
 
+// DeleteAttr runs the delete callback on an attribute, and removes it.
 func (o *Object) DeleteAttr(key int) error {
 	k, err := findKeyval(o.Kind, key)
 	if err != nil {

@@ -39,14 +39,14 @@ type Frame struct {
 	handlerCode int32
 }
 
-// A Call is a frame on its way through the glue.
+// A Call is a frame whose arguments the glue is decoding.
 type Call struct {
 	*Frame
-	Err    error   // the first thing wrong
-	target *Object // whose handler hears of it
+	Err    error   // the first error
+	target *Object // whose handler gets it
 }
 
-// The shell's own requests, as numbered in bridge.h.
+// The pseudo-procedures of the shell, as numbered in bridge.h.
 const (
 	nullArgument = -1 - iota
 	numberRequest

@@ -26,19 +26,20 @@ type Comm struct {
 	SessionBuffer *BufferSlot // that of its session, if it has one
 }
 
+// Comms finds communicators.
 var Comms = Table[Comm]{Kind: CommKind, Noun: "communicator", Class: errclass.Comm, Null: abi.MPI_COMM_NULL}
 
 // AsComm decodes a communicator.
 func (c *Call) AsComm(p Param) *Comm {
 	found := Comms.Find(c.AsHandle(p))
 	if found == nil {
-		return Comms.Decode(c, p) // which says why
+		return Comms.Decode(c, p) // This records the error.
 	}
 	c.SetErrorTarget(&found.Object)
 	return found
 }
 
-// wrapComm makes the C face of core, which has no handle yet.
+// wrapComm makes a Comm for core, which has no handle yet.
 func wrapComm(core *comm.Comm) *Comm {
 	c := &Comm{Object: Object{Kind: CommKind}, Core: core}
 	core.Face = c

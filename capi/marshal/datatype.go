@@ -24,6 +24,7 @@ type Datatype struct {
 	relative  atomic.Pointer[datatype.Type] // layout, moved so that its data starts at 0
 }
 
+// Datatypes finds datatypes.
 var Datatypes = Table[Datatype]{Kind: DatatypeKind, Noun: "datatype", Class: errclass.Type, Null: abi.MPI_DATATYPE_NULL}
 
 // AsDatatype decodes a datatype. Inlined in the glue, it would move the Call to the heap.
@@ -41,9 +42,10 @@ func (t *Datatype) Register() Handle {
 	return t.Handle
 }
 
-// Retain keeps t's handle valid, for a callback, until release is called.
+// Retain keeps t's handle valid, for a callback, until [Datatype.Release].
 func (t *Datatype) Retain() { t.refs.Add(1) }
 
+// Release undoes [Datatype.Retain], or drops the program's own reference.
 func (t *Datatype) Release() {
 	if t.refs.Add(-1) < 0 {
 		Datatypes.Remove(t.Handle)

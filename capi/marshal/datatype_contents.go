@@ -8,8 +8,8 @@ import (
 
 // A Contents is the call that made a datatype, as MPI_Type_get_contents reports it.
 type Contents struct {
-	// values has the call's numbers in order. Those from sized up to bytes are int, and those
-	// from there up to end are MPI_Aint. In the large-count form both are MPI_Count. The rest are int.
+	// values has the call's numbers in order. values[sized:bytes] are int and values[bytes:end]
+	// are MPI_Aint, or both MPI_Count in the large-count form. The rest are always int.
 	values            []int
 	sized, bytes, end int
 	Types             []*Datatype
@@ -18,7 +18,7 @@ type Contents struct {
 	large             bool
 }
 
-// A Constructor makes a layout from the values of a recipe and the layouts of its types.
+// A Constructor makes a layout from the values of a [Contents] and the layouts of its types.
 type Constructor func(values []int, olds []*datatype.Type) (*datatype.Type, error)
 
 // Build makes the layout. Files call it again, for their own representations.
@@ -37,18 +37,18 @@ func (r *Contents) ByType() (integers, addresses, counts []int) {
 // HasCounts reports whether some values are MPI_Count. r may be nil.
 func (r *Contents) HasCounts() bool { return r != nil && r.large && r.sized < r.end }
 
-// NewContents returns one whose last inBytes values are MPI_Aint, and whose others are int or MPI_Count.
+// NewContents returns contents whose last inBytes values are MPI_Aint, and whose others are int or MPI_Count.
 func NewContents(combiner int32, large Large, values []int, inBytes int, types ...*Datatype) *Contents {
 	return &Contents{Combiner: combiner, large: large, values: values, bytes: len(values) - inBytes, end: len(values), Types: types}
 }
 
-// SizedOnly makes all values int in either form, but for n of them from first on.
+// SizedOnly says that only values[first:first+n] widen in the large-count form.
 func (r *Contents) SizedOnly(first, n int) *Contents {
 	r.sized, r.bytes, r.end = first, first+n, first+n
 	return r
 }
 
-// Create makes the recipe's datatype.
+// Create makes the datatype that r describes.
 func (r *Contents) Create(out OutHandle, construct Constructor) (err error) {
 	r.construct = construct
 	t, layouts := &Datatype{Contents: r}, make([]*datatype.Type, len(r.Types))

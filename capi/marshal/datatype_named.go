@@ -11,16 +11,17 @@ import (
 // the reductions that a type allows.
 type Category uint8
 
+// The categories.
 const (
-	cInteger Category = iota + 1
-	fortranInteger
-	multiLanguage
+	CInteger Category = iota + 1
+	FortranInteger
+	MultiLanguage
 	FloatingPoint
 	ComplexNumber
-	logical
-	rawByte
-	character
-	packedData
+	Logical
+	RawByte
+	Character
+	PackedData
 	ValueIndex
 )
 
@@ -30,33 +31,33 @@ var namedTypes = [...]struct {
 	kind     datatype.Kind
 	category Category
 }{
-	{abi.MPI_AINT, "MPI_AINT", datatype.Int64, multiLanguage},
-	{abi.MPI_COUNT, "MPI_COUNT", datatype.Int64, multiLanguage},
-	{abi.MPI_OFFSET, "MPI_OFFSET", datatype.Int64, multiLanguage},
-	{abi.MPI_SIGNED_CHAR, "MPI_SIGNED_CHAR", datatype.Int8, cInteger},
-	{abi.MPI_UNSIGNED_CHAR, "MPI_UNSIGNED_CHAR", datatype.Uint8, cInteger},
-	{abi.MPI_SHORT, "MPI_SHORT", datatype.Int16, cInteger},
-	{abi.MPI_UNSIGNED_SHORT, "MPI_UNSIGNED_SHORT", datatype.Uint16, cInteger},
-	{abi.MPI_INT, "MPI_INT", datatype.Int32, cInteger},
-	{abi.MPI_UNSIGNED, "MPI_UNSIGNED", datatype.Uint32, cInteger},
-	{abi.MPI_LONG, "MPI_LONG", datatype.Int64, cInteger},
-	{abi.MPI_UNSIGNED_LONG, "MPI_UNSIGNED_LONG", datatype.Uint64, cInteger},
-	{abi.MPI_LONG_LONG_INT, "MPI_LONG_LONG_INT", datatype.Int64, cInteger},
-	{abi.MPI_UNSIGNED_LONG_LONG, "MPI_UNSIGNED_LONG_LONG", datatype.Uint64, cInteger},
-	{abi.MPI_INT8_T, "MPI_INT8_T", datatype.Int8, cInteger},
-	{abi.MPI_UINT8_T, "MPI_UINT8_T", datatype.Uint8, cInteger},
-	{abi.MPI_INT16_T, "MPI_INT16_T", datatype.Int16, cInteger},
-	{abi.MPI_UINT16_T, "MPI_UINT16_T", datatype.Uint16, cInteger},
-	{abi.MPI_INT32_T, "MPI_INT32_T", datatype.Int32, cInteger},
-	{abi.MPI_UINT32_T, "MPI_UINT32_T", datatype.Uint32, cInteger},
-	{abi.MPI_INT64_T, "MPI_INT64_T", datatype.Int64, cInteger},
-	{abi.MPI_UINT64_T, "MPI_UINT64_T", datatype.Uint64, cInteger},
-	{abi.MPI_INTEGER, "MPI_INTEGER", datatype.Int32, fortranInteger},
-	{abi.MPI_INTEGER1, "MPI_INTEGER1", datatype.Int8, fortranInteger},
-	{abi.MPI_INTEGER2, "MPI_INTEGER2", datatype.Int16, fortranInteger},
-	{abi.MPI_INTEGER4, "MPI_INTEGER4", datatype.Int32, fortranInteger},
-	{abi.MPI_INTEGER8, "MPI_INTEGER8", datatype.Int64, fortranInteger},
-	{abi.MPI_INTEGER16, "MPI_INTEGER16", datatype.Int128, fortranInteger},
+	{abi.MPI_AINT, "MPI_AINT", datatype.Int64, MultiLanguage},
+	{abi.MPI_COUNT, "MPI_COUNT", datatype.Int64, MultiLanguage},
+	{abi.MPI_OFFSET, "MPI_OFFSET", datatype.Int64, MultiLanguage},
+	{abi.MPI_SIGNED_CHAR, "MPI_SIGNED_CHAR", datatype.Int8, CInteger},
+	{abi.MPI_UNSIGNED_CHAR, "MPI_UNSIGNED_CHAR", datatype.Uint8, CInteger},
+	{abi.MPI_SHORT, "MPI_SHORT", datatype.Int16, CInteger},
+	{abi.MPI_UNSIGNED_SHORT, "MPI_UNSIGNED_SHORT", datatype.Uint16, CInteger},
+	{abi.MPI_INT, "MPI_INT", datatype.Int32, CInteger},
+	{abi.MPI_UNSIGNED, "MPI_UNSIGNED", datatype.Uint32, CInteger},
+	{abi.MPI_LONG, "MPI_LONG", datatype.Int64, CInteger},
+	{abi.MPI_UNSIGNED_LONG, "MPI_UNSIGNED_LONG", datatype.Uint64, CInteger},
+	{abi.MPI_LONG_LONG_INT, "MPI_LONG_LONG_INT", datatype.Int64, CInteger},
+	{abi.MPI_UNSIGNED_LONG_LONG, "MPI_UNSIGNED_LONG_LONG", datatype.Uint64, CInteger},
+	{abi.MPI_INT8_T, "MPI_INT8_T", datatype.Int8, CInteger},
+	{abi.MPI_UINT8_T, "MPI_UINT8_T", datatype.Uint8, CInteger},
+	{abi.MPI_INT16_T, "MPI_INT16_T", datatype.Int16, CInteger},
+	{abi.MPI_UINT16_T, "MPI_UINT16_T", datatype.Uint16, CInteger},
+	{abi.MPI_INT32_T, "MPI_INT32_T", datatype.Int32, CInteger},
+	{abi.MPI_UINT32_T, "MPI_UINT32_T", datatype.Uint32, CInteger},
+	{abi.MPI_INT64_T, "MPI_INT64_T", datatype.Int64, CInteger},
+	{abi.MPI_UINT64_T, "MPI_UINT64_T", datatype.Uint64, CInteger},
+	{abi.MPI_INTEGER, "MPI_INTEGER", datatype.Int32, FortranInteger},
+	{abi.MPI_INTEGER1, "MPI_INTEGER1", datatype.Int8, FortranInteger},
+	{abi.MPI_INTEGER2, "MPI_INTEGER2", datatype.Int16, FortranInteger},
+	{abi.MPI_INTEGER4, "MPI_INTEGER4", datatype.Int32, FortranInteger},
+	{abi.MPI_INTEGER8, "MPI_INTEGER8", datatype.Int64, FortranInteger},
+	{abi.MPI_INTEGER16, "MPI_INTEGER16", datatype.Int128, FortranInteger},
 	{abi.MPI_FLOAT, "MPI_FLOAT", datatype.Float32, FloatingPoint},
 	{abi.MPI_DOUBLE, "MPI_DOUBLE", datatype.Float64, FloatingPoint},
 	{abi.MPI_LONG_DOUBLE, "MPI_LONG_DOUBLE", datatype.LongDouble, FloatingPoint},
@@ -78,19 +79,19 @@ var namedTypes = [...]struct {
 	{abi.MPI_COMPLEX8, "MPI_COMPLEX8", datatype.Complex64, ComplexNumber},
 	{abi.MPI_COMPLEX16, "MPI_COMPLEX16", datatype.Complex128, ComplexNumber},
 	{abi.MPI_COMPLEX32, "MPI_COMPLEX32", datatype.Complex256, ComplexNumber},
-	{abi.MPI_C_BOOL, "MPI_C_BOOL", datatype.Bool, logical},
-	{abi.MPI_CXX_BOOL, "MPI_CXX_BOOL", datatype.Bool, logical},
-	{abi.MPI_LOGICAL, "MPI_LOGICAL", datatype.Int32, logical},
-	{abi.MPI_LOGICAL1, "MPI_LOGICAL1", datatype.Int8, logical},
-	{abi.MPI_LOGICAL2, "MPI_LOGICAL2", datatype.Int16, logical},
-	{abi.MPI_LOGICAL4, "MPI_LOGICAL4", datatype.Int32, logical},
-	{abi.MPI_LOGICAL8, "MPI_LOGICAL8", datatype.Int64, logical},
-	{abi.MPI_LOGICAL16, "MPI_LOGICAL16", datatype.Int128, logical},
-	{abi.MPI_BYTE, "MPI_BYTE", datatype.Uint8, rawByte},
-	{abi.MPI_CHAR, "MPI_CHAR", datatype.Int8, character},
-	{abi.MPI_WCHAR, "MPI_WCHAR", datatype.Int32, character},
-	{abi.MPI_CHARACTER, "MPI_CHARACTER", datatype.Int8, character},
-	{abi.MPI_PACKED, "MPI_PACKED", datatype.Uint8, packedData},
+	{abi.MPI_C_BOOL, "MPI_C_BOOL", datatype.Bool, Logical},
+	{abi.MPI_CXX_BOOL, "MPI_CXX_BOOL", datatype.Bool, Logical},
+	{abi.MPI_LOGICAL, "MPI_LOGICAL", datatype.Int32, Logical},
+	{abi.MPI_LOGICAL1, "MPI_LOGICAL1", datatype.Int8, Logical},
+	{abi.MPI_LOGICAL2, "MPI_LOGICAL2", datatype.Int16, Logical},
+	{abi.MPI_LOGICAL4, "MPI_LOGICAL4", datatype.Int32, Logical},
+	{abi.MPI_LOGICAL8, "MPI_LOGICAL8", datatype.Int64, Logical},
+	{abi.MPI_LOGICAL16, "MPI_LOGICAL16", datatype.Int128, Logical},
+	{abi.MPI_BYTE, "MPI_BYTE", datatype.Uint8, RawByte},
+	{abi.MPI_CHAR, "MPI_CHAR", datatype.Int8, Character},
+	{abi.MPI_WCHAR, "MPI_WCHAR", datatype.Int32, Character},
+	{abi.MPI_CHARACTER, "MPI_CHARACTER", datatype.Int8, Character},
+	{abi.MPI_PACKED, "MPI_PACKED", datatype.Uint8, PackedData},
 	{abi.MPI_FLOAT_INT, "MPI_FLOAT_INT", datatype.Float32Int32, ValueIndex},
 	{abi.MPI_DOUBLE_INT, "MPI_DOUBLE_INT", datatype.Float64Int32, ValueIndex},
 	{abi.MPI_LONG_INT, "MPI_LONG_INT", datatype.Int64Int32, ValueIndex},

@@ -7,7 +7,8 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// DecodeErrhandlerOf gives o the error handler at p, and the call's error.
+// DecodeErrhandlerOf sets the handler of a new object o from the argument at p.
+// That handler also gets the call's error.
 func (c *Call) DecodeErrhandlerOf(o *Object, p Param) {
 	if h := c.AsErrhandler(p); h != nil {
 		if err := o.SetErrhandler(h); err != nil {
@@ -18,7 +19,7 @@ func (c *Call) DecodeErrhandlerOf(o *Object, p Param) {
 	}
 }
 
-// An Errhandler says what becomes of an error.
+// An Errhandler is an error handler.
 type Errhandler struct {
 	handle   Handle
 	kind     HandleKind // of the objects that it suits
@@ -26,16 +27,17 @@ type Errhandler struct {
 }
 
 var (
+	// Errhandlers finds error handlers.
 	Errhandlers = Table[Errhandler]{Kind: ErrhandlerKind, Noun: "error handler", Class: errclass.Errhandler, Null: abi.MPI_ERRHANDLER_NULL}
 
 	errorsAreFatal = &Errhandler{handle: abi.MPI_ERRORS_ARE_FATAL}
 	errorsAbort    = &Errhandler{handle: abi.MPI_ERRORS_ABORT}
 	errorsReturn   = &Errhandler{handle: abi.MPI_ERRORS_RETURN}
 
-	// A function has one handler for each kind, for good, so none is counted or freed.
+	// A function keeps one handler for each kind, so none needs counting or freeing.
 	userErrhandlers sync.Map
 
-	// NullFile hears the errors of file procedures that have no file. New files inherit from it.
+	// NullFile has the handler for errors of file procedures that have no file. New files inherit from it.
 	NullFile = &Object{Handle: abi.MPI_FILE_NULL, Kind: FileKind}
 )
 
@@ -64,6 +66,7 @@ func (o *Object) handler() *Errhandler {
 // Inherit gives o the error handler of its parent.
 func (o *Object) Inherit(parent *Object) { o.errhandler.Store(parent.handler()) }
 
+// CreateErrhandler makes a handler for one kind of object.
 func CreateErrhandler(kind HandleKind, function Address, out OutHandle) error {
 	if function == 0 {
 		return errclass.Arg.Errorf("the function is null")
@@ -78,6 +81,7 @@ func CreateErrhandler(kind HandleKind, function Address, out OutHandle) error {
 	return nil
 }
 
+// SetErrhandler sets the handler of o.
 func (o *Object) SetErrhandler(h *Errhandler) error {
 	if h.function != 0 && h.kind != o.Kind {
 		return errclass.Errhandler.Errorf("the error handler was created for another kind of object")
@@ -86,6 +90,8 @@ func (o *Object) SetErrhandler(h *Errhandler) error {
 	return nil
 }
 
+// GetErrhandler stores the handle of the handler of o.
 func (o *Object) GetErrhandler(out OutHandle) { out.Set(o.handler().handle) }
 
+// CallErrhandler returns an error that gives code to the handler of o, but lets the call succeed.
 func (o *Object) CallErrhandler(code int) error { return o.Raise(userCode{errclass.Class(code)}) }

@@ -28,6 +28,7 @@ type addedCode struct {
 	text    string
 }
 
+// ErrorCodes is the registry of this process.
 var ErrorCodes = CodeRegistry{latest: map[int]string{}, added: map[int]*addedCode{}, next: abi.MPI_ERR_LASTCODE + 1}
 
 func init() { ErrorCodes.LastUsed.Store(abi.MPI_ERR_LASTCODE) }
@@ -97,6 +98,7 @@ func (r *CodeRegistry) Add(class int) int {
 	return code
 }
 
+// Remove forgets a code or class that the program added.
 func (r *CodeRegistry) Remove(code int, isClass bool) error {
 	return r.change(code, func(a *addedCode) error {
 		switch {

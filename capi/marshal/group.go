@@ -12,6 +12,7 @@ type Group struct {
 	SessionBuffer *BufferSlot // that of the session that it comes from, if any
 }
 
+// Groups finds groups.
 var Groups = Table[Group]{Kind: GroupKind, Noun: "group", Class: errclass.Group, Null: abi.MPI_GROUP_NULL}
 
 func init() { Groups.Define(abi.MPI_GROUP_EMPTY, &Group{Core: group.Empty}) }

@@ -18,6 +18,7 @@ const (
 // A HandleKind tells the tables' handles apart. There is room for 31.
 type HandleKind Handle
 
+// The kinds of handles.
 const (
 	CommKind HandleKind = (iota + 1) << (indexBits + generationBits)
 	GroupKind
@@ -36,6 +37,7 @@ const (
 	PvarSessionKind
 )
 
+// Predefined reports whether h is one of the ABI's constants.
 func (h Handle) Predefined() bool { return h < firstIndex }
 
 // AsHandle decodes any handle.

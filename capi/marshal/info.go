@@ -22,6 +22,7 @@ type Info struct {
 
 type infoPair struct{ key, value string }
 
+// Infos finds info objects.
 var Infos = Table[Info]{Kind: InfoKind, Noun: "info object", Class: errclass.Info, Null: abi.MPI_INFO_NULL}
 
 // AsInfo decodes an info object, or gives nil for MPI_INFO_NULL.
@@ -115,6 +116,7 @@ func (i *Info) Set(key, value string) {
 // infoEnv returns MPI_INFO_ENV.
 var infoEnv = sync.OnceValue(func() *Info { return DescribeEnvironment(os.Args) })
 
+// DescribeEnvironment returns the hints of MPI_INFO_ENV for a command line.
 func DescribeEnvironment(args []string) *Info {
 	info := NewInfo("arch", runtime.GOARCH, "mpi_memory_alloc_kinds", MemoryKinds)
 	if len(args) > 0 {
@@ -149,6 +151,7 @@ func (i *Info) Delete(key string) error {
 	return nil
 }
 
+// AlignmentKey is the hint that aligns allocated memory.
 const AlignmentKey = "mpi_minimum_memory_alignment"
 
 // AlignmentIn returns the alignment that info asks for, or 0. A hint that makes no sense is ignored.

@@ -20,6 +20,7 @@ type Op struct {
 	last     atomic.Pointer[userOp]
 }
 
+// Ops finds reduction operations.
 var Ops = Table[Op]{Kind: OpKind, Noun: "operation", Class: errclass.Op, Null: abi.MPI_OP_NULL}
 
 func init() {
@@ -71,7 +72,7 @@ func (o *Op) On(t *Datatype) (*reduce.Op, error) {
 		return nil, errclass.Op.Errorf("MPI_REPLACE and MPI_NO_OP are for one-sided accesses only")
 	case reduce.Min, reduce.Max:
 		// The standard forbids this, and MPICH's tests expect the error.
-		if t.Basic != nil && t.Basic.Category == rawByte {
+		if t.Basic != nil && t.Basic.Category == RawByte {
 			return nil, errclass.Op.Errorf("%v needs an order, which MPI_BYTE lacks: use MPI_UNSIGNED_CHAR", o.Code)
 		}
 	}
@@ -88,7 +89,7 @@ func (o *Op) Predefined(t *Datatype) (*reduce.Op, error) {
 		return &reduce.Op{Code: o.Code, Unit: 1, Apply: func(_, _, _ []byte) {}}, nil
 	case (o.Code == reduce.MinLoc || o.Code == reduce.MaxLoc) && kind < datatype.Float32Int32:
 		return nil, errclass.Op.Errorf("%v takes pairs such as MPI_DOUBLE_INT, not elements of type %v", o.Code, kind)
-	case t.Basic != nil && t.Basic.Category == packedData:
+	case t.Basic != nil && t.Basic.Category == PackedData:
 		kind = datatype.Untyped
 	}
 	return reduce.Builtin(o.Code, kind)

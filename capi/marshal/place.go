@@ -8,7 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/observe/place/debuginfo"
 )
 
-// callers is the source of places in a C program.
+// callers finds where in a C program the current call was made.
 type callers struct{}
 
 func (callers) Current() (procedure int, caller uintptr) {

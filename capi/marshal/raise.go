@@ -10,7 +10,7 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// SetErrorTarget sends the call's error to o, unless an earlier argument has claimed it.
+// SetErrorTarget sends the call's error to o, unless an earlier argument has chosen another.
 func (c *Call) SetErrorTarget(o *Object) {
 	if c.target == nil {
 		c.target = o
@@ -34,13 +34,13 @@ func (o *Object) Raise(err error) error {
 	return raised{o, err}
 }
 
-// An userCode is an error code that the program itself gives to a handler.
+// A userCode is an error code that the program itself gives to a handler.
 // The call that does so succeeds.
 type userCode struct{ errclass.Class }
 
 func (a userCode) Unwrap() error { return a.Class }
 
-// An inStatusError is that of one request among several. The handler hears of it
+// An inStatusError is that of one request among several. The handler gets it
 // as it is, but the call returns MPI_ERR_IN_STATUS.
 type inStatusError struct{ error }
 
@@ -88,7 +88,7 @@ func (f *Frame) raise(name string, target *Object, err error) {
 	}
 }
 
-// DefaultTarget returns the object that hears of errors that concern no other.
+// DefaultTarget returns the object whose handler gets the errors that concern no object.
 // The standard says MPI_COMM_SELF; before MPI 4 it said MPI_COMM_WORLD, which
 // is all that many programs give a handler.
 func DefaultTarget() *Object {

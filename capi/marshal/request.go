@@ -35,6 +35,7 @@ type Hooks struct {
 	Owner any
 }
 
+// Requests finds the requests that have hooks.
 var Requests = Table[Request]{Kind: RequestKind, Noun: "request", Class: errclass.Request, Null: abi.MPI_REQUEST_NULL}
 
 // An OutRequest points at the handle of a request.
@@ -69,7 +70,7 @@ func FindRequest(h Handle) (Request, error) {
 	return *r, nil
 }
 
-// FindRealRequest is findRequest for a handle that must not be null.
+// FindRealRequest is [FindRequest] for a handle that must not be null.
 func FindRealRequest(h Handle) (Request, error) {
 	if h == abi.MPI_REQUEST_NULL {
 		return Request{}, Requests.Invalid(h)
@@ -149,6 +150,7 @@ func (r Request) Expire(handle *Handle, err error) error {
 	return err
 }
 
+// NullRequest sets a handle to MPI_REQUEST_NULL.
 func NullRequest(handle *Handle) {
 	if requestNumbers.used.Load() {
 		requestNumbers.forget(*handle)

@@ -8,7 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// An BufferSlot is where a process, session or communicator keeps its buffer
+// A BufferSlot is where a process, session or communicator keeps its buffer
 // for buffered sends.
 type BufferSlot struct {
 	Current atomic.Pointer[attachedBuffer]
@@ -20,6 +20,7 @@ type attachedBuffer struct {
 }
 
 var (
+	// ProcessBuffer is the slot of MPI_Buffer_attach.
 	ProcessBuffer BufferSlot
 	noBuffer      = engine.Allowance{Overhead: abi.MPI_BSEND_OVERHEAD}
 )
@@ -36,6 +37,7 @@ func (c *Comm) Allowance() *engine.Allowance {
 	return &noBuffer
 }
 
+// Attach puts a buffer in the slot, which must be empty.
 func (a *BufferSlot) Attach(address Address, size int) error {
 	switch {
 	case address == abi.MPI_BUFFER_AUTOMATIC:
@@ -45,13 +47,14 @@ func (a *BufferSlot) Attach(address Address, size int) error {
 	case size > 0 && !address.Real():
 		return errclass.Buffer.Errorf("buffer: null pointer")
 	}
-	// The copies live in the engine's memory, so only a token is charged beside them.
+	// The copies live in the engine's memory, so each is charged only one byte of overhead.
 	if !a.Current.CompareAndSwap(nil, &attachedBuffer{engine.Allowance{Limit: size, Overhead: 1}, address}) {
 		return errclass.Buffer.Errorf("a buffer is attached already")
 	}
 	return nil
 }
 
+// Detach flushes the buffer, and gives it back.
 func (a *BufferSlot) Detach(address OutAddress, size OutInt) error {
 	err := a.Flush()
 	b := a.Current.Swap(nil)
@@ -71,4 +74,5 @@ func (a *BufferSlot) Iflush(context *engine.Context) engine.Request {
 	return context.Finished(EmptyStatus, nil)
 }
 
+// Flush waits until the buffer is empty.
 func (a *BufferSlot) Flush() error { return a.Iflush(Self.Core.P2P).Wait(nil) }

@@ -12,6 +12,7 @@ type OutStatus struct{ Address Address }
 // AsOutStatus decodes a pointer to a status, or to an array of them.
 func (c *Call) AsOutStatus(p Param) OutStatus { return OutStatus{c.AsAddress(p)} }
 
+// EmptyStatus is the standard's empty status.
 var EmptyStatus = engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}
 
 // Set stores all of s. The standard leaves the error field alone.
@@ -27,11 +28,13 @@ func (o OutStatus) SetSize(n int) {
 	o.Set(&engine.Status{Source: engine.AnySource, Tag: engine.AnyTag, Size: n})
 }
 
+// SetEmpty stores the standard's empty status.
 func (o OutStatus) SetEmpty() {
 	o.Set(&EmptyStatus)
 	o.SetError(nil)
 }
 
+// SetError stores the class of err in the error field.
 func (o OutStatus) SetError(err error) {
 	if to := At[abi.Status](o.Address); to != nil {
 		to.Error = int32(errclass.Of(err))

@@ -54,6 +54,7 @@ func (t *Table[T]) Lookup(h Handle) (*T, error) {
 	return nil, t.Invalid(h)
 }
 
+// Invalid returns the error for a handle that is not in t.
 func (t *Table[T]) Invalid(h Handle) error {
 	switch {
 	case h == t.Null:

@@ -22,6 +22,7 @@ type Win struct {
 	Unit, Flavor, Model int32
 }
 
+// Wins finds windows.
 var Wins = Table[Win]{Kind: WinKind, Noun: "window", Class: errclass.Win, Null: abi.MPI_WIN_NULL}
 
 // AsWin decodes a window.

@@ -69,6 +69,7 @@ var publishShortcuts = sync.OnceFunc(func() {
 	loader.Shared.Shortcuts.Store(uintptr(unsafe.Pointer(&shortcuts)))
 })
 
+// Publish lets the shell find w.
 func (s *Shortcut) Publish(w *Win) {
 	slot := int(w.Handle&indexMask) - firstIndex
 	if settings := process.Engine.Settings(); slot >= shortcutWindows || settings.Check || settings.Trace != "" || settings.Report != "" {
@@ -89,6 +90,7 @@ func (s *Shortcut) Publish(w *Win) {
 	s.entry.handle.Store(uintptr(w.Handle))
 }
 
+// Withdraw undoes Publish.
 func (s *Shortcut) Withdraw() {
 	if s.entry != nil {
 		s.entry.handle.Store(0)

@@ -80,7 +80,7 @@ func addUsers(n int32) {
 	loader.Shared.DirectCalls.Store(users.Add(n) > 0 && !Checking && Recorder.Load() == nil)
 }
 
-// Leave ends the process's part in the job, for good.
+// Leave takes the process out of its job. It cannot join again.
 func Leave() error {
 	JoinLock.Lock()
 	defer JoinLock.Unlock()
@@ -101,6 +101,7 @@ func Leave() error {
 // sessions can come and go.
 func LeaveAtExit() { loader.Shared.LeaveAtExit.Store(1) }
 
+// NotRunning returns the error for a call while MPI is not initialised.
 func NotRunning() error {
 	if loader.Shared.Finalized.Load() != 0 {
 		return errclass.Other.Errorf("called after MPI_Finalize")

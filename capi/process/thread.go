@@ -20,7 +20,7 @@ func LevelFor(required int) int {
 	return level
 }
 
-// ProvideThreads is levelFor, and also takes note of the level.
+// ProvideThreads is [LevelFor], and also records the level.
 func ProvideThreads(required int) int {
 	level := LevelFor(required)
 	JoinLock.Lock()
@@ -29,5 +29,6 @@ func ProvideThreads(required int) int {
 	return level
 }
 
-// ThreadMultiple reports whether the program's callbacks may run on any thread.
+// ThreadMultiple reports whether the level is MPI_THREAD_MULTIPLE, so that the
+// program's callbacks may run on any thread.
 func ThreadMultiple() bool { return ThreadLevel.Load() == abi.MPI_THREAD_MULTIPLE }

@@ -20,7 +20,7 @@ struct covey_frame {
     uint32_t fpu; /* the caller's floating-point state, which only the shell uses */
 };
 
-/* Beside the table's procedures, the engine serves these for the shell. */
+/* Pseudo-procedures, which the engine serves for the shell. */
 enum {
     COVEY_NULL_ARGUMENT = -1,  /* (procedure's name, parameter's name) raises the error */
     COVEY_NUMBER_REQUEST = -2, /* (request, int *) gives a request a negative number */

@@ -29,7 +29,7 @@ struct covey_fork_table {
     const struct covey_fork_arena *arenas; /* by offset */
 };
 
-/* Whether this thread is in a fork that copies the heap. Such forks take turns. */
+/* Whether this thread is in a fork that copies the heap. Such forks run one at a time. */
 static COVEY_THREAD_LOCAL bool copying;
 
 static struct {

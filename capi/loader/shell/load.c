@@ -25,7 +25,7 @@ void covey_die(const char *what, const char *why)
     _exit(1);
 }
 
-/* The engine lies beside this library. The path is settled now, because it may
+/* The engine lies beside this library. The path is resolved now, because it may
  * be relative to a directory that the program will leave. */
 __attribute__((constructor)) static void find_engine(void)
 {

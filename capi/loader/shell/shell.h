@@ -58,7 +58,7 @@ int covey_call_program(covey_callback *function, const uintptr_t arguments[6]);
 /* Set in a child that was forked after the engine had started. */
 extern bool covey_forked;
 
-/* covey_attach_thread readies a thread for its first call, and loads the engine if
+/* covey_attach_thread prepares a thread for its first call, and loads the engine if
  * need be. It returns false if the thread is running the engine already. */
 bool covey_attach_thread(int procedure);
 

@@ -80,14 +80,14 @@ func CommGetInfo(c *marshal.Comm, out marshal.OutHandle) {
 // CommFree is MPI_Comm_free.
 func CommFree(h marshal.OutHandle) error { return freeComm(h, (*comm.Comm).Free) }
 
-// freeComm ends the life of the communicator at h, with free as the last step.
+// freeComm frees the communicator at h. Its last step is to call free.
 func freeComm(h marshal.OutHandle, free func(*comm.Comm) error) error {
 	c, err := marshal.Comms.Lookup(h.Get())
 	if err != nil {
 		return err
 	}
 	if c.Handle.Predefined() {
-		return c.Raise(c.Core.Free()) // which refuses
+		return c.Raise(c.Core.Free()) // This returns the error.
 	}
 	if err = c.DeleteAttributes(); err == nil && c.Buffer.Current.Load() != nil {
 		err = c.Buffer.Flush()

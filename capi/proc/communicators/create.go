@@ -129,8 +129,8 @@ func IntercommMerge(c *marshal.Comm, high bool, out marshal.OutComm) error {
 // A NoParent stands in for the parent of a communicator that has none.
 type NoParent struct{ *marshal.Comm }
 
-// AsNoParent decodes the error handler of a new communicator, which also hears of
-// the errors in making it.
+// AsNoParent decodes the error handler of a new communicator, which also gets
+// the errors of this call.
 func AsNoParent(c *marshal.Call, p marshal.Param) NoParent {
 	parent := &marshal.Comm{Object: marshal.Object{Handle: abi.MPI_COMM_NULL, Kind: marshal.CommKind}}
 	c.DecodeErrhandlerOf(&parent.Object, p)
@@ -150,7 +150,7 @@ func IntercommCreateFromGroups(local *marshal.Group, leader int, remote marshal.
 	if remote == abi.MPI_GROUP_EMPTY {
 		return nil
 	}
-	others := group.Empty // on the leader alone must it be valid
+	others := group.Empty // It need be valid only on the leader.
 	if found := marshal.Groups.Find(remote); found != nil {
 		others = found.Core
 	}

@@ -13,10 +13,10 @@ func Share(t *marshal.Datatype) marshal.Handle {
 	if t.Predefined() {
 		return t.Handle
 	}
-	twin := &marshal.Datatype{Layout: t.Layout, Basic: t.Basic, Contents: t.Contents}
-	twin.Committed.Store(t.Committed.Load())
-	twin.Name.Store(t.Name.Load())
-	return twin.Register()
+	dup := &marshal.Datatype{Layout: t.Layout, Basic: t.Basic, Contents: t.Contents}
+	dup.Committed.Store(t.Committed.Load())
+	dup.Name.Store(t.Name.Load())
+	return dup.Register()
 }
 
 var errLargeContents = errclass.Type.Errorf("the datatype was made with large counts, so it needs the large-count form of this call")

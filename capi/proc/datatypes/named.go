@@ -30,6 +30,7 @@ func TypeMatchSize(class, size int, out marshal.OutHandle) error {
 	return errclass.Arg.Errorf("no type of that class has %d bytes", size)
 }
 
+// PairTypes lists the named pairs of a value and an index.
 var PairTypes = [...]struct{ Pair, Value, Index marshal.Handle }{
 	{abi.MPI_FLOAT_INT, abi.MPI_FLOAT, abi.MPI_INT},
 	{abi.MPI_DOUBLE_INT, abi.MPI_DOUBLE, abi.MPI_INT},

@@ -46,6 +46,7 @@ func PackSize(count marshal.Count, t *marshal.Datatype, _ *marshal.Comm, size ma
 	return err
 }
 
+// External32 names the portable data representation.
 const External32 = "external32"
 
 func checkPortable(representation string) error {

@@ -11,8 +11,8 @@ import (
 	"github.com/covey-mpi/covey/internal/file"
 )
 
-// FileData is the buffer of a file access. It keeps a fault in its arguments to
-// itself, so that a collective call can tell the other ranks before it fails.
+// FileData is the buffer of a file access. It defers an error in its arguments,
+// so that a collective call can tell the other ranks before it fails.
 type FileData struct {
 	marshal.Buffer
 	address  marshal.Address
@@ -27,28 +27,28 @@ func AsFileData(c *marshal.Call, address, count, handle marshal.Param) FileData 
 	return FileData{b, c.AsAddress(address), marshal.Datatypes.Find(c.AsHandle(handle)), quiet.Err}
 }
 
-// A placing is one of the ways in which an access finds its offset.
-type placing uint8
+// A positioning is one of the ways in which an access finds its offset.
+type positioning uint8
 
 const (
-	explicit placing = iota
+	explicit positioning = iota
 	individual
 	sharedPointer
 	rankOrder
 )
 
-// A fileAccess is one read or write on its way to the core.
+// A fileAccess is one read or write.
 type fileAccess struct {
 	file.Access
-	file       *File
-	placing    placing
-	conversion *conversion // nil in the native representation
+	file        *File
+	positioning positioning
+	conversion  *conversion // nil in the native representation
 }
 
 // access describes a read or write, and takes its place in the file. The offset counts only if it is explicit.
-func (f *File) access(way file.Direction, collective bool, place placing, offset int, data FileData) *fileAccess {
+func (f *File) access(way file.Direction, collective bool, place positioning, offset int, data FileData) *fileAccess {
 	v := f.view.Load()
-	a := &fileAccess{file: f, placing: place}
+	a := &fileAccess{file: f, positioning: place}
 	a.Access = file.Access{Direction: way, Collective: collective, View: v.View, Data: data.Buffer}
 	err := cmp.Or(data.fault, f.core.Permits(way))
 	if place == explicit || place == individual {
@@ -86,8 +86,8 @@ func (a *fileAccess) convert(v *fileView, data FileData) (err error) {
 	return nil
 }
 
-// conclude takes the bytes moved in the file, and returns those moved in memory.
-func (a *fileAccess) conclude(n int, err error) (int, error) {
+// finish takes the bytes moved in the file, and returns those moved in memory.
+func (a *fileAccess) finish(n int, err error) (int, error) {
 	if a.conversion == nil {
 		return n, err
 	}
@@ -99,12 +99,12 @@ func (a *fileAccess) conclude(n int, err error) (int, error) {
 
 func (a *fileAccess) do() (int, error) {
 	n, err := a.file.core.Do(a.Access)
-	if a.placing == individual && a.Refused == nil && n < a.Data.Size {
+	if a.positioning == individual && a.Refused == nil && n < a.Data.Size {
 		// The pointer ends after the last etype that was reached.
 		unit := a.file.view.Load().unit
 		a.file.offset.Add(-int64((a.Data.Size - n) / unit * unit))
 	}
-	return a.conclude(n, err)
+	return a.finish(n, err)
 }
 
 func (a *fileAccess) run(status marshal.OutStatus) error {
@@ -116,7 +116,7 @@ func (a *fileAccess) run(status marshal.OutStatus) error {
 func (a *fileAccess) start(out marshal.OutRequest) error {
 	if a.Refused != nil {
 		if a.Collective {
-			a.file.core.Start(a.Access).Free() // the other ranks hear of it
+			a.file.core.Start(a.Access).Free() // tells the other ranks
 		}
 		return a.Refused
 	}
@@ -127,7 +127,7 @@ func (a *fileAccess) start(out marshal.OutRequest) error {
 		var n int
 		var result error
 		hooks.Report = func(status *marshal.Status, err error) error {
-			once.Do(func() { n, result = a.conclude(status.Size(), err) })
+			once.Do(func() { n, result = a.finish(status.Size(), err) })
 			status.SetSize(n)
 			return result
 		}
@@ -142,13 +142,13 @@ func (a *fileAccess) start(out marshal.OutRequest) error {
 
 // A splitAccess is a split collective between its two calls. The first does all the work.
 type splitAccess struct {
-	direction file.Direction
-	placing   placing
-	size      int
-	err       error // the second call repeats it, but need not be made
+	direction   file.Direction
+	positioning positioning
+	size        int
+	err         error // the second call repeats it, but need not be made
 }
 
-func (f *File) begin(way file.Direction, place placing, offset int, data FileData) error {
+func (f *File) begin(way file.Direction, place positioning, offset int, data FileData) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.split != nil && f.split.err == nil {
@@ -159,10 +159,10 @@ func (f *File) begin(way file.Direction, place placing, offset int, data FileDat
 	return err
 }
 
-func (f *File) end(way file.Direction, place placing, status marshal.OutStatus) error {
+func (f *File) end(way file.Direction, place positioning, status marshal.OutStatus) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.split == nil || f.split.direction != way || f.split.placing != place {
+	if f.split == nil || f.split.direction != way || f.split.positioning != place {
 		return errclass.IO.Errorf("the matching split collective has not been begun")
 	}
 	split := f.split

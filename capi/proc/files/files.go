@@ -27,7 +27,7 @@ type File struct {
 
 	mu    sync.Mutex
 	split *splitAccess
-	usage *marshal.Info // the program's word on how it will use the file
+	usage *marshal.Info // the program's hint access_style
 }
 
 var files = marshal.Table[File]{Kind: marshal.FileKind, Noun: "file", Class: errclass.File, Null: abi.MPI_FILE_NULL}
@@ -104,7 +104,7 @@ func FileOpen(c *marshal.Comm, name string, mode int, info *marshal.Info, out ma
 	}
 	f := &File{Object: marshal.Object{Kind: marshal.FileKind}, core: core, mode: mode, usage: new(marshal.Info)}
 	f.Inherit(marshal.NullFile)
-	f.noteUsage(info)
+	f.setAccessStyle(info)
 	bytes := marshal.Datatypes.Find(abi.MPI_BYTE)
 	f.view.Store(&fileView{View: file.Whole(), unit: 1, etype: bytes, filetype: bytes, representation: native})
 	if mode&abi.MPI_MODE_APPEND != 0 {
@@ -153,7 +153,7 @@ func FileGetGroup(f *File, out marshal.OutGroup) { out.Set(f.core.Comm().Group()
 // FileGetAmode is MPI_File_get_amode.
 func FileGetAmode(f *File, out marshal.OutInt) { out.Set(f.mode) }
 
-func (f *File) noteUsage(info *marshal.Info) {
+func (f *File) setAccessStyle(info *marshal.Info) {
 	if style, ok := info.Get("access_style"); ok {
 		f.usage.Set("access_style", style)
 	}
@@ -161,7 +161,7 @@ func (f *File) noteUsage(info *marshal.Info) {
 
 // FileSetInfo is MPI_File_set_info.
 func FileSetInfo(f *File, info *marshal.Info) error {
-	f.noteUsage(info)
+	f.setAccessStyle(info)
 	return f.core.SetHints(fileHints(info, f.core.Hints()))
 }
 

@@ -66,7 +66,7 @@ func (r *representation) layoutOf(t *marshal.Datatype) (*datatype.Type, error) {
 	return r.rebuild(t, map[*marshal.Datatype]*datatype.Type{})
 }
 
-// rebuild follows t's recipe from the sizes that its predefined types have in a file.
+// rebuild constructs t again, with the sizes that its predefined types have in a file.
 func (r *representation) rebuild(t *marshal.Datatype, known map[*marshal.Datatype]*datatype.Type) (layout *datatype.Type, err error) {
 	if known[t] != nil {
 		return known[t], nil

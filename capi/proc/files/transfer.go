@@ -26,7 +26,7 @@ func AsFileFormNonblocking(c *marshal.Call, request marshal.Param) FileForm {
 // AsFileFormSplit decodes the form of MPI_File_read_all_begin and its like.
 func AsFileFormSplit(c *marshal.Call) FileForm { return FileForm{split: true} }
 
-func (f *File) transfer(way file.Direction, collective bool, place placing, offset int, data FileData, form FileForm) error {
+func (f *File) transfer(way file.Direction, collective bool, place positioning, offset int, data FileData, form FileForm) error {
 	switch {
 	case form.split:
 		return f.begin(way, place, offset, data)

@@ -76,15 +76,15 @@ func CommAccept(name marshal.Address, info marshal.Handle, root int, c *marshal.
 	})
 }
 
-// connectPatience is how long a port has to accept, unless a hint says otherwise.
-const connectPatience = 3 * time.Minute
+// connectTimeout is how long a port has to accept, unless a hint says otherwise.
+const connectTimeout = 3 * time.Minute
 
 // CommConnect is MPI_Comm_connect.
 func CommConnect(name marshal.Address, info marshal.Handle, root int, c *marshal.Comm, out marshal.OutComm) error {
 	return meetAtPort(name, info, root, c, out, func(ctx context.Context, name string) (net.Conn, error) {
 		if _, limited := ctx.Deadline(); !limited {
 			var stop context.CancelFunc
-			ctx, stop = context.WithTimeout(ctx, connectPatience)
+			ctx, stop = context.WithTimeout(ctx, connectTimeout)
 			defer stop()
 		}
 		return process.Job.DialPort(ctx, name)

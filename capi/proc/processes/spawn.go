@@ -24,7 +24,7 @@ func CommGetParent(out marshal.OutHandle) {
 	}
 }
 
-// describeProgram reads one program's arguments, which mean something on the root alone.
+// describeProgram reads one program's arguments, which mean something only on the root.
 func describeProgram(command, argv marshal.Address, count int, hints marshal.Handle) (p comm.Program, err error) {
 	var info *marshal.Info
 	if hints != abi.MPI_INFO_NULL {
@@ -51,15 +51,15 @@ func describeProgram(command, argv marshal.Address, count int, hints marshal.Han
 	return p, nil
 }
 
-// spawn starts what describe gives on the root, and tells every rank how each process fared.
+// spawn starts what describe gives on the root, and tells every rank whether each process started.
 func spawn(c *marshal.Comm, root int, out marshal.OutComm, codes marshal.Ints, describe func() ([]comm.Program, error)) error {
 	var programs []comm.Program
-	var mistake error
+	var rootErr error
 	if c.Core.Rank() == root {
-		programs, mistake = describe()
+		programs, rootErr = describe()
 	}
 	total := c.Core.CountRanks(root, programs)
-	core, err := c.Core.Spawn(root, func() ([]comm.Program, error) { return programs, mistake })
+	core, err := c.Core.Spawn(root, func() ([]comm.Program, error) { return programs, rootErr })
 	for i := 0; i < total && codes.Address != abi.MPI_ERRCODES_IGNORE; i++ {
 		codes.Element(i).Set(int(errclass.Of(err)))
 	}

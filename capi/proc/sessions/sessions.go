@@ -12,7 +12,7 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 )
 
-// A Session is one user's way into MPI, apart from MPI_Init. All sessions share
+// A Session initialises MPI independently of MPI_Init. All sessions share
 // the process's engine, which stays in its job until the process exits.
 type Session struct {
 	marshal.Object
@@ -34,8 +34,8 @@ func AsSession(c *marshal.Call, p marshal.Param) *Session {
 // A NewSession has an error handler and nothing else.
 type NewSession = *Session
 
-// AsNewSession decodes the error handler of a new session, which also hears of
-// the errors in making it.
+// AsNewSession decodes the error handler of a new session, which also gets
+// the errors of this call.
 func AsNewSession(c *marshal.Call, p marshal.Param) NewSession {
 	s := &Session{Object: marshal.Object{Handle: abi.MPI_SESSION_NULL, Kind: marshal.SessionKind}}
 	c.DecodeErrhandlerOf(&s.Object, p)

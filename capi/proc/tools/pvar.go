@@ -42,27 +42,27 @@ func (v *pvar) now() int {
 	return v.of(process.Engine.Statistics())
 }
 
-// A PvarSession is a tool's own set of meters.
+// A PvarSession is a tool's own set of handles.
 type PvarSession struct {
-	mu     sync.Mutex
-	meters map[marshal.Handle]*meter
+	mu      sync.Mutex
+	handles map[marshal.Handle]*pvarHandle
 }
 
-// A meter follows one variable. While it runs, it reads offset plus the variable.
-type meter struct {
+// A pvarHandle follows one variable. While it runs, it reads offset plus the variable.
+type pvarHandle struct {
 	*pvar
 	running bool
 	offset  int
 }
 
-func (m *meter) read() int {
+func (m *pvarHandle) read() int {
 	if m.running {
 		return m.offset + m.now()
 	}
 	return m.offset
 }
 
-func (m *meter) run(running bool) error {
+func (m *pvarHandle) run(running bool) error {
 	if m.class == pvarLevel {
 		return errclass.Class(abi.MPI_T_ERR_PVAR_NO_STARTSTOP)
 	}
@@ -76,7 +76,7 @@ func (m *meter) run(running bool) error {
 	return nil
 }
 
-func (m *meter) add(n int) error {
+func (m *pvarHandle) add(n int) error {
 	if m.class == pvarLevel {
 		return errclass.Class(abi.MPI_T_ERR_PVAR_NO_WRITE)
 	}
@@ -86,7 +86,7 @@ func (m *meter) add(n int) error {
 
 var (
 	pvarSessions = marshal.Table[PvarSession]{Kind: marshal.PvarSessionKind, Noun: "tool session", Class: abi.MPI_T_ERR_INVALID_SESSION}
-	meters       = marshal.Table[meter]{Kind: marshal.PvarKind}
+	pvarHandles  = marshal.Table[pvarHandle]{Kind: marshal.PvarKind}
 )
 
 // AsPvarSession decodes a session of performance variables.
@@ -94,24 +94,24 @@ var (
 //go:noinline
 func AsPvarSession(c *marshal.Call, p marshal.Param) *PvarSession { return pvarSessions.Decode(c, p) }
 
-// one applies f to the meter h.
-func (s *PvarSession) one(h marshal.Handle, f func(*meter) error) error {
+// one applies f to the handle h.
+func (s *PvarSession) one(h marshal.Handle, f func(*pvarHandle) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.meters[h] == nil {
+	if s.handles[h] == nil {
 		return errNoHandle
 	}
-	return f(s.meters[h])
+	return f(s.handles[h])
 }
 
 // each is one, but also takes MPI_T_PVAR_ALL_HANDLES.
-func (s *PvarSession) each(h marshal.Handle, f func(*meter) error) error {
+func (s *PvarSession) each(h marshal.Handle, f func(*pvarHandle) error) error {
 	if h != abi.MPI_T_PVAR_ALL_HANDLES {
 		return s.one(h, f)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, m := range s.meters {
+	for _, m := range s.handles {
 		_ = f(m) // Those that refuse are to be skipped.
 	}
 	return nil
@@ -150,7 +150,7 @@ func TPvarGetInfo(_ Tools, index int, name marshal.Address, nameLength, verbosit
 
 // TPvarSessionCreate is MPI_T_pvar_session_create.
 func TPvarSessionCreate(_ Tools, out marshal.OutHandle) {
-	out.Set(pvarSessions.Add(&PvarSession{meters: map[marshal.Handle]*meter{}}))
+	out.Set(pvarSessions.Add(&PvarSession{handles: map[marshal.Handle]*pvarHandle{}}))
 }
 
 // TPvarSessionFree is MPI_T_pvar_session_free.
@@ -159,8 +159,8 @@ func TPvarSessionFree(_ Tools, h marshal.OutHandle) error {
 	if err != nil {
 		return err
 	}
-	for handle := range s.meters {
-		meters.Remove(handle)
+	for handle := range s.handles {
+		pvarHandles.Remove(handle)
 	}
 	pvarSessions.Remove(h.Get())
 	h.Set(abi.MPI_T_PVAR_SESSION_NULL)
@@ -173,20 +173,20 @@ func TPvarHandleAlloc(_ Tools, s *PvarSession, index int, _ marshal.Address, out
 	if err != nil {
 		return err
 	}
-	m := &meter{pvar: v, running: v.class == pvarLevel}
-	out.Set(meters.Add(m))
+	m := &pvarHandle{pvar: v, running: v.class == pvarLevel}
+	out.Set(pvarHandles.Add(m))
 	count.Set(1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.meters[out.Get()] = m
+	s.handles[out.Get()] = m
 	return nil
 }
 
 // TPvarHandleFree is MPI_T_pvar_handle_free.
 func TPvarHandleFree(_ Tools, s *PvarSession, h marshal.OutHandle) error {
-	return s.one(h.Get(), func(*meter) error {
-		delete(s.meters, h.Get())
-		meters.Remove(h.Get())
+	return s.one(h.Get(), func(*pvarHandle) error {
+		delete(s.handles, h.Get())
+		pvarHandles.Remove(h.Get())
 		h.Set(abi.MPI_T_PVAR_HANDLE_NULL)
 		return nil
 	})
@@ -194,27 +194,27 @@ func TPvarHandleFree(_ Tools, s *PvarSession, h marshal.OutHandle) error {
 
 // TPvarStart is MPI_T_pvar_start.
 func TPvarStart(_ Tools, s *PvarSession, h marshal.Handle) error {
-	return s.each(h, func(m *meter) error { return m.run(true) })
+	return s.each(h, func(m *pvarHandle) error { return m.run(true) })
 }
 
 // TPvarStop is MPI_T_pvar_stop.
 func TPvarStop(_ Tools, s *PvarSession, h marshal.Handle) error {
-	return s.each(h, func(m *meter) error { return m.run(false) })
+	return s.each(h, func(m *pvarHandle) error { return m.run(false) })
 }
 
 // TPvarReset is MPI_T_pvar_reset.
 func TPvarReset(_ Tools, s *PvarSession, h marshal.Handle) error {
-	return s.each(h, func(m *meter) error { return m.add(-m.read()) })
+	return s.each(h, func(m *pvarHandle) error { return m.add(-m.read()) })
 }
 
 // TPvarWrite is MPI_T_pvar_write.
 func TPvarWrite(_ Tools, s *PvarSession, h marshal.Handle, in marshal.OutAddress) error {
-	return s.one(h, func(m *meter) error { return m.add(*marshal.At[int](in.Address) - m.read()) })
+	return s.one(h, func(m *pvarHandle) error { return m.add(*marshal.At[int](in.Address) - m.read()) })
 }
 
 // TPvarRead is MPI_T_pvar_read.
 func TPvarRead(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress) error {
-	return s.one(h, func(m *meter) error {
+	return s.one(h, func(m *pvarHandle) error {
 		*marshal.At[int](out.Address) = m.read()
 		return nil
 	})
@@ -222,7 +222,7 @@ func TPvarRead(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress
 
 // TPvarReadreset is MPI_T_pvar_readreset.
 func TPvarReadreset(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress) error {
-	return s.one(h, func(m *meter) error {
+	return s.one(h, func(m *pvarHandle) error {
 		value := m.read()
 		*marshal.At[int](out.Address) = value
 		return m.add(-value)
