@@ -31,7 +31,7 @@
 //	int, bool      an integer of any width
 //	Count          an int that must not be negative
 //	string         a C string, which must not be null
-//	Address        any pointer or callback, unchecked
+//	Address        any pointer or callback, unchecked; a RealAddress must not be null
 //	Handle         any handle, unchecked
 //	*Comm, ...     the object behind a valid handle; a null *Info is nil, and empty
 //	Buffer         three parameters: an address, a count and a committed datatype
@@ -46,6 +46,7 @@
 //
 // A method (*Call).AsX(Param...) adds the type X, or *X, to this list. So does a
 // function AsX(*marshal.Call, marshal.Param...) in the package that declares X.
+// gen/fit.go says which parameters of the table each one accepts.
 //
 // One function also serves the nonblocking, persistent and split forms that the
 // table derives from a line. Its last parameter, a collectives.Form or

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"go/ast"
-	"go/types"
 	"strings"
+
+	"github.com/covey-mpi/covey/capi/spec"
 )
 
 // header returns mpi.h.
@@ -34,28 +34,23 @@ func (m *model) header() []byte {
 }
 
 // writeConstants prefers macros, which programs can test with #ifdef.
-func writeConstants(w *strings.Builder, group *ast.GenDecl) {
-	last := group.Doc.List[len(group.Doc.List)-1].Text
-	cast, isCast := strings.CutPrefix(last, "//abi:cast ")
-	enum, isEnum := strings.CutPrefix(last, "//abi:enum ")
-	fmt.Fprintf(w, "\n/* %s */\n", strings.TrimSpace(group.Doc.Text()))
+func writeConstants(w *strings.Builder, g spec.Group) {
+	fmt.Fprintf(w, "\n/* %s */\n", g.Doc)
 	var members []string
-	for _, spec := range group.Specs {
-		c := spec.(*ast.ValueSpec)
-		name, value := c.Names[0].Name, types.ExprString(c.Values[0])
+	for _, c := range g.Constants {
 		switch {
-		case isEnum:
-			members = append(members, name+" = "+value)
-		case isCast:
-			fmt.Fprintf(w, "#define %s ((%s)%s)\n", name, cast, value)
-		case value[0] == '-':
-			fmt.Fprintf(w, "#define %s (%s)\n", name, value)
+		case g.Enum != "":
+			members = append(members, c.Name+" = "+c.Value)
+		case g.Cast != "":
+			fmt.Fprintf(w, "#define %s ((%s)%s)\n", c.Name, g.Cast, c.Value)
+		case c.Value[0] == '-':
+			fmt.Fprintf(w, "#define %s (%s)\n", c.Name, c.Value)
 		default:
-			fmt.Fprintf(w, "#define %s %s\n", name, value)
+			fmt.Fprintf(w, "#define %s %s\n", c.Name, c.Value)
 		}
 	}
-	if isEnum {
-		fmt.Fprintf(w, "typedef enum %s {\n    %s\n} %[1]s;\n", enum, strings.Join(members, ",\n    "))
+	if g.Enum != "" {
+		fmt.Fprintf(w, "typedef enum %s {\n    %s\n} %[1]s;\n", g.Enum, strings.Join(members, ",\n    "))
 	}
 }
 

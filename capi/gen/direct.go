@@ -77,6 +77,9 @@ func directAdapter(p *spec.Procedure, f *function) (string, error) {
 		default:
 			return "", fmt.Errorf("a direct call cannot pass %s as %s", params[i].Name, goType)
 		}
+		if err := checkFit(decoderName(goType), params[i:i+1], f.uses[i]); err != nil {
+			return "", err
+		}
 		fields, values = append(fields, fmt.Sprintf("a%d %s", i, field)), append(values, value)
 	}
 	return fmt.Sprintf("\n//go:nosplit\nfunc %s(a *struct{ %s }) direct.Result {\n\treturn %v(%s)\n}\n",

@@ -11,7 +11,7 @@ import (
 func TestFastPathsAreFoundByName(t *testing.T) {
 	m := loadProject(t)
 	const address, handle = "marshal.Address", "marshal.Handle"
-	m.fastPaths["Reduce"] = &function{pkg: "direct", name: "Reduce", params: []string{address, address, "int", handle, handle, "*int", handle}}
+	m.fastPaths["Reduce"] = &function{pkg: "direct", name: "Reduce", params: []string{address, address, "int", handle, handle, "*int", handle}, uses: make([][]string, 7)}
 	source, assembly, err := m.entries()
 	if err != nil {
 		t.Fatal(err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -40,13 +41,14 @@ func (m *model) glue() ([]byte, error) {
 	b := goFile("main", append(mapped(m.topics, func(t string) string { return "proc/" + t }), "loader", "loader/bridge", "marshal")...)
 	fmt.Fprintf(b, "import _ %q\nimport %q\nimport %q\n%s", capiPath+"loader/entry", module+"build/_engine/entries", "unsafe", glueStart)
 	var table bytes.Buffer
+	var misfits []error
 	written := map[string]string{} // most large-count forms share their plain form's
 	for _, p := range m.procedures {
 		run := "nil"
 		if f := m.function(p); f != nil {
 			body, err := m.adapter(p, f)
 			if err != nil {
-				return nil, fmt.Errorf("%v does not fit %s: %w", f, p.Prototype(""), err)
+				misfits = append(misfits, fmt.Errorf("%v does not fit %s: %w", f, p.Prototype(""), err))
 			}
 			if run = written[body]; run == "" {
 				run, written[body] = p.Name, p.Name
@@ -57,7 +59,7 @@ func (m *model) glue() ([]byte, error) {
 			p.Name, strings.Join(argumentNames(p), " "), p.Anytime, p.Large, run)
 	}
 	fmt.Fprintf(b, "\nvar procedures = [...]marshal.Procedure{\n%s}\n", &table)
-	return b.Bytes(), nil
+	return b.Bytes(), errors.Join(misfits...)
 }
 
 func (m *model) adapter(p *spec.Procedure, f *function) (string, error) {
@@ -73,11 +75,15 @@ func (m *model) adapter(p *spec.Procedure, f *function) (string, error) {
 		if !decoder.method {
 			callee, arguments = decoder.String(), []string{"&c"}
 		}
+		first := next
 		for len(arguments) < len(decoder.params) {
 			if next == len(params) {
 				return "", fmt.Errorf("it takes more than the %d arguments", len(params))
 			}
 			arguments, next = append(arguments, paramValue(next, params[next])), next+1
+		}
+		if err := checkFit(decoder.String(), params[first:next], f.uses[i]); err != nil {
+			return "", err
 		}
 		values = append(values, fmt.Sprint("a", i))
 		fmt.Fprintf(&body, "\ta%d := %s(%s)\n", i, callee, strings.Join(arguments, ", "))

@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
-	"go/token"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +15,7 @@ type model struct {
 	chapters   []spec.Chapter
 	procedures []*spec.Procedure // numbered by their place here
 	callbacks  []*spec.Procedure
-	constants  []*ast.GenDecl
+	constants  []spec.Group
 	topics     []string             // the packages in proc/
 	functions  map[string]*function // of those, by name
 	decoders   map[string]*function // by package and name, as in marshal.AsInt
@@ -53,7 +51,7 @@ func load(source string) (*model, error) {
 		}
 		*text += string(data)
 	}
-	if err := eachDeclaration(filepath.Join(source, "spec", "abi"), m.addConstants); err != nil {
+	if m.constants, err = spec.Groups(); err != nil {
 		return nil, err
 	}
 	topics, err := os.ReadDir(filepath.Join(source, "proc"))
@@ -67,12 +65,6 @@ func load(source string) (*model, error) {
 		}
 	}
 	return m, cmp.Or(m.addPackage(filepath.Join(source, "marshal")), m.addPackage(filepath.Join(source, "direct")))
-}
-
-func (m *model) addConstants(d ast.Decl) {
-	if group, ok := d.(*ast.GenDecl); ok && group.Tok == token.CONST {
-		m.constants = append(m.constants, group)
-	}
 }
 
 func (m *model) addPackage(dir string) error {
@@ -106,11 +98,16 @@ func findFunction(functions map[string]*function, cName string) *function {
 
 // decoder returns the function that gives p an argument of a Go type, or nil.
 func (m *model) decoder(p *spec.Procedure, goType string) *function {
+	return cmp.Or(m.decoders[decoderName(goType)+p.Form], m.decoders[decoderName(goType)])
+}
+
+// decoderName turns *files.File into files.AsFile, and int into marshal.AsInt.
+func decoderName(goType string) string {
 	pkg, name, qualified := strings.Cut(strings.TrimPrefix(goType, "*"), ".")
 	if !qualified {
 		pkg, name = "marshal", capitalised(pkg)
 	}
-	return cmp.Or(m.decoders[pkg+".As"+name+p.Form], m.decoders[pkg+".As"+name])
+	return pkg + ".As" + name
 }
 
 // inShell reports whether p is written in C.

@@ -14,7 +14,8 @@ import (
 type function struct {
 	pkg, name string
 	method    bool
-	params    []string // their types, each with its package
+	params    []string   // their types, each with its package
+	uses      [][]string // for each parameter, the methods that the body calls on it, and "" where it passes it on
 	returns   bool
 	readOnly  bool // it has the directive //direct:readonly
 }
@@ -30,11 +31,41 @@ func readFunctions(dir string) (all []*function, err error) {
 			all = append(all, &function{
 				pkg: pkg, name: f.Name.Name, method: f.Recv != nil,
 				params: fieldTypes(pkg, f.Type.Params), returns: f.Type.Results != nil,
-				readOnly: hasDirective(f, "//direct:readonly"),
+				uses: methodsCalled(f), readOnly: hasDirective(f, "//direct:readonly"),
 			})
 		}
 	})
 	return all, err
+}
+
+func methodsCalled(f *ast.FuncDecl) (uses [][]string) {
+	positions := map[string]int{}
+	for _, field := range f.Type.Params.List {
+		for i := range max(1, len(field.Names)) {
+			if field.Names != nil {
+				positions[field.Names[i].Name] = len(uses)
+			}
+			uses = append(uses, nil)
+		}
+	}
+	note := func(value ast.Expr, use string) {
+		if name, ok := value.(*ast.Ident); ok {
+			if i, ok := positions[name.Name]; ok {
+				uses[i] = append(uses[i], use)
+			}
+		}
+	}
+	for node := range ast.Preorder(f) {
+		switch node := node.(type) {
+		case *ast.SelectorExpr:
+			note(node.X, node.Sel.Name)
+		case *ast.CallExpr:
+			for _, argument := range node.Args {
+				note(argument, "")
+			}
+		}
+	}
+	return uses
 }
 
 func hasDirective(f *ast.FuncDecl, directive string) bool {

@@ -74,8 +74,11 @@ func (c *Call) AsLarge() Large { return procedures[c.procedure].Large }
 // AsAddress decodes any pointer.
 func (c *Call) AsAddress(p Param) Address { return Address(c.AsInt(p)) }
 
-// required decodes a pointer that must be real.
-func (c *Call) required(p Param) Address {
+// A RealAddress is neither null nor a sentinel.
+type RealAddress = Address
+
+// AsRealAddress decodes a pointer that must be real.
+func (c *Call) AsRealAddress(p Param) RealAddress {
 	a := c.AsAddress(p)
 	if !a.Real() {
 		c.Reject(p, ErrNull)
@@ -86,7 +89,7 @@ func (c *Call) required(p Param) Address {
 
 // AsString decodes a C string.
 func (c *Call) AsString(p Param) string {
-	if a := c.required(p); a != 0 {
+	if a := c.AsRealAddress(p); a != 0 {
 		return a.Text()
 	}
 	return ""
@@ -102,7 +105,7 @@ type OutInt struct {
 type OptionalInt = OutInt
 
 // AsOutInt decodes a pointer to an integer.
-func (c *Call) AsOutInt(p Param) OutInt { return OutInt{c.required(p), p} }
+func (c *Call) AsOutInt(p Param) OutInt { return OutInt{c.AsRealAddress(p), p} }
 
 // OutIntAt is for direct calls, and checks nothing.
 func OutIntAt(a Address, p Param) OutInt { return OutInt{a, p} }
@@ -151,7 +154,7 @@ func (o OutInt) SetBool(flag bool) {
 type OutAddress struct{ Address Address }
 
 // AsOutAddress decodes a pointer to a pointer.
-func (c *Call) AsOutAddress(p Param) OutAddress { return OutAddress{c.required(p)} }
+func (c *Call) AsOutAddress(p Param) OutAddress { return OutAddress{c.AsRealAddress(p)} }
 
 // Set stores a.
 func (o OutAddress) Set(a Address) { *At[Address](o.Address) = a }
@@ -160,7 +163,7 @@ func (o OutAddress) Set(a Address) { *At[Address](o.Address) = a }
 type OutString struct{ Address Address }
 
 // AsOutString decodes a pointer to room for a string.
-func (c *Call) AsOutString(p Param) OutString { return OutString{c.required(p)} }
+func (c *Call) AsOutString(p Param) OutString { return OutString{c.AsRealAddress(p)} }
 
 // Set stores what fits of s, and a terminator, in room bytes. It returns the
 // length stored.

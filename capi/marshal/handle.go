@@ -47,7 +47,7 @@ func (c *Call) AsHandle(p Param) Handle { return Handle(c.AsInt(p)) }
 type OutHandle struct{ Address Address }
 
 // AsOutHandle decodes a pointer to a handle.
-func (c *Call) AsOutHandle(p Param) OutHandle { return OutHandle{c.required(p)} }
+func (c *Call) AsOutHandle(p Param) OutHandle { return OutHandle{c.AsRealAddress(p)} }
 
 // Get returns the handle, for a parameter that goes both ways.
 func (o OutHandle) Get() Handle { return *At[Handle](o.Address) }

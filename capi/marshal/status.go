@@ -66,4 +66,4 @@ func (o OutStatus) Element(i int) OutStatus {
 type Status = abi.Status
 
 // AsStatus decodes a pointer to a status that cannot be MPI_STATUS_IGNORE.
-func (c *Call) AsStatus(p Param) *Status { return At[Status](c.required(p)) }
+func (c *Call) AsStatus(p Param) *Status { return At[Status](c.AsRealAddress(p)) }

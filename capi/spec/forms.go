@@ -7,7 +7,8 @@ import (
 
 // derived returns the further forms of a blocking procedure that flags ask for.
 func (p *Procedure) derived(flags []string) []*Procedure {
-	info, request := Param{Base: "MPI_Info", Name: "info"}, Param{Base: "MPI_Request", Stars: "*", Name: "request"}
+	info := Param{Base: "MPI_Info", Name: "info", StandardName: "info", Kind: Handle, Direction: In}
+	request := Param{Base: "MPI_Request", Stars: "*", Name: "request", StandardName: "request", Kind: Handle, Direction: Out}
 	name := strings.TrimSuffix(p.Name, "_c")
 	var forms []*Procedure
 	for _, flag := range flags {
@@ -36,4 +37,14 @@ func immediate(name string) string {
 		return "MPI_File_i" + verb
 	}
 	return "MPI_I" + strings.ToLower(strings.TrimPrefix(name, "MPI_"))
+}
+
+// markAsync marks the memory that an operation still uses after p has started it.
+func (p *Procedure) markAsync() {
+	starts := p.Form == "Split" || slices.ContainsFunc(p.Params, func(a Param) bool { return a.Base == "MPI_Request" && a.Direction == Out })
+	for i := range p.Params {
+		if a := &p.Params[i]; starts && (a.Kind == Buffer || a.IsArray()) {
+			a.Async = true
+		}
+	}
 }

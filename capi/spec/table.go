@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -10,82 +11,85 @@ import (
 	"unicode"
 )
 
-//go:embed table/*.txt
-var table embed.FS
+//go:embed table/*.txt abi/*.go
+var sources embed.FS
 
-var (
-	linePattern  = regexp.MustCompile(`^(?:(\w+) )?(\w+)\((.*)\)((?: \w+)*)(?: = (\w+))?$`)
-	paramPattern = regexp.MustCompile(`^(const )?(\w+)(?:\|(\w+))? (\**)(\w+)((?:\[\d*\])*)$`)
-)
-
-// Chapters parses the table.
-func Chapters() ([]Chapter, error) {
-	paths, err := fs.Glob(table, "table/*.txt")
-	if err != nil {
-		return nil, err
-	}
-	var chapters []Chapter
+func eachFile(pattern string, visit func(path, text string) error) error {
+	paths, err := fs.Glob(sources, pattern)
 	for _, path := range paths {
-		text, err := table.ReadFile(path)
+		text, err := sources.ReadFile(path)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+		if err := visit(path, string(text)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Chapters parses the table, and checks that it describes every parameter.
+func Chapters() (chapters []Chapter, err error) {
+	err = eachFile("table/*.txt", func(path, text string) error {
+		lines := strings.Split(strings.TrimSpace(text), "\n")
 		c := Chapter{Title: strings.TrimPrefix(lines[0], "# ")}
 		for i, line := range lines[1:] {
 			forms, err := parseLine(line)
 			if err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, i+2, err)
+				return fmt.Errorf("%s:%d: %w", path, i+2, err)
 			}
 			c.Procedures = append(c.Procedures, forms...)
 		}
 		chapters = append(chapters, c)
-	}
-	return chapters, nil
+		return nil
+	})
+	return chapters, err
 }
 
+var (
+	linePattern = regexp.MustCompile(`^(?:(\w+) )?(\w+)\((.*)\)((?: \w+)*)(?: = (\w+))?$`)
+	lineFlags   = strings.Fields("large nonblocking persistent split anytime type conly mpi1 noierror")
+)
+
 // parseLine returns the procedures that a line of the table describes.
-func parseLine(line string) ([]*Procedure, error) {
+func parseLine(line string) (all []*Procedure, err error) {
 	m := linePattern.FindStringSubmatch(line)
 	if m == nil {
 		return nil, fmt.Errorf("%q is not a prototype", line)
 	}
-	flags := strings.Fields(m[4])
-	plain := Procedure{
-		Name:     m[2],
-		Result:   "int",
-		Large:    strings.HasSuffix(m[2], "_c"),
-		Anytime:  slices.Contains(flags, "anytime"),
-		Callback: slices.Contains(flags, "type"),
-	}
-	if !strings.HasPrefix(plain.Name, "MPIX_") {
-		plain.Name = "MPI_" + plain.Name
-	}
-	if m[1] != "" {
-		plain.Result = cType(m[1])
-	}
-	if m[5] != "" {
-		plain.Stem = "MPI_" + m[5]
-	}
-	large := plain
-	large.Name, large.Large = plain.Name+"_c", true
-	for text := range strings.SplitSeq(m[3], ", ") {
-		narrow, wide := Param{Name: text}, Param{Name: text}
-		if p := paramPattern.FindStringSubmatch(text); p != nil {
-			narrow = Param{p[1], cType(p[2]), p[4], p[5], p[6]}
-			if wide = narrow; p[3] != "" {
-				wide.Base = cType(p[3])
-			}
-		} else if text == "" {
-			continue
-		} else if text != "..." {
-			return nil, fmt.Errorf("%q is not a parameter", text)
+	result, name, params, flags, stem := m[1], m[2], m[3], strings.Fields(m[4]), m[5]
+	for _, flag := range flags {
+		if !slices.Contains(lineFlags, flag) {
+			return nil, fmt.Errorf("%q is not a flag", flag)
 		}
-		plain.Params, large.Params = append(plain.Params, narrow), append(large.Params, wide)
 	}
-	all := append([]*Procedure{&plain}, plain.derived(flags)...)
-	if strings.Contains(line, "|") || slices.Contains(flags, "large") {
-		all = append(append(all, &large), large.derived(flags)...)
+	has := func(flag string) bool { return slices.Contains(flags, flag) }
+	if !strings.HasPrefix(name, "MPIX_") {
+		name = "MPI_" + name
+	}
+	suffixes := []string{""}
+	if strings.Contains(params, "|") || has("large") {
+		suffixes = append(suffixes, "_c")
+	}
+	for _, suffix := range suffixes {
+		p := &Procedure{
+			Name: name + suffix, Result: cType(cmp.Or(result, "int")), ReturnsError: result == "", Large: strings.HasSuffix(name+suffix, "_c"),
+			Anytime: has("anytime"), Callback: has("type"), COnly: has("conly"), MPI1: has("mpi1"), NoIerror: has("noierror"),
+		}
+		if stem != "" {
+			p.Stem = "MPI_" + stem
+		}
+		if p.Params, err = parseParams(params, p.Large); err != nil {
+			return nil, err
+		}
+		p.describeBuffers()
+		all = append(append(all, p), p.derived(flags)...)
+	}
+	for _, p := range all {
+		p.markAsync()
+		if err := p.validate(); err != nil {
+			return nil, err
+		}
 	}
 	return all, nil
 }

@@ -63,16 +63,16 @@ static void handlers(void)
         case 0:
             MPI_Probe(5, 0, comm, MPI_STATUS_IGNORE);
         default:
-            CHECK(!"the handler hears of the rank");
+            CHECK(!"the handler is called for the rank");
         case MPI_ERR_RANK:
             CHECK(heard_on == comm);
         }
     }
 }
 
-static int heard;
+static int handled_code;
 
-static void listen(MPI_Comm *comm, int *code, ...) { heard = *code; }
+static void listen(MPI_Comm *comm, int *code, ...) { handled_code = *code; }
 
 static void handler_hears_the_request_that_failed(void)
 {
@@ -88,15 +88,15 @@ static void handler_hears_the_request_that_failed(void)
     MPI_Irecv(&one, 1, MPI_INT, 0, 0, comm, &request);
     MPI_Send(two, 2, MPI_INT, 0, 0, comm);
     FAILS(MPI_ERR_IN_STATUS, MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
-    CHECK(heard == MPI_ERR_TRUNCATE);
-    CHECK(says(MPI_ERR_IN_STATUS, "MPI_Waitall: request 0") && says(heard, "MPI_Waitall: request 0"));
+    CHECK(handled_code == MPI_ERR_TRUNCATE);
+    CHECK(says(MPI_ERR_IN_STATUS, "MPI_Waitall: request 0") && says(handled_code, "MPI_Waitall: request 0"));
 
-    CHECK(MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER) == MPI_SUCCESS && heard == MPI_ERR_OTHER);
+    CHECK(MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER) == MPI_SUCCESS && handled_code == MPI_ERR_OTHER);
 
     MPI_Irecv(&one, 1, MPI_INT, 0, 0, comm, &request);
     MPI_Send(two, 2, MPI_INT, 0, 0, comm);
     FAILS(MPI_ERR_IN_STATUS, MPI_Waitsome(1, &request, &count, &index, &status));
-    CHECK(heard == MPI_ERR_TRUNCATE && status.MPI_ERROR == heard);
+    CHECK(handled_code == MPI_ERR_TRUNCATE && status.MPI_ERROR == handled_code);
 }
 
 static void own_codes(void)

@@ -1,9 +1,9 @@
 /* An old source, with names that MPI 3 removed. flags: -std=gnu89 */
 #include "check.h"
 
-static int heard;
+static int handled_code;
 
-static void handler(MPI_Comm *comm, int *code, ...) { heard = *code; }
+static void handler(MPI_Comm *comm, int *code, ...) { handled_code = *code; }
 
 int main(void)
 {
@@ -27,6 +27,6 @@ int main(void)
     MPI_Errhandler_create(function, &errors);
     MPI_Errhandler_set(WORLD, errors);
     MPI_Probe(9, 0, WORLD, MPI_STATUS_IGNORE);
-    CHECK(heard == MPI_ERR_RANK && MPI_Comm_f2c(MPI_Comm_c2f(WORLD)) == WORLD);
+    CHECK(handled_code == MPI_ERR_RANK && MPI_Comm_f2c(MPI_Comm_c2f(WORLD)) == WORLD);
     return MPI_Finalize();
 }

@@ -130,15 +130,15 @@ func TCvarRead(_ Tools, v Cvar, out marshal.OutString) error {
 }
 
 // TCvarWrite is MPI_T_cvar_write. Settings are fixed once the process joins its job.
-func TCvarWrite(_ Tools, v Cvar, in marshal.OutString) error {
+func TCvarWrite(_ Tools, v Cvar, in marshal.RealAddress) error {
 	var text string
 	switch v.datatype {
 	case abi.MPI_INT:
-		text = strconv.FormatBool(*marshal.At[int32](in.Address) != 0)
+		text = strconv.FormatBool(*marshal.At[int32](in) != 0)
 	case abi.MPI_COUNT:
-		text = strconv.Itoa(*marshal.At[int](in.Address))
+		text = strconv.Itoa(*marshal.At[int](in))
 	default:
-		text = in.Address.Text()
+		text = in.Text()
 	}
 	process.JoinLock.Lock()
 	defer process.JoinLock.Unlock()

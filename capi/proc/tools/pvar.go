@@ -208,23 +208,23 @@ func TPvarReset(_ Tools, s *PvarSession, h marshal.Handle) error {
 }
 
 // TPvarWrite is MPI_T_pvar_write.
-func TPvarWrite(_ Tools, s *PvarSession, h marshal.Handle, in marshal.OutAddress) error {
-	return s.one(h, func(m *pvarHandle) error { return m.add(*marshal.At[int](in.Address) - m.read()) })
+func TPvarWrite(_ Tools, s *PvarSession, h marshal.Handle, in marshal.RealAddress) error {
+	return s.one(h, func(m *pvarHandle) error { return m.add(*marshal.At[int](in) - m.read()) })
 }
 
 // TPvarRead is MPI_T_pvar_read.
-func TPvarRead(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress) error {
+func TPvarRead(_ Tools, s *PvarSession, h marshal.Handle, out marshal.RealAddress) error {
 	return s.one(h, func(m *pvarHandle) error {
-		*marshal.At[int](out.Address) = m.read()
+		*marshal.At[int](out) = m.read()
 		return nil
 	})
 }
 
 // TPvarReadreset is MPI_T_pvar_readreset.
-func TPvarReadreset(_ Tools, s *PvarSession, h marshal.Handle, out marshal.OutAddress) error {
+func TPvarReadreset(_ Tools, s *PvarSession, h marshal.Handle, out marshal.RealAddress) error {
 	return s.one(h, func(m *pvarHandle) error {
 		value := m.read()
-		*marshal.At[int](out.Address) = value
+		*marshal.At[int](out) = value
 		return m.add(-value)
 	})
 }
