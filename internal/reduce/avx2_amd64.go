@@ -2,195 +2,327 @@
 
 package reduce
 
-import "github.com/covey-mpi/covey/internal/datatype"
+import (
+	"unsafe"
 
-var avx2 = instructionSet{
-	{Sum, datatype.Uint8, avx2SumUint8},
-	{Sum, datatype.Uint16, avx2SumUint16},
-	{Sum, datatype.Uint32, avx2SumUint32},
-	{Sum, datatype.Uint64, avx2SumUint64},
-	{Sum, datatype.Float32, avx2SumFloat32},
-	{Sum, datatype.Float64, avx2SumFloat64},
-	{Prod, datatype.Uint8, avx2ProdUint8},
-	{Prod, datatype.Uint16, avx2ProdUint16},
-	{Prod, datatype.Uint32, avx2ProdUint32},
-	{Prod, datatype.Uint64, avx2ProdUint64},
-	{Prod, datatype.Float32, avx2ProdFloat32},
-	{Prod, datatype.Float64, avx2ProdFloat64},
-	{Min, datatype.Int8, avx2MinInt8},
-	{Min, datatype.Int16, avx2MinInt16},
-	{Min, datatype.Int32, avx2MinInt32},
-	{Min, datatype.Int64, avx2MinInt64},
-	{Min, datatype.Uint8, avx2MinUint8},
-	{Min, datatype.Uint16, avx2MinUint16},
-	{Min, datatype.Uint32, avx2MinUint32},
-	{Min, datatype.Uint64, avx2MinUint64},
-	{Min, datatype.Float32, avx2MinFloat32},
-	{Min, datatype.Float64, avx2MinFloat64},
-	{Max, datatype.Int8, avx2MaxInt8},
-	{Max, datatype.Int16, avx2MaxInt16},
-	{Max, datatype.Int32, avx2MaxInt32},
-	{Max, datatype.Int64, avx2MaxInt64},
-	{Max, datatype.Uint8, avx2MaxUint8},
-	{Max, datatype.Uint16, avx2MaxUint16},
-	{Max, datatype.Uint32, avx2MaxUint32},
-	{Max, datatype.Uint64, avx2MaxUint64},
-	{Max, datatype.Float32, avx2MaxFloat32},
-	{Max, datatype.Float64, avx2MaxFloat64},
-	{LogicalAnd, datatype.Uint8, avx2LogicalAndUint8},
-	{LogicalAnd, datatype.Uint16, avx2LogicalAndUint16},
-	{LogicalAnd, datatype.Uint32, avx2LogicalAndUint32},
-	{LogicalAnd, datatype.Uint64, avx2LogicalAndUint64},
-	{LogicalOr, datatype.Uint8, avx2LogicalOrUint8},
-	{LogicalOr, datatype.Uint16, avx2LogicalOrUint16},
-	{LogicalOr, datatype.Uint32, avx2LogicalOrUint32},
-	{LogicalOr, datatype.Uint64, avx2LogicalOrUint64},
-	{LogicalXor, datatype.Uint8, avx2LogicalXorUint8},
-	{LogicalXor, datatype.Uint16, avx2LogicalXorUint16},
-	{LogicalXor, datatype.Uint32, avx2LogicalXorUint32},
-	{LogicalXor, datatype.Uint64, avx2LogicalXorUint64},
-	{BitAnd, datatype.Uint8, avx2BitAndUint8},
-	{BitOr, datatype.Uint8, avx2BitOrUint8},
-	{BitXor, datatype.Uint8, avx2BitXorUint8},
+	"github.com/covey-mpi/covey/internal/datatype"
+)
+
+//go:nosplit
+func (k Kernel) avx2(dst, left, right unsafe.Pointer, n int) bool {
+	switch k.code() {
+	case Sum:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2SumUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2SumUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2SumUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2SumUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx2SumFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx2SumFloat64(dst, left, right, n)
+			return true
+		}
+	case Prod:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2ProdUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2ProdUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2ProdUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2ProdUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx2ProdFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx2ProdFloat64(dst, left, right, n)
+			return true
+		}
+	case Min:
+		switch k.kind() {
+		case datatype.Int8:
+			avx2MinInt8(dst, left, right, n)
+			return true
+		case datatype.Int16:
+			avx2MinInt16(dst, left, right, n)
+			return true
+		case datatype.Int32:
+			avx2MinInt32(dst, left, right, n)
+			return true
+		case datatype.Int64:
+			avx2MinInt64(dst, left, right, n)
+			return true
+		case datatype.Uint8:
+			avx2MinUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2MinUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2MinUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2MinUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx2MinFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx2MinFloat64(dst, left, right, n)
+			return true
+		}
+	case Max:
+		switch k.kind() {
+		case datatype.Int8:
+			avx2MaxInt8(dst, left, right, n)
+			return true
+		case datatype.Int16:
+			avx2MaxInt16(dst, left, right, n)
+			return true
+		case datatype.Int32:
+			avx2MaxInt32(dst, left, right, n)
+			return true
+		case datatype.Int64:
+			avx2MaxInt64(dst, left, right, n)
+			return true
+		case datatype.Uint8:
+			avx2MaxUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2MaxUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2MaxUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2MaxUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx2MaxFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx2MaxFloat64(dst, left, right, n)
+			return true
+		}
+	case LogicalAnd:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2LogicalAndUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2LogicalAndUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2LogicalAndUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2LogicalAndUint64(dst, left, right, n)
+			return true
+		}
+	case LogicalOr:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2LogicalOrUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2LogicalOrUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2LogicalOrUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2LogicalOrUint64(dst, left, right, n)
+			return true
+		}
+	case LogicalXor:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2LogicalXorUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx2LogicalXorUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx2LogicalXorUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx2LogicalXorUint64(dst, left, right, n)
+			return true
+		}
+	case BitAnd:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2BitAndUint8(dst, left, right, n)
+			return true
+		}
+	case BitOr:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2BitOrUint8(dst, left, right, n)
+			return true
+		}
+	case BitXor:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx2BitXorUint8(dst, left, right, n)
+			return true
+		}
+	}
+	return false
 }
 
 //go:noescape
-func avx2SumUint8(dst, left, right *byte, n int)
+func avx2SumUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2SumUint16(dst, left, right *byte, n int)
+func avx2SumUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2SumUint32(dst, left, right *byte, n int)
+func avx2SumUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2SumUint64(dst, left, right *byte, n int)
+func avx2SumUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2SumFloat32(dst, left, right *byte, n int)
+func avx2SumFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2SumFloat64(dst, left, right *byte, n int)
+func avx2SumFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ProdUint8(dst, left, right *byte, n int)
+func avx2ProdUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ProdUint16(dst, left, right *byte, n int)
+func avx2ProdUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ProdUint32(dst, left, right *byte, n int)
+func avx2ProdUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ProdUint64(dst, left, right *byte, n int)
+func avx2ProdUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ProdFloat32(dst, left, right *byte, n int)
+func avx2ProdFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ProdFloat64(dst, left, right *byte, n int)
+func avx2ProdFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinInt8(dst, left, right *byte, n int)
+func avx2MinInt8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinInt16(dst, left, right *byte, n int)
+func avx2MinInt16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinInt32(dst, left, right *byte, n int)
+func avx2MinInt32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinInt64(dst, left, right *byte, n int)
+func avx2MinInt64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinUint8(dst, left, right *byte, n int)
+func avx2MinUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinUint16(dst, left, right *byte, n int)
+func avx2MinUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinUint32(dst, left, right *byte, n int)
+func avx2MinUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinUint64(dst, left, right *byte, n int)
+func avx2MinUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinFloat32(dst, left, right *byte, n int)
+func avx2MinFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MinFloat64(dst, left, right *byte, n int)
+func avx2MinFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxInt8(dst, left, right *byte, n int)
+func avx2MaxInt8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxInt16(dst, left, right *byte, n int)
+func avx2MaxInt16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxInt32(dst, left, right *byte, n int)
+func avx2MaxInt32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxInt64(dst, left, right *byte, n int)
+func avx2MaxInt64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxUint8(dst, left, right *byte, n int)
+func avx2MaxUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxUint16(dst, left, right *byte, n int)
+func avx2MaxUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxUint32(dst, left, right *byte, n int)
+func avx2MaxUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxUint64(dst, left, right *byte, n int)
+func avx2MaxUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxFloat32(dst, left, right *byte, n int)
+func avx2MaxFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2MaxFloat64(dst, left, right *byte, n int)
+func avx2MaxFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalAndUint8(dst, left, right *byte, n int)
+func avx2LogicalAndUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalAndUint16(dst, left, right *byte, n int)
+func avx2LogicalAndUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalAndUint32(dst, left, right *byte, n int)
+func avx2LogicalAndUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalAndUint64(dst, left, right *byte, n int)
+func avx2LogicalAndUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalOrUint8(dst, left, right *byte, n int)
+func avx2LogicalOrUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalOrUint16(dst, left, right *byte, n int)
+func avx2LogicalOrUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalOrUint32(dst, left, right *byte, n int)
+func avx2LogicalOrUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalOrUint64(dst, left, right *byte, n int)
+func avx2LogicalOrUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalXorUint8(dst, left, right *byte, n int)
+func avx2LogicalXorUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalXorUint16(dst, left, right *byte, n int)
+func avx2LogicalXorUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalXorUint32(dst, left, right *byte, n int)
+func avx2LogicalXorUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2LogicalXorUint64(dst, left, right *byte, n int)
+func avx2LogicalXorUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2BitAndUint8(dst, left, right *byte, n int)
+func avx2BitAndUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2BitOrUint8(dst, left, right *byte, n int)
+func avx2BitOrUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx2BitXorUint8(dst, left, right *byte, n int)
+func avx2BitXorUint8(dst, left, right unsafe.Pointer, n int)

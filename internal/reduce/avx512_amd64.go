@@ -2,195 +2,327 @@
 
 package reduce
 
-import "github.com/covey-mpi/covey/internal/datatype"
+import (
+	"unsafe"
 
-var avx512 = instructionSet{
-	{Sum, datatype.Uint8, avx512SumUint8},
-	{Sum, datatype.Uint16, avx512SumUint16},
-	{Sum, datatype.Uint32, avx512SumUint32},
-	{Sum, datatype.Uint64, avx512SumUint64},
-	{Sum, datatype.Float32, avx512SumFloat32},
-	{Sum, datatype.Float64, avx512SumFloat64},
-	{Prod, datatype.Uint8, avx512ProdUint8},
-	{Prod, datatype.Uint16, avx512ProdUint16},
-	{Prod, datatype.Uint32, avx512ProdUint32},
-	{Prod, datatype.Uint64, avx512ProdUint64},
-	{Prod, datatype.Float32, avx512ProdFloat32},
-	{Prod, datatype.Float64, avx512ProdFloat64},
-	{Min, datatype.Int8, avx512MinInt8},
-	{Min, datatype.Int16, avx512MinInt16},
-	{Min, datatype.Int32, avx512MinInt32},
-	{Min, datatype.Int64, avx512MinInt64},
-	{Min, datatype.Uint8, avx512MinUint8},
-	{Min, datatype.Uint16, avx512MinUint16},
-	{Min, datatype.Uint32, avx512MinUint32},
-	{Min, datatype.Uint64, avx512MinUint64},
-	{Min, datatype.Float32, avx512MinFloat32},
-	{Min, datatype.Float64, avx512MinFloat64},
-	{Max, datatype.Int8, avx512MaxInt8},
-	{Max, datatype.Int16, avx512MaxInt16},
-	{Max, datatype.Int32, avx512MaxInt32},
-	{Max, datatype.Int64, avx512MaxInt64},
-	{Max, datatype.Uint8, avx512MaxUint8},
-	{Max, datatype.Uint16, avx512MaxUint16},
-	{Max, datatype.Uint32, avx512MaxUint32},
-	{Max, datatype.Uint64, avx512MaxUint64},
-	{Max, datatype.Float32, avx512MaxFloat32},
-	{Max, datatype.Float64, avx512MaxFloat64},
-	{LogicalAnd, datatype.Uint8, avx512LogicalAndUint8},
-	{LogicalAnd, datatype.Uint16, avx512LogicalAndUint16},
-	{LogicalAnd, datatype.Uint32, avx512LogicalAndUint32},
-	{LogicalAnd, datatype.Uint64, avx512LogicalAndUint64},
-	{LogicalOr, datatype.Uint8, avx512LogicalOrUint8},
-	{LogicalOr, datatype.Uint16, avx512LogicalOrUint16},
-	{LogicalOr, datatype.Uint32, avx512LogicalOrUint32},
-	{LogicalOr, datatype.Uint64, avx512LogicalOrUint64},
-	{LogicalXor, datatype.Uint8, avx512LogicalXorUint8},
-	{LogicalXor, datatype.Uint16, avx512LogicalXorUint16},
-	{LogicalXor, datatype.Uint32, avx512LogicalXorUint32},
-	{LogicalXor, datatype.Uint64, avx512LogicalXorUint64},
-	{BitAnd, datatype.Uint8, avx512BitAndUint8},
-	{BitOr, datatype.Uint8, avx512BitOrUint8},
-	{BitXor, datatype.Uint8, avx512BitXorUint8},
+	"github.com/covey-mpi/covey/internal/datatype"
+)
+
+//go:nosplit
+func (k Kernel) avx512(dst, left, right unsafe.Pointer, n int) bool {
+	switch k.code() {
+	case Sum:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512SumUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512SumUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512SumUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512SumUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx512SumFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx512SumFloat64(dst, left, right, n)
+			return true
+		}
+	case Prod:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512ProdUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512ProdUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512ProdUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512ProdUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx512ProdFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx512ProdFloat64(dst, left, right, n)
+			return true
+		}
+	case Min:
+		switch k.kind() {
+		case datatype.Int8:
+			avx512MinInt8(dst, left, right, n)
+			return true
+		case datatype.Int16:
+			avx512MinInt16(dst, left, right, n)
+			return true
+		case datatype.Int32:
+			avx512MinInt32(dst, left, right, n)
+			return true
+		case datatype.Int64:
+			avx512MinInt64(dst, left, right, n)
+			return true
+		case datatype.Uint8:
+			avx512MinUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512MinUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512MinUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512MinUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx512MinFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx512MinFloat64(dst, left, right, n)
+			return true
+		}
+	case Max:
+		switch k.kind() {
+		case datatype.Int8:
+			avx512MaxInt8(dst, left, right, n)
+			return true
+		case datatype.Int16:
+			avx512MaxInt16(dst, left, right, n)
+			return true
+		case datatype.Int32:
+			avx512MaxInt32(dst, left, right, n)
+			return true
+		case datatype.Int64:
+			avx512MaxInt64(dst, left, right, n)
+			return true
+		case datatype.Uint8:
+			avx512MaxUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512MaxUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512MaxUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512MaxUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			avx512MaxFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			avx512MaxFloat64(dst, left, right, n)
+			return true
+		}
+	case LogicalAnd:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512LogicalAndUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512LogicalAndUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512LogicalAndUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512LogicalAndUint64(dst, left, right, n)
+			return true
+		}
+	case LogicalOr:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512LogicalOrUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512LogicalOrUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512LogicalOrUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512LogicalOrUint64(dst, left, right, n)
+			return true
+		}
+	case LogicalXor:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512LogicalXorUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			avx512LogicalXorUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			avx512LogicalXorUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			avx512LogicalXorUint64(dst, left, right, n)
+			return true
+		}
+	case BitAnd:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512BitAndUint8(dst, left, right, n)
+			return true
+		}
+	case BitOr:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512BitOrUint8(dst, left, right, n)
+			return true
+		}
+	case BitXor:
+		switch k.kind() {
+		case datatype.Uint8:
+			avx512BitXorUint8(dst, left, right, n)
+			return true
+		}
+	}
+	return false
 }
 
 //go:noescape
-func avx512SumUint8(dst, left, right *byte, n int)
+func avx512SumUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512SumUint16(dst, left, right *byte, n int)
+func avx512SumUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512SumUint32(dst, left, right *byte, n int)
+func avx512SumUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512SumUint64(dst, left, right *byte, n int)
+func avx512SumUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512SumFloat32(dst, left, right *byte, n int)
+func avx512SumFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512SumFloat64(dst, left, right *byte, n int)
+func avx512SumFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ProdUint8(dst, left, right *byte, n int)
+func avx512ProdUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ProdUint16(dst, left, right *byte, n int)
+func avx512ProdUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ProdUint32(dst, left, right *byte, n int)
+func avx512ProdUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ProdUint64(dst, left, right *byte, n int)
+func avx512ProdUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ProdFloat32(dst, left, right *byte, n int)
+func avx512ProdFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ProdFloat64(dst, left, right *byte, n int)
+func avx512ProdFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinInt8(dst, left, right *byte, n int)
+func avx512MinInt8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinInt16(dst, left, right *byte, n int)
+func avx512MinInt16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinInt32(dst, left, right *byte, n int)
+func avx512MinInt32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinInt64(dst, left, right *byte, n int)
+func avx512MinInt64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinUint8(dst, left, right *byte, n int)
+func avx512MinUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinUint16(dst, left, right *byte, n int)
+func avx512MinUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinUint32(dst, left, right *byte, n int)
+func avx512MinUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinUint64(dst, left, right *byte, n int)
+func avx512MinUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinFloat32(dst, left, right *byte, n int)
+func avx512MinFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MinFloat64(dst, left, right *byte, n int)
+func avx512MinFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxInt8(dst, left, right *byte, n int)
+func avx512MaxInt8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxInt16(dst, left, right *byte, n int)
+func avx512MaxInt16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxInt32(dst, left, right *byte, n int)
+func avx512MaxInt32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxInt64(dst, left, right *byte, n int)
+func avx512MaxInt64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxUint8(dst, left, right *byte, n int)
+func avx512MaxUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxUint16(dst, left, right *byte, n int)
+func avx512MaxUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxUint32(dst, left, right *byte, n int)
+func avx512MaxUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxUint64(dst, left, right *byte, n int)
+func avx512MaxUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxFloat32(dst, left, right *byte, n int)
+func avx512MaxFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512MaxFloat64(dst, left, right *byte, n int)
+func avx512MaxFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalAndUint8(dst, left, right *byte, n int)
+func avx512LogicalAndUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalAndUint16(dst, left, right *byte, n int)
+func avx512LogicalAndUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalAndUint32(dst, left, right *byte, n int)
+func avx512LogicalAndUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalAndUint64(dst, left, right *byte, n int)
+func avx512LogicalAndUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalOrUint8(dst, left, right *byte, n int)
+func avx512LogicalOrUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalOrUint16(dst, left, right *byte, n int)
+func avx512LogicalOrUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalOrUint32(dst, left, right *byte, n int)
+func avx512LogicalOrUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalOrUint64(dst, left, right *byte, n int)
+func avx512LogicalOrUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalXorUint8(dst, left, right *byte, n int)
+func avx512LogicalXorUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalXorUint16(dst, left, right *byte, n int)
+func avx512LogicalXorUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalXorUint32(dst, left, right *byte, n int)
+func avx512LogicalXorUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512LogicalXorUint64(dst, left, right *byte, n int)
+func avx512LogicalXorUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512BitAndUint8(dst, left, right *byte, n int)
+func avx512BitAndUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512BitOrUint8(dst, left, right *byte, n int)
+func avx512BitOrUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func avx512BitXorUint8(dst, left, right *byte, n int)
+func avx512BitXorUint8(dst, left, right unsafe.Pointer, n int)

@@ -1,4 +1,15 @@
 package reduce
 
-// instructionSets returns what this processor runs, the fastest first, and last an empty set.
-func instructionSets() []instructionSet { return []instructionSet{neon, nil} }
+import "unsafe"
+
+const neon = scalar + 1
+
+// instructionSets returns what this processor runs, the fastest first.
+func instructionSets() []instructionSet { return []instructionSet{neon, scalar} }
+
+// simd runs k's routine in set, and reports false if there is none.
+//
+//go:nosplit
+func (k Kernel) simd(set instructionSet, dst, left, right unsafe.Pointer, n int) bool {
+	return set == neon && k.neon(dst, left, right, n)
+}

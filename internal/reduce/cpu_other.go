@@ -2,5 +2,8 @@
 
 package reduce
 
-// instructionSets returns the empty set alone: this processor has no kernels.
-func instructionSets() []instructionSet { return []instructionSet{nil} }
+import "unsafe"
+
+func instructionSets() []instructionSet { return []instructionSet{scalar} }
+
+func (Kernel) simd(_ instructionSet, _, _, _ unsafe.Pointer, _ int) bool { return false }

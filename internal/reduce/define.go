@@ -14,7 +14,11 @@ func define(code Code, kind datatype.Kind, set instructionSet) *Op {
 		op.Unit, op.Apply = pairLoop(code, kind)
 	default:
 		kind = computedAs(code, kind)
-		op.Apply = set.accelerate(code, kind, loopsOn(kind)[code])
+		if op.Kernel = kernelOf(code, kind); op.Kernel != 0 {
+			op.Apply = op.Kernel.loop(set)
+		} else {
+			op.Apply = loopsOn(kind)[code]
+		}
 	}
 	return op
 }
@@ -47,30 +51,9 @@ func computedAs(code Code, kind datatype.Kind) datatype.Kind {
 // loops holds the operations on one kind, by their codes.
 type loops [BitXor + 1]loop
 
+// loopsOn returns the operations on a kind that has no kernels.
 func loopsOn(kind datatype.Kind) loops {
 	switch kind {
-	case datatype.Int8:
-		return orderedLoops[int8]()
-	case datatype.Int16:
-		return orderedLoops[int16]()
-	case datatype.Int32:
-		return orderedLoops[int32]()
-	case datatype.Int64:
-		return orderedLoops[int64]()
-	case datatype.Uint8:
-		all := integerLoops[uint8]()
-		all[BitAnd], all[BitOr], all[BitXor] = bitAnd, bitOr, bitXor
-		return all
-	case datatype.Uint16:
-		return integerLoops[uint16]()
-	case datatype.Uint32:
-		return integerLoops[uint32]()
-	case datatype.Uint64:
-		return integerLoops[uint64]()
-	case datatype.Float32:
-		return orderedLoops[float32]()
-	case datatype.Float64:
-		return orderedLoops[float64]()
 	case datatype.Complex64:
 		return loops{Prod: complexProd[float32]}
 	case datatype.Complex128:
@@ -85,14 +68,4 @@ func loopsOn(kind datatype.Kind) loops {
 		return loops{Prod: loopOf(complex32Prod)}
 	}
 	return loops{}
-}
-
-func orderedLoops[T ordered]() loops {
-	return loops{Sum: sum[T], Prod: prod[T], Min: least[T], Max: greatest[T]}
-}
-
-func integerLoops[T integer]() loops {
-	all := orderedLoops[T]()
-	all[LogicalAnd], all[LogicalOr], all[LogicalXor] = logicalAnd[T], logicalOr[T], logicalXor[T]
-	return all
 }

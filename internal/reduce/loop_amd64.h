@@ -1,4 +1,4 @@
-// LOOP is the body of a kernel, func(dst, left, right *byte, n int). It runs STEP
+// LOOP is the body of a kernel, func(dst, left, right unsafe.Pointer, n int). It runs STEP
 // on n bytes, a positive multiple of 64.
 
 #ifdef AVX512

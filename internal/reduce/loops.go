@@ -32,27 +32,13 @@ func operands[T any](dst, left, right []byte) (d, l, r []T) {
 		unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(right))), n)
 }
 
-// loopOf costs a call for each element, which the loops below avoid.
+// loopOf costs a call for each element, which a [Kernel] avoids.
 func loopOf[T any](f func(left, right T) T) loop {
 	return func(dst, left, right []byte) {
 		d, l, r := operands[T](dst, left, right)
 		for i := range d {
 			d[i] = f(l[i], r[i])
 		}
-	}
-}
-
-func sum[T ordered](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = l[i] + r[i]
-	}
-}
-
-func prod[T ordered](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = l[i] * r[i]
 	}
 }
 
@@ -64,64 +50,11 @@ func complexProd[T float](dst, left, right []byte) {
 	}
 }
 
-func least[T ordered](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = min(l[i], r[i])
-	}
-}
-
-func greatest[T ordered](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = max(l[i], r[i])
-	}
-}
-
 func truth(b bool) uint8 {
 	if b {
 		return 1
 	}
 	return 0
-}
-
-func logicalAnd[T integer](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = T(truth(l[i] != 0) & truth(r[i] != 0))
-	}
-}
-
-func logicalOr[T integer](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = T(truth(l[i]|r[i] != 0))
-	}
-}
-
-func logicalXor[T integer](dst, left, right []byte) {
-	d, l, r := operands[T](dst, left, right)
-	for i := range d {
-		d[i] = T(truth(l[i] != 0) ^ truth(r[i] != 0))
-	}
-}
-
-func bitAnd(dst, left, right []byte) {
-	for i := range dst {
-		dst[i] = left[i] & right[i]
-	}
-}
-
-func bitOr(dst, left, right []byte) {
-	for i := range dst {
-		dst[i] = left[i] | right[i]
-	}
-}
-
-func bitXor(dst, left, right []byte) {
-	for i := range dst {
-		dst[i] = left[i] ^ right[i]
-	}
 }
 
 func replace(dst, _, right []byte) { copy(dst, right[:len(dst)]) }

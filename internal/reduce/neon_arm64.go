@@ -2,191 +2,321 @@
 
 package reduce
 
-import "github.com/covey-mpi/covey/internal/datatype"
+import (
+	"unsafe"
 
-var neon = instructionSet{
-	{Sum, datatype.Uint8, neonSumUint8},
-	{Sum, datatype.Uint16, neonSumUint16},
-	{Sum, datatype.Uint32, neonSumUint32},
-	{Sum, datatype.Uint64, neonSumUint64},
-	{Sum, datatype.Float32, neonSumFloat32},
-	{Sum, datatype.Float64, neonSumFloat64},
-	{Prod, datatype.Uint8, neonProdUint8},
-	{Prod, datatype.Uint16, neonProdUint16},
-	{Prod, datatype.Uint32, neonProdUint32},
-	{Prod, datatype.Float32, neonProdFloat32},
-	{Prod, datatype.Float64, neonProdFloat64},
-	{Min, datatype.Int8, neonMinInt8},
-	{Min, datatype.Int16, neonMinInt16},
-	{Min, datatype.Int32, neonMinInt32},
-	{Min, datatype.Int64, neonMinInt64},
-	{Min, datatype.Uint8, neonMinUint8},
-	{Min, datatype.Uint16, neonMinUint16},
-	{Min, datatype.Uint32, neonMinUint32},
-	{Min, datatype.Uint64, neonMinUint64},
-	{Min, datatype.Float32, neonMinFloat32},
-	{Min, datatype.Float64, neonMinFloat64},
-	{Max, datatype.Int8, neonMaxInt8},
-	{Max, datatype.Int16, neonMaxInt16},
-	{Max, datatype.Int32, neonMaxInt32},
-	{Max, datatype.Int64, neonMaxInt64},
-	{Max, datatype.Uint8, neonMaxUint8},
-	{Max, datatype.Uint16, neonMaxUint16},
-	{Max, datatype.Uint32, neonMaxUint32},
-	{Max, datatype.Uint64, neonMaxUint64},
-	{Max, datatype.Float32, neonMaxFloat32},
-	{Max, datatype.Float64, neonMaxFloat64},
-	{LogicalAnd, datatype.Uint8, neonLogicalAndUint8},
-	{LogicalAnd, datatype.Uint16, neonLogicalAndUint16},
-	{LogicalAnd, datatype.Uint32, neonLogicalAndUint32},
-	{LogicalAnd, datatype.Uint64, neonLogicalAndUint64},
-	{LogicalOr, datatype.Uint8, neonLogicalOrUint8},
-	{LogicalOr, datatype.Uint16, neonLogicalOrUint16},
-	{LogicalOr, datatype.Uint32, neonLogicalOrUint32},
-	{LogicalOr, datatype.Uint64, neonLogicalOrUint64},
-	{LogicalXor, datatype.Uint8, neonLogicalXorUint8},
-	{LogicalXor, datatype.Uint16, neonLogicalXorUint16},
-	{LogicalXor, datatype.Uint32, neonLogicalXorUint32},
-	{LogicalXor, datatype.Uint64, neonLogicalXorUint64},
-	{BitAnd, datatype.Uint8, neonBitAndUint8},
-	{BitOr, datatype.Uint8, neonBitOrUint8},
-	{BitXor, datatype.Uint8, neonBitXorUint8},
+	"github.com/covey-mpi/covey/internal/datatype"
+)
+
+//go:nosplit
+func (k Kernel) neon(dst, left, right unsafe.Pointer, n int) bool {
+	switch k.code() {
+	case Sum:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonSumUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonSumUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonSumUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			neonSumUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			neonSumFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			neonSumFloat64(dst, left, right, n)
+			return true
+		}
+	case Prod:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonProdUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonProdUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonProdUint32(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			neonProdFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			neonProdFloat64(dst, left, right, n)
+			return true
+		}
+	case Min:
+		switch k.kind() {
+		case datatype.Int8:
+			neonMinInt8(dst, left, right, n)
+			return true
+		case datatype.Int16:
+			neonMinInt16(dst, left, right, n)
+			return true
+		case datatype.Int32:
+			neonMinInt32(dst, left, right, n)
+			return true
+		case datatype.Int64:
+			neonMinInt64(dst, left, right, n)
+			return true
+		case datatype.Uint8:
+			neonMinUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonMinUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonMinUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			neonMinUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			neonMinFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			neonMinFloat64(dst, left, right, n)
+			return true
+		}
+	case Max:
+		switch k.kind() {
+		case datatype.Int8:
+			neonMaxInt8(dst, left, right, n)
+			return true
+		case datatype.Int16:
+			neonMaxInt16(dst, left, right, n)
+			return true
+		case datatype.Int32:
+			neonMaxInt32(dst, left, right, n)
+			return true
+		case datatype.Int64:
+			neonMaxInt64(dst, left, right, n)
+			return true
+		case datatype.Uint8:
+			neonMaxUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonMaxUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonMaxUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			neonMaxUint64(dst, left, right, n)
+			return true
+		case datatype.Float32:
+			neonMaxFloat32(dst, left, right, n)
+			return true
+		case datatype.Float64:
+			neonMaxFloat64(dst, left, right, n)
+			return true
+		}
+	case LogicalAnd:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonLogicalAndUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonLogicalAndUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonLogicalAndUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			neonLogicalAndUint64(dst, left, right, n)
+			return true
+		}
+	case LogicalOr:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonLogicalOrUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonLogicalOrUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonLogicalOrUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			neonLogicalOrUint64(dst, left, right, n)
+			return true
+		}
+	case LogicalXor:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonLogicalXorUint8(dst, left, right, n)
+			return true
+		case datatype.Uint16:
+			neonLogicalXorUint16(dst, left, right, n)
+			return true
+		case datatype.Uint32:
+			neonLogicalXorUint32(dst, left, right, n)
+			return true
+		case datatype.Uint64:
+			neonLogicalXorUint64(dst, left, right, n)
+			return true
+		}
+	case BitAnd:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonBitAndUint8(dst, left, right, n)
+			return true
+		}
+	case BitOr:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonBitOrUint8(dst, left, right, n)
+			return true
+		}
+	case BitXor:
+		switch k.kind() {
+		case datatype.Uint8:
+			neonBitXorUint8(dst, left, right, n)
+			return true
+		}
+	}
+	return false
 }
 
 //go:noescape
-func neonSumUint8(dst, left, right *byte, n int)
+func neonSumUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonSumUint16(dst, left, right *byte, n int)
+func neonSumUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonSumUint32(dst, left, right *byte, n int)
+func neonSumUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonSumUint64(dst, left, right *byte, n int)
+func neonSumUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonSumFloat32(dst, left, right *byte, n int)
+func neonSumFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonSumFloat64(dst, left, right *byte, n int)
+func neonSumFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonProdUint8(dst, left, right *byte, n int)
+func neonProdUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonProdUint16(dst, left, right *byte, n int)
+func neonProdUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonProdUint32(dst, left, right *byte, n int)
+func neonProdUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonProdFloat32(dst, left, right *byte, n int)
+func neonProdFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonProdFloat64(dst, left, right *byte, n int)
+func neonProdFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinInt8(dst, left, right *byte, n int)
+func neonMinInt8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinInt16(dst, left, right *byte, n int)
+func neonMinInt16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinInt32(dst, left, right *byte, n int)
+func neonMinInt32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinInt64(dst, left, right *byte, n int)
+func neonMinInt64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinUint8(dst, left, right *byte, n int)
+func neonMinUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinUint16(dst, left, right *byte, n int)
+func neonMinUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinUint32(dst, left, right *byte, n int)
+func neonMinUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinUint64(dst, left, right *byte, n int)
+func neonMinUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinFloat32(dst, left, right *byte, n int)
+func neonMinFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMinFloat64(dst, left, right *byte, n int)
+func neonMinFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxInt8(dst, left, right *byte, n int)
+func neonMaxInt8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxInt16(dst, left, right *byte, n int)
+func neonMaxInt16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxInt32(dst, left, right *byte, n int)
+func neonMaxInt32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxInt64(dst, left, right *byte, n int)
+func neonMaxInt64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxUint8(dst, left, right *byte, n int)
+func neonMaxUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxUint16(dst, left, right *byte, n int)
+func neonMaxUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxUint32(dst, left, right *byte, n int)
+func neonMaxUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxUint64(dst, left, right *byte, n int)
+func neonMaxUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxFloat32(dst, left, right *byte, n int)
+func neonMaxFloat32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonMaxFloat64(dst, left, right *byte, n int)
+func neonMaxFloat64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalAndUint8(dst, left, right *byte, n int)
+func neonLogicalAndUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalAndUint16(dst, left, right *byte, n int)
+func neonLogicalAndUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalAndUint32(dst, left, right *byte, n int)
+func neonLogicalAndUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalAndUint64(dst, left, right *byte, n int)
+func neonLogicalAndUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalOrUint8(dst, left, right *byte, n int)
+func neonLogicalOrUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalOrUint16(dst, left, right *byte, n int)
+func neonLogicalOrUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalOrUint32(dst, left, right *byte, n int)
+func neonLogicalOrUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalOrUint64(dst, left, right *byte, n int)
+func neonLogicalOrUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalXorUint8(dst, left, right *byte, n int)
+func neonLogicalXorUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalXorUint16(dst, left, right *byte, n int)
+func neonLogicalXorUint16(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalXorUint32(dst, left, right *byte, n int)
+func neonLogicalXorUint32(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonLogicalXorUint64(dst, left, right *byte, n int)
+func neonLogicalXorUint64(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonBitAndUint8(dst, left, right *byte, n int)
+func neonBitAndUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonBitOrUint8(dst, left, right *byte, n int)
+func neonBitOrUint8(dst, left, right unsafe.Pointer, n int)
 
 //go:noescape
-func neonBitXorUint8(dst, left, right *byte, n int)
+func neonBitXorUint8(dst, left, right unsafe.Pointer, n int)

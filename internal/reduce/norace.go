@@ -2,4 +2,6 @@
 
 package reduce
 
-func showToRaceDetector(_, _, _ []byte) {}
+import "unsafe"
+
+func showToRaceDetector(_, _, _ unsafe.Pointer, _ int) {}

@@ -7,9 +7,9 @@ import (
 	"unsafe"
 )
 
-// showToRaceDetector reports what a kernel touches, since assembly is not instrumented.
-func showToRaceDetector(dst, left, right []byte) {
-	runtime.RaceReadRange(unsafe.Pointer(&left[0]), len(left))
-	runtime.RaceReadRange(unsafe.Pointer(&right[0]), len(right))
-	runtime.RaceWriteRange(unsafe.Pointer(&dst[0]), len(dst))
+// showToRaceDetector reports what a SIMD routine touches, since assembly is not instrumented.
+func showToRaceDetector(dst, left, right unsafe.Pointer, n int) {
+	runtime.RaceReadRange(left, n)
+	runtime.RaceReadRange(right, n)
+	runtime.RaceWriteRange(dst, n)
 }

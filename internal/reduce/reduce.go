@@ -1,7 +1,7 @@
 // Package reduce holds MPI's reduction operations, as functions on packed bytes.
 //
 // Every operation is a plain Go loop, which defines its result. The common ones
-// also have SIMD kernels that give the same bits. Integers wrap. No multiplication
+// also have SIMD routines that give the same bits. Integers wrap. No multiplication
 // is fused with an addition. Min and Max are Go's own: a NaN wins, and -0 is less than +0.
 package reduce
 
@@ -60,6 +60,9 @@ type Op struct {
 	// CallerOnly marks a C callback that must not run on the background goroutine.
 	CallerOnly bool
 
+	// Kernel is Apply in a form that the fast paths can call, or zero if there is none.
+	Kernel Kernel
+
 	// Apply sets dst to left op right, element by element, over len(dst) packed
 	// bytes at any alignment. dst may be exactly left or right.
 	Apply func(dst, left, right []byte)
@@ -76,7 +79,7 @@ func Builtin(code Code, kind datatype.Kind) (*Op, error) {
 		if op := builtins[code][kind].Load(); op != nil {
 			return op, nil
 		}
-		if op := define(code, kind, instructionSets()[0]); op.Apply != nil {
+		if op := define(code, kind, fastest); op.Apply != nil {
 			builtins[code][kind].Store(op)
 			return op, nil
 		}

@@ -70,10 +70,17 @@ func forgetPayloads(data []byte, kind datatype.Kind) []byte {
 
 func TestKernelsEqualTheGoLoop(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
+	var kernels []Kernel
+	for code := range BitXor + 1 {
+		for kind := range datatype.NumKinds {
+			if k := define(code, kind, scalar).Kernel; k != 0 && !slices.Contains(kernels, k) {
+				kernels = append(kernels, k)
+			}
+		}
+	}
 	for _, set := range instructionSets() {
-		for _, entry := range set {
-			size := entry.kind.Size()
-			fast, plain := define(entry.code, entry.kind, set).Apply, define(entry.code, entry.kind, nil).Apply
+		for _, k := range kernels {
+			size, fast, plain := k.kind().Size(), k.loop(set), k.loop(scalar)
 			for n := 0; n <= 4*block+size; n += size {
 				place := func(data []byte) []byte { // at any alignment, with a guard after it
 					offset := random.IntN(block)
@@ -85,8 +92,8 @@ func TestKernelsEqualTheGoLoop(t *testing.T) {
 					buffers := [3][]byte{place(make([]byte, n)), place(left), place(right)}
 					got := buffers[alias]
 					fast(got, buffers[1], buffers[2])
-					if !bytes.Equal(forgetPayloads(got, entry.kind), forgetPayloads(want, entry.kind)) || got[:n+1][n] != 0xa5 {
-						t.Fatalf("%v on %v, alias %d:\nleft  %x\nright %x\ngot   %x\nwant  %x", entry.code, entry.kind, alias, left, right, got, want)
+					if !bytes.Equal(forgetPayloads(got, k.kind()), forgetPayloads(want, k.kind())) || got[:n+1][n] != 0xa5 {
+						t.Fatalf("%v on %v, alias %d:\nleft  %x\nright %x\ngot   %x\nwant  %x", k.code(), k.kind(), alias, left, right, got, want)
 					}
 				}
 			}
