@@ -5,6 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/covey-mpi/covey/internal/coll/algorithm"
+	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
@@ -17,7 +20,9 @@ func worldContext(e *engine.Engine) *engine.Context {
 
 func worldTeam(e *engine.Engine) *Team { return NewTeam(worldContext(e).Plane(1)) }
 
-func seatIn(team *Team) seat { return seat{rank: team.rank, size: team.size, peers: team.peers} }
+func memberOf(team *Team) member {
+	return member{rank: team.ranks.Rank, size: team.ranks.Size, peers: team.ranks.Peers}
+}
 
 // perform does a call in the blocking, nonblocking or persistent form.
 func perform(team *Team, c *Call, form int) error {
@@ -35,7 +40,7 @@ func perform(team *Team, c *Call, form int) error {
 	return r.Wait(nil)
 }
 
-func try(t *testing.T, team *Team, s seat, tr trial, form int) {
+func try(t *testing.T, team *Team, s member, tr trial, form int) {
 	t.Helper()
 	c, verify := tr.prepare(s)
 	if err := perform(team, c, form); err != nil {
@@ -46,17 +51,17 @@ func try(t *testing.T, team *Team, s seat, tr trial, form int) {
 	}
 }
 
-// dice makes trials. All ranks roll the same, except where they may differ.
-type dice struct {
+// A generator makes random trials. All ranks draw the same, except where they may differ.
+type generator struct {
 	common, own *rand.Rand
 	e           *engine.Engine
 }
 
-func newDice(e *engine.Engine, seed int) dice {
-	return dice{rand.New(rand.NewPCG(uint64(seed), uint64(e.Size()))), rand.New(rand.NewPCG(uint64(seed), 99+uint64(e.Self()))), e}
+func newGenerator(e *engine.Engine, seed int) generator {
+	return generator{rand.New(rand.NewPCG(uint64(seed), uint64(e.Size()))), rand.New(rand.NewPCG(uint64(seed), 99+uint64(e.Self()))), e}
 }
 
-func (d dice) trial(kind Kind, length, roots int) trial {
+func (d generator) trial(kind Kind, length, roots int) trial {
 	tr := trial{
 		kind: kind, length: length, root: d.common.IntN(roots), wide: d.common.IntN(3) == 0, salt: d.common.IntN(256),
 		inPlace: d.own.IntN(3) == 0, strided: d.own.IntN(4) == 0,
@@ -70,18 +75,25 @@ func (d dice) trial(kind Kind, length, roots int) trial {
 	return tr
 }
 
-// force has the team use a for its kinds, wherever it can. It reports the uses.
-func force(team *Team, a algorithm) (uses *int) {
-	uses, emit := new(int), a.emit
-	a.pays, a.emit = nil, func(p *planner) { *uses++; emit(p) }
-	team.algorithms = append([]algorithm{a}, intraAlgorithms...)
+// forgetPlans makes a change to the team's settings take effect.
+func forgetPlans(team *Team) {
 	clear(team.recent[:])
-	return uses
+	team.local.Engine().Do(func(engine.Locked) { team.fast.Clear() })
+}
+
+// lastPlan returns the plan of the only blocking call since forgetPlans, or nil.
+func lastPlan(team *Team) *plan.Plan {
+	for _, o := range team.recent {
+		if o != nil {
+			return &o.plan
+		}
+	}
+	return nil
 }
 
 // longLength makes collectives take several chunks, without the test taking long.
 func longLength(kind Kind, size int) int {
-	if (1<<Bcast | 1<<Reduce | 1<<Allreduce | scans).has(kind) {
+	if (1<<Bcast | 1<<Reduce | 1<<Allreduce | plan.Scans).Has(kind) {
 		return 40000/size + 1
 	}
 	return 20000/size/size + 1
@@ -94,40 +106,44 @@ func TestEveryAlgorithmEqualsTheModel(t *testing.T) {
 	}
 	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
 		team, size := worldTeam(e), e.Size()
-		// Odd teams are dealt round three hosts, and the others fill hosts in order.
-		hosts := place(size, func(rank int) int { return []int{rank / 4, rank % 3}[size%2] })
-		team.placement = func() *placement { return hosts }
-		for i, a := range intraAlgorithms {
-			d, uses := newDice(e, i), force(team, a)
+		// Odd teams go round three hosts, and the others fill hosts in order.
+		hosts := algorithm.Place(size, func(rank int) int { return []int{rank / 4, rank % 3}[size%2] })
+		team.ranks.Placement = func() *algorithm.Placement { return hosts }
+		for i, a := range algorithm.Intra {
+			d, used := newGenerator(e, i), false
+			team.ranks.Forced = &a
 			for kind := range NeighborAllgather {
-				if !a.kinds.has(kind) {
+				if !a.Kinds.Has(kind) {
 					continue
 				}
 				for _, length := range []int{0, 1, 7, longLength(kind, size)} {
-					if crowded := d.common.IntN(2) == 0; team.main.board != nil {
-						team.main.board.crowded = crowded
+					if oversubscribed := d.common.IntN(2) == 0; team.main.segment != nil {
+						team.main.segment.Oversubscribed = oversubscribed
 					}
-					try(t, team, seatIn(team), d.trial(kind, length, size), d.own.IntN(2))
+					forgetPlans(team)
+					form := d.own.IntN(2) * min(length, 1) // Only a blocking call leaves its plan to look at.
+					try(t, team, memberOf(team), d.trial(kind, length, size), form)
+					used = used || form == 0 && lastPlan(team).Algorithm == a.Name
 				}
 			}
-			if *uses == 0 && a.kinds != neighborly && size == 16 {
-				t.Errorf("algorithm %d (%s) was never used", i, a.name)
+			if !used && a.Kinds != plan.Neighborhood && size == 16 {
+				t.Errorf("algorithm %d (%s) was never used", i, a.Name)
 			}
 		}
 	})
 }
 
-func TestLongDataTakesManyRoundsOnTheBoard(t *testing.T) {
+func TestLongDataTakesManyRoundsInTheSegment(t *testing.T) {
 	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
-		team, d := worldTeam(e), newDice(e, 1)
-		if team.main.board == nil {
+		team, d := worldTeam(e), newGenerator(e, 1)
+		if team.main.segment == nil {
 			return // The ranks are on several hosts.
 		}
-		team.main.board.stock(plotSize)
-		for _, team.main.board.crowded = range []bool{false, true} {
-			clear(team.recent[:])
+		team.main.segment.Layout = segment.NewLayout(e.Size(), 512<<10, false)
+		for _, team.main.segment.Oversubscribed = range []bool{false, true} {
+			forgetPlans(team)
 			for kind := range NeighborAllgather {
-				try(t, team, seatIn(team), d.trial(kind, 30011, e.Size()), int(kind))
+				try(t, team, memberOf(team), d.trial(kind, 30011, e.Size()), int(kind))
 			}
 		}
 	})
@@ -141,10 +157,10 @@ func TestRandomCallsInEveryForm(t *testing.T) {
 					s := settings.Default()
 					s.Check = check
 					jobtest.Run(t, fabric.Start(t, size, s), func(e *engine.Engine) {
-						team, d := worldTeam(e), newDice(e, 2)
+						team, d := worldTeam(e), newGenerator(e, 2)
 						for range 120 {
 							kind, length := Kind(d.common.IntN(int(NeighborAllgather))), d.common.IntN(1<<d.common.IntN(11))
-							try(t, team, seatIn(team), d.trial(kind, length, size), d.common.IntN(3))
+							try(t, team, memberOf(team), d.trial(kind, length, size), d.common.IntN(3))
 						}
 					})
 				})
@@ -156,15 +172,15 @@ func TestRandomCallsInEveryForm(t *testing.T) {
 func TestIntercommunicators(t *testing.T) {
 	jobtest.Each(t, []int{2, 3, 6}, func(t *testing.T, e *engine.Engine) {
 		lower := max(e.Size()*3/8, 1)
-		s := seat{rank: int(e.Self()), size: lower, peers: e.Size() - lower, firstPeer: lower}
+		s := member{rank: int(e.Self()), size: lower, peers: e.Size() - lower, firstPeer: lower}
 		if s.rank >= lower {
-			s = seat{rank: s.rank - lower, size: s.peers, first: lower, peers: lower}
+			s = member{rank: s.rank - lower, size: s.peers, first: lower, peers: lower}
 		}
 		local := NewTeam(e.NewContext(s.rank, group.Range(group.Proc(s.first), s.size), e.ReserveID(), nil))
 		team := NewInterTeam(local, e.NewContext(s.rank, group.Range(group.Proc(s.firstPeer), s.peers), e.ReserveID(), nil))
-		d := newDice(e, 3)
-		for _, team.checking = range []bool{false, true} {
-			clear(team.recent[:])
+		d := newGenerator(e, 3)
+		for _, team.ranks.Checking = range []bool{false, true} {
+			forgetPlans(team)
 			for kind := range Scan {
 				for i, length := range []int{0, 1, 7, 5, longLength(kind, e.Size())} {
 					roots := []int{lower, e.Size() - lower}[i%2]

@@ -1,78 +1,39 @@
 package coll
 
-import "github.com/covey-mpi/covey/internal/errclass"
-
-// A kindSet has a bit for each Kind.
-type kindSet uint32
-
-func (s kindSet) has(k Kind) bool { return s>>(k&31)&1 != 0 }
-
-const (
-	gathers        kindSet = 1<<Gather | 1<<Gatherv
-	scatters       kindSet = 1<<Scatter | 1<<Scatterv
-	allgathers     kindSet = 1<<Allgather | 1<<Allgatherv
-	alltoalls      kindSet = 1<<Alltoall | 1<<Alltoallv
-	reduceScatters kindSet = 1<<ReduceScatterBlock | 1<<ReduceScatter
-	scans          kindSet = 1<<Scan | 1<<Exscan
-	neighborly     kindSet = 1<<NeighborAllgather | 1<<NeighborAllgatherv | 1<<NeighborAlltoall | 1<<NeighborAlltoallv
-
-	rooted     = 1<<Bcast | gathers | scatters | 1<<Reduce
-	reductions = 1<<Reduce | 1<<Allreduce | reduceScatters | scans
-	// varying are those whose description includes slices.
-	varying = 1<<Gatherv | 1<<Scatterv | 1<<Allgatherv | 1<<Alltoallv | 1<<ReduceScatter | neighborly
+import (
+	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/errclass"
 )
-
-var kindNames = [kinds]string{
-	"Barrier", "Bcast", "Gather", "Gatherv", "Scatter", "Scatterv", "Allgather", "Allgatherv",
-	"Alltoall", "Alltoallv", "Reduce", "Allreduce", "ReduceScatterBlock", "ReduceScatter", "Scan", "Exscan",
-	"NeighborAllgather", "NeighborAllgatherv", "NeighborAlltoall", "NeighborAlltoallv",
-}
-
-func (k Kind) String() string {
-	if k < kinds {
-		return kindNames[k]
-	}
-	return "an unknown collective"
-}
 
 // Check returns the error in a call that this rank can see by itself. Such a
 // call takes no place in the team's order, unless the caller has the team refuse it.
 func (t *Team) Check(c *Call) error {
-	if t.plainlyRight(c) {
-		return nil
-	}
-	isRoot, idle := c.Root == t.rank, false
+	isRoot, idle := c.Root == t.ranks.Rank, false
 	if t.remote != nil {
 		isRoot, idle = c.Root == Root, c.Root == NoRoot
 	}
-	if !rooted.has(c.Kind) {
+	if !plan.Rooted.Has(c.Kind) {
 		isRoot, idle = true, false
-	} else if uint(c.Root) >= uint(t.peers) && !isRoot && !idle {
-		return errclass.Root.Errorf("root %d is not between 0 and %d", c.Root, t.peers-1)
+	} else if uint(c.Root) >= uint(t.ranks.Peers) && !isRoot && !idle {
+		return errclass.Root.Errorf("root %d is not between 0 and %d", c.Root, t.ranks.Peers-1)
 	}
 	switch {
-	case c.Kind >= kinds:
+	case c.Kind >= plan.NumKinds:
 		return errclass.Arg.Errorf("there is no collective of kind %d", c.Kind)
-	case t.remote != nil && (scans | neighborly).has(c.Kind):
+	case t.remote != nil && (plan.Scans | plan.Neighborhood).Has(c.Kind):
 		return errclass.Comm.Errorf("%v is not defined on an intercommunicator", c.Kind)
 	case idle:
 		return nil
-	case c.InPlace && (t.remote != nil || neighborly.has(c.Kind)):
+	case c.InPlace && (t.remote != nil || plan.Neighborhood.Has(c.Kind)):
 		return errclass.Buffer.Errorf("%v cannot work in place on this communicator", c.Kind)
 	case c.InPlace && !isRoot && c.Kind != Bcast:
 		return errclass.Buffer.Errorf("only the root of %v can work in place", c.Kind)
-	case reductions.has(c.Kind):
+	case plan.Reductions.Has(c.Kind):
 		return t.checkReduction(c)
-	case varying.has(c.Kind):
+	case plan.Ragged.Has(c.Kind):
 		return t.checkLists(c, isRoot)
 	}
 	return nil
-}
-
-// plainlyRight spares the commonest calls the rest of [Team.Check].
-func (t *Team) plainlyRight(c *Call) bool {
-	const always, withOp kindSet = 1<<Barrier | 1<<Allgather | 1<<Alltoall, 1<<Allreduce | scans
-	return t.remote == nil && (always.has(c.Kind) || withOp.has(c.Kind) && c.Op != nil || c.Kind == Bcast && uint(c.Root) < uint(t.size))
 }
 
 func (t *Team) checkReduction(c *Call) error {
@@ -82,18 +43,18 @@ func (t *Team) checkReduction(c *Call) error {
 		}
 		return errclass.Op.Errorf("%v needs an operation", c.Kind)
 	}
-	if !reduceScatters.has(c.Kind) {
+	if !plan.ReduceScatters.Has(c.Kind) {
 		return nil
 	}
-	total := c.input().First.Size
+	total := c.Input().First.Size
 	if c.Kind == ReduceScatterBlock {
-		if total%(t.size*c.Op.Unit) != 0 {
-			return errclass.Count.Errorf("%d elements do not divide among %d ranks", total/c.Op.Unit, t.size)
+		if total%(t.ranks.Size*c.Op.Unit) != 0 {
+			return errclass.Count.Errorf("%d elements do not divide among %d ranks", total/c.Op.Unit, t.ranks.Size)
 		}
 		return nil
 	}
-	if len(c.Counts) != t.size {
-		return errclass.Count.Errorf("there are %d counts for %d ranks", len(c.Counts), t.size)
+	if len(c.Counts) != t.ranks.Size {
+		return errclass.Count.Errorf("there are %d counts for %d ranks", len(c.Counts), t.ranks.Size)
 	}
 	sum := 0
 	for rank, count := range c.Counts {
@@ -109,15 +70,15 @@ func (t *Team) checkReduction(c *Call) error {
 }
 
 func (t *Team) checkLists(c *Call, isRoot bool) error {
-	sends, receives := t.peers, t.peers
-	if neighborly.has(c.Kind) {
+	sends, receives := t.ranks.Peers, t.ranks.Peers
+	if plan.Neighborhood.Has(c.Kind) {
 		if c.Neighbors == nil {
 			return errclass.Topology.Errorf("%v needs a communicator with a topology", c.Kind)
 		}
 		sends, receives = len(c.Neighbors.Destinations), len(c.Neighbors.Sources)
 	}
-	const sendsEach kindSet = 1<<Scatterv | 1<<Alltoallv | 1<<NeighborAlltoallv
-	ignoresSend := !sendsEach.has(c.Kind) || c.InPlace && c.Kind == Alltoallv
+	const sendsEach plan.KindSet = 1<<Scatterv | 1<<Alltoallv | 1<<NeighborAlltoallv
+	ignoresSend := !sendsEach.Has(c.Kind) || c.InPlace && c.Kind == Alltoallv
 	switch {
 	case !isRoot:
 	case !ignoresSend && c.Send.List != nil && len(c.Send.List) != sends:
@@ -126,12 +87,4 @@ func (t *Team) checkLists(c *Call, isRoot bool) error {
 		return errclass.Count.Errorf("there are %d blocks to receive from %d ranks", len(c.Recv.List), receives)
 	}
 	return nil
-}
-
-// input returns the blocks that hold what this rank contributes.
-func (c *Call) input() *Blocks {
-	if c.InPlace {
-		return &c.Recv
-	}
-	return &c.Send
 }

@@ -4,75 +4,59 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// In check mode each collective starts with a barrier, whose messages are remarks.
-// A remark is the signature of the call's elements, and then a text: the place
-// of the call or, with a notice, the error.
-
-// compareCalls emits the barrier. Its messages are stamped, so a rank that
-// disagrees is found even if the collective would not bring its data to another,
-// and a program that counts on a collective not to synchronise shows it.
-func (p *planner) compareCalls() {
-	if p.team.remote == nil {
-		p.all().disseminate()
-	} else {
-		full := p.stamp
-		p.stamp = kindField.put(int(p.call.Kind))
-		interBarrier(p)
-		p.stamp = full
-	}
-	for i := range p.steps {
-		p.steps[i].remark = true
-	}
-}
+// In check mode each collective starts with a barrier of check messages. Each holds the
+// type signature of the call, and then a text: the call's place in the program or, with
+// an error header, the error.
 
 const signatureSize = 8
 
-// remark returns what a step sends, which for any but a remark is data.
-func (o *operation) remark(s *step, data datatype.Buffer) datatype.Buffer {
-	if !s.remark {
+// payload returns what a step sends: a check message, or else data.
+func (o *operation) payload(s *plan.Step, data datatype.Buffer) datatype.Buffer {
+	if !s.Check {
 		return data
 	}
 	text := o.site.Place().String()
 	if o.err != nil {
 		text = o.err.Error()
 	}
-	return datatype.Bytes(append(binary.LittleEndian.AppendUint64(make([]byte, 0, signatureSize+len(text)), o.signature), text...))
+	return datatype.Bytes(append(binary.LittleEndian.AppendUint64(make([]byte, 0, signatureSize+len(text)), o.plan.Signature), text...))
 }
 
-// compare is inspect for a remark that has arrived.
-func (o *operation) compare(s *step, status *engine.Status) {
-	rank, theirs := o.turn.team.rank, stamp(status.Stamp)
-	cause := disagreement(rank, s.stamp, s.peer, theirs)
+// compare is verify for a check message that has arrived.
+func (o *operation) compare(s *plan.Step, status *engine.Status) {
+	rank, theirs := o.sequence.team.ranks.Rank, plan.Header(status.Stamp)
+	cause := plan.Mismatch(rank, s.Header, s.Peer, theirs)
 	if len(status.Grown) < signatureSize { // The peer is not in check mode, or has no more to say.
 		if cause != nil {
-			o.fail(cause, s.peer, theirs)
+			o.fail(cause, s.Peer, theirs)
 		}
 		return
 	}
 	signature, text := binary.LittleEndian.Uint64(status.Grown), status.Grown[signatureSize:]
-	if theirs.isNotice() {
-		o.fail(errclass.Of(cause).Errorf("%s", text), s.peer, theirs)
+	if theirs.IsError() {
+		o.fail(errclass.Of(cause).Errorf("%s", text), s.Peer, theirs)
 		return
 	}
-	if cause == nil && signature != o.signature && signature != 0 && o.signature != 0 {
-		cause = errclass.Type.Errorf("rank %d and rank %d called %v with different type signatures", rank, s.peer, o.call.Kind)
+	if cause == nil && signature != o.plan.Signature && signature != 0 && o.plan.Signature != 0 {
+		cause = errclass.Type.Errorf("rank %d and rank %d called %v with different type signatures", rank, s.Peer, o.call.Kind)
 	}
 	if cause != nil {
-		o.fail(fmt.Errorf("%w\n  rank %d is in %v\n  rank %d is in %s", cause, rank, o.site.Place(), s.peer, text), s.peer, theirs)
+		o.fail(fmt.Errorf("%w\n  rank %d is in %v\n  rank %d is in %s", cause, rank, o.site.Place(), s.Peer, text), s.Peer, theirs)
 	}
 }
 
-// audited has check mode follow the request of a call, and returns it.
-func (t *Team) audited(l engine.Locked, c *Call, r engine.Request) engine.Request {
+// observed has the trace and check mode follow the request of a call, and returns it.
+func (t *Team) observed(l engine.Locked, c *Call, r engine.Request) engine.Request {
 	if t.trace != nil {
 		t.record(c)
 	}
-	if t.checking {
+	if t.ranks.Checking {
 		l.Audit(r, t.readOnly(c))
 	}
 	return r
@@ -82,9 +66,9 @@ func (t *Team) audited(l engine.Locked, c *Call, r engine.Request) engine.Reques
 func (t *Team) readOnly(c *Call) datatype.Buffer {
 	switch {
 	case t.remote != nil:
-	case c.Kind == Bcast && c.Root == t.rank:
+	case c.Kind == Bcast && c.Root == t.ranks.Rank:
 		return c.Recv.First
-	case (gathers | allgathers | reductions).has(c.Kind) && !c.InPlace:
+	case (plan.Gathers | plan.Allgathers | plan.Reductions).Has(c.Kind) && !c.InPlace:
 		return c.Send.First
 	}
 	return datatype.Buffer{}

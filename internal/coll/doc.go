@@ -1,20 +1,17 @@
 // Package coll carries out MPI's collectives for a [Team] of ranks.
 //
-// A [Call] picks an algorithm from one table (table.go). The algorithm emits a
-// plan of steps (plan.go), and one executor runs plans for the blocking,
-// nonblocking and persistent forms (operation.go). Plans name no addresses, so a
-// call of the same shape as an earlier one reuses its plan.
+// A blocking call first tries the fast path (core/segment), which repeats the short
+// collectives of a team on one host. Any other call takes the general path:
 //
-// Most algorithms exchange messages. A team on one host also has a board in
-// shared memory (board.go), where ranks post data that others read or reduce in
-// place (relay.go, shared.go). A blocking call there needs no engine (hurry.go,
-// brief.go).
+//  1. It gets the next number in the team's [Sequence] (sequence.go).
+//  2. Package algorithm writes its plan, unless the last call's still fits.
+//  3. One executor runs the plan as an engine task, for the blocking, nonblocking and
+//     persistent forms alike (operation.go). The steps are messages (message.go), local
+//     copies and reductions, and an exchange through shared memory (package shm).
 //
-// A collective that fails on one rank fails on those that wait for it (flight.go),
+// The world has its shared memory from the start, and other teams set theirs up once
+// they are in use (setup.go).
+//
+// A collective that fails on one rank fails on those that wait for it (message.go),
 // also if that rank could not even describe its call (refuse.go).
-//
-// Every reduction associates in one order: a binary tree over the ranks, split
-// at the largest power of two below their count, with lower ranks on the left.
-// The choice of algorithm depends only on what all ranks agree on, and never on
-// layouts, on where a buffer was allocated, or on who works in place.
 package coll

@@ -37,20 +37,20 @@ func summing(kind Kind, n int) *Call {
 	return &Call{Kind: kind, Send: numbers[float64](n), Recv: numbers[float64](n), Op: builtin(reduce.Sum, datatype.Float64)}
 }
 
-// withAndWithoutBoard runs f on the world's team, and on one that has only messages.
-func withAndWithoutBoard(t *testing.T, sizes []int, f func(t *testing.T, team *Team)) {
+// withAndWithoutSegment runs f on the world's team, and on one that has only messages.
+func withAndWithoutSegment(t *testing.T, sizes []int, f func(t *testing.T, team *Team)) {
 	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
 		world := worldContext(e)
 		f(t, NewTeam(world.Plane(1)))
 		plain := NewTeam(world.Plane(2))
-		plain.main.nextClaim = never
+		plain.main.nextSetup = never
 		f(t, plain)
 	})
 }
 
 func TestDisagreementsFailEverywhereAndNameBothRanks(t *testing.T) {
-	withAndWithoutBoard(t, []int{2, 5}, func(t *testing.T, team *Team) {
-		odd := team.rank == 1
+	withAndWithoutSegment(t, []int{2, 5}, func(t *testing.T, team *Team) {
+		odd := team.ranks.Rank == 1
 		choose := func(usual, other *Call) *Call {
 			if odd {
 				return other
@@ -61,7 +61,7 @@ func TestDisagreementsFailEverywhereAndNameBothRanks(t *testing.T) {
 		maximum.Op = builtin(reduce.Max, datatype.Float64)
 		integers.Send, integers.Recv, integers.Op = numbers[int64](4), numbers[int64](4), builtin(reduce.Sum, datatype.Int64)
 		alltoall := func(n int) *Call {
-			return &Call{Kind: Alltoall, Send: blocksOf(team.size, n), Recv: blocksOf(team.size, n)}
+			return &Call{Kind: Alltoall, Send: blocksOf(team.ranks.Size, n), Recv: blocksOf(team.ranks.Size, n)}
 		}
 		for _, c := range []struct {
 			call  *Call
@@ -78,37 +78,37 @@ func TestDisagreementsFailEverywhereAndNameBothRanks(t *testing.T) {
 		} {
 			err := team.Run(c.call)
 			if !errors.Is(err, c.class) || !strings.Contains(err.Error(), "rank 1") || strings.Count(err.Error(), "rank ") < 2 {
-				t.Errorf("rank %d: %v: got %v, want class %q and both ranks", team.rank, c.call.Kind, err, c.class)
+				t.Errorf("rank %d: %v: got %v, want class %q and both ranks", team.ranks.Rank, c.call.Kind, err, c.class)
 			}
-			try(t, team, seatIn(team), trial{kind: Allreduce, length: 1000}, 0)
+			try(t, team, memberOf(team), trial{kind: Allreduce, length: 1000}, 0)
 		}
 	})
 }
 
 func TestABroadcastOfTheWrongLengthWritesNothingPastTheBuffer(t *testing.T) {
-	withAndWithoutBoard(t, []int{2}, func(t *testing.T, team *Team) {
+	withAndWithoutSegment(t, []int{2}, func(t *testing.T, team *Team) {
 		for _, sent := range []int{3, 9, 200_000} {
-			c, verify := trial{kind: Bcast, length: []int{sent, 5}[team.rank]}.prepare(seatIn(team))
+			c, verify := trial{kind: Bcast, length: []int{sent, 5}[team.ranks.Rank]}.prepare(memberOf(team))
 			err := team.Run(c)
-			if want := fmt.Sprintf("rank 1 called Bcast with 40 bytes, but rank 0 with %d", 8*sent); team.rank == 1 && fmt.Sprint(err) != want {
+			if want := fmt.Sprintf("rank 1 called Bcast with 40 bytes, but rank 0 with %d", 8*sent); team.ranks.Rank == 1 && fmt.Sprint(err) != want {
 				t.Errorf("got %v, want %s", err, want)
 			}
-			if guard := c.Recv.First; team.rank == 1 {
+			if guard := c.Recv.First; team.ranks.Rank == 1 {
 				guard.Size += 8
-				if view[uint64](guard.Bytes(), 6)[5] != untouched {
+				if wordsOf(guard.Bytes())[5] != untouched {
 					t.Error("the word after the buffer was overwritten")
 				}
 			} else if err := verify(); err != nil {
 				t.Error(err)
 			}
-			try(t, team, seatIn(team), trial{kind: Bcast, length: 9, root: 1}, 0)
+			try(t, team, memberOf(team), trial{kind: Bcast, length: 9, root: 1}, 0)
 		}
 	})
 }
 
 func TestDifferentCountsWithTheSameTotal(t *testing.T) {
-	withAndWithoutBoard(t, []int{2}, func(t *testing.T, team *Team) {
-		counts := [][]int{{2, 4}, {4, 2}}[team.rank]
+	withAndWithoutSegment(t, []int{2}, func(t *testing.T, team *Team) {
+		counts := [][]int{{2, 4}, {4, 2}}[team.ranks.Rank]
 		c := &Call{Kind: Allgatherv, InPlace: true}
 		for _, n := range counts {
 			c.Recv.List = append(c.Recv.List, numbers[float64](n).First)
@@ -120,30 +120,30 @@ func TestDifferentCountsWithTheSameTotal(t *testing.T) {
 }
 
 func TestABlockOfTheWrongLengthInAlltoallv(t *testing.T) {
-	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
 		for _, sent := range []int{0, 3, 300_000} {
 			c := &Call{Kind: Alltoallv}
-			for range team.size {
+			for range team.ranks.Size {
 				c.Send.List = append(c.Send.List, numbers[float64](2).First)
 				c.Recv.List = append(c.Recv.List, numbers[float64](2).First)
 			}
-			if team.rank == 0 {
+			if team.ranks.Rank == 0 {
 				c.Send.List[2] = numbers[float64](sent).First
 			}
 			// The other ranks may or may not be told.
 			err := team.Run(c)
-			if want := fmt.Sprintf("in Alltoallv, rank 2 expects 16 bytes, but rank 0 sends %d", 8*sent); team.rank == 2 && fmt.Sprint(err) != want {
+			if want := fmt.Sprintf("in Alltoallv, rank 2 expects 16 bytes, but rank 0 sends %d", 8*sent); team.ranks.Rank == 2 && fmt.Sprint(err) != want {
 				t.Errorf("got %v, want %s", err, want)
 			}
-			try(t, team, seatIn(team), trial{kind: Alltoallv, length: 9}, 0)
+			try(t, team, memberOf(team), trial{kind: Alltoallv, length: 9}, 0)
 		}
 	})
 }
 
 func TestOwnBuffersThatDisagreeFailEverywhere(t *testing.T) {
-	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
 		c := summing(Allreduce, 4)
-		if team.rank == 2 {
+		if team.ranks.Rank == 2 {
 			c.Recv = numbers[float64](3)
 		}
 		if err := team.Run(c); !errors.Is(err, errclass.Truncate) || !strings.Contains(err.Error(), "rank 2") {
@@ -153,17 +153,17 @@ func TestOwnBuffersThatDisagreeFailEverywhere(t *testing.T) {
 }
 
 func TestCheckFindsRanksWhoseDataNeverMeet(t *testing.T) {
-	withAndWithoutBoard(t, []int{2, 7}, func(t *testing.T, team *Team) {
-		team.checking = true
+	withAndWithoutSegment(t, []int{2, 7}, func(t *testing.T, team *Team) {
+		team.ranks.Checking = true
 		// Each rank thinks that it is the root, so none would wait for another.
-		if err := team.Run(&Call{Kind: Bcast, Root: team.rank, Recv: numbers[float64](1)}); !errors.Is(err, errclass.NotSame) {
+		if err := team.Run(&Call{Kind: Bcast, Root: team.ranks.Rank, Recv: numbers[float64](1)}); !errors.Is(err, errclass.NotSame) {
 			t.Errorf("got %v", err)
 		}
-		try(t, team, seatIn(team), trial{kind: Bcast, length: 1}, 0)
+		try(t, team, memberOf(team), trial{kind: Bcast, length: 1}, 0)
 	})
 }
 
-func TestWrongCallsTakeNoTurn(t *testing.T) {
+func TestWrongCallsTakeNoSequenceNumber(t *testing.T) {
 	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
 		team := worldTeam(e)
 		uneven := summing(ReduceScatter, 3)
@@ -181,19 +181,19 @@ func TestWrongCallsTakeNoTurn(t *testing.T) {
 			{summing(ReduceScatterBlock, 3), errclass.Count},
 			{uneven, errclass.Count},
 		} {
-			if team.rank == 0 {
+			if team.ranks.Rank == 0 {
 				if err := team.Run(c.call); !errors.Is(err, c.class) {
 					t.Errorf("%v: got %v, want class %q", c.call.Kind, err, c.class)
 				}
 			}
 		}
-		try(t, team, seatIn(team), trial{kind: Allreduce, length: 1}, 0)
+		try(t, team, memberOf(team), trial{kind: Allreduce, length: 1}, 0)
 	})
 }
 
 func TestALostRankFailsThoseWhoWaitForIt(t *testing.T) {
-	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
-		if team.rank == 2 {
+	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
+		if team.ranks.Rank == 2 {
 			return
 		}
 		r := team.Start(&Call{Kind: Barrier})

@@ -3,10 +3,12 @@ package coll
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/reduce"
@@ -37,6 +39,7 @@ type trial struct {
 	length int // elements in a block
 	root   int
 	wide   bool // elements are three words
+	summed bool // the operation is a predefined one, on float64
 	salt   int
 
 	// These may differ between ranks.
@@ -49,18 +52,21 @@ func (tr trial) String() string {
 		tr.kind, tr.length, tr.root, tr.wide, tr.inPlace, tr.strided, tr.heap != nil)
 }
 
-// A seat is a rank's place in a trial. Ranks are told apart by the ids from first
+// A member is a rank's place in a trial. Ranks are told apart by the ids from first
 // and firstPeer on, which are the same unless there is a remote group.
-type seat struct {
+type member struct {
 	rank, size, first int
 	peers, firstPeer  int
 	// inRootGroup is for intercommunicators.
 	inRootGroup bool
 }
 
-func (s seat) inter() bool { return s.first != s.firstPeer }
+func (s member) inter() bool { return s.first != s.firstPeer }
 
 func (tr trial) op() *reduce.Op {
+	if tr.summed {
+		return builtin(reduce.Sum, datatype.Float64)
+	}
 	if tr.wide {
 		return wideOp
 	}
@@ -70,14 +76,19 @@ func (tr trial) op() *reduce.Op {
 // words returns the length of a block between two ids, in either direction.
 func (tr trial) words(a, b int) int {
 	n := tr.length
-	if varying.has(tr.kind) {
+	if plan.Ragged.Has(tr.kind) {
 		n = n * ((a + b + tr.salt) % 3) / 2
 	}
 	return n * tr.op().Unit / 8
 }
 
 func (tr trial) word(from, to, i int) uint64 {
-	return uint64(from+1)<<48 | uint64(to)<<36 | uint64(tr.salt&0xff)<<28 | uint64(i)
+	word := uint64(from+1)<<48 | uint64(to)<<36 | uint64(tr.salt&0xff)<<28 | uint64(i)
+	if tr.summed { // Numbers of many magnitudes, whose sum depends on its order.
+		word = mix(word, word) * 0x9e3779b97f4a7c15
+		return math.Float64bits(math.Ldexp(float64(int64(word)), int(word>>40%16)))
+	}
+	return word
 }
 
 func (tr trial) data(from, to, n int) []uint64 {
@@ -99,7 +110,11 @@ func (tr trial) reduced(first, count, lo, n int) []uint64 {
 		for 2*left < count {
 			left *= 2
 		}
-		return mix(tree(first, left, i), tree(first+left, count-left, i))
+		l, r := tree(first, left, i), tree(first+left, count-left, i)
+		if tr.summed {
+			return math.Float64bits(math.Float64frombits(l) + math.Float64frombits(r))
+		}
+		return mix(l, r)
 	}
 	words := make([]uint64, n)
 	for i := range words {
@@ -107,6 +122,8 @@ func (tr trial) reduced(first, count, lo, n int) []uint64 {
 	}
 	return words
 }
+
+func wordsOf(b []byte) []uint64 { return unsafe.Slice((*uint64)(unsafe.Pointer(&b[0])), len(b)/8) }
 
 func blank(n int) []uint64 { return slices.Repeat([]uint64{untouched}, n) }
 
@@ -121,13 +138,13 @@ func each(n int, f func(i int) []uint64) [][]uint64 {
 // A model is what a rank sends, and what it has in Recv before and after.
 type model struct{ send, before, after [][]uint64 }
 
-func (tr trial) model(s seat, c *Call) (m model) {
+func (tr trial) model(s member, c *Call) (m model) {
 	me, root := s.first+s.rank, s.firstPeer+tr.root
 	isRoot := s.rank == tr.root && (s.inRootGroup || !s.inter())
 	only := func(words []uint64) [][]uint64 { return [][]uint64{words} }
 	n := tr.words(0, 0)
-	c.InPlace = tr.inPlace && !s.inter() && tr.kind != Bcast && tr.kind != Barrier && (isRoot || !rooted.has(tr.kind))
-	if c.Root = tr.root; s.inRootGroup && rooted.has(tr.kind) {
+	c.InPlace = tr.inPlace && !s.inter() && tr.kind != Bcast && tr.kind != Barrier && (isRoot || !plan.Rooted.Has(tr.kind))
+	if c.Root = tr.root; s.inRootGroup && plan.Rooted.Has(tr.kind) {
 		if c.Root = Root; !isRoot {
 			c.Root = NoRoot
 			return m
@@ -141,7 +158,7 @@ func (tr trial) model(s seat, c *Call) (m model) {
 		}
 	case Gather, Gatherv, Allgather, Allgatherv:
 		m.send = only(tr.data(me, 0, tr.words(me, 0)))
-		if isRoot || allgathers.has(tr.kind) {
+		if isRoot || plan.Allgathers.Has(tr.kind) {
 			m.after = each(s.peers, func(i int) []uint64 { return tr.data(s.firstPeer+i, 0, tr.words(s.firstPeer+i, 0)) })
 		}
 	case Scatter, Scatterv:
@@ -163,14 +180,13 @@ func (tr trial) model(s seat, c *Call) (m model) {
 			m.after = only(tr.reduced(s.firstPeer, count, 0, n))
 		}
 	case ReduceScatterBlock, ReduceScatter:
-		cuts := new(planner).cutsOf(s.size, func(i int) int {
-			if s.inter() { // Both groups' vectors must be as long.
-				return tr.length * tr.op().Unit / 8 * s.peers
-			}
-			return tr.words(i, 0)
-		})
+		cuts := []int{0}
 		for i := range s.size {
-			c.Counts = append(c.Counts, 8*(cuts[i+1]-cuts[i]))
+			words := tr.words(i, 0)
+			if s.inter() { // Both groups' vectors must be as long.
+				words = tr.length * tr.op().Unit / 8 * s.peers
+			}
+			cuts, c.Counts = append(cuts, cuts[i]+words), append(c.Counts, 8*words)
 		}
 		m.send = only(tr.data(me, 0, cuts[s.size]))
 		m.after = only(tr.reduced(s.firstPeer, s.peers, cuts[s.rank], c.Counts[s.rank]/8))
@@ -178,7 +194,7 @@ func (tr trial) model(s seat, c *Call) (m model) {
 	if m.before == nil {
 		m.before = each(len(m.after), func(i int) []uint64 { return blank(len(m.after[i])) })
 	}
-	if c.InPlace && !scatters.has(tr.kind) {
+	if c.InPlace && !plan.Scatters.Has(tr.kind) {
 		m.moveInputInPlace(tr.kind, s.rank)
 	}
 	return m
@@ -186,11 +202,11 @@ func (tr trial) model(s seat, c *Call) (m model) {
 
 func (m *model) moveInputInPlace(kind Kind, rank int) {
 	switch {
-	case (gathers | allgathers).has(kind):
+	case (plan.Gathers | plan.Allgathers).Has(kind):
 		m.before[rank] = m.send[0]
 	case kind == Exscan && rank == 0:
 		m.before, m.after = m.send, m.send
-	case reduceScatters.has(kind):
+	case plan.ReduceScatters.Has(kind):
 		m.before, m.after[0] = m.send, slices.Concat(m.after[0], m.send[0][len(m.after[0]):])
 	default:
 		m.before = m.send
@@ -212,7 +228,7 @@ func (tr trial) image(blocks [][]uint64) (words []uint64, starts []int) {
 		} else {
 			words = append(words, block...)
 		}
-		if varying.has(tr.kind) {
+		if plan.Ragged.Has(tr.kind) {
 			words = append(words, untouched)
 		}
 	}
@@ -224,7 +240,7 @@ func (tr trial) store(blocks [][]uint64, list bool) (memory []uint64, described 
 	memory, starts := tr.image(blocks)
 	if tr.heap != nil {
 		if shared, err := tr.heap.Alloc(8*len(memory), 0); err == nil {
-			memory = append(view[uint64](shared, len(memory))[:0], memory...)
+			memory = append(wordsOf(shared)[:0], memory...)
 		}
 	}
 	element := datatype.Basic(datatype.Uint64)
@@ -243,9 +259,9 @@ func (tr trial) store(blocks [][]uint64, list bool) (memory []uint64, described 
 }
 
 // prepare returns a rank's call, and a function that checks the outcome.
-func (tr trial) prepare(s seat) (*Call, func() error) {
+func (tr trial) prepare(s member) (*Call, func() error) {
 	c := &Call{Kind: tr.kind}
-	if reductions.has(tr.kind) {
+	if plan.Reductions.Has(tr.kind) {
 		c.Op = tr.op()
 	}
 	m := tr.model(s, c)

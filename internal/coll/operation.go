@@ -1,63 +1,72 @@
 package coll
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/coll/algorithm"
+	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/coll/shm"
+	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	program "github.com/covey-mpi/covey/internal/observe/place"
 )
 
-// An operation is a collective under way. It keeps its plan when it ends, for
+// An operation is a collective in the general path. It keeps its plan when it ends, for
 // the next call of the same shape.
 type operation struct {
-	turn *Turn
-	call Call
-	plan
-	planner planner
-	// outline is that of the call, if it has slices, and lastOutline the one before.
-	outline, lastOutline []int
-	planned              bool
-	kept                 bool // it has an owner, and does not go back to spareOperations
+	sequence *Sequence
+	call     Call
+	owned    bool // it does not go back to spareOperations
 
-	seq      uint64
-	admitted bool // it has been served, and has its plan
-	holding  bool // it is still being served
-	claim    *claim
-	memory   []byte // behind scratch, if that is small
-	mapped   []byte // otherwise
+	plan    plan.Plan
+	planner algorithm.Planner
+	planned bool
+	segment *shm.Segment // the one that the plan was made for, if any
+	// shape is that of the call, if it has slices, and lastShape the one before.
+	shape, lastShape []int
 
-	next    int      // the first step not begun
-	flights []flight // the messages since the last wait
-	landed  int      // how many of them are complete
-	err     error
-	notice  stamp
-	site    program.Site // in check mode
+	seq    uint64
+	active bool // it has reached the head of its sequence, and has its plan
+	atHead bool // it is still there
+	setup  *setup
+	memory []byte // behind the plan's scratch, if that is small
+	mapped []byte // otherwise
+
+	next      int       // the first step not begun
+	messages  []message // since the last wait
+	completed int       // how many of them are complete
+	exchange  shm.Exchange
+
+	err         error
+	errorHeader plan.Header  // tells other ranks of err
+	site        program.Site // in check mode
 }
 
 var spareOperations = sync.Pool{New: func() any { return new(operation) }}
 
 func borrowOperation() *operation { return spareOperations.Get().(*operation) }
 
-// begin makes o collective number seq of a turn.
-func (o *operation) begin(turn *Turn, seq uint64, c *Call) *operation {
+// begin makes o collective number seq of a sequence.
+func (o *operation) begin(sequence *Sequence, seq uint64, c *Call) *operation {
 	mine := &o.call
-	o.planned = o.planned && o.turn == turn && mine.Kind == c.Kind && mine.Root == c.Root && mine.InPlace == c.InPlace &&
+	o.planned = o.planned && o.sequence == sequence && mine.Kind == c.Kind && mine.Root == c.Root && mine.InPlace == c.InPlace &&
 		mine.Op == c.Op && sameShape(&mine.Send, &c.Send) && sameShape(&mine.Recv, &c.Recv)
 	switch {
-	case varying.has(c.Kind):
-		o.outline, o.lastOutline = c.appendOutline(o.lastOutline[:0]), o.outline
-		o.turn, o.call, o.planned = turn, *c, o.planned && slices.Equal(o.outline, o.lastOutline)
+	case plan.Ragged.Has(c.Kind):
+		o.shape, o.lastShape = appendShape(o.lastShape[:0], c), o.shape
+		o.sequence, o.call, o.planned = sequence, *c, o.planned && slices.Equal(o.shape, o.lastShape)
 	case o.planned:
 		mine.Send.First.Base, mine.Recv.First.Base = c.Send.First.Base, c.Recv.First.Base
 	default:
-		o.turn, o.call = turn, *c
+		o.sequence, o.call = sequence, *c
 	}
-	o.seq, o.admitted, o.next = seq, false, 0
-	if turn.team.checking {
+	o.seq, o.active, o.next = seq, false, 0
+	if sequence.team.ranks.Checking {
 		o.site = program.Here()
 	}
 	return o
@@ -67,69 +76,69 @@ func sameShape(a, b *Blocks) bool {
 	return a.First.Size == b.First.Size && a.First.Type == b.First.Type && a.First.Kind == b.First.Kind && a.Stride == b.Stride
 }
 
-// appendOutline appends all that a plan depends on in the call's slices.
-func (c *Call) appendOutline(outline []int) []int {
-	outline = append(append(outline, len(c.Counts)), c.Counts...)
+// appendShape appends all that a plan depends on in the call's slices.
+func appendShape(shape []int, c *Call) []int {
+	shape = append(append(shape, len(c.Counts)), c.Counts...)
 	for _, list := range [...][]datatype.Buffer{c.Send.List, c.Recv.List} {
-		outline = append(outline, len(list))
+		shape = append(shape, len(list))
 		for i := range list {
 			if list[i].Type == nil {
-				outline = append(outline, list[i].Size)
+				shape = append(shape, list[i].Size)
 			} else {
-				outline = append(outline, ^list[i].Size)
+				shape = append(shape, ^list[i].Size)
 			}
 		}
 	}
 	if n := c.Neighbors; n != nil {
-		if outline = append(append(append(outline, len(n.Sources)), n.Sources...), n.Destinations...); n.Cartesian {
-			outline = append(outline, math.MinInt)
+		if shape = append(append(append(shape, len(n.Sources)), n.Sources...), n.Destinations...); n.Cartesian {
+			shape = append(shape, math.MinInt)
 		}
 	}
-	return outline
+	return shape
 }
 
-// admit readies o, which is being served, to take its steps.
-func (o *operation) admit() {
-	turn := o.turn
-	if !o.planned || o.planner.board != turn.board {
-		o.planner = planner{plan: &o.plan, team: turn.team, call: &o.call, board: turn.board, deferred: o.planner.deferred, cuts: o.planner.cuts[:0]}
-		o.planner.build()
+// activate readies o, which is the head of its sequence, to take its steps.
+func (o *operation) activate() {
+	s, t, p := o.sequence, o.sequence.team, &o.plan
+	if !o.planned || o.segment != s.segment {
+		var layout *segment.Layout
+		if o.segment = s.segment; s.segment != nil {
+			layout = &s.segment.Layout
+		}
+		o.planner.Build(p, &o.call, &t.ranks, layout)
 		o.planned = true
 	}
-	o.admitted, o.holding = true, true
-	if size := o.scratch.First.Size; size > 0 {
-		if err := o.takeScratch(size); err != nil {
-			o.fail(err, turn.team.rank, 0)
+	o.active, o.atHead = true, true
+	if p.UsesSegment() {
+		o.exchange.Start(o.segment, p, &o.call, o.seq)
+		if o.owned && s == &t.main { // a blocking call
+			o.segment.Compile(&t.fast, p, &o.call)
 		}
 	}
-	if o.shared {
-		o.relay.begin(o.seq)
-	}
-	if o.ownMismatch != nil {
-		o.fail(o.ownMismatch, turn.team.rank, 0)
-	} else if turn.broken != nil {
-		o.fail(turn.broken, turn.team.rank, 0)
+	if err := cmp.Or(o.takeScratch(), p.Err, s.broken); err != nil {
+		o.fail(err, t.ranks.Rank, 0)
 	}
 }
 
 // Advance implements [engine.Task].
 func (o *operation) Advance(l engine.Locked) (moved, done bool, err error) {
-	if !o.admitted {
-		turn := o.turn
-		if err := l.Shut(turn.team.local); err != nil && o.claim == nil {
-			return true, true, o.turnAway(err)
+	if s := o.sequence; !o.active {
+		if err := l.Shut(s.team.local); err != nil && o.setup == nil {
+			o.release()
+			s.skip()
+			return true, true, err
 		}
-		if turn.served.Load() != o.seq {
+		if s.Head != o.seq {
 			return false, false, nil
 		}
-		if o.seq == turn.nextClaim {
-			if moved, done = o.claimBoard(l); !done {
+		if o.seq == s.nextSetup {
+			if moved, done = o.setUpSegment(l); !done {
 				return moved, false, nil
 			}
 		}
-		if o.admit(); !o.shared && !o.kept && turn.tag == 0 {
-			o.holding, turn.beside = false, append(turn.beside, o.seq)
-			turn.makeWay(o.seq)
+		if o.activate(); !o.plan.UsesSegment() && !o.owned && s.tag == 0 {
+			o.atHead, s.detached = false, append(s.detached, o.seq)
+			s.pop()
 		}
 	}
 	if moved, done = o.execute(l); done {
@@ -140,96 +149,99 @@ func (o *operation) Advance(l engine.Locked) (moved, done bool, err error) {
 
 // execute takes the steps that are possible now.
 func (o *operation) execute(l engine.Locked) (moved, done bool) {
-	if t := o.turn.team; l.AnyDeclined(t.local) || t.remote != nil && l.AnyDeclined(t.remote) {
-		o.heedRefusal(l)
+	if t := o.sequence.team; l.AnyDeclined(t.local) || t.remote != nil && l.AnyDeclined(t.remote) {
+		o.checkRefusal(l)
 	}
-	for o.err == nil {
-		if o.next == len(o.steps) {
+	for ; o.err == nil; o.next, moved = o.next+1, true {
+		if o.next == len(o.plan.Steps) {
 			return true, true
 		}
-		switch s := &o.steps[o.next]; s.do {
-		case doSend, doReceive, doAbsorb:
-			o.launch(l, s)
-		case doWait:
-			if !o.land(l) {
-				if o.heedBoard(l); o.err == nil {
-					return moved, false
-				}
-			}
-		case doRelay:
-			progressed, finished := o.pollRelay(l)
-			if !finished && o.err == nil {
-				return moved || progressed, false
-			}
-		default:
-			if s.do == doReduce && o.mustNotReduce(l) {
-				return moved, false
-			}
-			o.compute(s)
+		if progressed, finished := o.take(l, &o.plan.Steps[o.next]); !finished && o.err == nil {
+			return moved || progressed, false
 		}
-		o.next++
-		moved = true
 	}
-	return moved, o.abandon(l) && !o.awaitsRefusal(l)
+	return moved, o.abort(l) && !o.awaitsRefusal(l)
 }
 
-func (o *operation) mustNotReduce(l engine.Locked) bool {
-	return l.Background() && o.call.Op != nil && o.call.Op.CallerOnly
-}
-
-func (o *operation) compute(s *step) {
-	if s.do == doCopy {
-		datatype.Copy(s.dst.buffer(), s.left.buffer())
-	} else if s.dst.size > 0 {
-		o.call.Op.Apply(s.dst.bytes(), s.left.bytes(), s.right.bytes())
+// take does as much of a step as is possible now.
+func (o *operation) take(l engine.Locked, s *plan.Step) (moved, done bool) {
+	var failure *shm.Failure
+	switch done = true; s.Action {
+	case plan.Send, plan.Recv, plan.RecvReduce:
+		o.startMessage(l, s)
+	case plan.Wait:
+		if done = o.testMessages(l); !done && o.plan.UsesSegment() {
+			failure = o.exchange.Watch(l)
+		}
+	case plan.Copy:
+		datatype.Copy(s.Dst.Buffer(), s.Left.Buffer())
+	case plan.LocalReduce:
+		if done = o.mayReduce(l); done && s.Dst.Size > 0 {
+			s.Op.Apply(s.Dst.Bytes(), s.Left.Bytes(), s.Right.Bytes())
+		}
+	case plan.RunExchange:
+		if o.segment.SetSleeping(l.Armed()); !o.mayReduce(l) {
+			return false, false
+		}
+		moved, done, failure = o.exchange.Advance(l)
 	}
+	if failure != nil {
+		o.fail(failure.Err, failure.Peer, failure.Received)
+	}
+	return moved, done
 }
 
-// fail records the first error, which was met in dealing with peer. If it came
-// as a notice, that is passed on as it is.
-func (o *operation) fail(err error, peer int, received stamp) {
+// mayReduce keeps a C program's own operation off the background goroutine.
+func (o *operation) mayReduce(l engine.Locked) bool {
+	return !l.Background() || o.call.Op == nil || !o.call.Op.CallerOnly
+}
+
+// fail records the first error, which was met in dealing with peer. If it came in an
+// error header, that is passed on as it is.
+func (o *operation) fail(err error, peer int, received plan.Header) {
 	if o.err != nil {
 		return
 	}
-	if o.err, o.notice = err, received; !received.isNotice() {
-		o.notice = notice(errclass.Of(err), o.turn.team.rank, peer)
+	if o.err, o.errorHeader = err, received; !received.IsError() {
+		o.errorHeader = plan.ErrorHeader(errclass.Of(err), o.sequence.team.ranks.Rank, peer)
 	}
-	if b := o.planner.board; b != nil && o.holding {
-		b.abandon(o.seq, o.notice)
+	if o.segment != nil && o.atHead {
+		o.segment.ReportFailure(o.seq, o.errorHeader)
 	}
 }
 
-// reset lets go of the memory that the next call of this shape will not use.
-func (o *operation) reset() {
-	o.call.Send.First.Base, o.call.Recv.First.Base = nil, nil
-	if varying.has(o.call.Kind) {
+// end returns the outcome, and lets the next collective begin.
+func (o *operation) end() error {
+	s, seq, atHead, err := o.sequence, o.seq, o.atHead, o.err
+	if o.plan.UsesSegment() {
+		o.segment.SetSleeping(false)
+		if rank := o.segment.Overlapped(); rank >= 0 {
+			err = Overlap(rank) // The posts that were read may be those of other calls.
+		}
+	}
+	if err != nil && s.tag != 0 {
+		s.broken = err // Its messages may be left under the tag that later ones share.
+	}
+	if o.release(); atHead {
+		s.pop()
+	} else {
+		last := len(s.detached) - 1
+		s.detached[slices.Index(s.detached, seq)], s.detached = s.detached[last], s.detached[:last]
+	}
+	return err
+}
+
+// release lets go of the memory that the next call of this shape will not use, and of o
+// itself unless it is owned.
+func (o *operation) release() {
+	o.err, o.call.Send.First.Base, o.call.Recv.First.Base = nil, nil, nil
+	if plan.Ragged.Has(o.call.Kind) {
 		o.call.Send.List, o.call.Recv.List = nil, nil
 	}
 	if o.mapped != nil {
 		o.dropScratch()
 	}
-}
-
-// end returns the outcome, and makes way for the next collective.
-func (o *operation) end() error {
-	if o.disordered() {
-		o.err = Overlap(o.relay.board.overlapper())
-	}
-	turn, seq, holding, err := o.turn, o.seq, o.holding, o.err
-	if o.err = nil; err != nil && turn.tag != 0 {
-		turn.broken = err
-	}
-	if o.shared {
-		o.relay.board.listen(false)
-	}
-	if o.reset(); !o.kept {
+	if !o.owned {
 		spareOperations.Put(o)
 	}
-	if holding {
-		turn.makeWay(seq)
-	} else {
-		last := len(turn.beside) - 1
-		turn.beside[slices.Index(turn.beside, seq)], turn.beside = turn.beside[last], turn.beside[:last]
-	}
-	return err
 }

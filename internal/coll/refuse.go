@@ -4,13 +4,14 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
 // A rank that refuses a collective has no plan, and so cannot tell who waits for it. It
-// takes the collective's place in the order, and declines the exchange with every rank.
-// Those that have yet to end the collective fail, and excuse themselves to the rest.
+// takes the collective's sequence number, and tells every rank through the engine's
+// Decline. The collective then fails on those that have yet to end it.
 
 // A refusal is the error of a collective that another rank has refused.
 type refusal struct{ error }
@@ -23,14 +24,11 @@ func IsRefusal(err error) bool {
 	return is
 }
 
-// NeedsAll reports whether no rank can finish a collective with data before all have
+// Synchronizing reports whether no rank can finish a collective with data before all have
 // started it. If one rank refuses it, it then fails on all.
-func (t *Team) NeedsAll(kind Kind) bool {
-	return t.remote == nil && !(rooted | scans | neighborly).has(kind)
+func (t *Team) Synchronizing(kind Kind) bool {
+	return t.remote == nil && kind.Synchronizing()
 }
-
-// Begun returns how many places in the team's order have been taken.
-func (t *Team) Begun() uint64 { return t.main.begun.Load() }
 
 // Refuse stands for the team's next collective, which fails with cause on the ranks
 // that wait for this one. It does not wait.
@@ -43,52 +41,52 @@ func (t *Team) Refuse(cause error) {
 
 // RefuseInit is [Team.Refuse] in place of [Team.Init] or [Team.Reserve].
 func (t *Team) RefuseInit(cause error) {
-	turn := t.Reserve()
+	s := t.Reserve()
 	t.local.Engine().Do(func(l engine.Locked) {
-		turn.Refuse(l, cause)
-		turn.Free()
+		s.Refuse(l, cause)
+		s.Free()
 		l.Poll()
 	})
 }
 
 // Refuse is [Team.Refuse] for the next collective of the sequence. In a reserved one
 // it stands for all later ones too.
-func (t *Turn) Refuse(l engine.Locked, cause error) {
-	seq := t.begun.Add(1) - 1
-	if l.Decline(t.team.local, t.exchange(seq), cause); t.team.remote != nil {
-		l.Decline(t.team.remote, t.exchange(seq), cause)
+func (s *Sequence) Refuse(l engine.Locked, cause error) {
+	seq := s.take()
+	if l.Decline(s.team.local, s.exchange(seq), cause); s.team.remote != nil {
+		l.Decline(s.team.remote, s.exchange(seq), cause)
 	}
-	l.Forget(t.launch(l, seq, vacancy{t, seq}))
+	l.Forget(s.launch(l, seq, placeholder{s, seq}))
 }
 
-// A vacancy is the task that holds the place of a collective that this rank has refused.
-type vacancy struct {
-	turn *Turn
-	seq  uint64
+// A placeholder is the task that holds the place of a collective that this rank has refused.
+type placeholder struct {
+	sequence *Sequence
+	seq      uint64
 }
 
-func (v vacancy) Advance(l engine.Locked) (moved, done bool, err error) {
-	t := v.turn
-	if t.served.Load() != v.seq {
-		shut := l.Shut(t.team.local) != nil
+func (p placeholder) Advance(l engine.Locked) (moved, done bool, err error) {
+	s := p.sequence
+	if s.Head != p.seq {
+		shut := l.Shut(s.team.local) != nil
 		if shut {
-			t.passOver()
+			s.skip()
 		}
 		return shut, shut, nil
 	}
-	if v.seq == t.nextClaim {
-		t.postponeClaim(v.seq)
+	if p.seq == s.nextSetup {
+		s.postponeSetup(p.seq)
 	}
-	t.makeWay(v.seq)
+	s.pop()
 	return true, true, nil
 }
 
-// exchange names the messages of collective seq. Those of a reserved turn share one name.
-func (t *Turn) exchange(seq uint64) engine.Exchange {
-	if t.tag != 0 {
-		return engine.Exchange{Tag: t.tagOf(seq), Number: t.number}
+// exchange names the messages of collective seq. Those of a reserved sequence share one name.
+func (s *Sequence) exchange(seq uint64) engine.Exchange {
+	if s.tag != 0 {
+		return engine.Exchange{Tag: s.tagOf(seq), Number: s.number}
 	}
-	return engine.Exchange{Tag: t.tagOf(seq), Number: seq}
+	return engine.Exchange{Tag: s.tagOf(seq), Number: seq}
 }
 
 // pending reports whether this rank may still send or receive in an exchange.
@@ -96,18 +94,18 @@ func (t *Team) pending(x engine.Exchange) bool {
 	if x.Tag&reservedTag != 0 {
 		return x.Number > t.reserved || t.unfreed[x.Number]
 	}
-	return x.Number >= t.main.served.Load() || slices.Contains(t.main.beside, x.Number)
+	return x.Number >= t.main.Head || slices.Contains(t.main.detached, x.Number)
 }
 
-// heedRefusal fails o if a rank has refused it. That explains any other failure too.
-func (o *operation) heedRefusal(l engine.Locked) {
-	t, x := o.turn.team, o.turn.exchange(o.seq)
+// checkRefusal fails o if a rank has refused it. That explains any other failure too.
+func (o *operation) checkRefusal(l engine.Locked) {
+	t, x := o.sequence.team, o.sequence.exchange(o.seq)
 	declined := l.Declined(t.local, x)
 	if declined == nil && t.remote != nil {
 		declined = l.Declined(t.remote, x)
 	}
 	if declined != nil {
-		o.fail(declined.Cause, t.rank, notice(errclass.Of(declined.Cause), t.rank, t.rank)|refusedField.put(1))
+		o.fail(declined.Cause, t.ranks.Rank, plan.RefusalHeader(errclass.Of(declined.Cause), t.ranks.Rank))
 		o.err = refusal{declined.Cause}
 	}
 }
@@ -115,5 +113,5 @@ func (o *operation) heedRefusal(l engine.Locked) {
 // awaitsRefusal reports whether o has heard of a refusal only from a third rank. The
 // refusal itself is then on its way, and says who and why.
 func (o *operation) awaitsRefusal(l engine.Locked) bool {
-	return o.notice.tellsOfRefusal() && !IsRefusal(o.err) && l.Shut(o.turn.team.local) == nil
+	return o.errorHeader.IsRefusal() && !IsRefusal(o.err) && l.Shut(o.sequence.team.local) == nil
 }

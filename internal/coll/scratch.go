@@ -27,25 +27,29 @@ var scratchCache struct {
 }
 
 // takeScratch gives o the scratch memory of its plan.
-func (o *operation) takeScratch(size int) error {
+func (o *operation) takeScratch() error {
+	size := o.plan.Scratch.First.Size
+	if size == 0 {
+		return nil
+	}
 	if size > keptScratch {
 		mapped, err := mapScratch(size)
 		if err != nil {
 			return errclass.NoMem.Errorf("%v needs %d bytes of scratch memory: %w", o.call.Kind, size, err)
 		}
-		o.mapped, o.scratch.First = mapped, datatype.Bytes(mapped[:size])
+		o.mapped, o.plan.Scratch.First = mapped, datatype.Bytes(mapped[:size])
 		return nil
 	}
 	if len(o.memory) < size {
 		o.memory = make([]byte, ceilPower(size))
 	}
-	o.scratch.First = datatype.Bytes(o.memory[:size])
+	o.plan.Scratch.First = datatype.Bytes(o.memory[:size])
 	return nil
 }
 
 func (o *operation) dropScratch() {
 	unmapScratch(o.mapped)
-	o.mapped, o.scratch.First.Base = nil, nil
+	o.mapped, o.plan.Scratch.First.Base = nil, nil
 }
 
 func ceilPower(n int) int { return 1 << bits.Len(uint(n-1)) }

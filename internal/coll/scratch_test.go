@@ -2,27 +2,29 @@ package coll
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
+	"github.com/covey-mpi/covey/internal/coll/algorithm"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
-func TestReductionsOfManySegmentsEqualTheModel(t *testing.T) {
-	const segment = 1000
+func TestReductionsOfManyChunksEqualTheModel(t *testing.T) {
+	const chunk = 1000
 	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *engine.Engine) {
-		team, d := worldTeam(e), newDice(e, 6)
-		for _, a := range []algorithm{
-			{kinds: scans, emit: scanByDoubling}, {kinds: 1 << Allreduce, emit: allreduceByDoubling},
-			{kinds: 1 << Reduce, emit: reduceByTree}, {kinds: 1 << Reduce, emit: reduceByHalving},
-		} {
-			a.emit = inSegments(segment, a.emit)
-			force(team, a)
-			for kind := range NeighborAllgather {
-				for i := 0; i < 12 && a.kinds.has(kind); i++ {
-					try(t, team, seatIn(team), d.trial(kind, []int{0, segment / 8, segment/8 + 1, segment}[i%4], e.Size()), i)
+		team, d := worldTeam(e), newGenerator(e, 6)
+		team.ranks.Chunk = chunk
+		for _, a := range algorithm.Intra {
+			if team.ranks.Forced = &a; strings.HasPrefix(a.Name, "shm") {
+				continue
+			}
+			forgetPlans(team)
+			for _, kind := range []Kind{Reduce, Allreduce, Scan, Exscan} {
+				for i := 0; i < 12 && a.Kinds.Has(kind); i++ {
+					try(t, team, memberOf(team), d.trial(kind, []int{0, chunk / 8, chunk/8 + 1, chunk}[i%4], e.Size()), i)
 				}
 			}
 		}
@@ -57,11 +59,13 @@ func TestIdleOperationsKeepLittleScratch(t *testing.T) {
 func TestALackOfScratchMemoryFailsEveryRank(t *testing.T) {
 	inProcess(t, 3, func(e *engine.Engine) {
 		team := worldTeam(e)
-		if force(team, algorithm{kinds: 1 << Barrier, emit: func(p *planner) {
-			p.temp(team.rank / 2 << 60)
-			barrierByDissemination(p)
-		}}); !errors.Is(team.Run(&Call{Kind: Barrier}), errclass.NoMem) {
-			t.Errorf("rank %d did not hear of it", team.rank)
+		c := summing(Allreduce, 1)
+		if team.ranks.Rank == 2 { // It must pack an operand that no address space can hold.
+			c.InPlace, c.Recv.First = true, everyOtherWord.Buffer(c.Recv.First.Base, 1<<57)
+			team.ranks.Chunk = 1 << 60
+		}
+		if !errors.Is(team.Run(c), errclass.NoMem) {
+			t.Errorf("rank %d did not hear of it", team.ranks.Rank)
 		}
 	})
 }

@@ -4,7 +4,13 @@ import (
 	"math/bits"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/coll/algorithm"
+	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/coll/shm"
+	"github.com/covey-mpi/covey/internal/core"
+	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
@@ -12,79 +18,89 @@ import (
 // collectives in the same order.
 type Team struct {
 	local, remote *engine.Context // remote is nil but for an intercommunicator
-	rank, size    int
-	peers         int  // how many ranks have a block in a Call: the remote ones, if any
-	checking      bool // compare each call across all ranks
+	ranks         algorithm.Team
 	trace         *trace.Recorder
-	algorithms    []algorithm
-	placement     func() *placement
 
-	main Turn
-	// reserved counts the other turns, and unfreed has the numbers of those in use.
-	// The engine's lock guards both.
+	// The engine's lock guards the rest.
+	fast segment.FastPath
+	main Sequence
+	// reserved counts the other sequences, and unfreed has the numbers of those in use.
 	reserved uint64
 	unfreed  map[uint64]bool
-	// recent keeps plans for blocking calls. Whoever is being served owns it.
+	// recent keeps the plans of blocking calls. Only the head of main may use them.
 	recent [8]*operation
+}
+
+func newTeam(local, remote *engine.Context) *Team {
+	e := local.Engine()
+	t := &Team{local: local, remote: remote, trace: e.Trace(), ranks: algorithm.Team{
+		Rank: local.Rank(), Size: local.Size(), Peers: local.Size(), Checking: e.Settings().Check, Chunk: algorithm.DefaultChunk,
+	}}
+	t.main.team, t.main.nextSetup = t, never
+	t.fast.Init(e.Core(), &t.main.Order)
+	local.KeepDeclined(t.pending)
+	return t
 }
 
 // NewTeam returns the team of a context that nothing else uses. It does not communicate.
 func NewTeam(c *engine.Context) *Team {
-	t := &Team{
-		local: c, rank: c.Rank(), size: c.Size(), peers: c.Size(),
-		checking:   c.Engine().Settings().Check,
-		trace:      c.Engine().Trace(),
-		algorithms: intraAlgorithms,
-		placement:  sync.OnceValue(func() *placement { return placementOf(c) }),
+	t := newTeam(c, nil)
+	t.ranks.Placement = sync.OnceValue(func() *algorithm.Placement { return algorithm.Place(c.Size(), c.Engine().Nodes(c.Peers())) })
+	if t.main.segment, t.main.broken = shm.OpenWorld(c); t.main.segment == nil {
+		t.main.nextSetup = firstSetup
 	}
-	t.main.team, t.main.nextClaim = t, firstClaim
-	if t.main.board, t.main.broken = worldBoard(c); t.main.board != nil {
-		t.main.nextClaim = never
-	}
-	c.KeepDeclined(t.pending)
 	return t
 }
 
 // NewInterTeam returns the team of an intercommunicator. It shares the context
 // of local, whose own collectives it does not disturb, though none may be refused.
 func NewInterTeam(local *Team, remote *engine.Context) *Team {
-	t := &Team{
-		local: local.local, remote: remote, rank: local.rank, size: local.size, peers: remote.Size(),
-		checking:   local.checking,
-		trace:      local.trace,
-		algorithms: interAlgorithms,
-	}
-	t.main.team, t.main.nextClaim = t, never
-	t.local.KeepDeclined(t.pending)
+	t := newTeam(local.local, remote)
+	t.ranks.Inter, t.ranks.Peers = true, remote.Size()
 	remote.KeepDeclined(t.pending)
 	return t
 }
 
+// FastPath returns what [Team.Run] tries first, for a caller that cannot enter Go.
+func (t *Team) FastPath() *segment.FastPath { return &t.fast }
+
 // Run does a collective.
 func (t *Team) Run(c *Call) error {
-	if t.trace != nil && !c.traced {
-		return t.runTraced(c)
-	}
-	if !t.plainlyRight(c) {
-		if err := t.Check(c); err != nil {
-			return err
+	if key := new(segment.Key); shm.KeyOf(key, c) {
+		switch t.fast.Run(key, c.Send.First.Base, c.Recv.First.Base) {
+		case core.Done:
+			return nil
+		case core.Wake:
+			t.local.Engine().Do(func(engine.Locked) {})
+			return nil
 		}
 	}
-	turn := &t.main
-	seq := turn.begun.Add(1) - 1
-	if turn.served.Load() != seq {
-		return t.local.Run(borrowOperation().begin(turn, seq, c))
+	if t.trace != nil {
+		return t.runTraced(c)
 	}
-	kept := &t.recent[(3*uint(c.Kind)+uint(c.Root)+5*uint(bits.Len(uint(c.Recv.First.Size))))%uint(len(t.recent))]
-	if *kept == nil {
-		*kept = borrowOperation()
-		(*kept).kept = true
+	return t.runGeneral(c)
+}
+
+func (t *Team) runGeneral(c *Call) error {
+	if err := t.Check(c); err != nil {
+		return err
 	}
-	o := (*kept).begin(turn, seq, c)
-	if o.hurry() {
-		return nil
-	}
+	var o *operation
+	t.local.Engine().Do(func(engine.Locked) { o = t.operationFor(c).begin(&t.main, t.main.take(), c) })
 	return t.local.Run(o)
+}
+
+// operationFor returns an operation for a blocking call: if possible, one that has its plan.
+func (t *Team) operationFor(c *Call) *operation {
+	if t.main.Head != t.main.Started {
+		return borrowOperation()
+	}
+	cached := &t.recent[(3*uint(c.Kind)+uint(c.Root)+5*uint(bits.Len(uint(c.Recv.First.Size))))%uint(len(t.recent))]
+	if *cached == nil {
+		*cached = borrowOperation()
+		(*cached).owned = true
+	}
+	return *cached
 }
 
 // Start starts a collective, which [Team.Check] must pass. Errors surface when the request is reported.
@@ -92,33 +108,39 @@ func (t *Team) Start(c *Call) (r engine.Request) {
 	if t.trace.Enter() {
 		return trace.After(t.trace, t.Start(c))
 	}
-	t.local.Engine().Do(func(l engine.Locked) { r = t.audited(l, c, t.main.Start(l, c)) })
+	t.local.Engine().Do(func(l engine.Locked) { r = t.observed(l, c, t.main.Start(l, c)) })
 	return r
 }
 
 // Init returns a persistent request for a collective, which [Team.Check] must pass.
 // Ranks must make these in the same order, but may start them in any.
 func (t *Team) Init(c *Call) engine.Request {
-	turn, call := t.Reserve(), *c
-	if t.remote == nil && !varying.has(c.Kind) {
-		turn.nextClaim = firstPersistentClaim
+	s, call := t.Reserve(), *c
+	if t.remote == nil && !plan.Ragged.Has(c.Kind) {
+		s.nextSetup = firstPersistentSetup
 	}
-	o := &operation{kept: true}
-	return t.local.PersistentWithFree(func(l engine.Locked) engine.Request { return t.audited(l, &call, turn.start(l, o, &call)) }, turn.Free)
+	o := &operation{owned: true}
+	return t.local.PersistentWithFree(func(l engine.Locked) engine.Request { return t.observed(l, &call, s.start(l, o, &call)) }, s.Free)
 }
 
 // Reserve returns a sequence of collectives that is independent of the team's
 // own. Ranks must reserve in the same order.
-func (t *Team) Reserve() *Turn {
-	turn := &Turn{team: t, nextClaim: never}
+func (t *Team) Reserve() *Sequence {
+	s := &Sequence{team: t, nextSetup: never}
 	t.local.Engine().Do(func(engine.Locked) {
 		if t.reserved++; t.unfreed == nil {
 			t.unfreed = map[uint64]bool{}
 		}
-		turn.number, turn.tag = t.reserved, reservedTag|int(t.reserved&tagCounter)
-		t.unfreed[turn.number] = true
+		s.number, s.tag = t.reserved, reservedTag|int(t.reserved&tagCounter)
+		t.unfreed[s.number] = true
 	})
-	return turn
+	return s
+}
+
+// Begun returns how many collectives of the team's own sequence have been called or refused.
+func (t *Team) Begun() (n uint64) {
+	t.local.Engine().Do(func(engine.Locked) { n = t.main.Started })
+	return n
 }
 
 // Free gives back the team's shared memory, once its pending collectives are done.
@@ -129,9 +151,22 @@ func (t *Team) Free() {
 		}
 		for i, o := range t.recent {
 			if o != nil {
-				t.recent[i], o.kept = nil, false
+				t.recent[i], o.owned = nil, false
 				spareOperations.Put(o)
 			}
 		}
 	})
+}
+
+// Overlap returns the error of a team on which two calls of a rank have overlapped.
+func Overlap(rank int) error {
+	return errclass.Comm.Errorf("two goroutines of rank %d were in collectives of this communicator at once, "+
+		"so the ranks may disagree on their order: give each goroutine a Dup", rank)
+}
+
+// ReportOverlap makes the collectives that use the team's shared memory fail with [Overlap].
+func (t *Team) ReportOverlap(_ engine.Locked, rank int) {
+	if s := t.main.segment; s != nil {
+		s.ReportOverlap(rank)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
@@ -37,18 +38,18 @@ func finish(t *testing.T, r engine.Request, verify func() error) {
 
 func TestManyOutstandingCollectives(t *testing.T) {
 	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *engine.Engine) {
-		d := newDice(e, 4)
-		// The second team gets its board in the middle of the queue.
+		d := newGenerator(e, 4)
+		// The second team gets its segment in the middle of the queue.
 		for _, team := range []*Team{worldTeam(e), anotherTeam(e)} {
 			var requests []engine.Request
 			var verifiers []func() error
 			for i := range 100 {
 				tr := d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(12), e.Size())
 				if i%40 == 39 {
-					try(t, team, seatIn(team), tr, 0)
+					try(t, team, memberOf(team), tr, 0)
 					continue
 				}
-				c, verify := tr.prepare(seatIn(team))
+				c, verify := tr.prepare(memberOf(team))
 				requests, verifiers = append(requests, team.Start(c)), append(verifiers, verify)
 			}
 			for _, i := range d.own.Perm(len(requests)) {
@@ -59,10 +60,10 @@ func TestManyOutstandingCollectives(t *testing.T) {
 }
 
 func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
-	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
 		const tag = tagCounter
 		requests := make([]engine.Request, 4*maxActive)
-		if team.rank == 1 {
+		if team.ranks.Rank == 1 {
 			if err := team.local.Recv(&engine.Incoming{Tag: tag}, nil); err != nil {
 				t.Fatal(err)
 			}
@@ -70,8 +71,9 @@ func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
 		for i := range requests {
 			requests[i] = team.Start(&Call{Kind: Barrier})
 		}
-		if team.rank == 0 {
-			if begun := team.main.served.Load(); begun > maxActive {
+		if team.ranks.Rank == 0 {
+			var begun uint64
+			if team.local.Engine().Do(func(engine.Locked) { begun = team.main.Head }); begun > maxActive {
 				t.Errorf("%d collectives are active", begun)
 			}
 			if err := team.local.Send(&engine.Outgoing{Dest: 1, Tag: tag}); err != nil {
@@ -86,17 +88,17 @@ func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
 
 func TestPersistentCollectivesStartInAnyOrder(t *testing.T) {
 	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
-		team, d := worldTeam(e), newDice(e, 5)
+		team, d := worldTeam(e), newGenerator(e, 5)
 		var requests []engine.Request
 		var calls []*Call
 		var verifiers []func() error
 		for kind := range NeighborAllgather {
-			c, verify := trial{kind: kind, length: 300, root: 1}.prepare(seatIn(team))
+			c, verify := trial{kind: kind, length: 300, root: 1}.prepare(memberOf(team))
 			requests, calls, verifiers = append(requests, team.Init(c)), append(calls, c), append(verifiers, verify)
 		}
-		for range 3 * firstPersistentClaim {
+		for range 3 * firstPersistentSetup {
 			for _, i := range d.own.Perm(len(requests)) {
-				if c := calls[i]; c.Kind != Exscan && (c.Kind != Bcast || team.rank != 1) {
+				if c := calls[i]; c.Kind != Exscan && (c.Kind != Bcast || team.ranks.Rank != 1) {
 					clear(c.Recv.First.Bytes())
 				}
 				if err := requests[i].Start(); err != nil {
@@ -110,53 +112,53 @@ func TestPersistentCollectivesStartInAnyOrder(t *testing.T) {
 		for _, r := range requests {
 			r.Free()
 		}
-		expectFreePlots(t, team)
+		expectFreeRegions(t, team)
 	})
 }
 
-// expectFreePlots checks that no plot but the world's is held, once all ranks are here.
-func expectFreePlots(t *testing.T, world *Team) {
-	try(t, world, seatIn(world), trial{kind: Barrier}, 0)
-	if e := world.local.Engine(); world.main.board != nil {
-		for index := range byte(plotCount) {
-			if !notesOf(plotOf(e.Host().Pool(e.Self()), index)).holders.empty() {
-				t.Errorf("plot %d is still held", index)
+// expectFreeRegions checks that no region but the world's is held, once all ranks are here.
+func expectFreeRegions(t *testing.T, world *Team) {
+	try(t, world, memberOf(world), trial{kind: Barrier}, 0)
+	if e := world.local.Engine(); world.main.segment != nil {
+		for index := range byte(shm.RegionCount) {
+			if shm.OwnRegion(e, index).InUse() {
+				t.Errorf("region %d is still held", index)
 			}
 		}
 	}
 }
 
-func TestMoreTeamsThanPlots(t *testing.T) {
+func TestMoreTeamsThanRegions(t *testing.T) {
 	jobtest.Each(t, []int{3}, func(t *testing.T, e *engine.Engine) {
 		world := worldTeam(e)
 		exercise := func(team *Team, calls int) {
 			for i := range calls {
-				try(t, team, seatIn(team), trial{kind: Allreduce, length: 20, salt: i}, i%2)
+				try(t, team, memberOf(team), trial{kind: Allreduce, length: 20, salt: i}, i%2)
 			}
 		}
 		var teams []*Team
-		for i := range plotCount + 1 {
+		for i := range shm.RegionCount + 1 {
 			team := anotherTeam(e)
-			exercise(team, firstClaim+2)
-			if has, want := team.main.board != nil, i < plotCount && world.main.board != nil; has != want {
-				t.Errorf("team %d has a board: %v", i, has)
+			exercise(team, firstSetup+2)
+			if has, want := team.main.segment != nil, i < shm.RegionCount && world.main.segment != nil; has != want {
+				t.Errorf("team %d has a segment: %v", i, has)
 			}
 			teams = append(teams, team)
 		}
-		// A team that is freed finishes first, and then leaves its plot to the one that had none.
-		c, verify := trial{kind: Alltoall, length: 9000}.prepare(seatIn(world))
+		// A team that is freed finishes first, and then leaves its region to the one that had none.
+		c, verify := trial{kind: Alltoall, length: 9000}.prepare(memberOf(world))
 		r := teams[0].Start(c)
 		teams[0].Free()
 		finish(t, r, verify)
-		exercise(world, firstClaim+2)
-		last := teams[plotCount]
-		if exercise(last, firstClaim*claimBackoff); last.main.board == nil && world.main.board != nil {
-			t.Error("the freed plot was not taken")
+		exercise(world, firstSetup+2)
+		last := teams[shm.RegionCount]
+		if exercise(last, firstSetup*setupBackoff); last.main.segment == nil && world.main.segment != nil {
+			t.Error("the freed region was not taken")
 		}
 		for _, team := range teams[1:] {
 			team.Free()
 		}
-		expectFreePlots(t, world)
+		expectFreeRegions(t, world)
 	})
 }
 
@@ -165,9 +167,9 @@ func TestGoroutinesOnDifferentTeams(t *testing.T) {
 		var running sync.WaitGroup
 		for i, team := range []*Team{worldTeam(e), anotherTeam(e), anotherTeam(e)} {
 			running.Go(func() {
-				d := newDice(e, i)
+				d := newGenerator(e, i)
 				for range 60 {
-					c, verify := d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(11), e.Size()).prepare(seatIn(team))
+					c, verify := d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(11), e.Size()).prepare(memberOf(team))
 					if err := perform(team, c, d.own.IntN(2)); err != nil {
 						t.Error(err)
 					} else if err := verify(); err != nil {
@@ -189,8 +191,8 @@ func TestOthersFinishWhileARankSleeps(t *testing.T) {
 			finished.Add(size - 1)
 			jobtest.Run(t, fabric.Start(t, size, settings.Default()), func(e *engine.Engine) {
 				team := makeTeam(e)
-				c, verify := trial{kind: Allreduce, length: 100_000}.prepare(seatIn(team))
-				if team.rank != 0 {
+				c, verify := trial{kind: Allreduce, length: 100_000}.prepare(memberOf(team))
+				if team.ranks.Rank != 0 {
 					defer finished.Done()
 					started.Wait()
 					finish(t, team.Start(c), verify)
@@ -206,9 +208,9 @@ func TestOthersFinishWhileARankSleeps(t *testing.T) {
 }
 
 func TestCallerOnlyOperationsWaitForTheCaller(t *testing.T) {
-	withAndWithoutBoard(t, []int{3}, func(t *testing.T, team *Team) {
+	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
 		var inCall atomic.Bool
-		c, verify := trial{kind: Allreduce, length: 10_000}.prepare(seatIn(team))
+		c, verify := trial{kind: Allreduce, length: 10_000}.prepare(memberOf(team))
 		c.Op = &reduce.Op{Code: reduce.User, Unit: 8, CallerOnly: true, Apply: func(dst, left, right []byte) {
 			if !inCall.Load() {
 				t.Error("the operation ran while the program was away")
@@ -225,13 +227,13 @@ func TestCallerOnlyOperationsWaitForTheCaller(t *testing.T) {
 }
 
 func TestNeighbors(t *testing.T) {
-	withAndWithoutBoard(t, []int{1, 2, 4}, func(t *testing.T, team *Team) {
+	withAndWithoutSegment(t, []int{1, 2, 4}, func(t *testing.T, team *Team) {
 		// A ring, a dimension of one rank that wraps around, and one that does not.
-		down, up := (team.rank+team.size-1)%team.size, (team.rank+1)%team.size
-		edges := []int{down, up, team.rank, team.rank, engine.ProcNull, engine.ProcNull}
+		down, up := (team.ranks.Rank+team.ranks.Size-1)%team.ranks.Size, (team.ranks.Rank+1)%team.ranks.Size
+		edges := []int{down, up, team.ranks.Rank, team.ranks.Rank, engine.ProcNull, engine.ProcNull}
 		for round := range 48 {
 			kind, length := NeighborAllgather+Kind(round%4), []int{0, 1, 50, 3000}[round/4%4]
-			tr, grid := trial{kind: Alltoall, strided: round%5 == team.rank, salt: round}, round < 32
+			tr, grid := trial{kind: Alltoall, strided: round%5 == team.ranks.Rank, salt: round}, round < 32
 			// In a graph, the repeated edges between two ranks pair up in order.
 			sentBy := func(i int) int {
 				switch {
@@ -242,7 +244,7 @@ func TestNeighbors(t *testing.T) {
 				}
 				return i
 			}
-			_, send := tr.store(each(6, func(i int) []uint64 { return tr.data(team.rank, i, length) }), kind == NeighborAlltoallv)
+			_, send := tr.store(each(6, func(i int) []uint64 { return tr.data(team.ranks.Rank, i, length) }), kind == NeighborAlltoallv)
 			got, recv := tr.store(each(6, func(int) []uint64 { return blank(length) }), kind == NeighborAlltoallv)
 			want, _ := tr.image(each(6, func(i int) []uint64 {
 				if edges[i] == engine.ProcNull {
@@ -252,7 +254,7 @@ func TestNeighbors(t *testing.T) {
 			}))
 			c := &Call{Kind: kind, Send: send, Recv: recv, Neighbors: &Neighbors{Sources: edges, Destinations: edges, Cartesian: grid}}
 			if err := perform(team, c, round); err != nil || !slices.Equal(got, want) {
-				t.Fatalf("rank %d: %v of length %d, grid %v: wrong data, or error %v", team.rank, kind, length, grid, err)
+				t.Fatalf("rank %d: %v of length %d, grid %v: wrong data, or error %v", team.ranks.Rank, kind, length, grid, err)
 			}
 		}
 	})
@@ -280,7 +282,7 @@ func TestRepeatedCallsAllocateNothing(t *testing.T) {
 	const runs = 200
 	inProcess(t, 2, func(e *engine.Engine) {
 		plain := anotherTeam(e)
-		plain.main.nextClaim = never
+		plain.main.nextSetup = never
 		for _, team := range []*Team{worldTeam(e), plain} {
 			c := summing(Allreduce, 100)
 			persistent := team.Init(c)
@@ -289,7 +291,7 @@ func TestRepeatedCallsAllocateNothing(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			if team.rank == 1 {
+			if team.ranks.Rank == 1 {
 				for range runs + 1 {
 					calls()
 				}

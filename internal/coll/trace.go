@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 )
@@ -8,41 +9,39 @@ import (
 func (t *Team) runTraced(c *Call) error {
 	defer t.trace.Span().Leave()
 	t.record(c)
-	marked := *c
-	marked.traced = true
-	return t.Run(&marked)
+	return t.runGeneral(c)
 }
 
 // record tells the trace what this rank contributes to a collective, and to whom.
 // That follows from the call's meaning and not from its algorithm, so a reduction
-// that all ranks get has no addressee.
+// that all ranks get has no destination.
 func (t *Team) record(c *Call) {
 	if t.Check(c) != nil {
 		return
 	}
-	peers, isRoot := t.local, c.Root == t.rank
+	peers, isRoot := t.local, c.Root == t.ranks.Rank
 	if t.remote != nil {
 		peers, isRoot = t.remote, c.Root == Root
 	}
 	var shares []trace.Share
 	give := func(rank, size int) {
-		if rank != engine.ProcNull && (rank != t.rank || t.remote != nil) {
+		if rank != engine.ProcNull && (rank != t.ranks.Rank || t.remote != nil) {
 			shares = append(shares, trace.Share{Peer: int(peers.Peers().Proc(rank)), Size: size})
 		}
 	}
-	input, count, each := c.input(), t.peers, true
+	input, count, each := c.Input(), t.ranks.Peers, true
 	switch k := c.Kind; {
-	case k == Barrier, (1<<Bcast | scatters).has(k) && !isRoot, rooted.has(k) && !isRoot && c.Root < 0:
+	case k == Barrier, (1<<Bcast | plan.Scatters).Has(k) && !isRoot, plan.Rooted.Has(k) && !isRoot && c.Root < 0:
 		return
-	case (gathers | 1<<Reduce).has(k) && c.Root == Root:
+	case (plan.Gathers | 1<<Reduce).Has(k) && c.Root == Root:
 		return
 	case k == Bcast:
 		input, each = &c.Recv, false
-	case scatters.has(k):
+	case plan.Scatters.Has(k):
 		input = &c.Send
-	case (gathers | allgathers).has(k) && c.InPlace:
-		input, each = &Blocks{First: c.Recv.at(t.rank)}, false
-	case (gathers | allgathers | reductions | 1<<NeighborAllgather | 1<<NeighborAllgatherv).has(k):
+	case (plan.Gathers | plan.Allgathers).Has(k) && c.InPlace:
+		input, each = &Blocks{First: c.Recv.At(t.ranks.Rank)}, false
+	case (plan.Gathers | plan.Allgathers | plan.Reductions | 1<<NeighborAllgather | 1<<NeighborAllgatherv).Has(k):
 		each = false
 	}
 	size := 0
@@ -50,21 +49,21 @@ func (t *Team) record(c *Call) {
 		size = input.First.Size
 	}
 	switch {
-	case (gathers | 1<<Reduce).has(c.Kind):
+	case (plan.Gathers | 1<<Reduce).Has(c.Kind):
 		give(c.Root, size)
 		count = 0
-	case reductions.has(c.Kind):
+	case plan.Reductions.Has(c.Kind):
 		count = 0
-	case neighborly.has(c.Kind):
+	case plan.Neighborhood.Has(c.Kind):
 		count = len(c.Neighbors.Destinations)
 	}
 	for i := range count {
 		rank, part := i, input.First.Size
-		if neighborly.has(c.Kind) {
+		if plan.Neighborhood.Has(c.Kind) {
 			rank = c.Neighbors.Destinations[i]
 		}
 		if each {
-			part = input.at(i).Size
+			part = input.At(i).Size
 			size += part
 		}
 		give(rank, part)

@@ -73,7 +73,7 @@ func (x *exchange) swapLengths(fault error, refuseData func(cause error)) error 
 }
 
 // othersGoOn reports whether some ranks may get through a first round that one has refused.
-func (x *exchange) othersGoOn() bool { return !x.lengthTeam.NeedsAll(x.lengths.Kind) }
+func (x *exchange) othersGoOn() bool { return !x.lengthTeam.Synchronizing(x.lengths.Kind) }
 
 // start runs both rounds in the background, unless there is a fault. It calls between
 // when the first is over, and refuses the second if that fails.
@@ -93,7 +93,7 @@ type rounds struct {
 	x       *exchange
 	between func() error // nil in the second round
 	pending engine.Request
-	turn    *coll.Turn
+	turn    *coll.Sequence
 }
 
 func (r *rounds) Awaited() engine.Request { return r.pending }

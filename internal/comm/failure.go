@@ -11,11 +11,7 @@ import (
 // enrol has the engine end c's collectives when it is revoked or a member dies.
 // whole reaches both groups.
 func (c *Comm) enrol(whole *engine.Context) {
-	whole.Enrol(1<<teamPlane|1<<localPlane|1<<wholePlane, 1<<orphanPlane, func() {
-		c.Team.Halt()
-		c.localTeam.Halt()
-		c.wholeTeam.Halt()
-	})
+	whole.Enrol(1<<teamPlane|1<<localPlane|1<<wholePlane, 1<<orphanPlane, func() {})
 }
 
 // Revoke fails the operations of c, present and future, on all its members. Only

@@ -59,7 +59,7 @@ func (c *Comm) disorder() error {
 	}
 	cause := coll.Overlap(c.rank)
 	c.Engine().Do(func(l engine.Locked) {
-		c.wholeTeam.Disorder(l, c.rank)
+		c.wholeTeam.ReportOverlap(l, c.rank)
 		l.Abandon(c.P2P, cause)
 	})
 	return cause

@@ -16,7 +16,7 @@ import (
 	"github.com/covey-mpi/covey/mpi"
 )
 
-// stepsPerRound is enough for a shrunk communicator to get a board.
+// stepsPerRound is enough for a shrunk communicator to get a collective segment.
 const stepsPerRound = 20
 
 // dieIn has the kernel kill this process, which is more punctual than a goroutine.

@@ -1,0 +1,158 @@
+package coll
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// A message is a send or receive that has been started and not yet found complete.
+type message struct {
+	request   engine.Request
+	step      *plan.Step
+	cancelled bool
+}
+
+func (o *operation) contextOf(s *plan.Step) *engine.Context {
+	if s.Remote {
+		return o.sequence.team.remote
+	}
+	return o.sequence.team.local
+}
+
+func (o *operation) startMessage(l engine.Locked, s *plan.Step) {
+	c, tag := o.contextOf(s), o.sequence.tagOf(o.seq)
+	var r engine.Request
+	if s.Action == plan.Send {
+		m := engine.Outgoing{Data: o.payload(s, s.Left.Buffer()), Dest: s.Peer, Tag: tag, Stamp: uint64(s.Header)}
+		if l.SendNow(c, &m) {
+			return
+		}
+		r = l.Isend(c, &m)
+	} else {
+		m := engine.Incoming{Data: s.Dst.Buffer(), Source: s.Peer, Tag: tag, Grow: s.Check}
+		if s.Action == plan.RecvReduce {
+			m.Consumer = s
+		}
+		r = l.Irecv(c, &m)
+	}
+	o.messages = append(o.messages, message{request: r, step: s})
+}
+
+// testMessages reports whether a wait is over: all messages are complete, or one has failed.
+func (o *operation) testMessages(l engine.Locked) bool {
+	var status engine.Status
+	// A send may never complete if ranks disagree, and only a receive can tell.
+	// So look past sends, but not past a receive: a poll must stay cheap.
+	for i := o.completed; i < len(o.messages); i++ {
+		m := o.messages[i]
+		done, err := l.Test(m.request, &status)
+		if !done {
+			if m.step.Action != plan.Send {
+				break
+			}
+			continue
+		}
+		o.messages[i] = o.messages[o.completed]
+		o.completed++
+		if o.verify(m.step, &status, err); o.err != nil {
+			return true
+		}
+	}
+	if o.completed < len(o.messages) {
+		return false
+	}
+	o.messages, o.completed = o.messages[:0], 0
+	return true
+}
+
+// Awaited implements [engine.Follower]. An exchange in shared memory has no request to wait for.
+func (o *operation) Awaited() engine.Request {
+	if o.setup != nil {
+		return o.setup.Awaited()
+	}
+	if !o.active || o.plan.UsesSegment() || o.err != nil || o.plan.Steps[o.next].Action != plan.Wait {
+		return engine.Request{}
+	}
+	pending := o.messages[o.completed:]
+	// As in testMessages, a receive comes before any send.
+	return pending[max(0, slices.IndexFunc(pending, func(m message) bool { return m.step.Action != plan.Send }))].request
+}
+
+// verify fails the operation unless a message was just what its step expected.
+func (o *operation) verify(s *plan.Step, status *engine.Status, err error) {
+	rank, theirs := o.sequence.team.ranks.Rank, plan.Header(status.Stamp)
+	class := errclass.Of(err)
+	if s.Check && s.Action != plan.Send && err == nil {
+		o.compare(s, status)
+		return
+	}
+	if s.Action != plan.Send && (err == nil || class == errclass.Truncate || class == errclass.Type) {
+		if theirs != s.Header {
+			if cause := plan.Mismatch(rank, s.Header, s.Peer, theirs); cause != nil {
+				o.fail(inGroups(s, cause, theirs), s.Peer, theirs)
+				return
+			}
+		}
+		if class == errclass.Type {
+			err = inGroups(s, plan.WrongType(o.call.Kind, rank, s.Dst.Buffer().Kind, s.Peer, status.Kind), theirs)
+		} else if status.Sent != s.Dst.Size {
+			err = inGroups(s, plan.WrongLength(o.call.Kind, rank, s.Dst.Size, s.Peer, status.Sent), theirs)
+		}
+	}
+	if err != nil {
+		o.fail(err, s.Peer, 0)
+	}
+}
+
+// inGroups adds to an error that names this rank and then the step's peer, if the two are in different groups.
+func inGroups(s *plan.Step, err error, received plan.Header) error {
+	if s.Remote && !received.IsError() {
+		return fmt.Errorf("%w (the latter is in the remote group)", err)
+	}
+	return err
+}
+
+// abort winds up a failed operation, and reports whether its buffers are free. Every
+// message that has not happened is replaced, so that the other ranks fail too instead of waiting.
+func (o *operation) abort(l engine.Locked) bool {
+	for i := o.completed; i < len(o.messages); i++ {
+		if m := &o.messages[i]; !m.cancelled {
+			m.cancelled = true
+			_ = l.Cancel(m.request) // Sends and receives can always be cancelled.
+		}
+	}
+	for ; o.completed < len(o.messages); o.completed++ {
+		m := o.messages[o.completed]
+		done, err := l.Test(m.request, nil)
+		if !done {
+			return false
+		}
+		if errclass.Of(err) == errclass.Cancelled {
+			o.replaceMessage(l, m.step)
+		}
+	}
+	o.messages, o.completed = o.messages[:0], 0
+	for ; o.next < len(o.plan.Steps); o.next++ {
+		o.replaceMessage(l, &o.plan.Steps[o.next])
+	}
+	return true
+}
+
+// replaceMessage sends the error header in place of a step's data, or discards what it would receive.
+func (o *operation) replaceMessage(l engine.Locked, s *plan.Step) {
+	c, x := o.contextOf(s), o.sequence.exchange(o.seq)
+	if l.Declined(c, x).Has(s.Peer) {
+		return
+	}
+	switch s.Action {
+	case plan.Send:
+		l.Forget(l.Isend(c, &engine.Outgoing{Data: o.payload(s, datatype.Buffer{}), Dest: s.Peer, Tag: x.Tag, Stamp: uint64(o.errorHeader)}))
+	case plan.Recv, plan.RecvReduce:
+		l.Forget(l.Irecv(c, &engine.Incoming{Source: s.Peer, Tag: x.Tag}))
+	}
+}

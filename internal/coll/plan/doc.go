@@ -1,0 +1,7 @@
+// Package plan describes a collective: the [Call] that a rank makes, and the [Plan] of
+// steps that carries it out. MPICH calls such a plan a schedule.
+//
+// Package algorithm writes plans, and packages coll and shm execute them. A plan names
+// ranges of the call's buffers and no addresses, so a later call of the same shape
+// reuses it.
+package plan

@@ -1,0 +1,67 @@
+package coll
+
+import (
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/coll/shm"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+)
+
+// Teams other than the world begin with messages, and try for a segment once they have
+// done some collectives. So a short-lived communicator costs no shared memory.
+const (
+	firstSetup           = 16
+	firstPersistentSetup = 2
+	setupBackoff         = 4
+	// persistentRegions are those that persistent collectives may take.
+	persistentRegions = shm.RegionCount / 2
+)
+
+// A setup is the allgather in which ranks tell each other the regions that they have allocated.
+type setup struct {
+	operation
+	regions []byte
+}
+
+func newSetup(s *Sequence, seq uint64) *setup {
+	t, limit := s.team, byte(shm.RegionCount)
+	if s.tag != 0 {
+		limit = persistentRegions
+	}
+	u := &setup{regions: make([]byte, t.ranks.Size)}
+	u.regions[t.ranks.Rank] = shm.Allocate(t.local, limit)
+	u.begin(s, seq, &Call{Kind: Allgather, InPlace: true, Recv: Blocks{First: datatype.Bytes(u.regions[:1]), Stride: 1}}).activate()
+	return u
+}
+
+// setUpSegment tries to get the sequence a segment before o begins.
+func (o *operation) setUpSegment(l engine.Locked) (moved, done bool) {
+	s, t := o.sequence, o.sequence.team
+	if o.setup == nil {
+		if !shm.Fits(t.ranks.Size) || !t.ranks.Placement().OneHost() {
+			s.nextSetup = never
+			return true, true
+		}
+		o.setup = newSetup(s, o.seq)
+	}
+	u := o.setup
+	if moved, done = u.execute(l); !done {
+		return moved, false
+	}
+	o.setup, s.nextSetup = nil, never
+	switch {
+	case u.err != nil && !IsRefusal(u.err):
+		// A rank has failed. Others may think that there is a segment, so the region stays in use.
+		s.broken = u.err
+	case u.err == nil && !slices.Contains(u.regions, shm.NoRegion):
+		s.segment, s.broken = shm.Open(t.local, u.regions)
+	default:
+		s.postponeSetup(o.seq)
+		shm.Deallocate(t.local, u.regions[t.ranks.Rank])
+	}
+	return true, true
+}
+
+// postponeSetup is what all ranks do if the setup before collective seq comes to nothing.
+func (s *Sequence) postponeSetup(seq uint64) { s.nextSetup = (seq + 1) * setupBackoff }

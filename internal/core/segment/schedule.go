@@ -1,0 +1,99 @@
+package segment
+
+import (
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/reduce"
+)
+
+// MaxBlock is the longest block that the fast path takes.
+const MaxBlock = 16 << 10
+
+// A Key is all the arguments of a collective but its addresses. Its blocks are
+// contiguous and lie end to end. A buffer that the rank does not use has zeros.
+type Key struct {
+	Kind               uint8 // a coll.Kind
+	InPlace            bool
+	Kernel             reduce.Kernel
+	SendKind, RecvKind datatype.Kind
+	Root               int
+	SendSize, RecvSize int // of one block, in bytes
+}
+
+// equal spells out ==, for which the compiler may call the runtime.
+func (k *Key) equal(other *Key) bool {
+	return k.Kind == other.Kind && k.InPlace == other.InPlace && k.Kernel == other.Kernel &&
+		k.SendKind == other.SendKind && k.RecvKind == other.RecvKind &&
+		k.Root == other.Root && k.SendSize == other.SendSize && k.RecvSize == other.RecvSize
+}
+
+// A Range is some bytes of a call's send or receive buffer.
+type Range struct {
+	Offset, Size int
+	InRecv       bool
+}
+
+// A Source is a post that a schedule reads.
+type Source struct {
+	Rank   int
+	Offset int // of this rank's part in the post
+	Digest uint32
+	// Data is where the part is copied. In a reduction it matters only in this rank's own
+	// source, where it is the operand.
+	Data Range
+}
+
+// A Schedule is one rank's part in a collective of one round. The general path derives
+// it from its own plan, so the two paths post, read and reduce alike.
+type Schedule struct {
+	key Key
+
+	Segment       *Segment
+	Header        uint64
+	Digest        uint32
+	Synchronizing bool // no rank can finish before all have started
+
+	// Parts are posted Pitch bytes apart. If there are none, nor is there a post.
+	Parts []Range
+	Pitch int
+	// OwnSrc is copied to OwnDst: this rank's block for itself.
+	OwnSrc, OwnDst Range
+
+	Sources []Source
+	// If Result is not empty, Merges reduce the sources into it. Scratch holds their
+	// temporaries, each as long as Result.
+	Result  Range
+	Merges  []Merge
+	Scratch []byte
+}
+
+const cacheBits = 4
+
+// A scheduleCache is two-way associative, with the newer schedule of each set first.
+type scheduleCache [1 << cacheBits][2]*Schedule
+
+func (c *scheduleCache) set(k *Key) *[2]*Schedule {
+	const golden = 0x9e3779b97f4a7c15
+	mixed := uint64(k.Kind) + uint64(k.Kernel)<<5 + uint64(k.Root)<<17 + uint64(k.SendSize+3*k.RecvSize)<<26
+	return &c[mixed*golden>>(64-cacheBits)]
+}
+
+func (c *scheduleCache) find(k *Key) *Schedule {
+	set := c.set(k)
+	for i := range set {
+		if s := set[i]; s != nil && s.key.equal(k) {
+			return s
+		}
+	}
+	return nil
+}
+
+// add returns the schedule for a new key. It keeps the contents of the one that it
+// evicts, so that their memory can be reused.
+func (c *scheduleCache) add(k *Key) *Schedule {
+	set := c.set(k)
+	if set[0], set[1] = set[1], set[0]; set[0] == nil {
+		set[0] = new(Schedule)
+	}
+	set[0].key = *k
+	return set[0]
+}
