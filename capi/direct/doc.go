@@ -28,9 +28,9 @@
 // The Makefile compiles the packages in DIRECT_PACKAGES with every function
 // nosplit and without bounds checks. The linker limits a chain of nosplit frames
 // to 800 bytes. A function of another package must be inlined, or carry its own
-// //go:nosplit and need no bounds check. After linking, gen/directcheck
-// disassembles all that the fast paths can reach, and fails the build if any of
-// it needs the runtime.
+// //go:nosplit and need no bounds check; to have a package's methods inlined,
+// import it, if only as _. After linking, gen/directcheck disassembles all that
+// the fast paths can reach, and fails the build if any of it needs the runtime.
 //
 // # When the shell calls one
 //

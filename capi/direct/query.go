@@ -1,6 +1,12 @@
 package direct
 
-import "github.com/covey-mpi/covey/capi/marshal"
+import (
+	"github.com/covey-mpi/covey/capi/marshal"
+	// The compiler inlines only the methods of imported packages.
+	_ "github.com/covey-mpi/covey/capi/spec/abi"
+	_ "github.com/covey-mpi/covey/internal/comm"
+	_ "github.com/covey-mpi/covey/internal/datatype"
+)
 
 // CommRank is MPI_Comm_rank.
 //

@@ -3,44 +3,43 @@ package marshal
 import (
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
 // A Table finds objects by handle. Looking up takes no lock.
+//
+// Each unsafe.Pointer in it is a *T. With typed atomics, Find would be too large to inline.
 type Table[T any] struct {
 	Kind  HandleKind
 	Noun  string         // what messages call a T
 	Class errclass.Class // of the error for a bad handle
 	Null  Handle
 
-	named [256]atomic.Pointer[T] // the predefined ones, whose handles follow null
-	slots atomic.Pointer[[]atomic.Pointer[entry[T]]]
+	named [256]unsafe.Pointer // the predefined ones, whose handles follow null
+	slots atomic.Pointer[[]atomic.Pointer[entry]]
 	mu    sync.Mutex
 	used  Handle   // indexes handed out so far, past firstIndex
 	spare []Handle // freed handles, already in their next generation
 	// outgrown keeps earlier values of slots, which a direct call may be reading unseen by the collector.
-	outgrown []*[]atomic.Pointer[entry[T]]
+	outgrown []*[]atomic.Pointer[entry]
 }
 
-type entry[T any] struct {
+type entry struct {
 	handle Handle
-	object *T
+	object unsafe.Pointer
 }
 
-// Find returns the object of h, or nil. Direct calls may use it.
-//
-//go:nosplit
+// Find returns the object of h, or nil. Direct calls need it to be inlined.
 func (t *Table[T]) Find(h Handle) *T {
-	if i := h - t.Null; i < Handle(len(t.named)) {
-		return t.named[i].Load()
+	if h-t.Null < Handle(len(t.named)) {
+		return (*T)(atomic.LoadPointer(&t.named[h-t.Null]))
 	}
-	if p := t.slots.Load(); p != nil {
-		if slots, i := *p, uint(h&indexMask); i < uint(len(slots)) {
-			if e := slots[i].Load(); e != nil && e.handle == h {
-				return e.object
-			}
+	if slots := t.slots.Load(); slots != nil && int(h&indexMask) < len(*slots) {
+		if e := (*slots)[h&indexMask].Load(); e != nil && e.handle == h {
+			return (*T)(e.object)
 		}
 	}
 	return nil
@@ -93,12 +92,14 @@ func (t *Table[T]) Add(object *T) Handle {
 }
 
 // Define gives object a predefined handle, or takes that back if object is nil.
-func (t *Table[T]) Define(h Handle, object *T) { t.named[h-t.Null].Store(object) }
+func (t *Table[T]) Define(h Handle, object *T) {
+	atomic.StorePointer(&t.named[h-t.Null], unsafe.Pointer(object))
+}
 
 func (t *Table[T]) store(h Handle, object *T) {
 	slots := t.slots.Load()
 	if index := int(h & indexMask); slots == nil || index >= len(*slots) {
-		grown := make([]atomic.Pointer[entry[T]], 2*index+1)
+		grown := make([]atomic.Pointer[entry], 2*index+1)
 		if slots != nil {
 			for i := range *slots {
 				grown[i].Store((*slots)[i].Load())
@@ -108,7 +109,7 @@ func (t *Table[T]) store(h Handle, object *T) {
 		slots = &grown
 		t.slots.Store(slots)
 	}
-	(*slots)[h&indexMask].Store(&entry[T]{h, object})
+	(*slots)[h&indexMask].Store(&entry{h, unsafe.Pointer(object)})
 }
 
 // Remove makes h, which is not predefined, invalid. Go keeps the object for whatever still uses it.
