@@ -65,3 +65,10 @@ func TestTheOverlayMarksFunctionsAndKeepsTheirLines(t *testing.T) {
 		t.Errorf("%d functions are marked in:\n%s", n, marked)
 	}
 }
+
+func TestTheOverlayLeavesFunctionsThatCannotBeNosplit(t *testing.T) {
+	const source = "package p\n\nfunc f() { f() }\n\nfunc (t T) g() { t.g() }\n\n//direct:never\nfunc h() {}\n"
+	if marked, err := withoutStackChecks("p.go", []byte(source)); err != nil || string(marked) != source {
+		t.Errorf("got %v and:\n%s", err, marked)
+	}
+}

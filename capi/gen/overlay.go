@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,18 +60,32 @@ func sourcesOf(pattern string) (paths []string, err error) {
 // withoutStackChecks marks each function nosplit, and keeps the numbers of the lines.
 func withoutStackChecks(path string, source []byte) ([]byte, error) {
 	positions := token.NewFileSet()
-	file, err := parser.ParseFile(positions, path, source, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(positions, path, source, parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
 	var marked []byte
 	done := 0
 	for _, d := range file.Decls {
-		if f, ok := d.(*ast.FuncDecl); ok && f.Body != nil {
+		if f, ok := d.(*ast.FuncDecl); ok && f.Body != nil && !hasDirective(f, "//direct:never") && !callsItself(f) {
 			at := positions.Position(f.Pos())
 			marked = fmt.Appendf(marked, "%s//go:nosplit\n//line :%d:1\n", source[done:at.Offset], at.Line)
 			done = at.Offset
 		}
 	}
 	return append(marked, source[done:]...), nil
+}
+
+// callsItself reports whether f is recursive, which the linker forbids of a nosplit function.
+func callsItself(f *ast.FuncDecl) bool {
+	name := f.Name.Name
+	if f.Recv != nil && f.Recv.List[0].Names != nil {
+		name = f.Recv.List[0].Names[0].Name + "." + name
+	}
+	for node := range ast.Preorder(f.Body) {
+		if call, ok := node.(*ast.CallExpr); ok && types.ExprString(call.Fun) == name {
+			return true
+		}
+	}
+	return false
 }
