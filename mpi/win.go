@@ -52,7 +52,7 @@ func AllocWin[T any](c *Comm, n int) (*Win[T], error) {
 // [Comm.SplitByHost]. [Win.Shared] then returns every rank's elements, and they lie
 // one rank's after another's.
 func AllocSharedWin[T any](c *Comm, n int) (*Win[T], error) {
-	return newWin[T](c, "AllocSharedWin", rma.Adjoining, nil, n)
+	return newWin[T](c, "AllocSharedWin", rma.SharedContiguous, nil, n)
 }
 
 // NewWin makes a window of the caller's memory. It is collective. Memory from
@@ -153,12 +153,12 @@ func (w *Win[T]) Test() (bool, error) {
 // Lock begins an epoch in which no other rank holds the lock of this target.
 // It excludes ranks, not goroutines: locking one target twice is an error.
 func (w *Win[T]) Lock(rank int) error {
-	return w.check("Win.Lock", rank, w.core.Lock(rank, rma.Exclusive, false))
+	return w.check("Win.Lock", rank, w.core.Lock(rank, rma.LockExclusive, false))
 }
 
 // LockShared is [Win.Lock], but admits other ranks that lock the target so.
 func (w *Win[T]) LockShared(rank int) error {
-	return w.check("Win.LockShared", rank, w.core.Lock(rank, rma.Concurrent, false))
+	return w.check("Win.LockShared", rank, w.core.Lock(rank, rma.LockShared, false))
 }
 
 // Unlock ends the epoch of [Win.Lock] or [Win.LockShared].

@@ -20,26 +20,26 @@ func (*Win[T]) elements(s []T) datatype.Buffer {
 	return datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(s)), Size: len(s) * sizeOf[T]()}
 }
 
-func (*Win[T]) place(rank, index, n int) rma.Place {
-	return rma.Place{Rank: rank, Disp: index, Size: n * sizeOf[T]()}
+func (*Win[T]) target(rank, index, n int) rma.TargetBuffer {
+	return rma.TargetBuffer{Rank: rank, Disp: index, Size: n * sizeOf[T]()}
 }
 
 // Put copies src to a rank's elements from index on. src may be reused at once.
 func (w *Win[T]) Put(src []T, rank, index int) error {
-	return w.check("Win.Put", rank, w.core.Put(w.place(rank, index, len(src)), w.elements(src)))
+	return w.check("Win.Put", rank, w.core.Put(w.target(rank, index, len(src)), w.elements(src)))
 }
 
 // Get fills dst from a rank's elements from index on. Leave dst alone until the
 // access is complete.
 func (w *Win[T]) Get(dst []T, rank, index int) error {
-	return w.check("Win.Get", rank, w.core.Get(w.place(rank, index, len(dst)), w.elements(dst)))
+	return w.check("Win.Get", rank, w.core.Get(w.target(rank, index, len(dst)), w.elements(dst)))
 }
 
 // Accumulate combines src into a rank's elements from index on, with a predefined
 // operation. Each element changes atomically, and one rank's accumulations take
 // effect in the order of its calls. src may be reused at once.
 func (w *Win[T]) Accumulate(src []T, rank, index int, op Op[T]) error {
-	return w.accumulate("Win.Accumulate", w.place(rank, index, len(src)), op, &rma.Accumulation{Operand: w.elements(src)})
+	return w.accumulate("Win.Accumulate", w.target(rank, index, len(src)), op, &rma.Accumulation{Operand: w.elements(src)})
 }
 
 // GetAccumulate is [Win.Accumulate], and also fetches the previous values into
@@ -47,10 +47,10 @@ func (w *Win[T]) Accumulate(src []T, rank, index int, op Op[T]) error {
 // They may be the same slice.
 func (w *Win[T]) GetAccumulate(old, src []T, rank, index int, op Op[T]) error {
 	a := rma.Accumulation{Operand: w.elements(src), Fetch: true, Result: w.elements(old)}
-	return w.accumulate("Win.GetAccumulate", w.place(rank, index, len(old)), op, &a)
+	return w.accumulate("Win.GetAccumulate", w.target(rank, index, len(old)), op, &a)
 }
 
-func (w *Win[T]) accumulate(call string, p rma.Place, op Op[T], a *rma.Accumulation) (err error) {
+func (w *Win[T]) accumulate(call string, p rma.TargetBuffer, op Op[T], a *rma.Accumulation) (err error) {
 	if a.Op, err = op.resolve(); err == nil {
 		a.Element = sizeOf[T]()
 		err = w.core.Accumulate(p, a)
@@ -60,7 +60,7 @@ func (w *Win[T]) accumulate(call string, p rma.Place, op Op[T], a *rma.Accumulat
 
 // PutView is [Win.Put] from a view, to the elements that a layout picks from index on.
 func (w *Win[T]) PutView(src View[T], rank, index int, at Layout[T]) error {
-	p, err := at.place(rank, index)
+	p, err := at.target(rank, index)
 	if err == nil {
 		err = w.core.Put(p, src.data)
 	}
@@ -69,7 +69,7 @@ func (w *Win[T]) PutView(src View[T], rank, index int, at Layout[T]) error {
 
 // GetView is [Win.Get] into a view, from the elements that a layout picks from index on.
 func (w *Win[T]) GetView(dst View[T], rank, index int, at Layout[T]) error {
-	p, err := at.place(rank, index)
+	p, err := at.target(rank, index)
 	if err == nil {
 		err = w.core.Get(p, dst.data)
 	}
@@ -79,16 +79,16 @@ func (w *Win[T]) GetView(dst View[T], rank, index int, at Layout[T]) error {
 // AccumulateView is [Win.Accumulate] from a view, into the elements that a layout
 // picks from index on.
 func (w *Win[T]) AccumulateView(src View[T], rank, index int, at Layout[T], op Op[T]) error {
-	p, err := at.place(rank, index)
+	p, err := at.target(rank, index)
 	if err != nil {
 		return w.check("Win.AccumulateView", rank, err)
 	}
 	return w.accumulate("Win.AccumulateView", p, op, &rma.Accumulation{Operand: src.data})
 }
 
-func (l Layout[T]) place(rank, index int) (rma.Place, error) {
+func (l Layout[T]) target(rank, index int) (rma.TargetBuffer, error) {
 	typ, err := l.resolve()
-	return rma.Place{Rank: rank, Disp: index, Type: typ, Size: l.Len() * sizeOf[T]()}, err
+	return rma.TargetBuffer{Rank: rank, Disp: index, Type: typ, Size: l.Len() * sizeOf[T]()}, err
 }
 
 // FetchAndOp accumulates value into one element, and returns what the element held.
@@ -96,21 +96,16 @@ func (l Layout[T]) place(rank, index int) (rma.Place, error) {
 func (w *Win[T]) FetchAndOp(value T, rank, index int, op Op[T]) (old T, err error) {
 	resolved, err := op.resolve()
 	if err == nil {
-		err = w.core.Exchange(w.place(rank, index, 1), bytesOf(&value), nil, resolved)
+		err = w.core.FetchAndOp(w.target(rank, index, 1), resolved, bytesOf(&value), nil, bytesOf(&old))
 	}
-	if err != nil {
-		return old, w.check("Win.FetchAndOp", rank, err)
-	}
-	return value, nil
+	return old, w.check("Win.FetchAndOp", rank, err)
 }
 
 // CompareAndSwap stores value in one element if that has the bytes of compare, and
 // returns what the element held. It is atomic, and complete when it returns.
 func (w *Win[T]) CompareAndSwap(compare, value T, rank, index int) (old T, err error) {
-	if err := w.core.Exchange(w.place(rank, index, 1), bytesOf(&value), bytesOf(&compare), nil); err != nil {
-		return old, w.check("Win.CompareAndSwap", rank, err)
-	}
-	return value, nil
+	err = w.core.FetchAndOp(w.target(rank, index, 1), nil, bytesOf(&value), bytesOf(&compare), bytesOf(&old))
+	return old, w.check("Win.CompareAndSwap", rank, err)
 }
 
 func bytesOf[T any](value *T) []byte {

@@ -42,14 +42,14 @@ func load(source string) (*model, error) {
 		}
 	}
 	for name, text := range map[string]*string{
-		"front/standard/local.h": &m.local, "front/standard/windows.h": &m.local,
+		"front/standard/local.h":  &m.local,
 		"front/standard/mpi.h.in": &m.template, "loader/entry/direct.h": &m.entryMacro,
 	} {
 		data, err := os.ReadFile(filepath.Join(source, name))
 		if err != nil {
 			return nil, err
 		}
-		*text += string(data)
+		*text = string(data)
 	}
 	if m.constants, err = spec.Groups(); err != nil {
 		return nil, err

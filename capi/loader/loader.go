@@ -30,7 +30,6 @@ type SharedState struct {
 	Interrupted            atomic.Int32
 	AbortFD                atomic.Int32
 	AbortFormat            [32]byte
-	Shortcuts              atomic.Uintptr
 }
 
 // These are set before any call arrives.

@@ -89,8 +89,19 @@ func (o *Op) Predefined(t *Datatype) (*reduce.Op, error) {
 		return &reduce.Op{Code: o.Code, Unit: 1, Apply: func(_, _, _ []byte) {}}, nil
 	case (o.Code == reduce.MinLoc || o.Code == reduce.MaxLoc) && kind < datatype.Float32Int32:
 		return nil, errclass.Op.Errorf("%v takes pairs such as MPI_DOUBLE_INT, not elements of type %v", o.Code, kind)
-	case t.Basic != nil && t.Basic.Category == PackedData:
-		kind = datatype.Untyped
 	}
-	return reduce.Builtin(o.Code, kind)
+	return reduce.Builtin(o.Code, t.operandKind())
+}
+
+// FindPredefined is Predefined for a fast path. It returns nil if o has not been used
+// on such elements before. Only a result that has a kernel, or is Replace or NoOp, is valid for t.
+func (o *Op) FindPredefined(t *Datatype) *reduce.Op {
+	return reduce.Defined(o.Code, t.operandKind())
+}
+
+func (t *Datatype) operandKind() datatype.Kind {
+	if t.Basic != nil && t.Basic.Category == PackedData {
+		return datatype.Untyped
+	}
+	return t.Layout.Kind()
 }

@@ -6,7 +6,9 @@ import "unsafe"
 // Above them Go bypasses the cache, which is better still.
 const minStringCopy, maxStringCopy = 16 << 10, 8 << 20
 
-// Copy is the built-in copy, but quicker for long slices.
+// Copy is the built-in copy, but quicker for long slices. The fast paths can call it.
+//
+//go:nosplit
 func Copy(dst, src []byte) int {
 	n := min(len(dst), len(src))
 	if n < minStringCopy || n > maxStringCopy {

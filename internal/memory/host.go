@@ -10,8 +10,8 @@ const (
 	// PoolSize is the size of each rank's pool for collectives. Only the pages that
 	// are touched take memory.
 	PoolSize = 8 << 20
-	// PoolHead is the start of a pool. A rank that maps it in one neighbour's pool is
-	// expected to in all, and no mapping may reach across its end.
+	// PoolHead is the length of a pool's first part. The heads of all pools are mapped
+	// together, so no mapping may reach across the end of one.
 	PoolHead = 2 << 20
 )
 
@@ -22,8 +22,8 @@ type Ref uint64
 // A Mapping keeps a neighbour's memory mapped. Nothing may touch that after Release.
 type Mapping interface{ Release() }
 
-// A Host is the memory that a process shares with its neighbours. Its methods
-// are safe from many goroutines.
+// A Host is the memory that a process shares with its neighbours, the processes on
+// the same machine. It is safe from many goroutines.
 type Host interface {
 	// Shares reports whether peer is a neighbour. A process is its own.
 	Shares(peer group.Proc) bool
@@ -62,7 +62,7 @@ type Host interface {
 	Free(first *byte) error
 
 	// ServeC is called before a C program's first allocation. From then on forkTable
-	// holds the address of the table that capi/shell/fork.c reads, or 0.
+	// holds the address of the table that capi/loader/shell/fork.c reads, or 0.
 	ServeC(forkTable *atomic.Uintptr)
 
 	// Locate returns the Ref of data, or 0 if it is not in this process's shared heap.

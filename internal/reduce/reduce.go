@@ -75,16 +75,24 @@ var builtins [User][datatype.NumKinds]atomic.Pointer[Op]
 // MinLoc and MaxLoc take a pair kind, or a number's, which stands for a Go struct
 // of that number and an int.
 func Builtin(code Code, kind datatype.Kind) (*Op, error) {
+	if op := Defined(code, kind); op != nil {
+		return op, nil
+	}
 	if code < User && kind < datatype.NumKinds {
-		if op := builtins[code][kind].Load(); op != nil {
-			return op, nil
-		}
 		if op := define(code, kind, fastest); op.Apply != nil {
 			builtins[code][kind].Store(op)
 			return op, nil
 		}
 	}
 	return nil, errclass.Op.Errorf("%v does not apply to elements of type %v", code, kind)
+}
+
+// Defined returns what [Builtin] has returned before, or nil. The fast paths can call it.
+func Defined(code Code, kind datatype.Kind) *Op {
+	if code < User && kind < datatype.NumKinds {
+		return builtins[code][kind].Load()
+	}
+	return nil
 }
 
 // Register supplies a predefined operation that Go cannot compute: those on long

@@ -1,49 +1,37 @@
 package rma
 
 import (
-	"math/bits"
 	"unsafe"
 
-	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// A Place is data in a rank's part of a window.
+// A TargetBuffer is data in a rank's part of a window.
 //
 // Every access has finished with the data that it sends when it returns. What it
 // fetches has arrived after a flush, the end of the epoch, or [Window.Request].
-type Place struct {
+type TargetBuffer struct {
 	Rank int // may be engine.ProcNull
 	Disp int
 	Type *datatype.Type // nil: contiguous. Otherwise it repeats, an extent apart.
 	Size int            // packed bytes
 }
 
-// at returns the data of p at an offset in a target that is mapped here.
-func (t *target) at(offset int, p Place) datatype.Buffer {
-	return datatype.Buffer{Base: unsafe.Add(t.base, offset), Type: p.Type, Size: p.Size}
+// matches reports whether p and data are contiguous and equally long, as the fast paths need.
+func (p TargetBuffer) matches(data datatype.Buffer) bool {
+	return p.Type == nil && data.Type == nil && data.Size == p.Size
 }
 
-// near returns the memory of the commonest access: contiguous, mapped, in range
-// and in an open epoch. It returns nil for any other, which [Window.locate] judges.
-func (w *Window) near(p Place) (*target, []byte) {
-	if uint(p.Rank) >= uint(len(w.targets)) || p.Type != nil || w.trace != nil {
-		return nil, nil
-	}
-	t := &w.targets[p.Rank]
-	overflow, offset := bits.Mul(uint(p.Disp), uint(t.unit))
-	if !t.direct || overflow != 0 || offset >= uint(t.size) || uint(p.Size) > uint(t.size)-offset ||
-		!w.open.Load() && !t.admitted.Load() {
-		return nil, nil
-	}
-	return t, unsafe.Slice((*byte)(unsafe.Add(t.base, offset)), p.Size)
+// at returns the data of p at an offset in a target that is mapped here.
+func (t *target) at(offset int, p TargetBuffer) datatype.Buffer {
+	return datatype.Buffer{Base: unsafe.Add(t.base(), offset), Type: p.Type, Size: p.Size}
 }
 
 // locate checks an access, and returns its target and byte offset, or no target if
 // there is nothing to do. It drops p's Type if the data is contiguous.
-func (w *Window) locate(p *Place) (*target, int, error) {
+func (w *Window) locate(p *TargetBuffer) (*target, int, error) {
 	if p.Rank == engine.ProcNull {
 		return nil, 0, nil
 	}
@@ -51,17 +39,17 @@ func (w *Window) locate(p *Place) (*target, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if err := w.admit(t); err != nil || p.Size == 0 {
+	if err := w.needEpoch(t); err != nil || p.Size == 0 {
 		return nil, 0, err
 	}
 	low, high, err := span(p.Type, p.Size)
 	if err != nil {
 		return nil, 0, err
 	}
-	offset := p.Disp * t.unit
-	if offset/t.unit != p.Disp || !w.dynamic && !within(offset, low, high, t.size) {
+	offset := p.Disp * t.Unit
+	if offset/t.Unit != p.Disp || !w.dynamic && !within(offset, low, high, t.size) {
 		return nil, 0, errclass.RMARange.Errorf("an access that spans %d bytes at displacement %d reaches outside the window of rank %d, which has %d bytes in units of %d",
-			high-low, p.Disp, p.Rank, t.size, t.unit)
+			high-low, p.Disp, p.Rank, t.size, t.Unit)
 	}
 	if p.Type != nil && p.Type.Dense() {
 		p.Type, offset = nil, offset+low
@@ -87,10 +75,9 @@ func tooLong(from, to string, size, room int) error {
 	return errclass.Truncate.Errorf("the %s has %d bytes, but the %s has room for %d", from, size, to, room)
 }
 
-// Put writes src to a place.
-func (w *Window) Put(p Place, src datatype.Buffer) error {
-	if _, memory := w.near(p); memory != nil && src.Size == p.Size && src.Type == nil {
-		move(memory, src.Bytes())
+// Put writes src to a target buffer.
+func (w *Window) Put(p TargetBuffer, src datatype.Buffer) error {
+	if p.matches(src) && w.core.Put(p.Rank, p.Disp, src.Bytes()) {
 		return nil
 	}
 	if w.trace != nil {
@@ -104,18 +91,17 @@ func (w *Window) Put(p Place, src datatype.Buffer) error {
 		return tooLong("origin", "target", src.Size, p.Size)
 	case t == nil:
 		return nil
-	case t.direct:
+	case t.mapped:
 		datatype.Copy(t.at(offset, p), src)
 		return nil
 	}
 	p.Size = src.Size
-	return w.send(t, offset, p, &update{verb: put, operand: src}, 1)
+	return w.send(t, offset, p, &update{opcode: put, operand: src}, 1)
 }
 
-// Get reads a place into dst.
-func (w *Window) Get(p Place, dst datatype.Buffer) error {
-	if _, memory := w.near(p); memory != nil && dst.Size == p.Size && dst.Type == nil {
-		move(dst.Bytes(), memory)
+// Get reads a target buffer into dst.
+func (w *Window) Get(p TargetBuffer, dst datatype.Buffer) error {
+	if p.matches(dst) && w.core.Get(p.Rank, p.Disp, dst.Bytes()) {
 		return nil
 	}
 	if w.trace != nil {
@@ -127,18 +113,9 @@ func (w *Window) Get(p Place, dst datatype.Buffer) error {
 		return err
 	case p.Size > dst.Size:
 		return tooLong("target", "origin", p.Size, dst.Size)
-	case t.direct:
+	case t.mapped:
 		datatype.Copy(dst, t.at(offset, p))
 		return nil
 	}
-	return w.send(t, offset, p, &update{verb: get, result: dst}, 1)
-}
-
-// move is copy, without a call for the commonest size.
-func move(dst, src []byte) {
-	if len(src) == 8 {
-		*(*[8]byte)(dst) = [8]byte(src)
-	} else {
-		cpu.Copy(dst, src)
-	}
+	return w.send(t, offset, p, &update{opcode: get, result: dst}, 1)
 }

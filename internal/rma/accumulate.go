@@ -1,17 +1,17 @@
 package rma
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
-// An Accumulation combines an operand with a place. Each element changes atomically,
+// An Accumulation combines an operand with a target buffer. Each element changes atomically,
 // and the accumulations of one origin take effect in order.
 type Accumulation struct {
 	Op      *reduce.Op // a predefined one
@@ -22,14 +22,17 @@ type Accumulation struct {
 	// Element is the size of what must change atomically, if that is more than Op.Unit.
 	Element int
 
-	missing *bool // as in update
+	unfetched *bool // as in update
 }
 
 // ErrUserOp refuses an operation that is not predefined.
 var ErrUserOp = errclass.Op.Errorf("one-sided accesses take only predefined operations, since the target must know them too")
 
-// Accumulate applies a to a place.
-func (w *Window) Accumulate(p Place, a *Accumulation) error {
+// Accumulate applies a to a target buffer.
+func (w *Window) Accumulate(p TargetBuffer, a *Accumulation) error {
+	if w.accumulateFast(p, a) {
+		return nil
+	}
 	if w.trace != nil {
 		defer w.traced(p, a.Op.Code == reduce.NoOp).Leave()
 	}
@@ -51,9 +54,9 @@ func (w *Window) Accumulate(p Place, a *Accumulation) error {
 	case t == nil:
 		return nil
 	}
-	u := update{verb: accumulate, op: a.Op, result: a.Result, missing: a.missing}
+	u := update{opcode: accumulate, op: a.Op, result: a.Result, unfetched: a.unfetched}
 	if a.Fetch {
-		u.verb = getAccumulate
+		u.opcode = getAccumulate
 	}
 	if !reads {
 		u.operand, p.Size = a.Operand, a.Operand.Size
@@ -61,19 +64,36 @@ func (w *Window) Accumulate(p Place, a *Accumulation) error {
 	return w.update(t, offset, p, &u, max(a.Element, a.Op.Unit))
 }
 
+func (w *Window) accumulateFast(p TargetBuffer, a *Accumulation) bool {
+	var operand, result []byte
+	if a.Op.Code != reduce.NoOp {
+		if !p.matches(a.Operand) || p.Size%a.Op.Unit != 0 {
+			return false
+		}
+		operand = a.Operand.Bytes()
+	}
+	if a.Fetch {
+		if !p.matches(a.Result) {
+			return false
+		}
+		result = a.Result.Bytes()
+	}
+	return w.core.Accumulate(p.Rank, p.Disp, a.Op, operand, result)
+}
+
 // update does an atomic access, which may be split at multiples of element.
-func (w *Window) update(t *target, offset int, p Place, u *update, element int) error {
+func (w *Window) update(t *target, offset int, p TargetBuffer, u *update, element int) error {
 	u.protectOperand()
-	if !t.direct {
+	if !t.mapped {
 		return w.send(t, offset, p, u, element)
 	}
 	u.target = t.at(offset, p)
 	step := p.Size
-	if step > batchSize {
-		step = wholeElements(batchSize, element)
+	if step > window.MaxAtomic {
+		step = wholeElements(window.MaxAtomic, element)
 	}
 	for done := 0; done < p.Size; done += step {
-		u.atomically(w, t.control, done, done, min(step, p.Size-done))
+		u.atomically(w, t.Control, done, done, min(step, p.Size-done))
 	}
 	return nil
 }
@@ -83,11 +103,14 @@ func wholeElements(limit, element int) int { return max(limit-limit%element, ele
 
 // CompareAndSwap fetches one contiguous element into old, and replaces it with
 // value if it has the bytes of compare.
-func (w *Window) CompareAndSwap(p Place, value, compare, old []byte) error {
+func (w *Window) CompareAndSwap(p TargetBuffer, value, compare, old []byte) error {
+	if w.core.CompareAndSwap(p.Rank, p.Disp, value, compare, old) {
+		return nil
+	}
 	return w.compareAndSwap(p, value, compare, old, nil)
 }
 
-func (w *Window) compareAndSwap(p Place, value, compare, old []byte, missing *bool) error {
+func (w *Window) compareAndSwap(p TargetBuffer, value, compare, old []byte, unfetched *bool) error {
 	if w.trace != nil {
 		defer w.traced(p, false).Leave()
 	}
@@ -95,50 +118,40 @@ func (w *Window) compareAndSwap(p Place, value, compare, old []byte, missing *bo
 	if t == nil {
 		return err
 	}
-	u := update{verb: swap, operand: datatype.Bytes(value), compare: compare, result: datatype.Bytes(old), missing: missing}
+	u := update{opcode: compareAndSwap, operand: datatype.Bytes(value), compare: compare, result: datatype.Bytes(old), unfetched: unfetched}
 	return w.update(t, offset, p, &u, p.Size)
 }
 
-// Exchange accumulates value into one contiguous element, or if op is nil swaps it
-// for compare, and replaces value with what the element held. It waits for that, so
-// its arguments need not be on the heap.
-func (w *Window) Exchange(p Place, value, compare []byte, op *reduce.Op) error {
-	t, memory := w.near(p)
-	if memory == nil || len(memory) > len(t.control.operand) || op != nil && op.Code == reduce.User {
-		return w.exchangeCopies(p, value, compare, op)
+// FetchAndOp accumulates value into one contiguous element, and returns once old has what the
+// element held. If op is nil, it is a compare-and-swap. The slices do not escape.
+func (w *Window) FetchAndOp(p TargetBuffer, op *reduce.Op, value, compare, old []byte) error {
+	if op == nil && w.core.CompareAndSwap(p.Rank, p.Disp, value, compare, old) ||
+		op != nil && w.core.Accumulate(p.Rank, p.Disp, op, value, old) {
+		return nil
 	}
-	w.enter(t.control)
-	operand := t.control.operand[:len(memory)]
-	move(operand, value)
-	move(value, memory)
-	if op != nil {
-		op.Apply(memory, memory, operand)
-	} else if bytes.Equal(memory, compare) {
-		move(memory, operand)
-	}
-	w.leave(t.control)
-	return nil
+	n, copies := len(value), slices.Concat(value, old, compare)
+	err := w.fetchAndWait(p, op, copies[:n], copies[2*n:], copies[n:2*n])
+	copy(old, copies[n:])
+	return err
 }
 
-func (w *Window) exchangeCopies(p Place, value, compare []byte, op *reduce.Op) error {
+func (w *Window) fetchAndWait(p TargetBuffer, op *reduce.Op, value, compare, old []byte) (err error) {
 	defer w.trace.Span().Leave()
-	n, all := len(value), slices.Concat(value, value, compare)
-	operand, old := all[:n], all[n:2*n]
-	var missing bool
-	var err error
+	var unfetched bool
 	if op == nil {
-		err = w.compareAndSwap(p, operand, all[2*n:], old, &missing)
+		err = w.compareAndSwap(p, value, compare, old, &unfetched)
 	} else {
-		err = w.Accumulate(p, &Accumulation{Op: op, Operand: datatype.Bytes(operand), Fetch: true, Result: datatype.Bytes(old), Element: n, missing: &missing})
+		err = w.Accumulate(p, &Accumulation{
+			Op: op, Operand: datatype.Bytes(value), Fetch: true, Result: datatype.Bytes(old), Element: len(value), unfetched: &unfetched,
+		})
 	}
 	if err != nil || p.Rank == engine.ProcNull {
 		return err
 	}
 	w.Sync()
 	t := &w.targets[p.Rank]
-	if err = w.drain(t, locally); missing { // Otherwise any error is another access's.
-		return cmp.Or(w.settle(t, locally), err, refusal(t.rank, n, p.Disp*t.unit))
+	if err = w.await(t, locally); unfetched { // Otherwise any error is another access's.
+		return cmp.Or(w.complete(t, locally), err, rangeError(t.rank, len(value), p.Disp*t.Unit))
 	}
-	copy(value, old)
 	return nil
 }

@@ -24,7 +24,7 @@ type outbound struct {
 	channels []*channel
 	// filling lists the channels that may have a batch open.
 	filling    []*channel
-	shipAtPoll func(engine.Locked, *engine.Status, error)
+	postAtPoll func(engine.Locked, *engine.Status, error)
 
 	lastLayout    *datatype.Type
 	encoded, runs []byte
@@ -56,35 +56,35 @@ type batch struct {
 type fetch struct {
 	into         datatype.Buffer
 	skip, length int
-	missing      *bool
+	unfetched    *bool
 }
 
 var batches sync.Pool
 
 func (o *outbound) init() {
-	o.shipAtPoll = func(l engine.Locked, _ *engine.Status, _ error) {
+	o.postAtPoll = func(l engine.Locked, _ *engine.Status, _ error) {
 		for _, c := range o.filling {
 			c.listed = false
-			c.ship(l)
+			c.post(l)
 		}
 		o.filling = o.filling[:0]
 	}
 }
 
 // send has a target's server do an access, which may be split at multiples of element.
-func (w *Window) send(t *target, offset int, p Place, u *update, element int) error {
-	if err := w.claim(t); err != nil {
+func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element int) error {
+	if err := w.acquireDeferred(t); err != nil {
 		return err
 	}
-	if done, err := w.throughKernel(t, offset, p, u); done || err != nil {
+	if done, err := w.accessRemotely(t, offset, p, u); done || err != nil {
 		return err
 	}
-	r := record{verb: u.verb, offset: offset, size: p.Size, listed: p.Type != nil && !p.Type.DescribedWithin(longestLayout)}
+	r := record{opcode: u.opcode, offset: offset, size: p.Size, listed: p.Type != nil && !p.Type.DescribedWithin(longestLayout)}
 	if u.op != nil {
 		r.code, r.kind = u.op.Code, u.op.Kind
 	}
-	if w.dynamic && needsProbe(&r) {
-		oneRegion, err := w.probe(t, offset, p)
+	if w.dynamic && needsRangeCheck(&r) {
+		oneRegion, err := w.checkRange(t, offset, p)
 		if err != nil {
 			return err
 		}
@@ -118,12 +118,12 @@ func (c *channel) room(l engine.Locked) (r engine.Request) {
 	return r
 }
 
-// tell sends a record about the lock to a target's server, after all that went before.
-func (w *Window) tell(t *target, v verb, mode Mode) {
+// sendLockRecord sends a record about the lock to a target's server, after all that went before.
+func (w *Window) sendLockRecord(t *target, o opcode, lt LockType) {
 	w.engine.Do(func(l engine.Locked) {
 		c := w.channelTo(t)
-		c.add(l, &record{verb: v, code: reduce.Code(mode)}, &update{})
-		c.ship(l)
+		c.add(l, &record{opcode: o, code: reduce.Code(lt)}, &update{})
+		c.post(l)
 	})
 }
 
@@ -137,7 +137,7 @@ func (o *outbound) encode(layout *datatype.Type) []byte {
 	return o.encoded
 }
 
-func (o *outbound) list(p Place, skip, length int) []byte {
+func (o *outbound) list(p TargetBuffer, skip, length int) []byte {
 	o.runs = appendRuns(o.runs[:0], p, skip, length)
 	return o.runs
 }
@@ -160,15 +160,15 @@ func (c *channel) add(l engine.Locked, r *record, u *update) {
 	if b.records, operand = extend(r.appendTo(b.records), r.operandSize()); len(operand) > 0 {
 		copy(operand[u.operand.Gather(operand, r.skip):], u.compare)
 	}
-	if r.verb.fetches() {
-		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length, u.missing})
-		if u.missing != nil {
-			*u.missing = true
+	if r.opcode.fetches() {
+		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length, u.unfetched})
+		if u.unfetched != nil {
+			*u.unfetched = true
 		}
 		b.reply, _ = extend(b.reply, 1+r.length)
 	}
 	if len(b.records)+len(b.reply) >= batchSize {
-		c.ship(l)
+		c.post(l)
 	}
 }
 
@@ -181,27 +181,27 @@ func (c *channel) begin(l engine.Locked) {
 	}
 	b.channel, c.open = c, b
 	w := c.window
-	w.unsettled.Add(1)
+	w.core.Outstanding.Add(1)
 	if c.listed {
 		return
 	}
 	c.listed = true
 	if w.outbound.filling = append(w.outbound.filling, c); len(w.outbound.filling) == 1 {
-		now := l.Custom(w.signals, nil)
+		now := l.Custom(w.control, nil)
 		l.Complete(now, noStatus, nil)
-		l.Then(now, w.outbound.shipAtPoll)
+		l.Then(now, w.outbound.postAtPoll)
 	}
 }
 
-// ship sends the open batch, if there is one.
-func (c *channel) ship(l engine.Locked) {
+// post sends the open batch, if there is one.
+func (c *channel) post(l engine.Locked) {
 	b, w := c.open, c.window
 	if b == nil {
 		return
 	}
 	c.open, c.inFlight = nil, append(c.inFlight, b)
 	b.send = l.Isend(w.comm.P2P, &engine.Outgoing{Data: datatype.Bytes(b.records), Dest: c.rank, Urgent: true})
-	l.Then(l.Irecv(w.signals, &engine.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
+	l.Then(l.Irecv(w.control, &engine.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
 }
 
 // forget lets a send finish by itself. Its failure shows as that of its answer.
@@ -229,8 +229,8 @@ func (b *batch) unpack(refused uint64) {
 	for _, f := range b.fetches {
 		if reply[0] == 1 {
 			f.into.Scatter(reply[1:][:f.length], f.skip)
-			if f.missing != nil {
-				*f.missing = false
+			if f.unfetched != nil {
+				*f.unfetched = false
 			}
 		}
 		reply = reply[1+f.length:]
@@ -238,20 +238,20 @@ func (b *batch) unpack(refused uint64) {
 	if refused != 0 {
 		var r record
 		r.parse(b.records[refused-1:])
-		b.err = refusal(b.channel.rank, r.size, r.offset)
+		b.err = rangeError(b.channel.rank, r.size, r.offset)
 	}
 }
 
-func refusal(rank, size, offset int) error {
+func rangeError(rank, size, offset int) error {
 	return errclass.RMARange.Errorf("rank %d refused an access of %d bytes at %#x, where it has attached no memory to the window", rank, size, offset)
 }
 
 func (b *batch) retire(l engine.Locked) {
 	c := b.channel
 	if b.err != nil && c.err == nil {
-		c.err = b.err // It stays unsettled in the batch's place.
+		c.err = b.err // The error is outstanding in place of the batch.
 	} else {
-		c.window.unsettled.Add(-1)
+		c.window.core.Outstanding.Add(-1)
 	}
 	for _, waiter := range b.waiters {
 		l.Complete(waiter, noStatus, b.err)

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/memory"
@@ -16,14 +17,14 @@ type Flavor uint8
 
 // The flavours.
 const (
-	Created   Flavor = iota // the caller's memory
-	Allocated               // the shared heap
-	Shared                  // as Allocated, but every rank must be able to map every part
-	Adjoining               // as Shared, with the parts one after another
-	Dynamic                 // what each rank attaches later
+	Created          Flavor = iota // the caller's memory
+	Allocated                      // the shared heap
+	Shared                         // as Allocated, but every rank must be able to map every part
+	SharedContiguous               // as Shared, with the parts one after another
+	Dynamic                        // what each rank attaches later
 )
 
-func (f Flavor) mustShare() bool { return f == Shared || f == Adjoining }
+func (f Flavor) mustShare() bool { return f == Shared || f == SharedContiguous }
 
 // A Part describes what one rank brings to a window.
 type Part struct {
@@ -38,10 +39,9 @@ type Part struct {
 	Err error
 }
 
-// A card tells the other ranks of a part.
-type card struct {
-	memory, control   memory.Ref
-	address           uint64
+// A descriptor tells the other ranks of a part.
+type descriptor struct {
+	key, controlKey   memory.Key // zero if they are not registered
 	size, unit, align int
 	room              int // the address space that the rank has left
 	flavor            Flavor
@@ -61,12 +61,20 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	}
 	e := c.Engine()
 	w := &Window{
-		targets: make([]target, c.Size()), comm: c, signals: c.P2P.Plane(signalPlane), engine: e, trace: e.Trace(),
-		holder: immortal, crowded: e.Host().Oversubscribed(), dynamic: part.Flavor == Dynamic,
+		targets: make([]target, c.Size()), dynamic: part.Flavor == Dynamic, survive: e.Settings().Survive,
+		comm: c, control: c.P2P.Plane(controlPlane), engine: e, domain: e.Domain(), trace: e.Trace(),
+		core: window.Window{Owner: anyOwner, Oversubscribed: e.Host().Oversubscribed()},
 	}
-	if e.Settings().Survive {
-		w.holder = uint32(os.Getpid())
-		w.signals.NeedAll() // The dead may hold a lock, or keep the living from their epochs.
+	fast := make([]window.Target, c.Size())
+	for rank := range fast {
+		w.targets[rank].Target = &fast[rank]
+	}
+	if w.trace == nil {
+		w.core.Targets = fast
+	}
+	if w.survive {
+		w.core.Owner = uint32(os.Getpid())
+		w.control.NeedAll() // A dead rank may hold a lock, or keep the others from their epochs.
 	}
 	if err := w.assemble(part); err != nil {
 		_ = w.release(errclass.Of(err) != errclass.ProcFailed) // err is the cause
@@ -79,24 +87,24 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 
 func (w *Window) assemble(part Part) error {
 	own := &w.targets[w.comm.Rank()]
-	mine, err := w.provide(part, own)
-	cards, err := w.agree(mine, err)
+	mine, err := w.prepare(part, own)
+	parts, err := w.exchange(mine, err)
 	if err != nil {
 		return err
 	}
-	if part.Flavor == Adjoining {
-		err = w.adjoin(cards)
+	if part.Flavor == SharedContiguous {
+		err = w.allocateContiguous(parts)
 	}
-	if err = cmp.Or(err, w.reachAll(cards)); !part.Flavor.mustShare() {
+	if err = cmp.Or(err, w.mapTargets(parts)); !part.Flavor.mustShare() {
 		return nil
 	}
-	_, err = w.agree(mine, err)
+	_, err = w.exchange(mine, err)
 	return err
 }
 
-// provide checks this rank's part, and finds memory for it.
-func (w *Window) provide(part Part, own *target) (mine card, err error) {
-	mine = card{size: part.Size, unit: part.Unit, align: part.Align, flavor: part.Flavor, kind: part.Kind}
+// prepare checks this rank's part, and finds memory for it.
+func (w *Window) prepare(part Part, own *target) (mine descriptor, err error) {
+	mine = descriptor{size: part.Size, unit: part.Unit, align: part.Align, flavor: part.Flavor, kind: part.Kind}
 	switch {
 	case part.Err != nil:
 		return mine, part.Err
@@ -105,54 +113,81 @@ func (w *Window) provide(part Part, own *target) (mine card, err error) {
 	case part.Unit <= 0:
 		return mine, errclass.Disp.Errorf("the displacement unit %d is not positive", part.Unit)
 	}
-	if block, ref, err := w.allocateShared(controlSize, 0); err == nil {
-		own.control, mine.control = controlAt(block), ref
-	} else if part.Flavor.mustShare() {
+	control, err := w.allocateShared(window.ControlSize, 0)
+	if err != nil && part.Flavor.mustShare() {
 		return mine, err
-	} else {
-		own.control = new(control) // The neighbours send messages, as other hosts do.
+	} else if err != nil {
+		control = make([]byte, window.ControlSize) // The neighbours then send messages, as other hosts do.
 	}
-	host := w.engine.Host()
-	var memory []byte
-	switch {
-	case part.Flavor == Created:
-		// After a death, Free could not wait for a neighbour's stores to memory that the caller goes on to use.
-		if memory = unsafe.Slice((*byte)(part.Base), part.Size); part.Size > 0 && w.holder == immortal {
-			mine.memory = host.Locate(memory)
-		}
-	case part.Size == 0:
-	case part.Flavor == Allocated:
-		if memory, err = host.Alloc(part.Size, part.Align); err == nil {
-			w.owned, mine.memory = append(w.owned, &memory[0]), host.Locate(memory)
-		}
-	case part.Flavor == Shared:
-		memory, mine.memory, err = w.allocateShared(part.Size, part.Align)
+	own.Control, mine.controlKey = window.ControlIn(control), w.register(control)
+	own.Memory, err = w.memoryFor(part)
+	// After a death, Free could not wait for a neighbour's stores to memory that the caller goes on to use.
+	if part.Flavor != Created || !w.survive {
+		mine.key = w.register(own.Memory)
 	}
-	own.base = unsafe.Pointer(unsafe.SliceData(memory))
-	mine.address, mine.room = uint64(uintptr(own.base)), host.Room()
+	mine.room = w.engine.Host().Room()
 	return mine, err
 }
 
-func (w *Window) allocateShared(size, align int) ([]byte, memory.Ref, error) {
-	block, ref, err := w.engine.Host().AllocShared(size, align)
+// memoryFor returns this rank's part. It is nil if that is allocated or attached later.
+func (w *Window) memoryFor(part Part) (block []byte, err error) {
+	switch {
+	case part.Flavor == Created:
+		return unsafe.Slice((*byte)(part.Base), part.Size), nil
+	case part.Size == 0:
+	case part.Flavor == Allocated:
+		return w.own(w.engine.Host().Alloc(part.Size, part.Align))
+	case part.Flavor == Shared:
+		return w.allocateShared(part.Size, part.Align)
+	}
+	return nil, nil
+}
+
+func (w *Window) allocateShared(size, align int) ([]byte, error) {
+	block, _, err := w.engine.Host().AllocShared(size, align)
+	return w.own(block, err)
+}
+
+// own passes on the result of an allocation, and has it freed with the window.
+func (w *Window) own(block []byte, err error) ([]byte, error) {
 	if err == nil {
 		w.owned = append(w.owned, &block[0])
 	}
-	return block, ref, err
+	return block, err
 }
 
-// agree gathers all ranks' cards. Its error is err, or else that of another rank.
-func (w *Window) agree(mine card, err error) ([]card, error) {
+// register opens a block to all ranks until the window is released. It returns the zero
+// key if it cannot, and accesses to the block then come as messages.
+func (w *Window) register(block []byte) memory.Key {
+	key := w.tryRegister(block)
+	if key != (memory.Key{}) {
+		w.keys = append(w.keys, key)
+	}
+	return key
+}
+
+// tryRegister is register for a caller that deregisters the block itself.
+func (w *Window) tryRegister(block []byte) memory.Key {
+	if len(block) > 0 {
+		if key, err := w.domain.Register(memory.AllPeers, block); err == nil {
+			return key
+		}
+	}
+	return memory.Key{}
+}
+
+// exchange gathers all ranks' descriptors. Its error is err, or else that of another rank.
+func (w *Window) exchange(mine descriptor, err error) ([]descriptor, error) {
 	mine.failure = int32(errclass.Of(err))
-	cards, lost := comm.AllgatherValue(w.comm, mine)
+	parts, lost := comm.AllgatherValue(w.comm, mine)
 	err = cmp.Or(err, lost)
-	for rank := 0; rank < len(cards) && err == nil; rank++ {
-		if class := errclass.Class(cards[rank].failure); class != errclass.Success {
+	for rank := 0; rank < len(parts) && err == nil; rank++ {
+		if class := errclass.Class(parts[rank].failure); class != errclass.Success {
 			err = class.Errorf("rank %d could not make its part of the window: %v", rank, class.Error())
 		}
 	}
-	for rank := 1; rank < len(cards) && err == nil; rank++ {
-		switch first, other := &cards[0], &cards[rank]; {
+	for rank := 1; rank < len(parts) && err == nil; rank++ {
+		switch first, other := &parts[0], &parts[rank]; {
 		case first.kind != other.kind || first.kind != datatype.Untyped && first.unit != other.unit:
 			err = errclass.Type.Errorf("rank 0 makes a window of %v in %d bytes, but rank %d of %v in %d",
 				first.kind, first.unit, rank, other.kind, other.unit)
@@ -160,5 +195,5 @@ func (w *Window) agree(mine card, err error) ([]card, error) {
 			err = errclass.NotSame.Errorf("ranks 0 and %d make different kinds of window", rank)
 		}
 	}
-	return cards, err
+	return parts, err
 }

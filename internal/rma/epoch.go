@@ -3,45 +3,44 @@ package rma
 import (
 	"cmp"
 
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
-// epochs records which synchronisation calls are in force. Window.mu guards it.
-type epochs struct {
-	// A fence only allows an epoch, which begins with the first access after it.
-	fenced, fenceUsed bool
-
-	locks     int
-	lockedAll bool
-
-	started bool
-	targets []int
-
-	posted   bool
-	exposure []engine.Request
-
-	freed bool
+// lockEpochs takes the epochs' lock. Once it has mu, only a fast path can hold that, and briefly.
+func (w *Window) lockEpochs() *window.Epochs {
+	w.mu.Lock()
+	for !w.core.Epochs.TryLock() {
+		yield()
+	}
+	return &w.core.Epochs
 }
 
-// inTheWay names the access epoch that is open, or is empty.
-func (e *epochs) inTheWay() string {
+func (w *Window) unlockEpochs() {
+	w.core.Epochs.Unlock()
+	w.mu.Unlock()
+}
+
+// accessEpoch describes the access epoch that is open, other than a fence's. It is empty if there is none.
+func accessEpoch(e *window.Epochs) string {
 	switch {
-	case e.locks > 0:
+	case e.Locks > 0:
 		return "a rank is locked"
-	case e.lockedAll:
+	case e.LockedAll:
 		return "all ranks are locked"
-	case e.started:
+	case e.Started:
 		return "an epoch is started and not completed"
 	}
 	return ""
 }
 
-func (e *epochs) refuse(action, reason string) error {
+// syncError says why an action is not allowed. It is nil if there is no reason and the window is not freed.
+func syncError(e *window.Epochs, action, reason string) error {
 	switch {
-	case e.freed:
+	case e.Freed:
 		return errFreed
 	case reason != "":
 		return errclass.RMASync.Errorf("cannot %s while %s", action, reason)
@@ -49,41 +48,38 @@ func (e *epochs) refuse(action, reason string) error {
 	return nil
 }
 
-// needNone refuses an action unless no epoch is open, other than a fence's.
-func (e *epochs) needNone(action string) error {
-	if e.posted {
-		return e.refuse(action, "an epoch is posted and not waited for")
+// needNoEpoch returns an error if an epoch is open, other than a fence's.
+func needNoEpoch(e *window.Epochs, action string) error {
+	if e.Posted {
+		return syncError(e, action, "an epoch is posted and not waited for")
 	}
-	return e.refuse(action, e.inTheWay())
+	return syncError(e, action, accessEpoch(e))
 }
 
-// beginAccess refuses an action if an access epoch is open, and otherwise takes
-// the place of the epoch that the last fence allowed.
-func (e *epochs) beginAccess(action string) error {
-	if e.fenceUsed {
-		return e.refuse(action, "accesses await the next fence")
+// beginAccess returns an error if an access epoch is open. Otherwise the new epoch
+// replaces the one that the last fence allowed.
+func beginAccess(e *window.Epochs, action string) error {
+	if !e.CanBeginAccess() {
+		return syncError(e, action, cmp.Or(accessEpoch(e), "accesses await the next fence"))
 	}
-	e.fenced = false
-	return e.refuse(action, e.inTheWay())
+	e.Fenced = false
+	return nil
 }
 
-// admit returns an error unless an epoch allows access to t.
-func (w *Window) admit(t *target) error {
-	if w.open.Load() || t.admitted.Load() {
+// needEpoch returns an error unless an epoch allows access to t.
+func (w *Window) needEpoch(t *target) error {
+	if w.core.Accessible(t.Target) {
 		return nil
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e := &w.epochs
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
 	switch {
-	case e.freed:
+	case w.core.UseFence():
+		return nil
+	case e.Freed:
 		return errFreed
-	case !e.fenced:
-		return errclass.RMASync.Errorf("access to rank %d is outside an epoch: no fence, lock or start allows it", t.rank)
 	}
-	e.fenceUsed = true
-	w.open.Store(true)
-	return nil
+	return errclass.RMASync.Errorf("access to rank %d is outside an epoch: no fence, lock or start allows it", t.rank)
 }
 
 // Fence completes all accesses, and allows more unless it is the last. It is collective.
@@ -91,18 +87,18 @@ func (w *Window) Fence(last bool) error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.Fence(last))
 	}
-	w.mu.Lock()
-	err := w.epochs.needNone("fence")
+	e := w.lockEpochs()
+	err := needNoEpoch(e, "fence")
 	if err == nil {
-		w.epochs.fenced, w.epochs.fenceUsed = !last, false
-		w.open.Store(false)
+		e.Fenced, e.FenceUsed = !last, false
+		w.core.AllAccessible.Store(false)
 	}
-	w.mu.Unlock()
+	w.unlockEpochs()
 	if err != nil {
 		w.comm.Refuse(err)
 		return err
 	}
-	return cmp.Or(w.settleAll(remotely), w.barrier())
+	return cmp.Or(w.completeAll(remotely), w.barrier())
 }
 
 // ranksOf appends the ranks in the window of a group's processes.
@@ -122,22 +118,21 @@ func (w *Window) Post(origins *group.Group) error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.Post(origins))
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e := &w.epochs
-	if e.posted || e.freed {
-		return e.needNone("post")
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	if e.Posted || e.Freed {
+		return needNoEpoch(e, "post")
 	}
 	var few [8]int
 	ranks, err := w.ranksOf(few[:0], origins)
 	if err != nil {
 		return err
 	}
-	e.posted, e.exposure = true, e.exposure[:0]
+	e.Posted, w.exposure = true, w.exposure[:0]
 	for _, rank := range ranks {
-		e.exposure = append(e.exposure,
-			w.signals.Isend(&engine.Outgoing{Dest: rank, Tag: tagPost}),
-			w.signals.Irecv(&engine.Incoming{Source: rank, Tag: tagComplete}))
+		w.exposure = append(w.exposure,
+			w.control.Isend(&engine.Outgoing{Dest: rank, Tag: tagPost}),
+			w.control.Irecv(&engine.Incoming{Source: rank, Tag: tagComplete}))
 	}
 	return nil
 }
@@ -149,22 +144,21 @@ func (w *Window) Start(targets *group.Group) error {
 	}
 	ranks, err := w.beginStart(targets)
 	for _, rank := range ranks {
-		err = cmp.Or(err, w.signals.Recv(&engine.Incoming{Source: rank, Tag: tagPost}, nil))
-		w.targets[rank].admitted.Store(true)
+		err = cmp.Or(err, w.control.Recv(&engine.Incoming{Source: rank, Tag: tagPost}, nil))
+		w.targets[rank].Accessible.Store(1)
 	}
 	return err
 }
 
 func (w *Window) beginStart(targets *group.Group) (ranks []int, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e := &w.epochs
-	if err := e.beginAccess("start an epoch"); err != nil {
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	if err := beginAccess(e, "start an epoch"); err != nil {
 		return nil, err
 	}
-	e.targets, err = w.ranksOf(e.targets[:0], targets)
-	e.started = err == nil
-	return e.targets, err
+	w.started, err = w.ranksOf(w.started[:0], targets)
+	e.Started = err == nil
+	return w.started, err
 }
 
 // Complete finishes the accesses since [Window.Start], and tells their targets.
@@ -172,17 +166,16 @@ func (w *Window) Complete() error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.Complete())
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e := &w.epochs
-	if !e.started {
-		return e.refuse("complete", "no epoch is started")
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	if !e.Started {
+		return syncError(e, "complete", "no epoch is started")
 	}
-	e.started = false
-	err := w.settleAll(remotely)
-	for _, rank := range e.targets {
-		w.targets[rank].admitted.Store(false)
-		err = cmp.Or(err, w.signals.Send(&engine.Outgoing{Dest: rank, Tag: tagComplete}))
+	e.Started = false
+	err := w.completeAll(remotely)
+	for _, rank := range w.started {
+		w.targets[rank].Accessible.Store(0)
+		err = cmp.Or(err, w.control.Send(&engine.Outgoing{Dest: rank, Tag: tagComplete}))
 	}
 	return err
 }
@@ -200,18 +193,16 @@ func (w *Window) Wait() error {
 func (w *Window) Test() (bool, error) { return w.endExposure(engine.TestAll) }
 
 func (w *Window) endExposure(await func([]engine.Request, engine.Report) bool) (done bool, err error) {
-	w.mu.Lock()
-	e := &w.epochs
-	if !e.posted {
-		defer w.mu.Unlock()
-		return false, e.refuse("wait", "no epoch is posted")
+	e := w.lockEpochs()
+	if !e.Posted {
+		defer w.unlockEpochs()
+		return false, syncError(e, "wait", "no epoch is posted")
 	}
-	requests := e.exposure
-	w.mu.Unlock()
+	requests := w.exposure
+	w.unlockEpochs()
 	if done = await(requests, func(_ int, _ *engine.Status, cause error) { err = cmp.Or(err, cause) }); done {
-		w.mu.Lock()
-		e.posted = false
-		w.mu.Unlock()
+		w.lockEpochs().Posted = false
+		w.unlockEpochs()
 	}
 	return done, err
 }

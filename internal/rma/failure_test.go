@@ -17,7 +17,7 @@ func TestAfterADeathFreeingLosesAndSpoilsNothing(t *testing.T) {
 	const dead, size = 2, 8
 	s := settings.Default()
 	s.Survive = true
-	for _, flavor := range []Flavor{Created, Allocated, Adjoining} {
+	for _, flavor := range []Flavor{Created, Allocated, SharedContiguous} {
 		jobtest.Run(t, jobtest.Shared.Start(t, 3, s), func(e *engine.Engine) {
 			world, f := comm.World(e), fixture{T: t}
 			memory, err := e.Host().Alloc(size, 0)

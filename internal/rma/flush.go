@@ -11,12 +11,10 @@ import (
 )
 
 const (
-	// A neighbour that polls answers within these times, even if it has just been
-	// woken: with less, one needless wake-up would lead to the next.
-	answerTime        = 30 * time.Microsecond
-	crowdedAnswerTime = 100 * time.Microsecond
-	// fencesPerYield lets other ranks run while one polls a window on a crowded host.
-	fencesPerYield = 1024
+	// A neighbour that polls answers within these times, even just after a wake-up.
+	// Shorter times would let one needless wake-up cause the next.
+	answerTime               = 30 * time.Microsecond
+	oversubscribedAnswerTime = 100 * time.Microsecond
 )
 
 // A completion says how far accesses must have got.
@@ -40,46 +38,49 @@ func (w *Window) FlushAll() error { return w.flushAll(remotely) }
 func (w *Window) FlushLocalAll() error { return w.flushAll(locally) }
 
 func (w *Window) flush(rank int, how completion) error {
+	if w.core.Flush(rank) {
+		return nil
+	}
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.flush(rank, how))
-	}
-	if uint(rank) < uint(len(w.targets)) && w.open.Load() && w.unsettled.Load() == 0 {
-		w.Sync()
-		return nil
 	}
 	if rank == engine.ProcNull {
 		return nil
 	}
 	t, err := w.target(rank)
 	if err == nil {
-		err = w.admit(t)
+		err = w.needEpoch(t)
 	}
 	if err != nil {
 		return err
 	}
 	w.Sync()
-	return w.settle(t, how)
+	return w.complete(t, how)
 }
 
 func (w *Window) flushAll(how completion) error {
+	if w.core.FlushAll() {
+		return nil
+	}
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.flushAll(how))
 	}
-	if !w.open.Load() {
-		w.mu.Lock()
-		idle := w.epochs.freed || !w.epochs.fenced && w.epochs.inTheWay() == ""
-		w.mu.Unlock()
+	if !w.core.AllAccessible.Load() {
+		e := w.lockEpochs()
+		idle := e.Freed || !e.Fenced && accessEpoch(e) == ""
+		w.unlockEpochs()
 		if idle {
 			return errclass.RMASync.Errorf("cannot flush outside an epoch")
 		}
 	}
 	w.Sync()
-	return w.settleAll(how)
+	return w.completeAll(how)
 }
 
 // Sync orders this goroutine's loads and stores before it against those after it.
 func (w *Window) Sync() {
-	if w.fences.Add(1)%fencesPerYield == 0 && w.crowded {
+	if !w.core.Sync() {
+		w.core.Yielded()
 		yield()
 	}
 }
@@ -103,12 +104,12 @@ func (c *channel) await(l engine.Locked, how completion) engine.Request {
 // wait waits for an answer from a target's server. A neighbour that does not answer
 // at once is probably computing, so it is woken sooner than the engine would wake it.
 func (w *Window) wait(t *target, answer engine.Request) error {
-	if t.control == nil {
+	if t.Control == nil {
 		return answer.Wait(nil)
 	}
 	patience := answerTime
-	if w.crowded {
-		patience = crowdedAnswerTime
+	if w.core.Oversubscribed {
+		patience = oversubscribedAnswerTime
 	}
 	for start := (time.Time{}); start.IsZero() || time.Since(start) < patience; {
 		if done, err := answer.Expect(); done {
@@ -118,49 +119,49 @@ func (w *Window) wait(t *target, answer engine.Request) error {
 			start = time.Now()
 		}
 	}
-	t.distrust.Store(distrustAccesses)
+	t.bypass.Store(bypassAccesses)
 	w.engine.Nudge()
 	return answer.Wait(nil)
 }
 
-// drain waits for the accesses to a target so far. The channel keeps any error for a flush.
-func (w *Window) drain(t *target, how completion) error {
-	if w.unsettled.Load() == 0 {
+// await waits for the accesses to a target so far. The channel keeps any error for a flush.
+func (w *Window) await(t *target, how completion) error {
+	if w.core.Outstanding.Load() == 0 {
 		return nil
 	}
 	var r engine.Request
 	w.engine.Do(func(l engine.Locked) {
 		if r = t.channel.await(l, how); r != (engine.Request{}) {
-			t.channel.ship(l)
+			t.channel.post(l)
 		}
 	})
 	return w.wait(t, r)
 }
 
-// settle is drain, and takes the first error among those accesses.
-func (w *Window) settle(t *target, how completion) error {
-	err := w.drain(t, how)
-	if w.unsettled.Load() != 0 {
+// complete is await, and takes the first error among those accesses.
+func (w *Window) complete(t *target, how completion) error {
+	err := w.await(t, how)
+	if w.core.Outstanding.Load() != 0 {
 		w.engine.Do(func(engine.Locked) {
 			if c := t.channel; c != nil && c.err != nil {
 				err, c.err = c.err, nil
-				w.unsettled.Add(-1)
+				w.core.Outstanding.Add(-1)
 			}
 		})
 	}
 	return err
 }
 
-// settleAll settles every target. The first wait ships the other open batches, so they travel together.
-func (w *Window) settleAll(how completion) error {
-	if w.unsettled.Load() == 0 {
+// completeAll completes every target. The first wait posts the other open batches, so they travel together.
+func (w *Window) completeAll(how completion) error {
+	if w.core.Outstanding.Load() == 0 {
 		return nil
 	}
 	var channels []*channel
 	w.engine.Do(func(engine.Locked) { channels = w.outbound.channels })
 	var first error
 	for _, c := range channels {
-		first = cmp.Or(first, w.settle(&w.targets[c.rank], how))
+		first = cmp.Or(first, w.complete(&w.targets[c.rank], how))
 	}
 	return first
 }
@@ -169,7 +170,7 @@ func (w *Window) settleAll(how completion) error {
 // have fetched their data.
 func (w *Window) Request(rank int) engine.Request {
 	var r engine.Request
-	if t, _ := w.target(rank); t != nil && w.unsettled.Load() != 0 {
+	if t, _ := w.target(rank); t != nil && w.core.Outstanding.Load() != 0 {
 		w.engine.Do(func(l engine.Locked) { r = t.channel.await(l, locally) })
 	}
 	if r == (engine.Request{}) {

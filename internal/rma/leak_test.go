@@ -16,7 +16,7 @@ func TestMakingAndFreeingLeaksNothing(t *testing.T) {
 			for i := range n {
 				w, err := New(world, Part{Flavor: Flavor(i % int(Dynamic)), Base: data(own).Base, Size: 8 * len(own), Unit: 8})
 				f.must(err)
-				f.must(w.Lock(0, Exclusive, false), w.Put(span8(0, 0, 1), data([]int64{1})), w.Unlock(0), w.Free())
+				f.must(w.Lock(0, LockExclusive, false), w.Put(span8(0, 0, 1), data([]int64{1})), w.Unlock(0), w.Free())
 			}
 		}
 		cycles(8)

@@ -6,27 +6,44 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 )
 
-// A hold is an origin's claim on one target's lock.
-type hold struct {
-	locked bool // by Lock; Window.mu guards it
-	mode   Mode // what the origin has added to the target's lock, or zero
+// An origin takes a target's lock with an atomic operation if it can: the CPU's on a
+// neighbour, and the network's elsewhere. Otherwise it queues at the target's server.
+
+// A LockType is MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED.
+type LockType = window.LockType
+
+// The lock types.
+const (
+	LockExclusive = window.LockExclusive
+	LockShared    = window.LockShared
+)
+
+// lockState is what an origin knows of a lock that is not mapped.
+type lockState struct {
 	// deferred says that LockAll has left this lock to the first access.
 	deferred  atomic.Bool
 	acquiring sync.Mutex
+	// byNetwork says that the network's atomics took the lock, so they release it too.
+	byNetwork bool
 }
 
 // lockSpins outlasts a short critical section, at less than the cost of queueing.
 const lockSpins = 2000
 
-// Lock begins access to one rank. An unchecked lock relies on the caller's word
-// that none conflicts.
-func (w *Window) Lock(rank int, mode Mode, unchecked bool) error {
+// Lock begins access to one rank. With noCheck, the caller promises that no lock conflicts.
+func (w *Window) Lock(rank int, lt LockType, noCheck bool) error {
+	if w.core.Lock(rank, lt, noCheck) {
+		return nil
+	}
 	if w.trace.Enter() {
-		return trace.After(w.trace, w.Lock(rank, mode, unchecked))
+		return trace.After(w.trace, w.Lock(rank, lt, noCheck))
 	}
 	if rank == engine.ProcNull {
 		return nil
@@ -38,105 +55,144 @@ func (w *Window) Lock(rank int, mode Mode, unchecked bool) error {
 	if err != nil {
 		return err
 	}
-	if !unchecked {
-		if err := w.acquire(t, mode, lock); err != nil {
+	if !noCheck {
+		if err := w.acquire(t, lt, lock); err != nil {
 			w.endLock(t)
 			return err
 		}
 	}
-	t.admitted.Store(true)
+	t.Accessible.Store(1)
 	return nil
-}
-
-// Adopt is [Window.Lock] for a lock that has been taken through [Window.Control].
-func (w *Window) Adopt(rank int, mode Mode) error {
-	err := w.Lock(rank, mode, true)
-	if err == nil {
-		w.targets[rank].hold.mode = mode
-	}
-	return err
 }
 
 func (w *Window) beginLock(t *target) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	e := &w.epochs
-	if t.hold.locked {
-		return e.refuse(fmt.Sprint("lock rank ", t.rank), "this process holds that lock already")
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	switch {
+	case e.CanLock(t.Target):
+		e.BeginLock(t.Target)
+		return nil
+	case t.Locked:
+		return syncError(e, fmt.Sprint("lock rank ", t.rank), "this process holds that lock already")
 	}
-	if e.locks == 0 {
-		if err := e.beginAccess("lock a rank"); err != nil {
-			return err
-		}
-	}
-	t.hold.locked = true
-	e.locks++
-	return nil
+	return beginAccess(e, "lock a rank")
 }
 
 func (w *Window) endLock(t *target) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	t.hold.locked = false
-	w.epochs.locks--
+	w.lockEpochs().EndLock(t.Target)
+	w.unlockEpochs()
 }
 
-// acquire takes a target's lock: directly if it is free, or else in turn from the server.
-func (w *Window) acquire(t *target, mode Mode, how verb) error {
-	for spins := 0; t.control != nil && spins < lockSpins; spins++ {
-		if t.control.tryLock(mode, how == lockOvertaking) {
-			t.hold.mode = mode
-			w.showOrder()
-			return nil
+// acquire takes a target's lock. request is the record that queues for it.
+func (w *Window) acquire(t *target, lt LockType, request opcode) (err error) {
+	var taken bool
+	if t.Control != nil {
+		taken = w.spinForLock(t, lt, request == lockOvertaking)
+	} else if t.reachable.Load() {
+		taken, err = w.lockByNetwork(t, lt, request == lockOvertaking)
+		t.lock.byNetwork = taken
+	}
+	if !taken && err == nil {
+		w.sendLockRecord(t, request, lt)
+		err = w.wait(t, w.control.Irecv(&engine.Incoming{Source: t.rank, Tag: tagGrant}))
+	}
+	if err == nil {
+		t.Held = lt
+	}
+	return err
+}
+
+func (w *Window) spinForLock(t *target, lt LockType, overtake bool) bool {
+	for range lockSpins {
+		if t.Control.TryLock(lt, overtake) {
+			w.core.ShowOrder()
+			return true
 		}
-		if w.crowded {
+		if w.core.Oversubscribed {
 			break
 		}
 	}
-	w.tell(t, how, mode)
-	err := w.wait(t, w.signals.Irecv(&engine.Incoming{Source: t.rank, Tag: tagGrant}))
-	if err == nil {
-		t.hold.mode = mode
+	return false
+}
+
+func (t *target) remoteLock() memory.Remote {
+	return memory.Remote{Peer: t.proc, Key: t.controlKey, Offset: window.LockOffset}
+}
+
+// lockByNetwork is [window.Control.TryLock] with the network's atomics.
+func (w *Window) lockByNetwork(t *target, lt LockType, overtake bool) (taken bool, err error) {
+	for state := uint64(0); lt.Grantable(state, overtake); {
+		expected := state
+		pending, err := w.domain.CompareAndSwap(t.remoteLock(), expected, expected+uint64(lt), &state)
+		if err != nil {
+			return false, nil //nolint:nilerr // The lock is untouched, so the server can grant it.
+		}
+		if err := finish(pending, nil); err != nil {
+			return false, lockError(t, err)
+		}
+		if state == expected {
+			return true, nil
+		}
 	}
+	return false, nil
+}
+
+// unlockByNetwork is [window.Control.Unlock] with the network's atomics.
+func (w *Window) unlockByNetwork(t *target, lt LockType) (state uint64, err error) {
+	if err := finish(w.domain.FetchAdd(t.remoteLock(), -uint64(lt), &state)); err != nil {
+		return 0, lockError(t, err)
+	}
+	return state - uint64(lt), nil
+}
+
+func lockError(t *target, cause error) error {
+	return errclass.Other.Errorf("the network failed to update the lock of rank %d: %w", t.rank, cause)
+}
+
+// acquireDeferred takes a lock that LockAll has left to the first access.
+func (w *Window) acquireDeferred(t *target) error {
+	if !t.lock.deferred.Load() {
+		return nil
+	}
+	t.lock.acquiring.Lock()
+	defer t.lock.acquiring.Unlock()
+	if !t.lock.deferred.Load() {
+		return nil
+	}
+	err := w.acquire(t, LockShared, lockOvertaking)
+	t.lock.deferred.Store(err != nil)
 	return err
 }
 
-// claim takes a lock that LockAll deferred.
-func (w *Window) claim(t *target) error {
-	if !t.hold.deferred.Load() {
-		return nil
-	}
-	t.hold.acquiring.Lock()
-	defer t.hold.acquiring.Unlock()
-	if !t.hold.deferred.Load() {
-		return nil
-	}
-	err := w.acquire(t, Concurrent, lockOvertaking)
-	t.hold.deferred.Store(err != nil)
-	return err
-}
-
-// releaseAfterAccesses releases a lock that only the server can reach, after what was sent before.
-func (w *Window) releaseAfterAccesses(t *target) {
-	if t.hold.mode != 0 && t.control == nil {
-		w.tell(t, unlock, t.hold.mode)
-		t.hold.mode = 0
+// releaseByMessage releases a lock that only the server can reach. The record follows the accesses.
+func (w *Window) releaseByMessage(t *target) {
+	if t.Held != 0 && t.Control == nil && !t.lock.byNetwork {
+		w.sendLockRecord(t, unlock, t.Held)
+		t.Held = 0
 	}
 }
 
-// releaseNow releases a neighbour's lock, once the accesses under it are complete.
-func (w *Window) releaseNow(t *target) error {
-	w.showOrder()
-	mode := t.hold.mode
-	if t.hold.mode = 0; mode == 0 || !t.control.unlock(mode) {
-		return nil
+// releaseByAtomic releases any other lock. The accesses under it must be complete.
+func (w *Window) releaseByAtomic(t *target) (err error) {
+	w.core.ShowOrder()
+	var state uint64
+	if t.lock.byNetwork {
+		state, err = w.unlockByNetwork(t, t.Held)
+	} else if t.Held != 0 {
+		state = t.Control.Unlock(t.Held)
 	}
-	w.tell(t, handOn, 0)
-	return w.settle(t, remotely) // Only a rank that waits wakes a server.
+	if t.Held, t.lock.byNetwork = 0, false; state != window.Queued {
+		return err
+	}
+	w.sendLockRecord(t, grantNext, 0)
+	return w.complete(t, remotely) // A server that sleeps is woken only by a rank that waits.
 }
 
 // Unlock completes the accesses to a rank, and ends what [Window.Lock] began.
 func (w *Window) Unlock(rank int) error {
+	if w.core.Unlock(rank) {
+		return nil
+	}
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.Unlock(rank))
 	}
@@ -147,43 +203,43 @@ func (w *Window) Unlock(rank int) error {
 	if err != nil {
 		return err
 	}
-	w.mu.Lock()
-	if !t.hold.locked || !t.admitted.Swap(false) {
-		defer w.mu.Unlock()
-		return w.epochs.refuse(fmt.Sprint("unlock rank ", rank), "it is not locked")
+	e := w.lockEpochs()
+	if !t.Locked || t.Accessible.Swap(0) == 0 {
+		defer w.unlockEpochs()
+		return syncError(e, fmt.Sprint("unlock rank ", rank), "it is not locked")
 	}
-	w.mu.Unlock()
-	w.releaseAfterAccesses(t)
-	err = cmp.Or(w.settle(t, remotely), w.releaseNow(t))
+	w.unlockEpochs()
+	w.releaseByMessage(t)
+	err = cmp.Or(w.complete(t, remotely), w.releaseByAtomic(t))
 	w.endLock(t)
 	w.Sync()
 	return err
 }
 
-// LockAll begins concurrent access to all ranks. It overtakes ranks that wait
-// for an exclusive lock, since waiting behind them at two targets could deadlock.
-func (w *Window) LockAll(unchecked bool) error {
+// LockAll begins shared access to all ranks. It overtakes ranks that wait for an
+// exclusive lock, since waiting behind them at two targets could deadlock.
+func (w *Window) LockAll(noCheck bool) error {
 	if w.trace.Enter() {
-		return trace.After(w.trace, w.LockAll(unchecked))
+		return trace.After(w.trace, w.LockAll(noCheck))
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	err := w.epochs.beginAccess("lock all ranks")
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	err := beginAccess(e, "lock all ranks")
 	if err != nil {
 		return err
 	}
-	for rank := 0; rank < len(w.targets) && !unchecked && err == nil; rank++ {
-		if t := &w.targets[rank]; t.control == nil {
-			t.hold.deferred.Store(true)
+	for rank := 0; rank < len(w.targets) && !noCheck && err == nil; rank++ {
+		if t := &w.targets[rank]; t.Control == nil {
+			t.lock.deferred.Store(true)
 		} else {
-			err = w.acquire(t, Concurrent, lockOvertaking)
+			err = w.acquire(t, LockShared, lockOvertaking)
 		}
 	}
 	if err != nil {
 		return cmp.Or(err, w.releaseAll())
 	}
-	w.epochs.lockedAll = true
-	w.open.Store(true)
+	e.LockedAll = true
+	w.core.AllAccessible.Store(true)
 	return nil
 }
 
@@ -192,24 +248,24 @@ func (w *Window) UnlockAll() error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.UnlockAll())
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !w.epochs.lockedAll {
-		return w.epochs.refuse("unlock all ranks", "they are not locked")
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	if !e.LockedAll {
+		return syncError(e, "unlock all ranks", "they are not locked")
 	}
-	w.epochs.lockedAll = false
-	w.open.Store(false)
+	e.LockedAll = false
+	w.core.AllAccessible.Store(false)
 	return w.releaseAll()
 }
 
 func (w *Window) releaseAll() error {
 	for rank := range w.targets {
-		w.targets[rank].hold.deferred.Store(false)
-		w.releaseAfterAccesses(&w.targets[rank])
+		w.targets[rank].lock.deferred.Store(false)
+		w.releaseByMessage(&w.targets[rank])
 	}
-	err := w.settleAll(remotely)
+	err := w.completeAll(remotely)
 	for rank := range w.targets {
-		err = cmp.Or(err, w.releaseNow(&w.targets[rank]))
+		err = cmp.Or(err, w.releaseByAtomic(&w.targets[rank]))
 	}
 	w.Sync()
 	return err

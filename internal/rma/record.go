@@ -14,9 +14,9 @@ import (
 // the access was done and then length bytes. Its stamp is 0, or one more than the
 // position in the batch of the first record that was refused.
 type record struct {
-	verb verb
-	code reduce.Code // or the Mode, in a record about the lock
-	kind datatype.Kind
+	opcode opcode
+	code   reduce.Code // or the LockType, in a record about the lock
+	kind   datatype.Kind
 	// listed says that layout is the runs of this piece alone, from appendRuns.
 	listed bool
 
@@ -25,26 +25,26 @@ type record struct {
 	offset, size, skip, length int
 
 	layout  []byte // an encoded datatype.Type, or empty if the data is contiguous
-	operand []byte // of a swap, the new value and then the value to compare with
+	operand []byte // of a compare-and-swap, the new value and then the value to compare with
 }
 
 // operandSize returns the number of bytes that follow the layout.
 func (r *record) operandSize() int {
 	switch {
-	case r.verb == get || r.verb == find || r.verb == probe || r.verb != put && r.code == reduce.NoOp:
+	case r.opcode == get || r.opcode == queryKey || r.opcode == checkRange || r.opcode != put && r.code == reduce.NoOp:
 		return 0
-	case r.verb == swap:
+	case r.opcode == compareAndSwap:
 		return 2 * r.length
 	}
 	return r.length
 }
 
-// listedBit shares a byte with the verb.
+// listedBit shares a byte with the opcode.
 const listedBit = 1 << 7
 
 // appendTo encodes all but the operand.
 func (r *record) appendTo(batch []byte) []byte {
-	first := byte(r.verb)
+	first := byte(r.opcode)
 	if r.listed {
 		first |= listedBit
 	}
@@ -63,7 +63,7 @@ func (r *record) parse(batch []byte) (rest []byte, ok bool) {
 	if len(batch) < 3 {
 		return nil, false
 	}
-	r.verb, r.listed = verb(batch[0]&^listedBit), batch[0]&listedBit != 0
+	r.opcode, r.listed = opcode(batch[0]&^listedBit), batch[0]&listedBit != 0
 	r.code, r.kind, batch = reduce.Code(batch[1]), datatype.Kind(batch[2]), batch[3:]
 	var numbers [5]int
 	for i := range numbers {

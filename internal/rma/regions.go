@@ -7,26 +7,28 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/memory"
 )
 
 // A region is memory that origins find at a displacement.
 type region struct {
 	disp, size int
 	base       unsafe.Pointer
+	key        memory.Key // of an attached region, if it is registered
 }
 
 // regions is a target's memory.
 type regions struct {
 	attached *tree
-	// empty counts the attachments of no bytes at each displacement. They are in nobody's way.
+	// empty counts the attachments of no bytes at each displacement. They overlap nothing.
 	empty map[int]int
 }
 
 func (w *Window) needDynamic() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
 	switch {
-	case w.epochs.freed:
+	case e.Freed:
 		return errFreed
 	case !w.dynamic:
 		return errclass.RMAFlavor.Errorf("the window is not dynamic")
@@ -42,21 +44,34 @@ func (w *Window) Attach(disp int, base unsafe.Pointer, size int) (err error) {
 	if size < 0 {
 		return errclass.Size.Errorf("the size %d is negative", size)
 	}
-	w.engine.Do(func(engine.Locked) { err = w.server.regions.add(region{disp * w.server.own.unit, size, base}) })
+	r := region{disp: disp * w.server.own.Unit, size: size, base: base}
+	if !w.survive && base != nil {
+		r.key = w.tryRegister(unsafe.Slice((*byte)(base), size))
+	}
+	if w.engine.Do(func(engine.Locked) { err = w.server.regions.add(r) }); err != nil {
+		w.deregister(r)
+	}
 	return err
 }
 
 // Detach removes the memory that was attached at a displacement.
-func (w *Window) Detach(disp int) (err error) {
+func (w *Window) Detach(disp int) error {
 	if err := w.needDynamic(); err != nil {
 		return err
 	}
-	w.engine.Do(func(engine.Locked) {
-		if !w.server.regions.remove(disp * w.server.own.unit) {
-			err = errclass.RMAAttach.Errorf("no memory is attached at %#x", disp)
-		}
-	})
-	return err
+	var r region
+	var found bool
+	if w.engine.Do(func(engine.Locked) { r, found = w.server.regions.remove(disp * w.server.own.Unit) }); !found {
+		return errclass.RMAAttach.Errorf("no memory is attached at %#x", disp)
+	}
+	w.deregister(r)
+	return nil
+}
+
+func (w *Window) deregister(r region) {
+	if r.key != (memory.Key{}) {
+		w.domain.Deregister(r.key)
+	}
 }
 
 func (rs *regions) add(r region) error {
@@ -74,19 +89,20 @@ func (rs *regions) add(r region) error {
 	return nil
 }
 
-// remove reports whether anything was attached at disp. An empty attachment goes first.
-func (rs *regions) remove(disp int) bool {
+// remove returns what was attached at disp, if anything. An empty attachment goes first.
+func (rs *regions) remove(disp int) (removed region, found bool) {
 	if rs.empty[disp] > 0 {
 		if rs.empty[disp]--; rs.empty[disp] == 0 {
 			delete(rs.empty, disp)
 		}
-		return true
+		return region{}, true
 	}
-	if r := rs.attached.firstEndingAfter(disp); r == nil || r.disp != disp {
-		return false
+	r := rs.attached.firstEndingAfter(disp)
+	if r == nil || r.disp != disp {
+		return region{}, false
 	}
 	rs.attached = rs.attached.without(disp)
-	return true
+	return *r, true
 }
 
 // holding returns the region that holds the bytes from offset+low to offset+high, or nil.

@@ -28,7 +28,7 @@ func TestRegionsAgainstAModel(t *testing.T) {
 			} else if err != nil {
 				continue
 			}
-		} else if starts := owner[disp] != nil && owner[disp].disp == disp; rs.remove(disp) != starts {
+		} else if _, starts := rs.remove(disp); starts != (owner[disp] != nil && owner[disp].disp == disp) {
 			t.Fatalf("step %d: detaching at %d did not report %v", step, disp, starts)
 		} else if starts {
 			size = owner[disp].size

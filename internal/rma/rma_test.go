@@ -10,12 +10,15 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/memory/memorytest"
 	"github.com/covey-mpi/covey/internal/reduce"
+	"github.com/covey-mpi/covey/internal/settings"
 )
 
 // A fixture is one rank's end of a window of int64s.
@@ -45,18 +48,32 @@ func data(s []int64) datatype.Buffer {
 	return b
 }
 
-func span8(rank, index, n int) Place { return Place{Rank: rank, Disp: index, Size: 8 * n} }
+func span8(rank, index, n int) TargetBuffer {
+	return TargetBuffer{Rank: rank, Disp: index, Size: 8 * n}
+}
 
 func builtin(code reduce.Code) *reduce.Op {
 	op, _ := reduce.Builtin(code, datatype.Int64)
 	return op
 }
 
+// eachFabric is [jobtest.Each], and then a network that completes late and sometimes fails.
+func eachFabric(t *testing.T, sizes []int, f func(t *testing.T, e *engine.Engine)) {
+	jobtest.Each(t, sizes, f)
+	t.Run("rdma", func(t *testing.T) {
+		network := &memorytest.Network{FailEvery: 16}
+		jobtest.Run(t, jobtest.RDMA(network).Start(t, slices.Max(sizes), settings.Default()), func(e *engine.Engine) { f(t, e) })
+		if c := network.Counts(); c.Refused != 0 || c.InFlight != 0 || c.Registered != 0 {
+			t.Errorf("the network counts %+v", c)
+		}
+	})
+}
+
 // eachWindow runs a test on windows of n elements, of the flavours that reach all paths.
 func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
-	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic, "distrusted": Created} {
+	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic, "bypassed": Created} {
 		t.Run(name, func(t *testing.T) {
-			jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
+			eachFabric(t, sizes, func(t *testing.T, e *engine.Engine) {
 				world := comm.World(e)
 				f := fixture{T: t, rank: world.Rank(), size: world.Size(), next: (world.Rank() + 1) % world.Size(), local: make([]int64, n)}
 				part := Part{Flavor: flavor, Base: data(f.local).Base, Size: 8 * n, Unit: 8}
@@ -70,8 +87,8 @@ func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
 				case Dynamic:
 					f.must(f.Attach(0, part.Base, part.Size), f.barrier())
 				}
-				for rank := 0; name == "distrusted" && f.rank%2 == 0 && rank < f.size; rank++ {
-					f.targets[rank].distrust.Store(math.MaxInt32)
+				for rank := 0; name == "bypassed" && f.rank%2 == 0 && rank < f.size; rank++ {
+					f.targets[rank].bypass.Store(math.MaxInt32)
 				}
 				test(f)
 				f.must(f.Free())
@@ -112,7 +129,7 @@ func TestRandomAccessesAgainstAModel(t *testing.T) {
 		for step := range 18 {
 			n := []int{1, 1100, length - 7}[step%3]
 			disp, layout, indexes := randomPlaces(random, n, length)
-			place := Place{Rank: f.next, Disp: disp, Type: layout, Size: 8 * n}
+			place := TargetBuffer{Rank: f.next, Disp: disp, Type: layout, Size: 8 * n}
 			stride := 1 + random.IntN(2)
 			values, old := make([]int64, stride*n), make([]int64, stride*n)
 			operand, result := data(values), data(old)
@@ -170,15 +187,14 @@ func TestUpdatesAreAtomicAcrossPaths(t *testing.T) {
 					ticket := []int64{1}
 					err := errors.Join(
 						f.Accumulate(span8(0, 0, length), &Accumulation{Op: builtin(reduce.Sum), Operand: data(ones)}),
-						f.Exchange(span8(0, 0, 1), data(ticket).Bytes(), nil, builtin(reduce.Sum)))
+						f.FetchAndOp(span8(0, 0, 1), builtin(reduce.Sum), data(ones[:1]).Bytes(), nil, data(ticket).Bytes()))
 					if err != nil || ticket[0] < last+2 {
 						f.Errorf("ticket %d came after %d: %v", ticket[0], last, err)
 					}
 					last = ticket[0]
 					for guess, seen := []int64{0}, []int64{-1}; seen[0] != guess[0] && err == nil; {
 						guess[0] = max(seen[0], 0)
-						seen[0] = guess[0] + 1
-						err = f.Exchange(span8(0, 1, 1), data(seen).Bytes(), data(guess).Bytes(), nil)
+						err = f.FetchAndOp(span8(0, 1, 1), nil, data([]int64{guess[0] + 1}).Bytes(), data(guess).Bytes(), data(seen).Bytes())
 					}
 				}
 			})
@@ -240,14 +256,14 @@ func TestLocksExclude(t *testing.T) {
 	eachWindow(t, []int{5}, 2, func(f fixture) {
 		pair := make([]int64, 2)
 		for round := range rounds {
-			f.must(f.Lock(0, Exclusive, false), f.Get(span8(0, 0, 2), data(pair)), f.Flush(0))
+			f.must(f.Lock(0, LockExclusive, false), f.Get(span8(0, 0, 2), data(pair)), f.Flush(0))
 			for i := range pair {
 				pair[i]++
 				f.must(f.Put(span8(0, i, 1), data(pair[i:i+1])), f.Flush(0))
 			}
 			f.must(f.Unlock(0))
 			if round%2 == 0 {
-				f.must(f.Lock(0, Concurrent, false), f.Get(span8(0, 0, 2), data(pair)), f.Unlock(0))
+				f.must(f.Lock(0, LockShared, false), f.Get(span8(0, 0, 2), data(pair)), f.Unlock(0))
 			} else {
 				f.must(f.LockAll(false), f.Get(span8(0, 0, 2), data(pair)), f.UnlockAll())
 			}
@@ -272,7 +288,7 @@ func TestTargetNeedsNoCall(t *testing.T) {
 		}
 		defer close(entry.(chan struct{}))
 		got := []int64{0}
-		f.must(f.Lock(1, Exclusive, false), f.Put(span8(1, 0, 1), data([]int64{42})), f.Flush(1), f.Get(span8(1, 0, 1), data(got)), f.Unlock(1))
+		f.must(f.Lock(1, LockExclusive, false), f.Put(span8(1, 0, 1), data([]int64{42})), f.Flush(1), f.Get(span8(1, 0, 1), data(got)), f.Unlock(1))
 		if got[0] != 42 {
 			f.Errorf("got %d", got[0])
 		}
@@ -307,7 +323,7 @@ func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
 	eachWindow(t, []int{4}, length, func(f fixture) {
 		ones := slices.Repeat([]int64{1}, length)
 		f.must(f.LockAll(false))
-		for _, p := range []Place{
+		for _, p := range []TargetBuffer{
 			span8(f.next, 1, length), span8(f.next, length, 1), span8(f.next, -1, 2),
 			span8(f.next, math.MaxInt, 1), span8(f.next, 1<<61, 1), {f.next, 0, backwards, 16},
 		} {
@@ -325,12 +341,12 @@ func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
 	})
 }
 
-func TestARefusalSparesLaterAccesses(t *testing.T) {
-	const length = dynamicKernelCopySize / 8
+func TestARangeErrorSparesLaterAccesses(t *testing.T) {
+	const length = dynamicRemoteMin / 8
 	eachWindow(t, []int{2}, length, func(f fixture) {
 		ones, ticket := slices.Repeat([]int64{1}, length), []int64{5}
 		add := func(index int) error {
-			return f.Exchange(span8(f.next, index, 1), data(ticket).Bytes(), nil, builtin(reduce.Sum))
+			return f.FetchAndOp(span8(f.next, index, 1), builtin(reduce.Sum), data([]int64{5}).Bytes(), nil, data(ticket).Bytes())
 		}
 		f.must(f.LockAll(false))
 		for _, access := range []func() error{
@@ -352,7 +368,7 @@ func TestARefusalSparesLaterAccesses(t *testing.T) {
 func TestDataThatFitsNoElementIsRefused(t *testing.T) {
 	eachWindow(t, []int{2}, 1, func(f fixture) {
 		one := data([]int64{1})
-		add := func(p Place, operand datatype.Buffer) error {
+		add := func(p TargetBuffer, operand datatype.Buffer) error {
 			return f.Accumulate(p, &Accumulation{Op: builtin(reduce.Sum), Operand: operand})
 		}
 		empty, nowhere := span8(f.next, 0, 0), span8(engine.ProcNull, 0, 0)
@@ -370,17 +386,40 @@ func TestWrongSynchronisation(t *testing.T) {
 		for _, err := range []error{put(0), f.Unlock(0), f.UnlockAll(), f.Flush(0), f.FlushAll(), f.Complete(), f.Wait()} {
 			f.want(errclass.RMASync, err)
 		}
-		f.must(f.Lock(0, Concurrent, false))
-		for _, err := range []error{put(1), f.Lock(0, Concurrent, false), f.LockAll(false), f.Start(f.Group()), f.Fence(false), f.Free()} {
+		f.must(f.Lock(0, LockShared, false))
+		for _, err := range []error{put(1), f.Lock(0, LockShared, false), f.LockAll(false), f.Start(f.Group()), f.Fence(false), f.Free()} {
 			f.want(errclass.RMASync, err)
 		}
 		f.must(f.Unlock(0), f.Fence(false), f.LockAll(false), f.UnlockAll())
 		f.want(errclass.RMASync, put(f.next))
 		f.must(f.Fence(false), put(f.next))
-		f.want(errclass.RMASync, f.Lock(0, Concurrent, false))
+		f.want(errclass.RMASync, f.Lock(0, LockShared, false))
 		f.must(f.Fence(true))
 		f.want(errclass.RMASync, put(f.next))
 	})
+}
+
+func TestANetworkDoesLocksPutsAndGets(t *testing.T) {
+	const length = dynamicRemoteMin / 8
+	for _, flavor := range []Flavor{Created, Dynamic} {
+		network := new(memorytest.Network)
+		jobtest.Run(t, jobtest.RDMA(network).Start(t, 2, settings.Default()), func(e *engine.Engine) {
+			f, other := fixture{T: t}, 1-int(e.Self())
+			local, sent, got := make([]int64, length+1), slices.Repeat([]int64{7}, length), make([]int64, length)
+			w, err := New(comm.World(e), Part{Flavor: flavor, Base: data(local).Base, Size: 8 * len(local), Unit: 8})
+			if f.must(err); flavor == Dynamic {
+				f.must(w.Attach(0, data(local).Base, 8*len(local)), w.barrier())
+			}
+			f.must(w.Lock(other, LockExclusive, false), w.Put(span8(other, 1, length), data(sent)), w.Flush(other))
+			f.must(w.Get(span8(other, 1, length), data(got)), w.Unlock(other), w.Free())
+			if !slices.Equal(got, sent) || !slices.Equal(local[1:], sent) || local[0] != 0 {
+				t.Errorf("flavour %d: wrong data", flavor)
+			}
+		})
+		if got, want := network.Counts(), (memorytest.Counts{Gets: 2, Puts: 2, Atomics: 4}); got != want {
+			t.Errorf("flavour %d: the network counts %+v, want %+v", flavor, got, want)
+		}
+	}
 }
 
 func TestCreation(t *testing.T) {
@@ -389,7 +428,7 @@ func TestCreation(t *testing.T) {
 		_, err := New(world, Part{Flavor: Allocated, Size: 2 - world.Rank(), Unit: 1})
 		f.want(errclass.Size, err)
 
-		w, err := New(world, Part{Flavor: Adjoining, Size: 3 * world.Rank(), Unit: 1})
+		w, err := New(world, Part{Flavor: SharedContiguous, Size: 3 * world.Rank(), Unit: 1})
 		if e.Node(0) != e.Node(1) || e.Node(0) != e.Node(3) {
 			f.want(errclass.RMAShared, err)
 			return
@@ -398,7 +437,7 @@ func TestCreation(t *testing.T) {
 		second, _, _ := w.Memory(1)
 		third, _, _ := w.Memory(2)
 		if len(third) != 6 || unsafe.Add(unsafe.Pointer(&second[0]), 3) != unsafe.Pointer(&third[0]) {
-			t.Error("the parts do not adjoin")
+			t.Error("the parts are not contiguous")
 		}
 		f.must(w.Free())
 		f.want(errclass.Win, w.Put(span8(1, 0, 1), data([]int64{1})))
@@ -406,7 +445,7 @@ func TestCreation(t *testing.T) {
 	})
 }
 
-func TestEmptyAttachmentsAreInNobodysWay(t *testing.T) {
+func TestEmptyAttachmentsOverlapNothing(t *testing.T) {
 	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
 		f, memory := fixture{T: t}, make([]int64, 4)
 		w, err := New(comm.World(e), Part{Flavor: Dynamic, Unit: 8})
@@ -425,15 +464,15 @@ func TestEmptyAttachmentsAreInNobodysWay(t *testing.T) {
 
 func FuzzBatch(f *testing.F) {
 	vector, _ := datatype.Vector(2, 1, 2, datatype.Basic(datatype.Int64))
-	for v := range probe + 1 {
-		for i, layout := range [][]byte{nil, vector.Encode(nil), appendRuns(nil, Place{Type: vector}, 0, 16)} {
-			r := record{verb: v, listed: i == 2, kind: datatype.Int64, offset: 8, size: 16, length: 16, layout: layout}
+	for v := range checkRange + 1 {
+		for i, layout := range [][]byte{nil, vector.Encode(nil), appendRuns(nil, TargetBuffer{Type: vector}, 0, 16)} {
+			r := record{opcode: v, listed: i == 2, kind: datatype.Int64, offset: 8, size: 16, length: 16, layout: layout}
 			f.Add(append(r.appendTo(nil), make([]byte, r.operandSize())...))
 		}
 	}
 	f.Fuzz(func(t *testing.T, batch []byte) {
 		memory := slices.Repeat([]byte{0xa5}, 192)
-		s := server{window: &Window{holder: immortal}, own: &target{control: new(control)}}
+		s := server{window: &Window{core: window.Window{Owner: anyOwner}}, own: &target{Target: &window.Target{Control: new(window.Control)}}}
 		s.regions.attached = &tree{region: region{size: 64, base: unsafe.Pointer(&memory[64])}}
 		s.apply(0, batch, nil)
 		if outside := slices.Concat(memory[:64], memory[128:]); slices.Min(outside) != 0xa5 || slices.Max(outside) != 0xa5 {

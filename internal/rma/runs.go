@@ -5,6 +5,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
 )
 
@@ -18,9 +19,9 @@ const (
 	listedPiece = 32 << 10
 )
 
-// appendRuns lists the runs of length bytes of a place, after the first skip: for
+// appendRuns lists the runs of length bytes of a target buffer, after the first skip: for
 // each, its distance from the end of the last, and its length.
-func appendRuns(list []byte, p Place, skip, length int) []byte {
+func appendRuns(list []byte, p TargetBuffer, skip, length int) []byte {
 	end := 0
 	for at, n := range (datatype.Buffer{Type: p.Type}).Runs(skip, length) {
 		list = binary.AppendUvarint(binary.AppendVarint(list, int64(at-end)), uint64(n))
@@ -75,14 +76,14 @@ func (r run) memory(base unsafe.Pointer) []byte {
 
 func (l *runList) gather(packed []byte, base unsafe.Pointer) {
 	for _, r := range l.runs {
-		move(packed[:r.length], r.memory(base))
+		window.Copy(packed[:r.length], r.memory(base))
 		packed = packed[r.length:]
 	}
 }
 
 func (l *runList) scatter(packed []byte, base unsafe.Pointer) {
 	for _, r := range l.runs {
-		move(r.memory(base), packed[:r.length])
+		window.Copy(r.memory(base), packed[:r.length])
 		packed = packed[r.length:]
 	}
 }

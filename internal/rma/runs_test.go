@@ -40,7 +40,7 @@ func TestLongLayoutsAgainstAModel(t *testing.T) {
 			if layout.DescribedWithin(longestLayout) {
 				f.Fatal("the layout is not long")
 			}
-			place := Place{Rank: f.next, Type: layout, Size: layout.Size()}
+			place := TargetBuffer{Rank: f.next, Type: layout, Size: layout.Size()}
 			values, want := make([]int64, len(indexes)), make([]int64, len(indexes))
 			for i, index := range indexes {
 				values[i], want[i] = random.Int64(), model[index]
@@ -87,7 +87,7 @@ func TestALongAccessAcrossRegionsIsDoneWholeOrNotAtAll(t *testing.T) {
 		strided, _ := datatype.Vector(length/4, 3, 4, datatype.Basic(datatype.Int64))
 		layouts, ones := []*datatype.Type{shuffled, strided, nil}, slices.Repeat([]int64{1}, length)
 		add := func(layout *datatype.Type) error {
-			p := Place{Rank: 1 - world.Rank(), Disp: bases[1-world.Rank()], Type: layout, Size: 8 * length}
+			p := TargetBuffer{Rank: 1 - world.Rank(), Disp: bases[1-world.Rank()], Type: layout, Size: 8 * length}
 			if layout != nil {
 				p.Size = layout.Size()
 			}

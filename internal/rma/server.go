@@ -2,10 +2,10 @@ package rma
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -24,7 +24,7 @@ type server struct {
 	stopped   bool
 	onBatch   func(engine.Locked, *engine.Status, error)
 
-	waiting []claimant
+	waiting []lockRequest
 
 	lastEncoded []byte
 	lastLayout  *datatype.Type
@@ -32,10 +32,10 @@ type server struct {
 	stage       []byte // the bytes of those runs, during an update
 }
 
-// A claimant is a rank that waits for the lock.
-type claimant struct {
+// A lockRequest is a rank that waits for the lock.
+type lockRequest struct {
 	rank     int
-	mode     Mode
+	lockType LockType
 	overtake bool
 }
 
@@ -50,7 +50,7 @@ var replies sync.Pool
 func (s *server) start(w *Window) {
 	s.window, s.own, s.onBatch = w, &w.targets[w.comm.Rank()], s.answer
 	if !w.dynamic {
-		s.regions.attached = &tree{region: region{base: s.own.base, size: s.own.size}}
+		s.regions.attached = &tree{region: region{base: s.own.base(), size: s.own.size}}
 	}
 	w.engine.Do(s.listen)
 }
@@ -63,6 +63,8 @@ func (s *server) listen(l engine.Locked) {
 func (s *server) stop(l engine.Locked) {
 	s.stopped = true
 	_ = l.Cancel(s.listening) // A receive can always be cancelled.
+	s.regions.attached.each(s.window.deregister)
+	s.regions = regions{}
 }
 
 func (s *server) answer(l engine.Locked, status *engine.Status, err error) {
@@ -86,14 +88,14 @@ func (s *server) reply(l engine.Locked, origin int, batch []byte) {
 		r.onSent = func(engine.Locked, *engine.Status, error) { replies.Put(r) }
 	}
 	out := engine.Outgoing{Dest: origin, Tag: tagReply}
-	s.window.showOrder()
+	s.window.core.ShowOrder()
 	r.bytes, out.Stamp = s.apply(origin, batch, r.bytes[:0])
-	s.window.showOrder()
+	s.window.core.ShowOrder()
 	s.grant(l)
-	if out.Data = datatype.Bytes(r.bytes); l.SendNow(s.window.signals, &out) {
+	if out.Data = datatype.Bytes(r.bytes); l.SendNow(s.window.control, &out) {
 		replies.Put(r)
 	} else {
-		l.Then(l.Isend(s.window.signals, &out), r.onSent)
+		l.Then(l.Isend(s.window.control, &out), r.onSent)
 	}
 }
 
@@ -114,18 +116,18 @@ func (s *server) apply(origin int, batch, reply []byte) (_ []byte, refused uint6
 }
 
 func (s *server) perform(origin int, r *record, reply []byte) (_ []byte, ok bool) {
-	switch mode := Mode(r.code); r.verb {
+	switch lt := LockType(r.code); r.opcode {
 	case lock, lockOvertaking:
-		s.waiting = append(s.waiting, claimant{origin, mode, r.verb == lockOvertaking})
+		s.waiting = append(s.waiting, lockRequest{origin, lt, r.opcode == lockOvertaking})
 		return reply, true
 	case unlock:
-		s.own.control.unlock(mode)
+		s.own.Control.Unlock(lt)
 		return reply, true
-	case handOn:
+	case grantNext:
 		return reply, true
 	}
 	var fetched []byte
-	if r.verb.fetches() {
+	if r.opcode.fetches() {
 		reply, fetched = extend(reply, 1+r.length)
 		ok = s.access(r, fetched[1:])
 		if fetched[0] = 1; !ok {
@@ -139,7 +141,7 @@ func (s *server) perform(origin int, r *record, reply []byte) (_ []byte, ok bool
 // access does one record's work on memory, and reports false if it is refused.
 func (s *server) access(r *record, result []byte) bool {
 	switch {
-	case r.verb == probe:
+	case r.opcode == checkRange:
 		if clear(result); len(result) > 0 && s.holds(r) {
 			result[0] = 1
 		}
@@ -155,27 +157,26 @@ func (s *server) access(r *record, result []byte) bool {
 	if !ok {
 		return false
 	}
-	u := update{verb: r.verb, target: target, operand: datatype.Bytes(r.operand), result: datatype.Bytes(result)}
-	switch r.verb {
+	u := update{opcode: r.opcode, target: target, operand: datatype.Bytes(r.operand), result: datatype.Bytes(result)}
+	switch r.opcode {
 	case put:
 		target.Scatter(r.operand, r.skip)
 		return true
 	case get:
 		target.Gather(result, r.skip)
 		return true
-	case find:
-		_, err = binary.Encode(result, binary.NativeEndian, uint64(uintptr(target.Base)))
-		return err == nil
+	case queryKey:
+		return s.answerKey(r, result)
 	case accumulate, getAccumulate:
 		u.op, err = reduce.Builtin(r.code, r.kind)
 		ok = err == nil
 	default:
-		if ok = r.verb == swap && layout == nil && len(r.operand) == 2*r.size; ok {
+		if ok = r.opcode == compareAndSwap && layout == nil && len(r.operand) == 2*r.size; ok {
 			u.compare = r.operand[r.size:]
 		}
 	}
 	if ok {
-		u.atomically(s.window, s.own.control, r.skip, 0, r.length)
+		u.atomically(s.window, s.own.Control, r.skip, 0, r.length)
 	}
 	return ok
 }
@@ -188,22 +189,22 @@ func (s *server) accessRuns(r *record, result []byte) bool {
 	base, ok := s.regions.resolveRuns(r.offset, &s.runs)
 	switch {
 	case !ok:
-	case r.verb == put:
+	case r.opcode == put:
 		s.runs.scatter(r.operand, base)
-	case r.verb == get:
+	case r.opcode == get:
 		s.runs.gather(result, base)
 	default:
 		op, err := reduce.Builtin(r.code, r.kind)
-		if err != nil || r.verb != accumulate && r.verb != getAccumulate {
+		if err != nil || r.opcode != accumulate && r.opcode != getAccumulate {
 			return false
 		}
 		s.stage, _ = extend(s.stage[:0], r.length)
-		u := update{verb: r.verb, op: op, target: datatype.Bytes(s.stage), operand: datatype.Bytes(r.operand), result: datatype.Bytes(result)}
-		s.window.enter(s.own.control)
+		u := update{opcode: r.opcode, op: op, target: datatype.Bytes(s.stage), operand: datatype.Bytes(r.operand), result: datatype.Bytes(result)}
+		s.window.beginAtomic(s.own.Control)
 		if s.runs.gather(s.stage, base); u.apply(0, 0, r.length) {
 			s.runs.scatter(s.stage, base)
 		}
-		s.window.leave(s.own.control)
+		s.window.core.EndAtomic(s.own.Control)
 	}
 	return ok
 }
@@ -227,18 +228,18 @@ func (s *server) grant(l engine.Locked) {
 	if len(s.waiting) == 0 {
 		return
 	}
-	// The bit is set first, so that a neighbour who unlocks after the attempt says so.
-	c := s.own.control
-	c.lock.Or(queued)
+	// The bit is set first, so that an origin that unlocks after this attempt sends grantNext.
+	c := s.own.Control
+	c.Lock.Or(window.Queued)
 	left := s.waiting[:0]
 	for _, next := range s.waiting {
-		if (len(left) == 0 || next.overtake) && c.tryLock(next.mode, true) {
-			forget(l, l.Isend(s.window.signals, &engine.Outgoing{Dest: next.rank, Tag: tagGrant}))
+		if (len(left) == 0 || next.overtake) && c.TryLock(next.lockType, true) {
+			forget(l, l.Isend(s.window.control, &engine.Outgoing{Dest: next.rank, Tag: tagGrant}))
 		} else {
 			left = append(left, next)
 		}
 	}
 	if s.waiting = left; len(left) == 0 {
-		c.lock.And(^queued)
+		c.Lock.And(^uint64(window.Queued))
 	}
 }

@@ -22,6 +22,14 @@ func (t *tree) firstEndingAfter(disp int) (first *region) {
 	return first
 }
 
+func (t *tree) each(f func(region)) {
+	if t != nil {
+		t.lower.each(f)
+		f(t.region)
+		t.higher.each(f)
+	}
+}
+
 // with returns t with a region added.
 func (t *tree) with(r region) *tree {
 	lower, higher := t.split(r.disp)

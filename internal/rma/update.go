@@ -1,52 +1,54 @@
 package rma
 
 import (
-	"bytes"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
-// A verb is what an access does to the target.
-type verb uint8
+// An opcode says what an access or a record does to the target.
+type opcode uint8
 
 const (
-	put verb = iota
+	put opcode = iota
 	get
 	accumulate
 	getAccumulate
-	swap
-	find  // fetches the address of the data, for the kernel to copy
-	probe // fetches a byte that is 1 if the data is attached
+	compareAndSwap
+	queryKey   // fetches a keyReply
+	checkRange // fetches a byte that is 1 if the data is attached
 
 	// These concern the lock, and touch no memory.
 	lock
-	lockOvertaking
+	lockOvertaking // may pass the ranks that are queued
 	unlock
-	handOn
+	grantNext // the origin has released the lock, and ranks are queued
 )
 
-func (v verb) fetches() bool { return 1<<v&(1<<get|1<<getAccumulate|1<<swap|1<<find|1<<probe) != 0 }
+func (o opcode) fetches() bool {
+	return 1<<o&(1<<get|1<<getAccumulate|1<<compareAndSwap|1<<queryKey|1<<checkRange) != 0
+}
 
 // An update is an access to memory that is mapped here, by its origin or by the server.
 type update struct {
-	verb            verb
+	opcode          opcode
 	op              *reduce.Op
 	target          datatype.Buffer
 	operand, result datatype.Buffer
 	inPlace         bool   // the result is the operand
-	compare         []byte // of a swap
-	missing         *bool  // if not nil, is true from when the access is sent until its result arrives
+	compare         []byte // of a compare-and-swap
+	unfetched       *bool  // if not nil, is true from when the access is sent until its result arrives
 }
 
 // protectOperand keeps the result from overwriting the operand before its use.
 func (u *update) protectOperand() {
 	switch contiguous := u.operand.Type == nil && u.result.Type == nil; {
-	case !u.verb.fetches():
+	case !u.opcode.fetches():
 	case contiguous && !datatype.Overlap(u.operand, u.result):
 	case !contiguous && !spansOverlap(u.operand, u.result):
-	case u.verb != swap && u.operand.Base == u.result.Base && u.operand.Type == u.result.Type:
+	case u.opcode != compareAndSwap && u.operand.Base == u.result.Base && u.operand.Type == u.result.Type:
 		u.inPlace = true
 	default:
 		safe := datatype.Bytes(make([]byte, u.operand.Size))
@@ -67,22 +69,19 @@ const stageSize = 8 << 10
 // stages hold pieces of the target and of the operand, if those are not contiguous.
 var stages = sync.Pool{New: func() any { return new([2][stageSize]byte) }}
 
-// atomically applies an accumulate or a swap to length bytes of the target, from
+// atomically applies an accumulate or a compare-and-swap to length bytes of the target, from
 // skip on. The operand and result for those bytes start at from.
-func (u *update) atomically(w *Window, c *control, skip, from, length int) {
-	w.enter(c)
+func (u *update) atomically(w *Window, c *window.Control, skip, from, length int) {
+	w.beginAtomic(c)
 	u.apply(skip, from, length)
-	w.leave(c)
+	w.core.EndAtomic(c)
 }
 
-// apply is atomically for the holder of the guard. It reports whether it wrote to the target.
+// apply is atomically for the holder of the accumulate lock. It reports whether it wrote to the target.
 func (u *update) apply(skip, from, length int) (changed bool) {
 	switch {
-	case u.verb == swap:
-		current := u.target.Bytes()
-		equal := bytes.Equal(current, u.compare) // first, since the result may be the same memory
-		copy(u.result.Bytes(), current)
-		return equal && copy(current, u.operand.Bytes()) > 0
+	case u.opcode == compareAndSwap:
+		return window.SwapIfEqual(u.target.Bytes(), u.operand.Bytes(), u.compare, u.result.Bytes())
 	case u.target.Type == nil && u.operand.Type == nil && !u.inPlace:
 		u.combine(u.target.Bytes()[skip:][:length], u.operand.Bytes()[min(from, u.operand.Size):], from)
 	default:
@@ -93,7 +92,7 @@ func (u *update) apply(skip, from, length int) (changed bool) {
 
 // combine fetches current, and then folds the start of operand into it.
 func (u *update) combine(current, operand []byte, from int) {
-	if u.verb == getAccumulate {
+	if u.opcode == getAccumulate {
 		u.result.Scatter(current, from)
 	}
 	if u.op.Code != reduce.NoOp {

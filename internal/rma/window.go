@@ -1,12 +1,14 @@
 // Package rma is one-sided communication: windows of memory that other ranks
 // read and update without their owner's help.
 //
-// An origin that can map a target's memory (reach.go) loads and stores it directly
-// (access.go, accumulate.go). Otherwise the kernel copies for it (kernel.go), or it
-// packs its accesses into batches (channel.go), which the target's engine applies, in
-// the background if need be (server.go). All ways update memory under the same guard,
-// and take the same lock (control.go), so they mix freely. epoch.go and lock.go
-// synchronise, and flush.go completes accesses.
+// Each call first tries its fast path in core/window. An access then takes one of three ways:
+//
+//	mapped    loads and stores, if the origin could map the target (mapping.go, access.go, accumulate.go)
+//	remote    a get or put of the memory domain, such as the kernel's copy (remote.go)
+//	messages  batches of records (channel.go), which the target's engine applies (server.go)
+//
+// All ways take the target's same two locks, so they mix freely. epoch.go has active-target
+// synchronisation, lock.go passive-target synchronisation, and flush.go completion.
 package rma
 
 import (
@@ -18,6 +20,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
@@ -27,34 +30,34 @@ import (
 
 // A Window is one rank's end of a window. It is safe from many goroutines.
 type Window struct {
+	core    window.Window
 	targets []target
-	// open says that an epoch admits access to every target.
-	open atomic.Bool
-	// unsettled counts the batches and errors that a flush may have to wait for or report.
-	unsettled atomic.Int32
-	fences    atomic.Uint32
-	// holder is what this process writes into a guard.
-	holder  uint32
-	crowded bool
 	dynamic bool
-	private bool // some rank may not have mapped some part
+	survive bool // the job outlives a rank's death
+	// unmapped says that some rank may not have mapped some part, and so may send batches.
+	unmapped bool
 
-	comm     *comm.Comm // private to the window; its own plane carries batches
-	signals  *engine.Context
-	engine   *engine.Engine
-	trace    *trace.Recorder
+	comm    *comm.Comm      // private to the window; its own plane carries batches
+	control *engine.Context // carries all other messages
+	engine  *engine.Engine
+	domain  memory.Domain
+	trace   *trace.Recorder
+
 	owned    []*byte          // blocks of the shared heap
+	keys     []memory.Key     // of this rank's part and control block
 	mappings []memory.Mapping // of the neighbours' blocks
 
-	mu     sync.Mutex
-	epochs epochs
+	// mu queues the goroutines that want the epochs' lock, which also guards the next two fields.
+	mu       sync.Mutex
+	started  []int            // the targets of Start
+	exposure []engine.Request // the messages of Post
 
 	outbound outbound
 	server   server
 }
 
-// signalPlane carries all messages but batches, under these tags.
-const signalPlane = 6
+// controlPlane is the plane of Window.control, which has these tags.
+const controlPlane = 6
 
 const (
 	tagReply = iota
@@ -65,26 +68,26 @@ const (
 
 // A target is what an origin knows of one rank's part of the window.
 type target struct {
-	base       unsafe.Pointer
-	size, unit int
-	direct     bool     // base is mapped here, and so is control
-	control    *control // nil unless the target is a neighbour
-	// admitted says that an epoch admits access to this target in particular.
-	admitted atomic.Bool
+	*window.Target
+	rank, size int
+	proc       group.Proc
+	mapped     bool // Memory is the whole part, even if that is empty
 
-	rank int
-	proc group.Proc
-	// address is that of a neighbour's private memory, which the kernel copies until it refuses.
-	address  uint64
-	copyable atomic.Bool
-	// distrust is how many more short accesses avoid a server that was slow to answer.
-	distrust atomic.Int32
-	copied   []byte // what is being updated; the guard's holder owns it
-	hold     hold
-	channel  *channel // made at first need, under the engine's lock
+	key, controlKey memory.Key
+	// reachable says that the domain's get and put are worth trying. One failure clears it.
+	reachable atomic.Bool
+	// bypass is how many more short accesses avoid a server that was slow to answer.
+	bypass  atomic.Int32
+	scratch []byte // belongs to the holder of the accumulate lock
+
+	lock    lockState
+	channel *channel // made at first need, under the engine's lock
 }
 
 var errFreed = errclass.Win.Errorf("the window has been freed")
+
+// Fast returns the window's fast paths, for a caller that cannot enter this package.
+func (w *Window) Fast() *window.Window { return &w.core }
 
 // Group returns the processes of the window.
 func (w *Window) Group() *group.Group { return w.comm.Group() }
@@ -93,28 +96,22 @@ func (w *Window) Group() *group.Group { return w.comm.Group() }
 // in whose Exclusively the caller must run Fence and Free.
 func (w *Window) Guard() *comm.Comm {
 	w.comm.Guard()
-	w.signals.NeedAll() // After an overlap, a rank may free the window while others wait for its replies.
+	w.control.NeedAll() // After an overlap, a rank may free the window while others wait for its replies.
 	return w.comm
 }
 
 // Memory returns a rank's part of the window and its unit of displacement. The
-// memory is nil if this process cannot reach it with loads and stores.
-func (w *Window) Memory(rank int) (memory []byte, unit int, err error) {
+// part is nil if this process cannot reach it with loads and stores.
+func (w *Window) Memory(rank int) (part []byte, unit int, err error) {
 	t, err := w.target(rank)
 	if err != nil {
 		return nil, 0, err
 	}
-	if t.direct {
-		memory = unsafe.Slice((*byte)(t.base), t.size)
-	}
-	return memory, t.unit, nil
+	return t.Memory[:len(t.Memory):len(t.Memory)], t.Unit, nil
 }
 
-// Control returns the guard and the lock of a mapped rank's memory, for code outside
-// Go that keeps the rules of control.go, and what this process writes into a guard.
-func (w *Window) Control(rank int) (control unsafe.Pointer, holder uint32) {
-	return unsafe.Pointer(w.targets[rank].control), w.holder
-}
+// base returns the start of a mapped target.
+func (t *target) base() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(t.Memory)) }
 
 // Size returns the bytes of a rank's part of the window, or 0 if there is no such rank.
 func (w *Window) Size(rank int) int {
@@ -131,10 +128,10 @@ func (w *Window) target(rank int) (*target, error) {
 	return &w.targets[rank], nil
 }
 
-// barrier keeps serving if neighbours may have sent batches. A blocking one would only watch shared memory at first.
+// barrier is nonblocking if batches may arrive, since a blocking one would at first watch only shared memory.
 func (w *Window) barrier() error {
 	call := coll.Call{Kind: coll.Barrier}
-	if w.private {
+	if w.unmapped {
 		return w.comm.Team.Start(&call).Wait(nil)
 	}
 	return w.comm.Team.Run(&call)
@@ -144,9 +141,9 @@ const freeing = "free the window"
 
 // Idle returns an error if an epoch is open that keeps the window from being freed.
 func (w *Window) Idle() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.epochs.needNone(freeing)
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	return needNoEpoch(e, freeing)
 }
 
 // Free completes all accesses and releases the window. It is collective.
@@ -156,12 +153,11 @@ func (w *Window) Free() error {
 		w.comm.Refuse(err)
 		return err
 	}
-	flushErr := w.settleAll(remotely)
+	flushErr := w.completeAll(remotely)
 	err := w.barrier()
 	if coll.IsRefusal(err) { // The rank that refused still uses the window.
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.epochs.freed = false
+		w.lockEpochs().Freed = false
+		w.unlockEpochs()
 		return errors.Join(err, flushErr)
 	}
 	w.engine.Do(w.server.stop)
@@ -169,30 +165,34 @@ func (w *Window) Free() error {
 }
 
 func (w *Window) beginFree() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	err := w.epochs.needNone(freeing)
+	e := w.lockEpochs()
+	defer w.unlockEpochs()
+	err := needNoEpoch(e, freeing)
 	if err == nil {
-		w.epochs.freed = true
-		w.open.Store(false)
+		e.Freed = true
+		w.core.AllAccessible.Store(false)
 	}
 	return err
 }
 
-// release gives back all that the window holds. Unless all ranks are known to have
-// finished with it, a neighbour may still write to its blocks. Those are then freed
-// once every survivor has come here, which no rank waits for.
+// release gives back all that the window holds. Unless all ranks have finished with
+// the window, a neighbour may still write to its blocks. With --survive those are freed
+// in the background, once every survivor has come here.
 func (w *Window) release(finished bool) (err error) {
 	for rank := range w.targets {
-		w.targets[rank].direct = false // The memory may go to the next allocation.
+		t := &w.targets[rank]
+		t.Memory, t.Control, t.mapped = nil, nil, false
 	}
 	for _, mapping := range w.mappings {
 		mapping.Release()
 	}
+	for _, key := range w.keys {
+		w.domain.Deregister(key)
+	}
 	if finished {
 		err = w.freeBlocks()
 	}
-	if w.holder != immortal {
+	if w.survive {
 		_, arrived := w.comm.P2P.Agree(0, 1)
 		w.engine.Do(func(l engine.Locked) {
 			l.Then(arrived, func(engine.Locked, *engine.Status, error) { _ = w.freeBlocks() }) // No caller is left to tell.

@@ -1,4 +1,4 @@
-/* One-sided access, by the shell's shortcuts and by the engine. ranks: 3 */
+/* One-sided access, by the fast paths and through cgo. ranks: 3 */
 #include <limits.h>
 #include <math.h>
 
@@ -8,8 +8,8 @@ enum { ROUNDS = 2000 };
 
 static int next;
 
-/* The first access of an epoch opens a shortcut, which must keep all the rules. */
-static void shortcuts_keep_the_rules(MPI_Win win, long *local)
+/* The fast paths must keep all the rules. */
+static void fast_paths_keep_the_rules(MPI_Win win, long *local)
 {
     long one = 1, two[2] = {5, 6}, old = -1, last = -1;
     local[0] = local[1] = 0;
@@ -53,7 +53,7 @@ static void shortcuts_keep_the_rules(MPI_Win win, long *local)
     FAILS(MPI_ERR_WIN, MPI_Win_sync(stale));
 }
 
-/* The shell takes a lock that is free. The engine takes it over at its next call. */
+/* The fast path takes a lock that is free, and the other calls know of its epoch. */
 static void locks_exclude(MPI_Win win, long *local)
 {
     long count, again;
@@ -87,7 +87,7 @@ static void locks_exclude(MPI_Win win, long *local)
     MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
 }
 
-/* The shell's updates have the bits of the engine's reductions, for all pairs of awkward values. */
+/* Accumulates have the bits of reductions, for all pairs of awkward values. */
 #define UPDATES_AGREE(T, type, ...)                                            \
     for (size_t n = sizeof (T[]){__VA_ARGS__} / sizeof(T), i = 0; i < 3 * n * n; i++) { \
         T values[] = {__VA_ARGS__}, a = values[i % n], b = values[i / n % n], old, now; \
@@ -154,11 +154,11 @@ int main(void)
     MPI_Win_allocate(sizeof own, sizeof(long), MPI_INFO_NULL, WORLD, &allocated, &win);
     locks_exclude(win, allocated);
     updates_agree(win);
-    shortcuts_keep_the_rules(win, allocated);
+    fast_paths_keep_the_rules(win, allocated);
     MPI_Win_create(own, sizeof own, sizeof(long), MPI_INFO_NULL, WORLD, &win);
     locks_exclude(win, own);
     updates_agree(win);
-    shortcuts_keep_the_rules(win, own);
+    fast_paths_keep_the_rules(win, own);
     one_access_reaches_two_attachments();
     return MPI_Finalize();
 }

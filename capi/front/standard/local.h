@@ -7,7 +7,6 @@
 
 #include "direct.h"
 #include "shell.h"
-#include "windows.h"
 
 #define REQUIRE(pointer)                                                              \
     if (!(pointer)) {                                                                 \

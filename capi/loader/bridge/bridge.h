@@ -47,7 +47,6 @@ struct covey_shared {
     int32_t interrupted;   /* calls from signal handlers that have interrupted the engine; the shell counts them */
     int32_t abort_fd;      /* the launcher's, or 0 outside a job */
     char abort_format[32]; /* asks it to end the job with a status */
-    struct covey_shortcuts *shortcuts; /* null until there is a window */
 
     /* What the shell offers in return. */
     struct covey_frame *(*current_frame)(void); /* of the calling thread */

@@ -10,7 +10,7 @@ import (
 
 // A Target is the data that a rank, a displacement, a count and a datatype describe.
 type Target struct {
-	place    rma.Place
+	buffer   rma.TargetBuffer
 	datatype *marshal.Datatype
 }
 
@@ -29,29 +29,24 @@ func AsTarget(c *marshal.Call, rank, disp, count, handle marshal.Param) Target {
 }
 
 func targetOf(rank, disp, count int, t *marshal.Datatype) Target {
-	place := rma.Place{Rank: rank, Disp: disp, Type: t.Layout, Size: count * t.Layout.Size()}
+	buffer := rma.TargetBuffer{Rank: rank, Disp: disp, Type: t.Layout, Size: count * t.Layout.Size()}
 	if t.Predefined() && t.Layout.Dense() {
-		place.Type = nil
+		buffer.Type = nil
 	}
-	return Target{place, t}
-}
-
-// accessed notes the outcome of an access.
-func accessed(w *marshal.Win, t Target, err error) error {
-	return w.Shortcut.OpenUnless(err, t.place.Rank)
+	return Target{buffer, t}
 }
 
 // request gives the program a request for an access, unless that failed.
 func request(w *marshal.Win, t Target, out marshal.OutRequest, err error) error {
 	if err == nil {
-		out.SetWith(w.Core.Request(t.place.Rank), &marshal.Hooks{Target: &w.Object})
+		out.SetWith(w.Core.Request(t.buffer.Rank), &marshal.Hooks{Target: &w.Object})
 	}
 	return err
 }
 
 // Put is MPI_Put.
 func Put(origin marshal.Buffer, t Target, w *marshal.Win) error {
-	return accessed(w, t, w.Core.Put(t.place, origin))
+	return w.Core.Put(t.buffer, origin)
 }
 
 // Rput is MPI_Rput.
@@ -61,7 +56,7 @@ func Rput(origin marshal.Buffer, t Target, w *marshal.Win, out marshal.OutReques
 
 // Get is MPI_Get.
 func Get(origin marshal.Buffer, t Target, w *marshal.Win) error {
-	return accessed(w, t, w.Core.Get(t.place, origin))
+	return w.Core.Get(t.buffer, origin)
 }
 
 // Rget is MPI_Rget.
@@ -76,7 +71,7 @@ func accumulate(w *marshal.Win, t Target, o *marshal.Op, a *rma.Accumulation) (e
 	if a.Op, err = o.Predefined(t.datatype); err != nil {
 		return err
 	}
-	return accessed(w, t, w.Core.Accumulate(t.place, a))
+	return w.Core.Accumulate(t.buffer, a)
 }
 
 // Accumulate is MPI_Accumulate.
@@ -127,7 +122,7 @@ func FetchAndOp(origin, result marshal.Address, t *marshal.Datatype, rank, disp 
 // CompareAndSwap is MPI_Compare_and_swap.
 func CompareAndSwap(origin, compare, result marshal.Address, t *marshal.Datatype, rank, disp int, w *marshal.Win) error {
 	switch {
-	case !t.Predefined() || t.Category == marshal.FloatingPoint || t.Category == marshal.ComplexNumber || t.Category == marshal.ValueIndex:
+	case !t.Swappable():
 		return errclass.Type.Errorf("the datatype must be a predefined integer, logical or byte type")
 	case rank == abi.MPI_PROC_NULL:
 		return nil
@@ -135,5 +130,5 @@ func CompareAndSwap(origin, compare, result marshal.Address, t *marshal.Datatype
 		return errclass.Arg.Errorf("an address is null")
 	}
 	n, target := t.Layout.Size(), targetOf(rank, disp, 1, t)
-	return accessed(w, target, w.Core.CompareAndSwap(target.place, marshal.SliceAt[byte](origin, n), marshal.SliceAt[byte](compare, n), marshal.SliceAt[byte](result, n)))
+	return w.Core.CompareAndSwap(target.buffer, marshal.SliceAt[byte](origin, n), marshal.SliceAt[byte](compare, n), marshal.SliceAt[byte](result, n))
 }

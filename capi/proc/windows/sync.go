@@ -4,7 +4,6 @@ import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/errclass"
-	"github.com/covey-mpi/covey/internal/rma"
 )
 
 // An Assertion is a set of the MPI_MODE flags for windows.
@@ -22,7 +21,6 @@ func AsAssertion(c *marshal.Call, p marshal.Param) Assertion {
 
 // WinFence is MPI_Win_fence.
 func WinFence(assert Assertion, w *marshal.Win) error {
-	w.Shortcut.Close()
 	return w.Core.Fence(assert&abi.MPI_MODE_NOSUCCEED != 0)
 }
 
@@ -34,7 +32,6 @@ func WinStart(g *marshal.Group, _ Assertion, w *marshal.Win) error { return w.Co
 
 // WinComplete is MPI_Win_complete.
 func WinComplete(w *marshal.Win) error {
-	w.Shortcut.Close()
 	return w.Core.Complete()
 }
 
@@ -50,24 +47,15 @@ func WinTest(w *marshal.Win, flag marshal.OutInt) error {
 
 // WinLock is MPI_Win_lock.
 func WinLock(lockType, rank int, assert Assertion, w *marshal.Win) error {
-	mode := rma.Exclusive
-	if lockType == abi.MPI_LOCK_SHARED {
-		mode = rma.Concurrent
-	} else if lockType != abi.MPI_LOCK_EXCLUSIVE {
+	lt := marshal.LockTypeOf(lockType)
+	if lt == 0 {
 		return errclass.Locktype.Errorf("%d is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED", lockType)
 	}
-	return w.Shortcut.OpenUnless(w.Core.Lock(rank, mode, assert&abi.MPI_MODE_NOCHECK != 0), rank)
+	return w.Core.Lock(rank, lt, assert&abi.MPI_MODE_NOCHECK != 0)
 }
 
 // WinUnlock is MPI_Win_unlock.
-func WinUnlock(rank int, w *marshal.Win) error {
-	w.Shortcut.Close()
-	err := w.Core.Unlock(rank)
-	if err == nil && rank != abi.MPI_PROC_NULL {
-		w.Shortcut.AllowLock(w.Core)
-	}
-	return err
-}
+func WinUnlock(rank int, w *marshal.Win) error { return w.Core.Unlock(rank) }
 
 // WinLockAll is MPI_Win_lock_all.
 func WinLockAll(assert Assertion, w *marshal.Win) error {
@@ -76,7 +64,6 @@ func WinLockAll(assert Assertion, w *marshal.Win) error {
 
 // WinUnlockAll is MPI_Win_unlock_all.
 func WinUnlockAll(w *marshal.Win) error {
-	w.Shortcut.Close()
 	return w.Core.UnlockAll()
 }
 

@@ -22,7 +22,7 @@ func newWin(c *marshal.Comm, part rma.Part, flavor int32, info *marshal.Info, ba
 		return err
 	}
 	w := &marshal.Win{
-		Object: marshal.Object{Kind: marshal.WinKind}, Core: core,
+		Object: marshal.Object{Kind: marshal.WinKind}, Core: core, Fast: core.Fast(),
 		Base: marshal.Address(part.Base), Size: part.Size, Unit: int32(part.Unit), Flavor: flavor, Model: abi.MPI_WIN_UNIFIED,
 		Hints: marshal.NewInfo("no_locks", "false", "accumulate_ordering", "rar,raw,war,waw", "accumulate_ops", "same_op_no_op",
 			"mpi_accumulate_granularity", "0", "same_size", "false", "same_disp_unit", "false", "mpi_memory_alloc_kinds", marshal.MemoryKinds),
@@ -36,7 +36,6 @@ func newWin(c *marshal.Comm, part rma.Part, flavor int32, info *marshal.Info, ba
 		base.Set(w.Base)
 	}
 	w.Handle = marshal.Wins.Add(w)
-	w.Shortcut.Publish(w)
 	out.Set(w.Handle)
 	return nil
 }
@@ -65,7 +64,7 @@ func WinAllocate(size, unit int, info *marshal.Info, c *marshal.Comm, base marsh
 // WinAllocateShared is MPI_Win_allocate_shared.
 func WinAllocateShared(size, unit int, info *marshal.Info, c *marshal.Comm, base marshal.OutAddress, out marshal.OutHandle) error {
 	const apart = "alloc_shared_noncontig"
-	part := rma.Part{Flavor: rma.Adjoining, Size: size, Unit: unit}
+	part := rma.Part{Flavor: rma.SharedContiguous, Size: size, Unit: unit}
 	value, _ := info.Get(apart)
 	if value == "true" {
 		part.Flavor = rma.Shared
@@ -120,14 +119,12 @@ func WinFree(h marshal.OutHandle) error {
 	if err != nil {
 		return err
 	}
-	w.Shortcut.Reclaim(w.Core)
 	if err = w.Core.Idle(); err == nil {
 		err = w.DeleteAttributes()
 	}
 	if err != nil {
 		return w.Raise(err)
 	}
-	w.Shortcut.Withdraw()
 	err = w.Core.Free()
 	marshal.Wins.Remove(w.Handle)
 	h.Set(abi.MPI_WIN_NULL)

@@ -87,14 +87,30 @@ func hosts(t testing.TB, size int, s settings.Settings) []*job.Job {
 }
 
 // RDMA is a fabric whose ranks share no memory, but reach each other's through a simulated network.
+// All its memory is Go's, so the race detector sees whether frames and locks order the network's copies.
 func RDMA(network *memorytest.Network) Fabric {
-	return Fabric{"rdma", func(t testing.TB, size int, s settings.Settings) []*job.Job {
-		ends := SharedMemory(t, size)
+	return Fabric{"rdma", func(_ testing.TB, size int, s settings.Settings) []*job.Job {
+		oversubscribed := size > cpu.Usable()
+		world := inproc.NewWorld(0, size, oversubscribed)
 		return job.InProcessOver(size, s, func(config *engine.Config) {
 			self := group.Proc(config.Rank)
-			config.Transports, config.Host, config.Domain = []transport.Transport{ends[self]}, inproc.Alone(self, size > cpu.Usable()), network.Domain(self)
+			config.Transports = []transport.Transport{rdmaTransport{world.Transport(self)}}
+			config.Host, config.Domain = inproc.NewWorld(self, 1, oversubscribed).Host(), network.Domain(self)
 		})
 	}}
+}
+
+// An rdmaTransport has links that make the engine use remote memory.
+type rdmaTransport struct{ transport.Transport }
+
+func (t rdmaTransport) Link(peer group.Proc) transport.Link { return rdmaLink{t.Transport.Link(peer)} }
+
+type rdmaLink struct{ transport.Link }
+
+func (l rdmaLink) Limits() transport.Limits {
+	limits := l.Link.Limits()
+	limits.Direct = true
+	return limits
 }
 
 // sharedCPUs is a host that knows that the other hosts use its CPUs too.

@@ -67,8 +67,8 @@ func (d *Doorbell) Ring(number int) {
 	if d.ring(d.out, number) != unix.EAGAIN {
 		return
 	}
-	// Either that doorbell has rings enough, or this socket's buffer is taken up by
-	// rings that others have yet to answer. A new socket can only meet the first.
+	// Either that doorbell's queue is full, which is fine, or this socket's buffer is full of
+	// rings that others have yet to answer. A new socket rules out the second.
 	if fd, err := datagramSocket(); err == nil {
 		_ = d.ring(fd, number)
 		unix.Close(fd)

@@ -8,7 +8,7 @@ import (
 )
 
 // A forkTable lists the arenas of which a forked child must get its own copy. Go cannot
-// run in the child, so capi/shell/fork.c does that. It takes no lock: a new table replaces
+// run in the child, so capi/loader/shell/fork.c does that. It takes no lock: a new table replaces
 // the old with one store, after an arena is mapped and before one is unmapped.
 type forkTable struct {
 	published *atomic.Uintptr // nil in a Go program, which does not fork

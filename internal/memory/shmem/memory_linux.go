@@ -18,8 +18,8 @@ import (
 // It is safe from many goroutines.
 type Memory struct {
 	views
-	// What ordinary hands out acts like malloc's memory, and may be private. What
-	// shared hands out stays shared, even with a forked child.
+	// A forked child gets a copy of the ordinary heap, which may also hold private
+	// memory. The shared heap stays shared.
 	ordinary, shared *heap.Heap
 
 	mu      sync.Mutex
@@ -152,7 +152,7 @@ func (m *Memory) sharedArena(length, align int) (heap.Mapping, error) {
 var errFileFull = errors.New("the limit on file size (ulimit -f) leaves no room for shared memory")
 
 func (m *Memory) fileArena(length, align int) (heap.Mapping, error) {
-	// The kernel does not judge the size of a sparse file, as it does that of private memory.
+	// The kernel's overcommit check does not cover a sparse file.
 	if all := machineMemory(); length > all {
 		return heap.Mapping{}, fmt.Errorf("the host has only %d", all)
 	}

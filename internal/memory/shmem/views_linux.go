@@ -40,8 +40,8 @@ const (
 	maxPermanent = 1024
 	// Under a limit on address space, the cache and a granule take at most these shares of it.
 	budgetsPerLimit, granulesPerLimit = 64, 4096
-	// maxLingering is the longest view that is cached after it has been kept.
-	maxLingering = 1 << 20
+	// maxCachedAfterKeep is the longest view from Keep that stays mapped after its release.
+	maxCachedAfterKeep = 1 << 20
 )
 
 // An extent is what a view maps.
@@ -150,7 +150,7 @@ func (k *KeptView) Release() {
 	vs.encache(v)
 	// A cached view of a System V segment would keep that from being removed. Otherwise
 	// views stay as the heap's arenas do, so that a stale slice does not fault.
-	if v.id != inFile || len(v.data) > maxLingering && (vs.alwaysUnmap.Load() || vm.Limit() != vm.Unlimited) {
+	if v.id != inFile || len(v.data) > maxCachedAfterKeep && (vs.alwaysUnmap.Load() || vm.Limit() != vm.Unlimited) {
 		vs.evict(v)
 	}
 	vs.shrink(vs.budget())

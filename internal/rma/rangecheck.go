@@ -8,23 +8,23 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// A refused access writes nothing, so the target of a dynamic window judges all of an
-// access with each piece. It cannot if the pieces list their runs, and would take
-// quadratic time if there were many. The origin then asks first.
+// An access that is out of range must write nothing, so the target of a dynamic window
+// checks the whole access with each piece. That is impossible if the pieces list their
+// runs, and takes quadratic time if there are many. The origin then has it checked first.
 
-func needsProbe(r *record) bool {
+func needsRangeCheck(r *record) bool {
 	return r.listed && r.size > listedPiece || r.size > maxInFlight*batchSize
 }
 
-// probe returns an error unless the target has attached all of a place. It also
+// checkRange returns an error unless the target has attached all of a target buffer. It also
 // reports whether one region holds it.
-func (w *Window) probe(t *target, offset int, p Place) (oneRegion bool, err error) {
+func (w *Window) checkRange(t *target, offset int, p TargetBuffer) (oneRegion bool, err error) {
 	low, high, _ := span(p.Type, p.Size) // locate has checked it.
 	attached := make([]byte, (p.Size-1)/listedPiece+1)
 	ask := func(piece int, r record) {
 		var room engine.Request
 		w.engine.Do(func(l engine.Locked) {
-			if r.verb, r.length = probe, 1; r.listed {
+			if r.opcode, r.length = checkRange, 1; r.listed {
 				r.layout = w.outbound.list(p, piece*listedPiece, r.size)
 			}
 			c := w.channelTo(t)
@@ -34,22 +34,22 @@ func (w *Window) probe(t *target, offset int, p Place) (oneRegion bool, err erro
 		_ = w.wait(t, room) // A failure leaves the answer 0.
 	}
 	ask(0, record{offset: offset + low, size: high - low})
-	if _ = w.drain(t, locally); attached[0] != 0 { // The error may be an earlier access's.
+	if _ = w.await(t, locally); attached[0] != 0 { // The error may be an earlier access's.
 		return true, nil
 	}
 	for piece := range attached {
 		ask(piece, record{listed: true, offset: offset, size: min(listedPiece, p.Size-piece*listedPiece)})
 	}
-	if err = w.drain(t, locally); !slices.Contains(attached, 0) {
+	if err = w.await(t, locally); !slices.Contains(attached, 0) {
 		return false, nil
 	}
 	if err == nil || errclass.Of(err) == errclass.RMARange {
-		err = refusal(t.rank, p.Size, offset)
+		err = rangeError(t.rank, p.Size, offset)
 	}
 	return false, err
 }
 
-// holds answers a probe. A list of runs must lie where displacements are addresses,
+// holds answers a checkRange record. A list of runs must lie where displacements are addresses,
 // since it is one of several that must share a base.
 func (s *server) holds(r *record) bool {
 	if !r.listed {

@@ -1,0 +1,6 @@
+//go:build !race
+
+package window
+
+// ShowOrder matters only to the race detector.
+func (*Window) ShowOrder() {}

@@ -1,0 +1,7 @@
+//go:build race
+
+package window
+
+// ShowOrder tells the race detector that this process's goroutines are ordered here.
+// It does not see the atomics that order them, since those are in shared memory.
+func (w *Window) ShowOrder() { w.syncs.Add(0) }

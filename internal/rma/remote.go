@@ -1,0 +1,120 @@
+package rma
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/memory"
+)
+
+// The memory domain reaches a target that is not mapped without the target's help. A network
+// does that for every contiguous put and get. The kernel's copy is slower for a short access
+// than a server that polls, but much quicker than waking one.
+const (
+	// neighbourRemoteMin is the size from which a put or get to a neighbour always uses the domain.
+	neighbourRemoteMin = 8 << 10
+	// dynamicRemoteMin is that size in a dynamic window, where fetching the key takes a round trip.
+	dynamicRemoteMin = 64 << 10
+	// bypassAccesses is how many shorter accesses use the domain after a slow answer. Together they
+	// take a few times as long as that answer did, so a wrong guess costs little either way.
+	bypassAccesses = 64
+	// remoteUpdateMax is the longest accumulate that is done by a get and a put.
+	remoteUpdateMax = 1 << 10
+)
+
+// accessRemotely does an access through the domain, and reports whether it did.
+func (w *Window) accessRemotely(t *target, offset int, p TargetBuffer, u *update) (done bool, err error) {
+	if !t.reachable.Load() || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
+		return false, nil
+	}
+	copies, at := u.opcode == put || u.opcode == get, memory.Remote{Peer: t.proc, Key: t.key, Offset: offset}
+	switch {
+	case w.dynamic:
+		if !copies || p.Size < dynamicRemoteMin {
+			return false, nil
+		}
+		if at, err = w.queryKey(t, offset, p.Size); at.Key == (memory.Key{}) {
+			return false, err
+		}
+	case t.key == memory.Key{}:
+		return false, nil
+	case copies && (p.Size >= neighbourRemoteMin || t.Control == nil):
+	case !copies && (t.Control == nil || p.Size > remoteUpdateMax || w.core.Outstanding.Load() != 0): // It must not overtake a batch.
+		return false, nil
+	case t.bypass.Load() <= 0 || t.bypass.Add(-1) < 0:
+		return false, nil
+	case !copies:
+		return w.updateRemotely(t, at, p.Size, u)
+	}
+	if u.opcode == put {
+		return t.succeeds(w.domain.Put(at, u.operand.Bytes())), nil
+	}
+	return t.succeeds(w.domain.Get(u.result.Bytes()[:p.Size], at)), nil
+}
+
+// updateRemotely gets a neighbour's data, updates them and puts them back, all under its accumulate lock.
+func (w *Window) updateRemotely(t *target, at memory.Remote, size int, u *update) (done bool, err error) {
+	w.beginAtomic(t.Control)
+	defer w.core.EndAtomic(t.Control)
+	t.scratch = slices.Grow(t.scratch[:0], size)[:size]
+	if !t.succeeds(w.domain.Get(t.scratch, at)) {
+		return false, nil
+	}
+	u.target = datatype.Bytes(t.scratch)
+	if changed := u.apply(0, 0, size); changed && !t.succeeds(w.domain.Put(at, t.scratch)) {
+		return false, errclass.RMARange.Errorf("the window of rank %d can be read, but not written", t.rank)
+	}
+	return true, nil
+}
+
+// succeeds waits for a get or put. After a failure, all accesses to t go as messages.
+func (t *target) succeeds(pending memory.Pending, err error) bool {
+	if err = finish(pending, err); err != nil {
+		t.reachable.Store(false)
+	}
+	return err == nil
+}
+
+// finish waits for an operation that the domain has just started.
+func finish(pending memory.Pending, err error) error {
+	for done := pending == nil; !done; {
+		if done, err = pending.Test(); !done {
+			yield()
+		}
+	}
+	return err
+}
+
+// A keyReply answers a queryKey record.
+type keyReply struct {
+	Key    memory.Key
+	Offset int64
+}
+
+// queryKey asks the target of a dynamic window where size bytes at offset lie.
+// The key is zero unless one registered region holds them all.
+func (w *Window) queryKey(t *target, offset, size int) (memory.Remote, error) {
+	var found keyReply
+	reply := make([]byte, binary.Size(found))
+	r := record{opcode: queryKey, offset: offset, size: size, length: len(reply)}
+	w.engine.Do(func(l engine.Locked) { w.channelTo(t).add(l, &r, &update{result: datatype.Bytes(reply)}) })
+	_ = w.await(t, locally)                                  // The error may be an earlier access's.
+	_, _ = binary.Decode(reply, binary.LittleEndian, &found) // The reply has the right size.
+	if found.Key == (memory.Key{}) {
+		return memory.Remote{}, w.complete(t, locally)
+	}
+	return memory.Remote{Peer: t.proc, Key: found.Key, Offset: int(found.Offset)}, nil
+}
+
+// answerKey is the target's side of queryKey.
+func (s *server) answerKey(r *record, result []byte) bool {
+	var found keyReply
+	if region := s.regions.holding(r.offset, 0, r.size); region != nil {
+		found = keyReply{region.key, int64(r.offset - region.disp)}
+	}
+	_, err := binary.Encode(result, binary.LittleEndian, found)
+	return err == nil
+}
