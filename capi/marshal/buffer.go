@@ -15,7 +15,7 @@ type Buffer = datatype.Buffer
 // AsBuffer decodes a buffer.
 func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	a, n, t := c.AsAddress(address), c.AsInt(count), Datatypes.Find(c.AsHandle(handle))
-	if t != nil && t.contiguous(a, n) {
+	if t != nil && t.Contiguous(a, n) {
 		return untyped(t.Layout.Buffer(a.Pointer(), n))
 	}
 	if n == 0 && c.AsHandle(handle) == abi.MPI_DATATYPE_NULL {
@@ -37,8 +37,10 @@ func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	return b
 }
 
-// contiguous reports whether count elements of t at a are one run of bytes that needs no more checks.
-func (t *Datatype) contiguous(a Address, count int) bool {
+// Contiguous reports whether count elements of t at a are one run of bytes that needs no more checks.
+//
+//go:nosplit
+func (t *Datatype) Contiguous(a Address, count int) bool {
 	return a.Real() && uint(count|t.Layout.Size()) <= math.MaxInt32 && t.Layout.Dense() && t.Committed.Load() && !process.Checking
 }
 
@@ -59,7 +61,7 @@ func untyped(b Buffer) Buffer {
 // Buffer returns count elements of t, a displacement in bytes after an address.
 // Its Base is a real address, also for MPI_BOTTOM.
 func (t *Datatype) Buffer(address Address, displacement, count int) (Buffer, error) {
-	if t.contiguous(address, count) && displacement >= 0 {
+	if t.Contiguous(address, count) && displacement >= 0 {
 		return untyped(t.Layout.Buffer((address + Address(displacement)).Pointer(), count)), nil
 	}
 	return t.checkedBuffer(address, displacement, count)

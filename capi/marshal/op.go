@@ -70,13 +70,27 @@ func (o *Op) On(t *Datatype) (*reduce.Op, error) {
 		return o.bind(t)
 	case reduce.Replace, reduce.NoOp:
 		return nil, errclass.Op.Errorf("MPI_REPLACE and MPI_NO_OP are for one-sided accesses only")
-	case reduce.Min, reduce.Max:
-		// The standard forbids this, and MPICH's tests expect the error.
-		if t.Basic != nil && t.Basic.Category == RawByte {
-			return nil, errclass.Op.Errorf("%v needs an order, which MPI_BYTE lacks: use MPI_UNSIGNED_CHAR", o.Code)
-		}
+	}
+	if o.ordersBytes(t) {
+		return nil, errclass.Op.Errorf("%v needs an order, which MPI_BYTE lacks: use MPI_UNSIGNED_CHAR", o.Code)
 	}
 	return o.Predefined(t)
+}
+
+// ordersBytes reports a use that the standard forbids, and whose error MPICH's tests expect.
+func (o *Op) ordersBytes(t *Datatype) bool {
+	return (o.Code == reduce.Min || o.Code == reduce.Max) && t.Basic != nil && t.Basic.Category == RawByte
+}
+
+// Kernel returns the kernel of what [Op.On] has returned before for such elements, or else
+// zero. Direct calls may use it.
+//
+//go:nosplit
+func (o *Op) Kernel(t *Datatype) reduce.Kernel {
+	if op := o.FindPredefined(t); op != nil && !o.ordersBytes(t) {
+		return op.Kernel
+	}
+	return 0
 }
 
 // Predefined returns o, which is not the user's, for elements of t. It takes

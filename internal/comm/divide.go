@@ -1,15 +1,14 @@
 package comm
 
 import (
+	"cmp"
 	"slices"
-	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
-
-var errOverlap = errclass.Buffer.Errorf("dst and src partly overlap; to work in place, pass the same slice twice")
 
 // Divide describes a collective of equal blocks. On entry, the first blocks of
 // call are all that this rank sends and receives, as contiguous elements of the
@@ -18,9 +17,8 @@ var errOverlap = errclass.Buffer.Errorf("dst and src partly overlap; to work in 
 func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root, element int) error {
 	dst, src := &call.Recv.First, &call.Send.First
 	if kind == coll.Allreduce && dst.Size == src.Size { // the commonest call has nothing to divide
-		call.Kind, call.InPlace = kind, datatype.Overlap(*dst, *src)
-		if call.InPlace && dst.Base != src.Base {
-			return errOverlap
+		if call.Kind = kind; datatype.Overlap(*dst, *src) {
+			return cmp.Or(c.inferInPlace(call, *dst, *src, 1, 1), c.Usable())
 		}
 		return c.Usable()
 	}
@@ -45,10 +43,9 @@ func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src d
 		return err
 	}
 	if datatype.Overlap(dst, src) {
-		if !c.inPlace(call, dst, src) {
-			return errOverlap
+		if err := c.inferInPlace(call, dst, src, sends, recvs); err != nil {
+			return err
 		}
-		call.InPlace = true
 	} else if sent, received := call.Send.Stride, call.Recv.Stride; sent != received && c.symmetric(kind, sends, recvs) {
 		return errclass.Count.Errorf("dst has length %d, but needs %d, since src has length %d",
 			dst.Size/element, sent*recvs/element, src.Size/element)
@@ -65,7 +62,7 @@ func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src d
 // symmetric reports whether this rank's blocks must be as long going out as coming in.
 func (c *Comm) symmetric(kind coll.Kind, sends, recvs int) bool {
 	switch {
-	case sends == 0 || recvs == 0 || kind >= coll.NeighborAllgather:
+	case sends == 0 || recvs == 0 || plan.Neighborhood.Has(kind):
 		return false
 	case c.IsInter():
 		return kind == coll.Allreduce
@@ -84,24 +81,6 @@ func split(blocks *coll.Blocks, name string, whole datatype.Buffer, n, element i
 		blocks.Stride = blocks.First.Size
 	}
 	return nil
-}
-
-// inPlace reports whether two overlapping buffers lie as a call in place needs them to.
-func (c *Comm) inPlace(call *coll.Call, dst, src datatype.Buffer) bool {
-	same := dst.Base == src.Base && dst.Size == src.Size
-	switch call.Kind {
-	case coll.Gather, coll.Allgather:
-		return same || c.isOwnBlock(src, &call.Recv)
-	case coll.Scatter:
-		return same || c.isOwnBlock(dst, &call.Send)
-	case coll.ReduceScatterBlock:
-		return same || dst.Base == src.Base && dst.Size == call.Send.Stride
-	}
-	return same
-}
-
-func (c *Comm) isOwnBlock(b datatype.Buffer, of *coll.Blocks) bool {
-	return !c.IsInter() && b.Size == of.Stride && b.Base == unsafe.Add(of.First.Base, c.rank*of.Stride)
 }
 
 // List describes an all-to-all with a buffer for each peer. It is in place if the

@@ -86,7 +86,7 @@ func accept[T any](x *exchange, dst [][]T) ([][]T, error) {
 		return dst[:0], nil
 	}
 	dst = fit(x, dst)
-	if err := x.checkOverlap(); err != nil {
+	if err := x.inferInPlaceOfParts(); err != nil {
 		x.data.InPlace, x.recv = false, x.recv[:0]
 		fit[T](x, nil)
 		return nil, err
@@ -135,54 +135,4 @@ func blocksOf(list []datatype.Buffer, each bool) coll.Blocks {
 		return coll.Blocks{List: list}
 	}
 	return coll.Blocks{First: list[0]}
-}
-
-// A span is the memory of one part.
-type span struct {
-	start, end uintptr
-	written    bool
-}
-
-// checkOverlap refuses parts that would be written over others, but for this
-// rank's own, which then stays in place.
-func (x *exchange) checkOverlap() error {
-	sends := x.send
-	if own := x.c.rank; x.data.InPlace {
-		sends = nil
-	} else if !x.c.IsInter() && len(sends) > 0 {
-		switch x.data.Kind {
-		case coll.Gatherv, coll.Allgatherv:
-			if x.data.InPlace = sends[0] == x.recv[own]; x.data.InPlace {
-				sends = nil
-			}
-		case coll.Scatterv:
-			if x.data.InPlace = sends[own] == x.recv[0]; x.data.InPlace {
-				return nil
-			}
-		}
-	}
-	return x.checkApart(x.recv, sends)
-}
-
-// checkApart refuses a contiguous part of dst that overlaps any other. Parts with
-// layouts may interleave, and are not looked at.
-func (x *exchange) checkApart(dst, src []datatype.Buffer) error {
-	for side, list := range [][]datatype.Buffer{src, dst} {
-		for _, b := range list {
-			if b.Size > 0 && b.Type == nil {
-				x.spans = append(x.spans, span{uintptr(b.Base), uintptr(b.Base) + uintptr(b.Size), side == 1})
-			}
-		}
-	}
-	slices.SortFunc(x.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	var usedTo, writtenTo uintptr
-	for _, s := range x.spans {
-		if s.start < writtenTo || s.written && s.start < usedTo {
-			return errclass.Buffer.Errorf("a part of dst, at the length that it receives, overlaps src or another part")
-		}
-		if usedTo = max(usedTo, s.end); s.written {
-			writtenTo = s.end
-		}
-	}
-	return nil
 }

@@ -62,13 +62,7 @@ func (s Scattering) offer(c *Comm, x *exchange) error {
 	if err := cmp.Or(s.Fault, c.Usable()); err != nil {
 		return err
 	}
-	if datatype.Overlap(s.Dst, s.Src) {
-		if s.Dst.Base != s.Src.Base {
-			return errclass.Buffer.Errorf("dst and src partly overlap; to work in place, pass the start of src as dst")
-		}
-		x.data.InPlace, x.data.Recv.First = true, s.Src
-	}
-	return nil
+	return c.inferInPlaceAtStart(&x.data)
 }
 
 func (x *exchange) acceptCounts() error {

@@ -3,35 +3,25 @@ package collectives
 import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/internal/coll"
-	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/comm"
 )
-
-var errAliased = errclass.Buffer.Errorf("sendbuf is the same as recvbuf; to work in place, pass MPI_IN_PLACE")
 
 // move carries out a collective that moves blocks from one side to the other.
 func move(c *marshal.Comm, kind coll.Kind, send, recv Blocks, root int, f Form) error {
 	var call coll.Call
 	sends, recvs, err := c.Core.Begin(&call, kind, root)
-	if kind == coll.Scatter || kind == coll.Scatterv {
-		if call.InPlace = recvs > 0 && recv.inPlace(); call.InPlace {
-			recvs = 0
-		}
-	} else if call.InPlace = sends > 0 && send.inPlace(); call.InPlace {
-		sends = 0
-	}
+	sends, recvs = c.Core.DeclareInPlace(&call, sends, recvs, comm.Pointers{SendInPlace: sends > 0 && send.inPlace(), RecvInPlace: recv.inPlace()})
 	if err == nil && sends > 0 {
 		err = send.describe(&call.Send, sends, f, &c.BlockLists.Send)
 	}
 	if err == nil && recvs > 0 {
 		err = recv.describe(&call.Recv, recvs, f, &c.BlockLists.Recv)
 	}
+	if err == nil {
+		err = c.Core.CheckAliasing(&call, sends, recvs)
+	}
 	if err != nil {
 		return err
-	}
-	// Other overlaps may be meant, since blocks can interleave.
-	if own := c.Core.Rank(); sends > 0 && recvs > 0 && kind < coll.NeighborAllgather && !c.Core.IsInter() &&
-		call.Aliased(min(own, sends-1), min(own, recvs-1)) {
-		return errAliased
 	}
 	return f.run(c, &call, nil)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/coll"
+	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -43,13 +44,9 @@ func runReduction(c *marshal.Comm, call *coll.Call, r Reduction, total, count in
 	if call.Op, err = op.On(t); err != nil {
 		return err
 	}
-	switch {
-	case sends > 0 && r.send == abi.MPI_IN_PLACE:
-		call.InPlace, sends, count = true, 0, total
-	case sends > 0 && recvs > 0 && r.send == r.recv && count > 0 && t.Layout.Size() > 0:
-		return errAliased
-	case call.Kind == coll.Exscan && c.Core.Rank() == 0:
-		r.recv = r.send // never written, and so may be anything
+	sends, recvs = c.Core.DeclareInPlace(call, sends, recvs, comm.Pointers{SendInPlace: r.send == abi.MPI_IN_PLACE, Same: r.send == r.recv})
+	if call.InPlace {
+		count = total
 	}
 	if sends > 0 {
 		if call.Send.First, err = t.Buffer(r.send, 0, total); err != nil {
@@ -60,6 +57,9 @@ func runReduction(c *marshal.Comm, call *coll.Call, r Reduction, total, count in
 		if call.Recv.First, err = t.Buffer(r.recv, 0, count); err != nil {
 			return marshal.ParamError(1, err)
 		}
+	}
+	if err := c.Core.CheckAliasing(call, sends, recvs); err != nil {
+		return err
 	}
 	for i := range call.Counts {
 		call.Counts[i] *= t.Layout.Size()

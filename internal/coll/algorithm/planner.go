@@ -134,7 +134,7 @@ func (p *Planner) stageReduction() (result plan.Area) {
 	p.in, result = p.packed(input), c.Recv.One()
 	expected := p.in
 	switch {
-	case c.Kind == plan.Reduce && (c.Root != t.Rank || t.Inter), c.Kind == plan.Exscan && t.Rank == 0:
+	case !c.Kind.GivesResult(t.Rank, c.Root), c.Kind == plan.Reduce && t.Inter:
 		return plan.Area{}
 	case plan.ReduceScatters.Has(c.Kind):
 		expected = p.shares().of(t.Rank)

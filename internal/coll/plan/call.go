@@ -32,12 +32,6 @@ type Call struct {
 	Neighbors  *Neighbors
 }
 
-// Aliased reports whether a block of Send is the very memory of a block of Recv.
-func (c *Call) Aliased(send, recv int) bool {
-	block := c.Send.At(send)
-	return block.Size > 0 && block == c.Recv.At(recv)
-}
-
 // Input returns the blocks that hold what this rank contributes.
 func (c *Call) Input() *Blocks {
 	if c.InPlace {

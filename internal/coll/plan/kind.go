@@ -69,3 +69,11 @@ func (k Kind) String() string {
 // Synchronizing reports whether, on an intracommunicator, no rank can finish a
 // collective with data before all have started it.
 func (k Kind) Synchronizing() bool { return !(Rooted | Scans | Neighborhood).Has(k) }
+
+// InPlaceOmitsRecv reports whether MPI_IN_PLACE stands for the receive buffer, and not the send buffer.
+func (k Kind) InPlaceOmitsRecv() bool { return Scatters.Has(k) }
+
+// GivesResult reports whether a reduction on an intracommunicator writes a rank's receive buffer.
+func (k Kind) GivesResult(rank, root int) bool {
+	return (k != Reduce || rank == root) && (k != Exscan || rank != 0)
+}

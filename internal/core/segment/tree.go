@@ -10,20 +10,23 @@ type Merge struct{ Dst, Left, Right int }
 // binary tree, split at the largest power of two below the count. Only the last step
 // writes the result, which may therefore share its memory with an operand.
 func AppendMerges(merges []Merge, n int) []Merge {
-	merges, _ = appendSubtree(merges, 0, n, n, n+1)
-	return merges
-}
-
-// appendSubtree reduces count posts into dst, with the temporaries from free on. It
-// returns where the result is, since a single post stays in place.
-func appendSubtree(merges []Merge, first, count, dst, free int) (_ []Merge, result int) {
-	if count <= 1 {
-		return merges, first
+	var subtrees [16]int // where the result of each unmerged subtree is, the largest first
+	depth := 0
+	for post := range n {
+		right, last := post, post == n-1
+		// Subtrees of equal size merge like the carries of a binary counter, and at the end all do.
+		for carries := bits.TrailingZeros(uint(post + 1)); depth > 0 && (carries > 0 || last); carries-- {
+			depth--
+			dst := n + 1 + depth
+			if last && depth == 0 {
+				dst = n
+			}
+			merges, right = append(merges, Merge{dst, subtrees[depth], right}), dst
+		}
+		subtrees[depth] = right
+		depth++
 	}
-	split := 1 << (bits.Len(uint(count-1)) - 1)
-	merges, left := appendSubtree(merges, first, split, free, free)
-	merges, right := appendSubtree(merges, first+split, count-split, free+1, free+1)
-	return append(merges, Merge{dst, left, right}), dst
+	return merges
 }
 
 // Temporaries returns how many temporaries the merges of n posts use at most.
