@@ -133,29 +133,29 @@ func runRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 }
 
 // A raggedForm is [comm.StartRagged] or [comm.InitRagged].
-type raggedForm[T any] func(c *comm.Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), fault error) (engine.Request, error)
+type raggedForm[T any] func(c *comm.Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (engine.Request, error)
 
 var errNilDst = errclass.Buffer.Errorf("dst is a nil pointer")
 
 func requestRagged[T any](c *Comm, name string, form raggedForm[T], kind coll.Kind, root int, dst *[][]T, src [][]T) Request {
-	var fault error
+	var argErr error
 	if dst == nil {
 		if _, recvs, _ := c.orNull().Shape(kind, root); recvs > 0 {
-			fault = errNilDst
+			argErr = errNilDst
 		}
 		dst = new([][]T)
 	}
 	return c.issue(name, func(core *comm.Comm) (engine.Request, error) {
-		return form(core, kind, root, *dst, src, func(parts [][]T) { *dst = parts }, fault)
+		return form(core, kind, root, *dst, src, func(parts [][]T) { *dst = parts }, argErr)
 	})
 }
 
 func requestScatterv[T any](c *Comm, name string, form raggedForm[T], root int, dst *[]T, src [][]T) Request {
-	var fault error
+	var argErr error
 	if dst == nil {
-		dst, fault = new([]T), errNilDst
+		dst, argErr = new([]T), errNilDst
 	}
 	return c.issue(name, func(core *comm.Comm) (engine.Request, error) {
-		return form(core, coll.Scatterv, root, [][]T{*dst}, src, func(parts [][]T) { *dst = only(parts) }, fault)
+		return form(core, coll.Scatterv, root, [][]T{*dst}, src, func(parts [][]T) { *dst = only(parts) }, argErr)
 	})
 }

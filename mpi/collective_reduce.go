@@ -90,25 +90,25 @@ func ReduceScatterBlockInit[T any](c *Comm, dst, src []T, op Op[T]) Request {
 // ReduceScatter is [ReduceScatterBlock] for parts of any lengths: each is as long
 // as its rank's dst. It works in place if dst is the start of src.
 func ReduceScatter[T any](c *Comm, dst, src []T, op Op[T]) error {
-	s, core := scattering(dst, src, op), c.orNull()
+	s, core := reduceScattering(dst, src, op), c.orNull()
 	return c.check("ReduceScatter", core.Exclusively(func() error { return s.Run(core) }))
 }
 
 // IreduceScatter starts a [ReduceScatter].
 func IreduceScatter[T any](c *Comm, dst, src []T, op Op[T]) Request {
-	return c.issue("IreduceScatter", scattering(dst, src, op).Start)
+	return c.issue("IreduceScatter", reduceScattering(dst, src, op).Start)
 }
 
 // ReduceScatterInit prepares a persistent [ReduceScatter]. It waits for the other
 // ranks, to learn their lengths.
 func ReduceScatterInit[T any](c *Comm, dst, src []T, op Op[T]) Request {
-	return c.issue("ReduceScatterInit", scattering(dst, src, op).Init)
+	return c.issue("ReduceScatterInit", reduceScattering(dst, src, op).Init)
 }
 
-func scattering[T any](dst, src []T, op Op[T]) (s comm.Scattering) {
-	if s.Dst, s.Fault = datatype.Slice(dst); s.Fault == nil {
+func reduceScattering[T any](dst, src []T, op Op[T]) (s comm.ReduceScatter) {
+	if s.Dst, s.Err = datatype.Slice(dst); s.Err == nil {
 		s.Src = datatype.Beside(s.Dst, src)
-		s.Op, s.Fault = op.resolve()
+		s.Op, s.Err = op.resolve()
 	}
 	return s
 }

@@ -78,7 +78,7 @@ func TestARefusedCollectiveFailsThoseWhoWaitAndNoLaterOne(t *testing.T) {
 
 func TestARefusalNamesItsRankAndCause(t *testing.T) {
 	overFabrics(t, 7, func(t *testing.T, c *mpi.Comm, _ *gate) {
-		// The calls of a new communicator include the one at which it claims shared memory.
+		// The calls of a new communicator include the one at which it sets up its collective segment.
 		for before := range 20 {
 			dup, err := c.Dup()
 			succeed(t, err)
@@ -186,7 +186,7 @@ func TestRefusalsLeaveNothingBehind(t *testing.T) {
 	}
 }
 
-// A root lends memory from Alloc to its readers, and has it back when the collective fails.
+// Readers use a root's memory from Alloc in place, and the root has it back when the collective fails.
 func TestALateReaderGetsNoDataFromAFailedBroadcast(t *testing.T) {
 	g := newGate()
 	jobtest.Run(t, jobtest.Shared.Start(t, 3, settings.Default()), func(e *engine.Engine) {

@@ -7,75 +7,75 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// This file has Go's three forms of a collective of one round. Each takes the fault,
-// if any, that kept the caller from describing the call.
+// This file has Go's three forms of a single collective. Each takes argErr, the error in
+// the caller's arguments if it has found one, and then refuses the collective.
 
-// Run does a collective. It spells out [Comm.Exclusively], since a short one takes only nanoseconds.
-func (c *Comm) Run(call *coll.Call, fault error) error {
-	caller, err := cpu.Goroutine(), fault
+// Run does a collective. It inlines [Comm.Exclusively], since a short one takes only nanoseconds.
+func (c *Comm) Run(call *coll.Call, argErr error) error {
+	caller, err := cpu.Goroutine(), argErr
 	if c.collectives.enter(c, caller); err == nil {
 		err = c.Team.Run(call)
 	}
 	if err != nil {
-		_ = c.admit(call, fault, c.Team.Refuse) // It is err, or else the call took its place.
+		_ = c.validate(call, argErr, c.Team.Refuse) // It refuses a call that took no sequence number.
 	}
 	if !c.collectives.leave(caller) {
-		return c.disorder()
+		return c.failOverlap()
 	}
 	return err
 }
 
-// Start starts a collective. It spells out [Comm.Issue] likewise.
-func (c *Comm) Start(call *coll.Call, fault error) (r engine.Request, err error) {
+// Start starts a collective. It inlines [Comm.Issue] likewise.
+func (c *Comm) Start(call *coll.Call, argErr error) (r engine.Request, err error) {
 	caller := cpu.Goroutine()
 	c.collectives.enter(c, caller)
-	if err = c.admit(call, fault, c.Team.Refuse); err == nil {
+	if err = c.validate(call, argErr, c.Team.Refuse); err == nil {
 		r = c.Team.Start(call)
 	}
 	return c.issued(caller, r, err)
 }
 
 // Init prepares a persistent collective.
-func (c *Comm) Init(call *coll.Call, fault error) (engine.Request, error) {
+func (c *Comm) Init(call *coll.Call, argErr error) (engine.Request, error) {
 	return c.Issue(func() (r engine.Request, err error) {
-		if err = c.admit(call, fault, c.Team.RefuseInit); err == nil {
+		if err = c.validate(call, argErr, c.Team.RefuseInit); err == nil {
 			r = c.Team.Init(call)
 		}
 		return r, err
 	})
 }
 
-// admit returns the fault in a call, which it then refuses.
-func (c *Comm) admit(call *coll.Call, fault error, refuse func(cause error)) error {
-	if fault == nil {
-		fault = c.Team.Check(call)
+// validate returns the error in a call's arguments, if any, and then refuses the call.
+func (c *Comm) validate(call *coll.Call, argErr error, refuse func(cause error)) error {
+	if argErr == nil {
+		argErr = c.Team.Check(call)
 	}
-	if fault != nil {
-		c.refuse(refuse, fault)
+	if argErr != nil {
+		c.refuse(refuse, argErr)
 	}
-	return fault
+	return argErr
 }
 
-// Refuse stands for the next collective of c, which this rank cannot join because of a fault.
-func (c *Comm) Refuse(fault error) { c.refuse(c.Team.Refuse, fault) }
+// Refuse stands for the next collective of c, which this rank cannot join because of an error.
+func (c *Comm) Refuse(argErr error) { c.refuse(c.Team.Refuse, argErr) }
 
-// refuse tells the other ranks of a fault by way of a team. C's errors stay on their
-// own rank, which may repeat the call.
-func (c *Comm) refuse(tell func(cause error), fault error) {
+// refuse tells the other ranks of an error, through one of a team's Refuse methods. In C an
+// error stays on its own rank, which may repeat the call.
+func (c *Comm) refuse(tell func(cause error), argErr error) {
 	if c.guarded && c.Usable() == nil {
-		tell(c.refusal(fault))
+		tell(c.refusal(argErr))
 	}
 }
 
-// refusal returns a fault as the other ranks are to read it.
-func (c *Comm) refusal(fault error) error {
-	switch class := errclass.Of(fault); {
-	case coll.IsRefusal(fault):
-		return fault
+// refusal returns an error as the other ranks are to read it.
+func (c *Comm) refusal(argErr error) error {
+	switch class := errclass.Of(argErr); {
+	case coll.IsRefusal(argErr):
+		return argErr
 	case c.IsInter():
 		self := c.Engine().Self()
-		return class.Errorf("rank %d of its group (rank %d of its job) refused the call: %v", c.rank, self, fault)
+		return class.Errorf("rank %d of its group (rank %d of its job) refused the call: %v", c.rank, self, argErr)
 	default:
-		return class.Errorf("rank %d refused the call: %v", c.rank, fault)
+		return class.Errorf("rank %d refused the call: %v", c.rank, argErr)
 	}
 }

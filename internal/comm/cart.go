@@ -115,7 +115,7 @@ func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	created, err := c.first(grid.size, fingerprint(grid.Dims, grid.Periodic))
+	created, err := c.firstRanks(grid.size, fingerprint(grid.Dims, grid.Periodic))
 	if created != nil {
 		created.topology = grid.topology(created.rank)
 	}

@@ -19,11 +19,11 @@ import (
 
 // The planes of a communicator's context.
 const (
-	teamPlane   = iota + 1 // collectives
-	taggedPlane            // creation that not all members take part in
-	orphanPlane            // of the world only: creation with no parent
-	localPlane             // of an intercommunicator: collectives of the local group
-	wholePlane             // of an intercommunicator: collectives of both groups as one
+	teamPlane       = iota + 1 // collectives
+	taggedPlane                // creation by only some members
+	parentlessPlane            // of the world only: creation with no parent
+	localPlane                 // of an intercommunicator: collectives of the local group
+	wholePlane                 // of an intercommunicator: collectives of both groups as one
 )
 
 // A Comm is a communicator.
@@ -75,16 +75,16 @@ func sides[T any](m *members, all []T) (local, remote []T) {
 	return all[m.offset:], all[:m.offset]
 }
 
-// assemble makes a communicator with a reserved id. ids holds the id of each
+// newComm makes a communicator with a reserved id. ids holds the id of each
 // member of m.whole, or is nil if they all equal id.
-func assemble(e *engine.Engine, m members, id engine.ContextID, ids []engine.ContextID) *Comm {
+func newComm(e *engine.Engine, m members, id engine.ContextID, ids []engine.ContextID) *Comm {
 	c := &Comm{members: m}
 	if m.remote == nil {
 		c.P2P = e.NewContext(m.rank, m.local, id, ids)
 		c.P2P.Owner = c
 		c.Team = coll.NewTeam(c.P2P.Plane(teamPlane))
 		c.localTeam, c.wholeTeam = c.Team, c.Team
-		c.enrol(c.P2P)
+		c.watchFailures(c.P2P)
 		return c
 	}
 	localIDs, remoteIDs := sides(&m, ids)
@@ -94,14 +94,14 @@ func assemble(e *engine.Engine, m members, id engine.ContextID, ids []engine.Con
 	whole := c.P2P.PlaneOver(wholePlane, m.offset+m.rank, m.whole, ids)
 	c.wholeTeam = coll.NewTeam(whole)
 	c.Team = coll.NewInterTeam(c.localTeam, c.P2P.Plane(teamPlane))
-	c.enrol(whole)
+	c.watchFailures(whole)
 	return c
 }
 
 // World returns the communicator of all ranks of e's job. It does not
 // communicate, and is called once for each engine.
 func World(e *engine.Engine) *Comm {
-	c := assemble(e, intra(group.Range(0, e.Size()), int(e.Self())), engine.WorldID, nil)
+	c := newComm(e, intra(group.Range(0, e.Size()), int(e.Self())), engine.WorldID, nil)
 	c.SetName("MPI_COMM_WORLD")
 	return c
 }
@@ -109,7 +109,7 @@ func World(e *engine.Engine) *Comm {
 // Self returns the communicator of this process alone. It is called once for
 // each engine.
 func Self(e *engine.Engine) *Comm {
-	c := assemble(e, intra(group.Of(e.Self()), 0), engine.SelfID, nil)
+	c := newComm(e, intra(group.Of(e.Self()), 0), engine.SelfID, nil)
 	c.SetName("MPI_COMM_SELF")
 	return c
 }

@@ -29,7 +29,7 @@ func (c *Comm) Meet(root int, meet Rendezvous) (*Comm, error) {
 			stream.Close()
 		}
 	}()
-	return c.bridge(root, func(own []byte) (theirs []byte, err error) {
+	return c.connectGroups(root, func(own []byte) (theirs []byte, err error) {
 		if stream == nil {
 			if stream, err = meet(); err != nil {
 				return nil, err
@@ -42,20 +42,20 @@ func (c *Comm) Meet(root int, meet Rendezvous) (*Comm, error) {
 // Join returns an intercommunicator between the process of c and the one at the
 // other end of a stream. It reads no more than the other process's Join writes.
 func (c *Comm) Join(stream io.ReadWriter) (*Comm, error) {
-	return c.bridge(0, func(own []byte) ([]byte, error) { return swapOn(stream, own) })
+	return c.connectGroups(0, func(own []byte) ([]byte, error) { return swapOn(stream, own) })
 }
 
-// greeting starts each message on a stream, which may lead to anything.
-const greeting = "covey/1\n"
+// magic starts each message on a stream, since any program may be at the other end.
+const magic = "covey/1\n"
 
 // swapOn is a Swap over a stream. It writes while it reads, so no buffer need hold a whole message.
 func swapOn(stream io.ReadWriter, own []byte) ([]byte, error) {
 	written := make(chan error, 1)
 	go func() {
-		_, err := stream.Write(appendFrame([]byte(greeting), own))
+		_, err := stream.Write(appendFrame([]byte(magic), own))
 		written <- err
 	}()
-	theirs, err := readGreeted(stream)
+	theirs, err := readMessage(stream)
 	if err == nil {
 		err = <-written
 	}
@@ -65,12 +65,12 @@ func swapOn(stream io.ReadWriter, own []byte) ([]byte, error) {
 	return theirs, nil
 }
 
-func readGreeted(stream io.Reader) ([]byte, error) {
-	var start [len(greeting)]byte
+func readMessage(stream io.Reader) ([]byte, error) {
+	var start [len(magic)]byte
 	if _, err := io.ReadFull(stream, start[:]); err != nil {
 		return nil, err
 	}
-	if string(start[:]) != greeting {
+	if string(start[:]) != magic {
 		return nil, errors.New("it is not this version of Covey")
 	}
 	return readFrame(stream)
@@ -80,7 +80,7 @@ func appendFrame(to, data []byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(to, uint32(len(data))), data...)
 }
 
-// readFrame takes memory only as the bytes arrive, whatever length the frame claims.
+// readFrame takes memory only as the bytes arrive, whatever length the frame declares.
 func readFrame(r io.Reader) ([]byte, error) {
 	var size uint32
 	var data bytes.Buffer
@@ -123,7 +123,7 @@ func (c *Comm) gatherBoth(leader int, swap Swap, own []byte) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	message, err := c.announce(leader, func() ([]byte, error) {
+	message, err := c.bcastResult(leader, func() ([]byte, error) {
 		var frames []byte
 		for _, part := range all {
 			frames = appendFrame(frames, part)

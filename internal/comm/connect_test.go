@@ -17,8 +17,8 @@ import (
 
 // A stream from MPI_Comm_join may lead to anything, and goes on being the program's.
 func FuzzSwapOn(f *testing.F) {
-	f.Add(append(appendFrame([]byte(greeting), []byte("members")), "the program's own"...))
-	f.Add([]byte(greeting + "\xff\xff\xff\xff"))
+	f.Add(append(appendFrame([]byte(magic), []byte("members")), "the program's own"...))
+	f.Add([]byte(magic + "\xff\xff\xff\xff"))
 	f.Add([]byte("HTTP/1.1 400 Bad Request\r\n"))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		unread := bytes.NewBuffer(input)
@@ -30,7 +30,7 @@ func FuzzSwapOn(f *testing.F) {
 			if !errors.Is(err, errclass.Port) {
 				t.Errorf("the error %q has the wrong class", err)
 			}
-		} else if !bytes.Equal(append(appendFrame([]byte(greeting), message), unread.Bytes()...), input) {
+		} else if !bytes.Equal(append(appendFrame([]byte(magic), message), unread.Bytes()...), input) {
 			t.Errorf("read %q and left %q", message, unread)
 		}
 	})
@@ -55,7 +55,7 @@ func TestCollectivesAcrossJobsOfDifferentShapes(t *testing.T) {
 					t.Fatal(err)
 				}
 				for root := range merged.Size() {
-					got, err := merged.announce(root, func() ([]byte, error) { return []byte{byte(root)}, nil })
+					got, err := merged.bcastResult(root, func() ([]byte, error) { return []byte{byte(root)}, nil })
 					if err != nil || int(got[0]) != root {
 						t.Fatalf("from root %d: %v, %v", root, got, err)
 					}

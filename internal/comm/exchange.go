@@ -19,8 +19,8 @@ type exchange struct {
 	sent, expected []int
 	send, recv     []datatype.Buffer
 	spans          []span
-	// lateFault is what a nonblocking exchange reports once it has played its part.
-	lateFault error
+	// lateErr is an error in dst. It is reported after the second round, for which others wait.
+	lateErr error
 }
 
 // exchanges keeps blocking calls from allocating.
@@ -58,42 +58,42 @@ func describeLengths(b *coll.Blocks, lengths []int) {
 	b.First.Base, b.First.Size, b.First.Kind, b.Stride = unsafe.Pointer(&lengths[:1][0]), size, lengthKind, size
 }
 
-// swapLengths runs the first round, unless there is a fault. refuseData refuses the second.
-func (x *exchange) swapLengths(fault error, refuseData func(cause error)) error {
-	err := fault
-	if fault == nil {
+// exchangeLengths runs the first round, unless argErr is set. refuseData refuses the second.
+func (x *exchange) exchangeLengths(argErr error, refuseData func(cause error)) error {
+	err := argErr
+	if argErr == nil {
 		err = x.lengthTeam.Run(&x.lengths)
 	} else {
-		x.c.refuse(x.lengthTeam.Refuse, fault)
+		x.c.refuse(x.lengthTeam.Refuse, argErr)
 	}
-	if (fault != nil || coll.IsRefusal(err)) && x.othersGoOn() {
+	if (argErr != nil || coll.IsRefusal(err)) && x.othersContinue() {
 		x.c.refuse(refuseData, err)
 	}
 	return err
 }
 
-// othersGoOn reports whether some ranks may get through a first round that one has refused.
-func (x *exchange) othersGoOn() bool { return !x.lengthTeam.Synchronizing(x.lengths.Kind) }
+// othersContinue reports whether some ranks may get through a first round that one has refused.
+func (x *exchange) othersContinue() bool { return !x.lengthTeam.Synchronizing(x.lengths.Kind) }
 
-// start runs both rounds in the background, unless there is a fault. It calls between
+// start runs both rounds in the background, unless argErr is set. It calls between
 // when the first is over, and refuses the second if that fails.
-func (x *exchange) start(fault error, between func() error) (engine.Request, error) {
+func (x *exchange) start(argErr error, between func() error) (engine.Request, error) {
 	c := x.c
-	if fault != nil {
-		c.refuse(x.lengthTeam.Refuse, fault)
-		c.refuse(c.Team.RefuseInit, fault)
-		return engine.Request{}, fault
+	if argErr != nil {
+		c.refuse(x.lengthTeam.Refuse, argErr)
+		c.refuse(c.Team.RefuseInit, argErr)
+		return engine.Request{}, argErr
 	}
 	first := x.lengthTeam.Start(&x.lengths)
-	return c.P2P.Launch(&rounds{x: x, between: between, pending: first, turn: c.Team.Reserve()}), nil
+	return c.P2P.Launch(&rounds{x: x, between: between, pending: first, sequence: c.Team.Reserve()}), nil
 }
 
 // rounds is the task of a nonblocking exchange.
 type rounds struct {
-	x       *exchange
-	between func() error // nil in the second round
-	pending engine.Request
-	turn    *coll.Sequence
+	x        *exchange
+	between  func() error // nil in the second round
+	pending  engine.Request
+	sequence *coll.Sequence
 }
 
 func (r *rounds) Awaited() engine.Request { return r.pending }
@@ -104,19 +104,19 @@ func (r *rounds) Advance(l engine.Locked) (moved, done bool, err error) {
 		return false, false, nil
 	}
 	if r.between == nil {
-		return true, true, cmp.Or(err, r.x.lateFault)
+		return true, true, cmp.Or(err, r.x.lateErr)
 	}
-	defer r.turn.Free()
-	awaited := coll.IsRefusal(err) && r.x.othersGoOn()
+	defer r.sequence.Free()
+	othersWait := coll.IsRefusal(err) && r.x.othersContinue()
 	if err == nil {
-		err, awaited = r.between(), true
+		err, othersWait = r.between(), true
 	}
 	if err != nil {
-		if awaited {
-			r.turn.Refuse(l, r.x.c.refusal(err))
+		if othersWait {
+			r.sequence.Refuse(l, r.x.c.refusal(err))
 		}
 		return true, true, err
 	}
-	r.between, r.pending = nil, r.turn.Start(l, &r.x.data)
+	r.between, r.pending = nil, r.sequence.Start(l, &r.x.data)
 	return true, false, nil
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 )
 
-// enrol has the engine end c's collectives when it is revoked or a member dies.
+// watchFailures has the engine end c's collectives when it is revoked or a member dies.
 // whole reaches both groups.
-func (c *Comm) enrol(whole *engine.Context) {
-	whole.Enrol(1<<teamPlane|1<<localPlane|1<<wholePlane, 1<<orphanPlane, func() {})
+func (c *Comm) watchFailures(whole *engine.Context) {
+	whole.Enrol(1<<teamPlane|1<<localPlane|1<<wholePlane, 1<<parentlessPlane, func() {})
 }
 
 // Revoke fails the operations of c, present and future, on all its members. Only
@@ -87,21 +87,21 @@ func (c *Comm) Shrink() (*Comm, error) {
 		e.ReleaseID(id)
 		return nil, err
 	}
-	var bids []bid
+	var entries []splitEntry
 	var ids []engine.ContextID
 	for rank, token := range a.Tokens {
 		if token != 0 {
-			bids, ids = append(bids, bid{rank: int32(rank)}), append(ids, engine.ContextID(token))
+			entries, ids = append(entries, splitEntry{rank: int32(rank)}), append(ids, engine.ContextID(token))
 		}
 	}
-	choose := c.asOne
+	choose := c.asIntra
 	if c.IsInter() {
-		choose = c.asTwo
+		choose = c.asInter
 	}
-	m, bids := choose(bids)
-	if len(bids) == 0 || m.rank == group.Undefined {
+	m, entries := choose(entries)
+	if len(entries) == 0 || m.rank == group.Undefined {
 		e.ReleaseID(id)
 		return nil, errclass.ProcFailed.Errorf("no process of the other group can be reached")
 	}
-	return assemble(e, m, id, compact(ids)), nil
+	return newComm(e, m, id, compact(ids)), nil
 }

@@ -47,7 +47,7 @@ func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	created, err := c.first(len(adjacent), fingerprint(adjacent))
+	created, err := c.firstRanks(len(adjacent), fingerprint(adjacent))
 	if created != nil {
 		own := graph.Adjacent[c.rank]
 		created.topology = topology{graph, &coll.Neighbors{Sources: own, Destinations: own}}
@@ -91,14 +91,14 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 		balance += edgeHash(c.rank, dest)
 	}
 	var sum int64
-	created, err := c.divide(0, balance, func(bids []bid) (members, []bid) {
-		for _, b := range bids {
+	created, err := c.splitBy(0, balance, func(entries []splitEntry) (members, []splitEntry) {
+		for _, b := range entries {
 			sum += b.key
 		}
 		if sum != 0 && c.Engine().Settings().Check {
 			return members{}, nil
 		}
-		return c.members, bids
+		return c.members, entries
 	})
 	if err != nil {
 		return nil, err

@@ -9,10 +9,9 @@ import (
 	"github.com/covey-mpi/covey/internal/engine"
 )
 
-// Collectives are matched by their order. Two goroutines that are in those of one
-// communicator at once have none, and on another rank they may have come the other way
-// round with no overlap to show it. So an overlap ends the communicator's collectives
-// on all ranks, for good.
+// Collectives are matched by their order. If two goroutines call them on one communicator
+// at once, the order is undefined, and another rank may have the opposite one without
+// seeing any overlap. So an overlap fails the communicator's collectives on all ranks, for good.
 
 // A guard finds calls that overlap. It holds the number of the goroutine that made the
 // last one, plus inside while that is under way.
@@ -28,9 +27,9 @@ func (c *Comm) Guard() {
 	c.agreements.caller.Store(cpu.Goroutine())
 }
 
-// enter begins a call by the goroutine of a number. After an overlap the call still goes
-// on, to fail in its team. The last caller needs no atomic exchange: if its store undoes
-// that of a newcomer, the newcomer sees so.
+// enter begins a call by a goroutine. After an overlap the call still goes on, and fails
+// in its team. If the same goroutine made the last call, a plain store suffices: should it
+// overwrite another goroutine's, that one finds its number gone.
 func (g *guard) enter(c *Comm, caller uint64) {
 	if g.caller.Load() == caller {
 		cpu.Release(&g.caller, caller+inside)
@@ -40,8 +39,8 @@ func (g *guard) enter(c *Comm, caller uint64) {
 }
 
 func (g *guard) changeCaller(c *Comm, caller uint64) {
-	if g.caller.Swap(caller+inside)&inside != 0 || letOthersRun(func() bool { return g.caller.Load() != caller+inside }) {
-		_ = c.disorder() // The team returns it too.
+	if g.caller.Swap(caller+inside)&inside != 0 || yieldToCallers(func() bool { return g.caller.Load() != caller+inside }) {
+		_ = c.failOverlap() // The team returns it too.
 	}
 }
 
@@ -52,8 +51,8 @@ func (g *guard) leave(caller uint64) (alone bool) {
 	return alone
 }
 
-// disorder ends the collectives of c on all ranks, and returns why.
-func (c *Comm) disorder() error {
+// failOverlap fails the collectives of c on all ranks, and returns why.
+func (c *Comm) failOverlap() error {
 	if err := c.Usable(); err != nil {
 		return err
 	}
@@ -77,7 +76,7 @@ func (c *Comm) within(g *guard, steps func() error) error {
 	if err := steps(); g.leave(caller) {
 		return err
 	}
-	return c.disorder()
+	return c.failOverlap()
 }
 
 // Issue is [Comm.Exclusively] for a call that starts or prepares a collective.
@@ -93,7 +92,7 @@ func (c *Comm) issued(caller uint64, r engine.Request, err error) (engine.Reques
 	if c.collectives.leave(caller) {
 		return r, err
 	}
-	err = c.disorder()
+	err = c.failOverlap()
 	_ = r.Wait(nil) // It now ends at once, and lets go of its buffers.
 	r.Free()
 	return engine.Request{}, err
@@ -117,7 +116,7 @@ func (c *Comm) Construct(steps func() (*Comm, error)) (made *Comm, err error) {
 }
 
 // agree waits for the agreement that start begins. Agreements have an order of their
-// own, and work while the team is halted, so they look for an overlap themselves.
+// own, and also work once the team has failed, so they look for an overlap themselves.
 func (c *Comm) agree(start func() (engine.Request, error)) error {
 	return c.within(&c.agreements, func() error {
 		request, err := start()

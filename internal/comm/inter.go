@@ -11,43 +11,43 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 )
 
-// A Swap is how a group's leader trades a message with the other group's. It may be used twice.
+// A Swap is how a group's leader exchanges a message with the other group's. It may be used twice.
 type Swap func(own []byte) (theirs []byte, err error)
 
-// An envoy is a member of a new intercommunicator, as the other group hears of it.
-type envoy struct {
+// A remoteMember is a member of a new intercommunicator, as the other group hears of it.
+type remoteMember struct {
 	engine.Identity
 	id engine.ContextID
 }
 
-// bridge returns an intercommunicator between c's group and another, which does
+// connectGroups returns an intercommunicator between c's group and another, which does
 // the same. Only the leader calls swap, and its error reaches the whole group.
-func (c *Comm) bridge(leader int, swap Swap) (*Comm, error) {
+func (c *Comm) connectGroups(leader int, swap Swap) (*Comm, error) {
 	if err := cmp.Or(c.NeedIntra(), checkRank("leader", leader, c.Size())); err != nil {
 		return nil, err
 	}
 	id := c.Engine().ReserveID()
-	bridged, err := c.bridgeAs(id, leader, swap)
+	connected, err := c.connectGroupsAs(id, leader, swap)
 	if err != nil {
 		c.Engine().ReleaseID(id)
 	}
-	return bridged, err
+	return connected, err
 }
 
-func (c *Comm) bridgeAs(id engine.ContextID, leader int, swap Swap) (*Comm, error) {
+func (c *Comm) connectGroupsAs(id engine.ContextID, leader int, swap Swap) (*Comm, error) {
 	e := c.Engine()
-	locals, call := roll(c.Size(), c.rank, envoy{e.Identify(e.Self()), id})
+	locals, call := allgatherOf(c.Size(), c.rank, remoteMember{e.Identify(e.Self()), id})
 	if err := c.Team.Run(&call); err != nil {
 		if class := errclass.Of(err); c.rank == leader && (class == errclass.ProcFailed || class == errclass.Revoked) {
 			_, _ = swap(nil) // The other leader must not wait for ever, and err is the cause.
 		}
 		return nil, err
 	}
-	message, err := c.announce(leader, func() ([]byte, error) { return swap(buffer(locals).Bytes()) })
+	message, err := c.bcastResult(leader, func() ([]byte, error) { return swap(buffer(locals).Bytes()) })
 	if err != nil {
 		return nil, err
 	}
-	remotes := make([]envoy, len(message)/buffer(locals[:1]).Size)
+	remotes := make([]remoteMember, len(message)/buffer(locals[:1]).Size)
 	if copy(buffer(remotes).Bytes(), message) == 0 {
 		return nil, errclass.ProcFailed.Errorf("the call failed in the remote group: a member has died or refused it, or their communicator is revoked")
 	}
@@ -72,7 +72,7 @@ func (c *Comm) bridgeAs(id engine.ContextID, leader int, swap Swap) (*Comm, erro
 			return nil, err
 		}
 	}
-	return assemble(e, inter(c.local, group.Of(procs...), c.rank, localFirst), id, compact(ids)), nil
+	return newComm(e, inter(c.local, group.Of(procs...), c.rank, localFirst), id, compact(ids)), nil
 }
 
 // Intercomm returns an intercommunicator between c's group and another. The two
@@ -89,11 +89,11 @@ func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, 
 		}
 		return swapOver(peer.P2P.Plane(taggedPlane), remoteLeader, tag, own)
 	}
-	bridged, err := c.bridge(leader, swap)
+	connected, err := c.connectGroups(leader, swap)
 	if err != nil && !swapped && c.rank == leader && (coll.IsRefusal(err) || c.P2P.Abandoned() != nil) {
 		_, _ = swap(nil) // The other group waits for this one too.
 	}
-	return bridged, err
+	return connected, err
 }
 
 // IntercommFromGroups returns an intercommunicator between two groups, or nil if
@@ -104,18 +104,18 @@ func (c *Comm) IntercommFromGroups(local *group.Group, leader int, remote *group
 		return nil, err
 	}
 	defer side.release()
-	return side.bridge(leader, func(own []byte) ([]byte, error) {
+	return side.connectGroups(leader, func(own []byte) ([]byte, error) {
 		if err := checkRank("remote leader", remoteLeader, remote.Size()); err != nil {
 			return nil, err
 		}
 		e := c.Engine()
 		leaders := []group.Proc{e.Self(), remote.Proc(remoteLeader)}
 		if leaders[0] == leaders[1] {
-			return own, nil // for bridge to refuse
+			return own, nil // for connectGroups to reject
 		}
 		slices.SortFunc(leaders, func(a, b group.Proc) int { return compareIdentities(e.Identify(a), e.Identify(b)) })
 		pair := group.Of(leaders...)
-		over := c.orphanage(pair)
+		over := c.parentlessContext(pair)
 		return swapOver(over, 1-over.Rank(), c.tagOf("leaders of "+label, pair), own)
 	})
 }

@@ -20,20 +20,20 @@ func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 	}
 	x := exchanges.Get().(*exchange)
 	defer x.recycle()
-	if err := x.swapLengths(offer(x, c, kind, root, src), c.Team.Refuse); err != nil {
+	if err := x.exchangeLengths(describeSend(x, c, kind, root, src), c.Team.Refuse); err != nil {
 		return nil, err
 	}
-	dst, lateFault := accept(x, dst)
-	return dst, cmp.Or(c.Team.Run(&x.data), lateFault)
+	dst, lateErr := describeRecv(x, dst)
+	return dst, cmp.Or(c.Team.Run(&x.data), lateErr)
 }
 
-// StartRagged starts RunRagged, unless the caller has found a fault. It calls sized with the
+// StartRagged starts RunRagged, unless the caller passes argErr. It calls sized with the
 // result's memory before any data arrives there, on any goroutine, with the engine locked.
-func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), fault error) (engine.Request, error) {
+func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (engine.Request, error) {
 	x := new(exchange)
-	return x.start(cmp.Or(fault, offer(x, c, kind, root, src)), func() error {
+	return x.start(cmp.Or(argErr, describeSend(x, c, kind, root, src)), func() error {
 		var parts [][]T
-		if parts, x.lateFault = accept(x, dst); x.lateFault == nil {
+		if parts, x.lateErr = describeRecv(x, dst); x.lateErr == nil {
 			sized(parts)
 		}
 		return nil
@@ -41,14 +41,14 @@ func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized
 }
 
 // InitRagged exchanges the lengths now, calls sized with the memory that each run
-// fills, and returns a persistent request for the rest. Its fault is as for [StartRagged].
-func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), fault error) (engine.Request, error) {
+// fills, and returns a persistent request for the rest. Its argErr is as for [StartRagged].
+func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (engine.Request, error) {
 	x := new(exchange)
-	err := x.swapLengths(cmp.Or(fault, offer(x, c, kind, root, src)), c.Team.RefuseInit)
+	err := x.exchangeLengths(cmp.Or(argErr, describeSend(x, c, kind, root, src)), c.Team.RefuseInit)
 	if err != nil {
 		return engine.Request{}, err
 	}
-	if dst, err = accept(x, dst); err != nil {
+	if dst, err = describeRecv(x, dst); err != nil {
 		c.refuse(c.Team.RefuseInit, err)
 		return engine.Request{}, err
 	}
@@ -62,8 +62,8 @@ var regularOf = [...]coll.Kind{
 	coll.NeighborAllgatherv: coll.NeighborAllgather, coll.NeighborAlltoallv: coll.NeighborAlltoall,
 }
 
-// offer describes the sending half of x.
-func offer[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) error {
+// describeSend describes the sending half of x.
+func describeSend[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) error {
 	sends, recvs, err := c.Begin(&x.data, kind, root)
 	x.prepare(c, c.Team, regularOf[kind], sends, recvs)
 	if _, untyped := datatype.ElementOf[T](); untyped != nil || err != nil {
@@ -79,9 +79,9 @@ func offer[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) err
 	return c.Team.Check(&x.lengths)
 }
 
-// accept describes the receiving half of x, whose lengths have arrived. The other ranks
-// are by now in the second round, so if it refuses dst, x receives into scratch memory.
-func accept[T any](x *exchange, dst [][]T) ([][]T, error) {
+// describeRecv describes the receiving half of x, whose lengths have arrived. The other ranks
+// are by now in the second round, so if dst is invalid, x receives into scratch memory.
+func describeRecv[T any](x *exchange, dst [][]T) ([][]T, error) {
 	if len(x.expected) == 0 {
 		return dst[:0], nil
 	}

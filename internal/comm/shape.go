@@ -12,7 +12,7 @@ const (
 	eachEdge        // of the topology
 
 	onRoot // and nothing on other ranks
-	onLeaf // which in an intracommunicator the root is too
+	onLeaf // on the ranks that the root serves, which in an intracommunicator include itself
 )
 
 // shapes describes each collective for both faces. The vector of a

@@ -26,9 +26,9 @@ func blocks[T any](s []T) coll.Blocks {
 	return coll.Blocks{First: first, Stride: first.Size}
 }
 
-// roll returns a list with a place for each of size ranks, and the call that
-// fills it when each has put its own entry at its rank.
-func roll[T any](size, rank int, own T) ([]T, coll.Call) {
+// allgatherOf returns a list that holds own at this rank's place, and the Allgather that
+// fills in the others.
+func allgatherOf[T any](size, rank int, own T) ([]T, coll.Call) {
 	all := make([]T, size)
 	all[rank] = own
 	return all, coll.Call{Kind: coll.Allgather, InPlace: true, Recv: blocks(all)}
@@ -36,7 +36,7 @@ func roll[T any](size, rank int, own T) ([]T, coll.Call) {
 
 // AllgatherValue returns every rank's value, which holds no pointers. It is collective.
 func AllgatherValue[T any](c *Comm, own T) ([]T, error) {
-	all, call := roll(c.Size(), c.Rank(), own)
+	all, call := allgatherOf(c.Size(), c.Rank(), own)
 	return all, c.Team.Run(&call)
 }
 
@@ -59,12 +59,12 @@ func (c *Comm) DupWithin() (*Comm, error) {
 	}
 	e := c.Engine()
 	id := e.ReserveID()
-	ids, call := roll(c.whole.Size(), c.offset+c.rank, id)
+	ids, call := allgatherOf(c.whole.Size(), c.offset+c.rank, id)
 	if err := c.wholeTeam.Run(&call); err != nil {
 		e.ReleaseID(id)
 		return nil, err
 	}
-	return c.twin(id, compact(ids)), nil
+	return c.duplicate(id, compact(ids)), nil
 }
 
 // Idup starts a Dup. The new communicator may be used once the request is complete.
@@ -73,87 +73,87 @@ func (c *Comm) Idup() (*Comm, engine.Request, error) {
 		return nil, engine.Request{}, err
 	}
 	id := c.Engine().ReserveID()
-	ids, call := roll(c.whole.Size(), c.offset+c.rank, id)
-	return c.twin(id, ids), c.wholeTeam.Start(&call), nil
+	ids, call := allgatherOf(c.whole.Size(), c.offset+c.rank, id)
+	return c.duplicate(id, ids), c.wholeTeam.Start(&call), nil
 }
 
-func (c *Comm) twin(id engine.ContextID, ids []engine.ContextID) *Comm {
-	twin := assemble(c.Engine(), c.members, id, ids)
-	twin.topology = c.topology
-	return twin
+func (c *Comm) duplicate(id engine.ContextID, ids []engine.ContextID) *Comm {
+	dup := newComm(c.Engine(), c.members, id, ids)
+	dup.topology = c.topology
+	return dup
 }
 
-// A bid is what a member tells the others when a communicator is divided.
-type bid struct {
+// A splitEntry is what a member tells the others when a communicator is split.
+type splitEntry struct {
 	color, key int64
 	id         engine.ContextID
 	rank       int32 // in the parent's whole group
 }
 
-// divide exchanges bids. From those of this process's color, choose picks the new
-// communicator's members, and returns their bids in the order of its whole group.
+// splitBy gathers every member's entry. From those of this process's color, choose picks
+// the new communicator's members, and returns their entries in the order of its whole group.
 // The result is nil for the color Undefined, or if choose picks none.
-func (c *Comm) divide(color, key int, choose func(bids []bid) (members, []bid)) (*Comm, error) {
+func (c *Comm) splitBy(color, key int, choose func(entries []splitEntry) (members, []splitEntry)) (*Comm, error) {
 	if err := c.Usable(); err != nil {
 		return nil, err
 	}
 	e := c.Engine()
-	own := bid{color: int64(color), key: int64(key), rank: int32(c.offset + c.rank)}
-	bids, call := roll(c.whole.Size(), int(own.rank), own)
+	own := splitEntry{color: int64(color), key: int64(key), rank: int32(c.offset + c.rank)}
+	entries, call := allgatherOf(c.whole.Size(), int(own.rank), own)
 	if color == group.Undefined {
 		return nil, c.wholeTeam.Run(&call)
 	}
 	id := e.ReserveID()
-	bids[own.rank].id = id
+	entries[own.rank].id = id
 	if err := c.wholeTeam.Run(&call); err != nil {
 		e.ReleaseID(id)
 		return nil, err
 	}
-	bids = slices.DeleteFunc(bids, func(b bid) bool { return b.color != own.color })
-	m, bids := choose(bids)
-	if len(bids) == 0 {
+	entries = slices.DeleteFunc(entries, func(b splitEntry) bool { return b.color != own.color })
+	m, entries := choose(entries)
+	if len(entries) == 0 {
 		e.ReleaseID(id)
 		return nil, nil
 	}
-	ids := make([]engine.ContextID, len(bids))
-	for i, b := range bids {
+	ids := make([]engine.ContextID, len(entries))
+	for i, b := range entries {
 		ids[i] = b.id
 	}
-	return assemble(e, m, id, compact(ids)), nil
+	return newComm(e, m, id, compact(ids)), nil
 }
 
-// order sorts bids by key, then by rank, and returns their group.
-func (c *Comm) order(bids []bid) *group.Group {
-	slices.SortFunc(bids, func(a, b bid) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank)) })
-	procs := make([]group.Proc, len(bids))
-	for i, b := range bids {
+// groupOf sorts entries by key, then by rank, and returns their group.
+func (c *Comm) groupOf(entries []splitEntry) *group.Group {
+	slices.SortFunc(entries, func(a, b splitEntry) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank)) })
+	procs := make([]group.Proc, len(entries))
+	for i, b := range entries {
 		procs[i] = c.whole.Proc(int(b.rank))
 	}
 	return group.Of(procs...)
 }
 
-// asOne makes an intracommunicator of all the bidders.
-func (c *Comm) asOne(bids []bid) (members, []bid) {
-	g := c.order(bids)
-	return intra(g, g.Rank(c.Engine().Self())), bids
+// asIntra makes an intracommunicator of all the entries.
+func (c *Comm) asIntra(entries []splitEntry) (members, []splitEntry) {
+	g := c.groupOf(entries)
+	return intra(g, g.Rank(c.Engine().Self())), entries
 }
 
-// asTwo keeps the bidders on their sides of an intercommunicator.
-func (c *Comm) asTwo(bids []bid) (members, []bid) {
+// asInter keeps the entries on their sides of an intercommunicator.
+func (c *Comm) asInter(entries []splitEntry) (members, []splitEntry) {
 	localFirst := c.offset == 0
 	boundary := c.offset
 	if localFirst {
 		boundary = c.Size()
 	}
-	cut := slices.IndexFunc(bids, func(b bid) bool { return int(b.rank) >= boundary })
+	cut := slices.IndexFunc(entries, func(b splitEntry) bool { return int(b.rank) >= boundary })
 	if cut <= 0 {
 		return members{}, nil
 	}
-	local, remote := c.order(bids[:cut]), c.order(bids[cut:])
+	local, remote := c.groupOf(entries[:cut]), c.groupOf(entries[cut:])
 	if !localFirst {
 		local, remote = remote, local
 	}
-	return inter(local, remote, local.Rank(c.Engine().Self()), localFirst), bids
+	return inter(local, remote, local.Rank(c.Engine().Self()), localFirst), entries
 }
 
 // Split returns the communicator of the members that pass the same color, in
@@ -169,14 +169,14 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 // SplitAmong is Split, with each color divided further by an equivalence that
 // needs no communication: near says whether a process belongs with this one.
 func (c *Comm) SplitAmong(color, key int, near func(group.Proc) bool) (*Comm, error) {
-	return c.divide(color, key, func(bids []bid) (members, []bid) {
+	return c.splitBy(color, key, func(entries []splitEntry) (members, []splitEntry) {
 		if near != nil {
-			bids = slices.DeleteFunc(bids, func(b bid) bool { return !near(c.whole.Proc(int(b.rank))) })
+			entries = slices.DeleteFunc(entries, func(b splitEntry) bool { return !near(c.whole.Proc(int(b.rank))) })
 		}
 		if c.IsInter() {
-			return c.asTwo(bids)
+			return c.asInter(entries)
 		}
-		return c.asOne(bids)
+		return c.asIntra(entries)
 	})
 }
 
@@ -226,12 +226,12 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	if high {
 		key = 1
 	}
-	merged, err := c.divide(0, key, func(bids []bid) (members, []bid) {
-		local, remote := sides(&c.members, bids)
+	merged, err := c.splitBy(0, key, func(entries []splitEntry) (members, []splitEntry) {
+		local, remote := sides(&c.members, entries)
 		if agreed = sameKey(local) && sameKey(remote); !agreed {
 			return members{}, nil
 		}
-		return c.asOne(bids)
+		return c.asIntra(entries)
 	})
 	if !agreed {
 		return nil, errclass.NotSame.Errorf("the members of a group disagree on whether it is the high one")
@@ -239,6 +239,6 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	return merged, err
 }
 
-func sameKey(bids []bid) bool {
-	return !slices.ContainsFunc(bids, func(b bid) bool { return b.key != bids[0].key })
+func sameKey(entries []splitEntry) bool {
+	return !slices.ContainsFunc(entries, func(b splitEntry) bool { return b.key != entries[0].key })
 }

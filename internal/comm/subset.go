@@ -22,19 +22,19 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
 	}
-	return convene(c.P2P.Plane(taggedPlane), g, tag)
+	return createOver(c.P2P.Plane(taggedPlane), g, tag)
 }
 
 // FromGroup returns the communicator of g, whose members may be of any jobs. It
 // is called on the world by those members alone, all with the same label.
 func (c *Comm) FromGroup(g *group.Group, label string) (*Comm, error) {
-	return convene(c.orphanage(g), g, c.tagOf(label, g))
+	return createOver(c.parentlessContext(g), g, c.tagOf(label, g))
 }
 
-// orphanage returns a context over g that needs no agreement, since the world
+// parentlessContext returns a context over g that needs no agreement, since the world
 // has the same id everywhere. Tags keep its users apart.
-func (c *Comm) orphanage(g *group.Group) *engine.Context {
-	return c.P2P.PlaneOver(orphanPlane, g.Rank(c.Engine().Self()), g, nil)
+func (c *Comm) parentlessContext(g *group.Group) *engine.Context {
+	return c.P2P.PlaneOver(parentlessPlane, g.Rank(c.Engine().Self()), g, nil)
 }
 
 // tagOf hashes a label and a group, alike in every process.
@@ -57,10 +57,10 @@ func checkTag(tag int) error {
 	return nil
 }
 
-// convene makes the communicator of g, or nil if this process is not in it. With
-// no team to do so, the members gather their ids in Bruck's doubling rounds, as
-// messages on a context that reaches them all.
-func convene(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
+// createOver makes the communicator of g, or nil if this process is not in it. The members
+// have no team yet, so they gather their ids by Bruck's algorithm, in messages on a
+// context that reaches them all.
+func createOver(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
 	e := over.Engine()
 	rank, size := g.Rank(e.Self()), g.Size()
 	if rank == group.Undefined {
@@ -71,7 +71,7 @@ func convene(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
 	ids[0] = id
 	peer := func(distance int) int { return over.Peers().Rank(g.Proc((rank + distance) % size)) }
 	var err error
-	// After an error the rounds go on, since the others wait for them. The ids that are missing tell.
+	// After an error the rounds go on, since the others wait for them. They see the error as missing ids.
 	for have := 1; have < size; have *= 2 {
 		n := min(have, size-have)
 		failed := over.Sendrecv(
@@ -90,5 +90,5 @@ func convene(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
 		e.ReleaseID(id)
 		return nil, err
 	}
-	return assemble(e, intra(g, rank), id, compact(slices.Concat(ids[size-rank:], ids[:size-rank]))), nil
+	return newComm(e, intra(g, rank), id, compact(slices.Concat(ids[size-rank:], ids[:size-rank]))), nil
 }

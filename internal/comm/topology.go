@@ -52,19 +52,19 @@ func fingerprint(args ...any) int {
 	return int(hash.Sum32() >> 1)
 }
 
-// first returns the communicator of the first size ranks, or nil on the others,
+// firstRanks returns the communicator of the first size ranks, or nil on the others,
 // having checked that all describe its topology with the same fingerprint.
-func (c *Comm) first(size, fingerprint int) (*Comm, error) {
-	dissenter := -1
-	created, err := c.divide(0, fingerprint, func(bids []bid) (members, []bid) {
-		dissenter = slices.IndexFunc(bids, func(b bid) bool { return b.key != int64(fingerprint) })
-		if dissenter >= 0 || c.rank >= size {
+func (c *Comm) firstRanks(size, fingerprint int) (*Comm, error) {
+	differing := -1
+	created, err := c.splitBy(0, fingerprint, func(entries []splitEntry) (members, []splitEntry) {
+		differing = slices.IndexFunc(entries, func(b splitEntry) bool { return b.key != int64(fingerprint) })
+		if differing >= 0 || c.rank >= size {
 			return members{}, nil
 		}
-		return c.asOne(bids[:size])
+		return c.asIntra(entries[:size])
 	})
-	if dissenter >= 0 {
-		return nil, errclass.NotSame.Errorf("ranks %d and %d describe different topologies", c.rank, dissenter)
+	if differing >= 0 {
+		return nil, errclass.NotSame.Errorf("ranks %d and %d describe different topologies", c.rank, differing)
 	}
 	return created, err
 }

@@ -15,7 +15,7 @@ func (c *Comm) BcastBytes(data []byte, root int) ([]byte, error) {
 	x.data = coll.Call{Kind: coll.Bcast, Root: root}
 	x.prepare(c, c.Team, coll.Bcast, 0, 1)
 	x.expected[0] = len(data)
-	if err := x.swapLengths(cmp.Or(c.Usable(), c.Team.Check(&x.lengths)), c.Team.Refuse); err != nil {
+	if err := x.exchangeLengths(cmp.Or(c.Usable(), c.Team.Check(&x.lengths)), c.Team.Refuse); err != nil {
 		return nil, err
 	}
 	if length := x.expected[0]; length != len(data) {
@@ -25,8 +25,8 @@ func (c *Comm) BcastBytes(data []byte, root int) ([]byte, error) {
 	return data, c.Team.Run(&x.data)
 }
 
-// announce runs f on the root of an intracommunicator, and returns its results on every rank.
-func (c *Comm) announce(root int, f func() ([]byte, error)) ([]byte, error) {
+// bcastResult runs f on the root of an intracommunicator, and returns its results on every rank.
+func (c *Comm) bcastResult(root int, f func() ([]byte, error)) ([]byte, error) {
 	var message []byte // the error's class, and then its text or the data
 	if c.rank == root {
 		data, err := f()
