@@ -11,23 +11,18 @@ import (
 
 // The fast path of a collective only repeats a call that the general path has found valid,
 // and made a schedule for. These functions turn the arguments into the key of that schedule.
+// Each calls Run itself, since one more frame would exceed the linker's limit on arm64.
 
 // A collective is a call whose key is being made.
 type collective struct {
 	key        segment.Key
-	send, recv extent
-	unusual    bool
+	send, recv marshal.Address
+	// span is the size of all blocks of the buffer that was described first.
+	span int
 }
 
-// An extent is all blocks of one buffer.
-type extent struct {
-	address marshal.Address
-	size    int
-}
-
-func (e extent) buffer() marshal.Buffer {
-	return marshal.Buffer{Base: e.address.Pointer(), Size: e.size}
-}
+// miss gives k a key that no schedule has.
+func (k *collective) miss() { k.key.Kind = uint8(plan.NumKinds) }
 
 // sends notes a send buffer of some blocks of count elements.
 func (k *collective) sends(address marshal.Address, blocks, count int, handle marshal.Handle) {
@@ -39,20 +34,25 @@ func (k *collective) receives(address marshal.Address, blocks, count int, handle
 	k.key.RecvSize = k.describe(&k.recv, address, blocks, count, handle)
 }
 
-// describe sets e, and returns the size of a block.
-func (k *collective) describe(e *extent, address marshal.Address, blocks, count int, handle marshal.Handle) int {
-	if address == abi.MPI_IN_PLACE && (e == &k.recv) == plan.Kind(k.key.Kind).InPlaceOmitsRecv() {
+// describe sets base, which is k.send or k.recv, and returns the size of a block.
+func (k *collective) describe(base *marshal.Address, address marshal.Address, blocks, count int, handle marshal.Handle) int {
+	if address == abi.MPI_IN_PLACE && (base == &k.recv) == plan.Kind(k.key.Kind).InPlaceOmitsRecv() {
 		k.key.InPlace = true
 		return 0
 	}
 	t := marshal.Datatypes.Find(handle)
 	if t == nil || !t.Contiguous(address, count) {
-		k.unusual = true
+		k.miss()
 		return 0
 	}
-	b := t.Layout.Buffer(address.Pointer(), count)
-	*e = extent{marshal.Address(b.Base), blocks * b.Size}
-	return b.Size
+	block := t.Layout.Buffer(address.Pointer(), count)
+	// The general path judges buffers that overlap. At most one address is set so far.
+	first := marshal.Buffer{Base: (k.send | k.recv).Pointer(), Size: k.span}
+	if k.span = blocks * block.Size; datatype.Overlap(first, marshal.Buffer{Base: block.Base, Size: k.span}) {
+		k.miss()
+	}
+	*base = marshal.Address(block.Base)
+	return block.Size
 }
 
 // reduces notes the operation of a reduction.
@@ -60,13 +60,6 @@ func (k *collective) reduces(op, handle marshal.Handle) {
 	if o, t := marshal.Ops.Find(op), marshal.Datatypes.Find(handle); o != nil && t != nil {
 		k.key.Kernel = o.Kernel(t)
 	}
-}
-
-func (k *collective) run(c *marshal.Comm) Result {
-	if k.unusual || datatype.Overlap(k.send.buffer(), k.recv.buffer()) {
-		return Miss
-	}
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.address.Pointer(), k.recv.address.Pointer()))
 }
 
 func newCollective(kind coll.Kind, root int) collective {
@@ -79,7 +72,7 @@ func Barrier(comm marshal.Handle) Result {
 	if c == nil {
 		return Miss
 	}
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }
 
 // Bcast is MPI_Bcast.
@@ -89,7 +82,7 @@ func Bcast(buffer marshal.Address, count int, handle marshal.Handle, root int, c
 		return Miss
 	}
 	k.receives(buffer, 1, count, handle)
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }
 
 // Gather is MPI_Gather.
@@ -102,7 +95,7 @@ func Gather(send marshal.Address, sendCount int, sendType marshal.Handle,
 	if k.sends(send, 1, sendCount, sendType); c.Core.Rank() == root {
 		k.receives(recv, c.Core.Size(), recvCount, recvType)
 	}
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }
 
 // Scatter is MPI_Scatter.
@@ -115,7 +108,7 @@ func Scatter(send marshal.Address, sendCount int, sendType marshal.Handle,
 	if k.receives(recv, 1, recvCount, recvType); c.Core.Rank() == root {
 		k.sends(send, c.Core.Size(), sendCount, sendType)
 	}
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }
 
 // Allgather is MPI_Allgather.
@@ -127,7 +120,7 @@ func Allgather(send marshal.Address, sendCount int, sendType marshal.Handle,
 	}
 	k.sends(send, 1, sendCount, sendType)
 	k.receives(recv, c.Core.Size(), recvCount, recvType)
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }
 
 // Alltoall is MPI_Alltoall.
@@ -139,7 +132,7 @@ func Alltoall(send marshal.Address, sendCount int, sendType marshal.Handle,
 	}
 	k.sends(send, c.Core.Size(), sendCount, sendType)
 	k.receives(recv, c.Core.Size(), recvCount, recvType)
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }
 
 // Reduce is MPI_Reduce.
@@ -171,5 +164,5 @@ func reduction(kind coll.Kind, send, recv marshal.Address, count int, handle, op
 	if k.sends(send, 1, count, handle); k.key.InPlace || send == recv || kind.GivesResult(c.Core.Rank(), root) {
 		k.receives(recv, 1, count, handle)
 	}
-	return k.run(c)
+	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
 }

@@ -64,7 +64,21 @@ func (k Kernel) apply(set instructionSet, dst, left, right unsafe.Pointer, n int
 		}
 		dst, left, right, n = unsafe.Add(dst, whole), unsafe.Add(left, whole), unsafe.Add(right, whole), n-whole
 	}
-	switch code := k.code(); k.kind() {
+	code, kind := k.code(), k.kind()
+	if code > Max {
+		switch kind {
+		case datatype.Uint8:
+			logic[uint8](code, dst, left, right, n)
+		case datatype.Uint16:
+			logic[uint16](code, dst, left, right, n)
+		case datatype.Uint32:
+			logic[uint32](code, dst, left, right, n)
+		case datatype.Uint64:
+			logic[uint64](code, dst, left, right, n)
+		}
+		return
+	}
+	switch kind {
 	case datatype.Float64:
 		arithmetic[float64](code, dst, left, right, n)
 	case datatype.Float32:
@@ -78,13 +92,13 @@ func (k Kernel) apply(set instructionSet, dst, left, right unsafe.Pointer, n int
 	case datatype.Int64:
 		arithmetic[int64](code, dst, left, right, n)
 	case datatype.Uint8:
-		unsigned[uint8](code, dst, left, right, n)
+		arithmetic[uint8](code, dst, left, right, n)
 	case datatype.Uint16:
-		unsigned[uint16](code, dst, left, right, n)
+		arithmetic[uint16](code, dst, left, right, n)
 	case datatype.Uint32:
-		unsigned[uint32](code, dst, left, right, n)
+		arithmetic[uint32](code, dst, left, right, n)
 	case datatype.Uint64:
-		unsigned[uint64](code, dst, left, right, n)
+		arithmetic[uint64](code, dst, left, right, n)
 	}
 }
 
@@ -114,11 +128,7 @@ func arithmetic[T ordered](code Code, dst, left, right unsafe.Pointer, n int) {
 }
 
 //go:nosplit
-func unsigned[T uint8 | uint16 | uint32 | uint64](code Code, dst, left, right unsafe.Pointer, n int) {
-	if code <= Max {
-		arithmetic[T](code, dst, left, right, n)
-		return
-	}
+func logic[T uint8 | uint16 | uint32 | uint64](code Code, dst, left, right unsafe.Pointer, n int) {
 	size := int(unsafe.Sizeof(T(0)))
 	for i := 0; i+size <= n; i += size {
 		l, r := *(*T)(unsafe.Add(left, i)), *(*T)(unsafe.Add(right, i))

@@ -96,23 +96,26 @@ func (p *Schedule) post(c *core.Core, round Round, b buffers) bool {
 	if len(p.Parts) == 0 {
 		return true
 	}
-	size := p.Pitch * len(p.Parts)
-	room := p.Segment.Reserve(round, size)
-	for turn := 0; room == nil; {
+	for turn := 0; ; turn++ {
+		if turn%turnsPerAck == 0 {
+			if room := p.Segment.Reserve(round, p.Pitch*len(p.Parts)); room != nil {
+				p.copyIn(room, b)
+				p.Segment.Publish(round, p.Header, p.Digest, 0)
+				return true
+			}
+		}
 		if !c.Spin(turn) {
 			return false
 		}
-		if turn++; turn%turnsPerAck == 0 {
-			room = p.Segment.Reserve(round, size)
-		}
 	}
+}
+
+func (p *Schedule) copyIn(room []byte, b buffers) {
 	for i := range p.Parts {
 		if part := &p.Parts[i]; part.Size > 0 {
 			cpu.Overwrite(room[i*p.Pitch:], b.bytes(part))
 		}
 	}
-	p.Segment.Publish(round, p.Header, p.Digest, 0)
-	return true
 }
 
 // await reports whether all sources have posted, and just what the schedule expects.
