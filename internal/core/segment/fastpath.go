@@ -40,8 +40,8 @@ func (f *FastPath) Add(k *Key) *Schedule {
 // recv must have as many blocks of the key's sizes as the collective takes.
 //
 // After a miss the caller must make the same call by the general path. The miss has
-// taken no sequence number and read no post. It may have posted, which the general
-// path sees by [Segment.Posted].
+// taken no sequence number and read no post. It may have posted, which the next
+// attempt sees by [Segment.Posted].
 func (f *FastPath) Run(k *Key, send, recv unsafe.Pointer) core.Result {
 	c := f.core
 	if !c.TryEnter() {
@@ -93,7 +93,7 @@ const turnsPerAck = 32
 
 // post publishes this rank's data, and reports false if there is no room for it.
 func (p *Schedule) post(c *core.Core, round Round, b buffers) bool {
-	if len(p.Parts) == 0 {
+	if len(p.Parts) == 0 || p.Segment.Posted(round) {
 		return true
 	}
 	for turn := 0; ; turn++ {
