@@ -27,8 +27,8 @@ func withSegment(t *testing.T, sizes []int, f func(t *testing.T, team *Team)) {
 	})
 }
 
-// runFast makes a call by the fast path alone.
-func runFast(team *Team, c *Call) core.Result {
+// tryFast makes a call by the fast path alone.
+func tryFast(team *Team, c *Call) core.Result {
 	var key segment.Key
 	if !shm.KeyOf(&key, c) {
 		return core.Miss
@@ -76,7 +76,7 @@ func TestTheFastPathEqualsTheModel(t *testing.T) {
 					c, verify := tr.prepare(self)
 					awaitPosts(team, posts)
 					// Only the background goroutine, if it holds the lock, can make it miss.
-					for deadline := time.Now().Add(5 * time.Second); runFast(team, c) == core.Miss; time.Sleep(time.Millisecond) {
+					for deadline := time.Now().Add(5 * time.Second); tryFast(team, c) == core.Miss; time.Sleep(time.Millisecond) {
 						if time.Now().After(deadline) {
 							t.Errorf("rank %d: %v misses, and then gives %v", self.rank, tr, team.Run(c))
 							break
@@ -98,13 +98,28 @@ func TestAMissChangesNoBufferAndTakesNoSequenceNumber(t *testing.T) {
 		c, verify := tr.prepare(memberOf(team))
 		if received := c.Recv.Leading(2); team.ranks.Rank == 0 {
 			before := slices.Clone(received.Bytes())
-			if runFast(team, c) != core.Miss || !slices.Equal(received.Bytes(), before) || team.Begun() != 1 {
+			if tryFast(team, c) != core.Miss || !slices.Equal(received.Bytes(), before) || team.Begun() != 1 {
 				t.Error("the fast path did more than post, though the other rank is absent")
 			}
 		}
 		meet(t, signals, 2)
 		if err := errors.Join(team.Run(c), verify()); err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+// Rank 0 comes soon enough for a retry to succeed, and then so late that it must give up.
+func TestARetryEndsInEitherPath(t *testing.T) {
+	withSegment(t, []int{2, 5}, func(t *testing.T, team *Team) {
+		team.oversubscribed = true
+		for _, delay := range []time.Duration{0, 30 * time.Microsecond, 20 * time.Millisecond} {
+			for salt := range 3 {
+				if team.ranks.Rank == 0 {
+					time.Sleep(delay)
+				}
+				try(t, team, memberOf(team), trial{kind: Allreduce, length: 20, summed: true, salt: salt}, 0)
+			}
 		}
 	})
 }
@@ -143,7 +158,7 @@ func TestAZeroCopyPostIsLeftToTheGeneralPath(t *testing.T) {
 		tr.salt++
 		awaitPosts(team, func(rank int) bool { return rank == tr.root })
 		c, verify := tr.prepare(memberOf(team))
-		if runFast(team, c) != core.Miss {
+		if tryFast(team, c) != core.Miss {
 			t.Fatalf("rank %d did not miss", team.ranks.Rank)
 		}
 		if err := errors.Join(team.Run(c), verify()); err != nil {

@@ -7,7 +7,6 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/coll/shm"
-	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -20,6 +19,8 @@ type Team struct {
 	local, remote *engine.Context // remote is nil but for an intercommunicator
 	ranks         algorithm.Team
 	trace         *trace.Recorder
+	// oversubscribed says that the host has more ranks than CPUs.
+	oversubscribed bool
 
 	// The engine's lock guards the rest.
 	fast segment.FastPath
@@ -33,7 +34,7 @@ type Team struct {
 
 func newTeam(local, remote *engine.Context) *Team {
 	e := local.Engine()
-	t := &Team{local: local, remote: remote, trace: e.Trace(), ranks: algorithm.Team{
+	t := &Team{local: local, remote: remote, trace: e.Trace(), oversubscribed: e.Host().Oversubscribed(), ranks: algorithm.Team{
 		Rank: local.Rank(), Size: local.Size(), Peers: local.Size(), Checking: e.Settings().Check, Chunk: algorithm.DefaultChunk,
 	}}
 	t.main.team, t.main.nextSetup = t, never
@@ -61,21 +62,12 @@ func NewInterTeam(local *Team, remote *engine.Context) *Team {
 	return t
 }
 
-// FastPath returns what [Team.Run] tries first, for a caller that cannot enter Go.
-func (t *Team) FastPath() *segment.FastPath { return &t.fast }
-
 // Run does a collective.
 func (t *Team) Run(c *Call) error {
-	if key := new(segment.Key); shm.KeyOf(key, c) {
-		switch t.fast.Run(key, c.Send.First.Base, c.Recv.First.Base) {
-		case core.Done:
-			return nil
-		case core.Wake:
-			t.local.Engine().Do(func(engine.Locked) {})
-			return nil
-		}
-	}
-	if t.trace != nil {
+	switch {
+	case t.runFast(c):
+		return nil
+	case t.trace != nil:
 		return t.runTraced(c)
 	}
 	return t.runGeneral(c)

@@ -17,20 +17,23 @@ type Order struct {
 type FastPath struct {
 	core      *core.Core
 	order     *Order
-	schedules scheduleCache
+	schedules *scheduleCache // nil until the first is added
 }
 
 // Init gives f its engine and its sequence.
 func (f *FastPath) Init(c *core.Core, order *Order) { f.core, f.order = c, order }
 
 // Clear drops all schedules. The engine must be locked.
-func (f *FastPath) Clear() { f.schedules = scheduleCache{} }
+func (f *FastPath) Clear() { f.schedules = nil }
 
 // Add returns the schedule of a key for the caller to fill in, or nil if f has it
 // already. The engine must be locked.
 func (f *FastPath) Add(k *Key) *Schedule {
 	if f.schedules.find(k) != nil {
 		return nil
+	}
+	if f.schedules == nil {
+		f.schedules = new(scheduleCache)
 	}
 	return f.schedules.add(k)
 }
@@ -43,83 +46,104 @@ func (f *FastPath) Add(k *Key) *Schedule {
 // taken no sequence number and read no post. It may have posted, which the next
 // attempt sees by [Segment.Posted].
 func (f *FastPath) Run(k *Key, send, recv unsafe.Pointer) core.Result {
-	c := f.core
-	if !c.TryEnter() {
+	return f.run(k, send, recv, f.core)
+}
+
+// Pending is the result of a [FastPath.Poll] that may succeed later.
+const Pending = core.Wake + 1
+
+// Poll is Run for an engine task, which holds the lock. It does not spin, and returns
+// core.Done, core.Miss or Pending. Any wake-ups are left for the engine's next unlock.
+func (f *FastPath) Poll(k *Key, send, recv unsafe.Pointer) core.Result {
+	if f.core.Observed {
 		return core.Miss
 	}
-	p := f.schedules.find(k)
-	if p == nil || f.order.Started != f.order.Head {
-		c.Leave()
+	return f.run(k, send, recv, nil)
+}
+
+// run locks and spins on c, unless that is nil. It is one function, to keep the stack small.
+func (f *FastPath) run(k *Key, send, recv unsafe.Pointer, c *core.Core) core.Result {
+	if c != nil && !c.TryEnter() {
 		return core.Miss
 	}
-	s, round, b := p.Segment, FirstRound(f.order.Head), buffers{send, recv}
-	done := p.post(c, round, b) && p.await(c, round)
-	if done {
-		if p.Result.Size > 0 {
-			p.reduce(round, b)
-		} else {
-			p.copyOut(round, b)
+	result := core.Miss
+	if p := f.schedules.find(k); p != nil && f.order.Started == f.order.Head {
+		s, a := p.Segment, &attempt{send, recv, FirstRound(f.order.Head)}
+		posts := len(p.Parts) > 0 && !s.Posted(a.round)
+		if posts && !p.post(c, a) {
+			result, posts = Pending, false
+		} else if result = p.await(c, a.round); result == core.Done {
+			if p.Result.Size > 0 {
+				p.reduce(a)
+			} else {
+				p.copyOut(a)
+			}
+			s.Finish(a.round, p.Synchronizing)
+			f.order.Started++
+			f.order.Head++
 		}
-		s.Finish(round, p.Synchronizing)
-		f.order.Started++
-		f.order.Head++
+		if posts || result == core.Done {
+			for rank := s.FirstSleeper(); rank >= 0; rank = s.NextSleeper(rank) {
+				f.core.WakeLater(s.Procs[rank])
+			}
+		}
 	}
-	for rank := s.FirstSleeper(); rank >= 0; rank = s.NextSleeper(rank) {
-		c.WakeLater(s.Procs[rank])
-	}
-	if result := c.Leave(); done {
+	if c == nil {
 		return result
+	}
+	if done := c.Leave(); result == core.Done {
+		return done
 	}
 	return core.Miss
 }
 
-// buffers are the addresses of a call. A schedule's ranges lie within them, since the
-// call has the key of the one that the schedule was made for.
-type buffers struct{ send, recv unsafe.Pointer }
+// An attempt is the buffers and the round of a call. A schedule's ranges lie within those
+// buffers, since the call has the key of the one that the schedule was made for.
+type attempt struct {
+	send, recv unsafe.Pointer
+	round      Round
+}
 
-func (b buffers) at(r *Range) unsafe.Pointer {
+func (a *attempt) at(r *Range) unsafe.Pointer {
 	if r.InRecv {
-		return unsafe.Add(b.recv, r.Offset)
+		return unsafe.Add(a.recv, r.Offset)
 	}
-	return unsafe.Add(b.send, r.Offset)
+	return unsafe.Add(a.send, r.Offset)
 }
 
 // bytes takes a range that is not empty. Unlike unsafe.Slice, it has no path that panics.
-func (b buffers) bytes(r *Range) []byte { return (*[MaxBlock]byte)(b.at(r))[:r.Size:r.Size] }
+func (a *attempt) bytes(r *Range) []byte { return (*[MaxBlock]byte)(a.at(r))[:r.Size:r.Size] }
 
 // Each look at a reader's acknowledgement slows that reader, so a writer that has run
 // out of room looks only once in so many turns.
 const turnsPerAck = 32
 
 // post publishes this rank's data, and reports false if there is no room for it.
-func (p *Schedule) post(c *core.Core, round Round, b buffers) bool {
-	if len(p.Parts) == 0 || p.Segment.Posted(round) {
-		return true
-	}
+func (p *Schedule) post(c *core.Core, a *attempt) bool {
 	for turn := 0; ; turn++ {
 		if turn%turnsPerAck == 0 {
-			if room := p.Segment.Reserve(round, p.Pitch*len(p.Parts)); room != nil {
-				p.copyIn(room, b)
-				p.Segment.Publish(round, p.Header, p.Digest, 0)
+			if room := p.Segment.Reserve(a.round, p.Pitch*len(p.Parts)); room != nil {
+				p.copyIn(room, a)
+				p.Segment.Publish(a.round, p.Header, p.Digest, 0)
 				return true
 			}
 		}
-		if !c.Spin(turn) {
+		if c == nil || !c.Spin(turn) {
 			return false
 		}
 	}
 }
 
-func (p *Schedule) copyIn(room []byte, b buffers) {
+func (p *Schedule) copyIn(room []byte, a *attempt) {
 	for i := range p.Parts {
 		if part := &p.Parts[i]; part.Size > 0 {
-			cpu.Overwrite(room[i*p.Pitch:], b.bytes(part))
+			cpu.Overwrite(room[i*p.Pitch:], a.bytes(part))
 		}
 	}
 }
 
-// await reports whether all sources have posted, and just what the schedule expects.
-func (p *Schedule) await(c *core.Core, round Round) bool {
+// await returns Done once all sources have posted, and Miss if one is not as the schedule expects.
+func (p *Schedule) await(c *core.Core, round Round) core.Result {
 	s, turn := p.Segment, 0
 	for i := range p.Sources {
 		source := &p.Sources[i]
@@ -128,48 +152,51 @@ func (p *Schedule) await(c *core.Core, round Round) bool {
 		}
 		cell := s.Cell(round, source.Rank)
 		for ; !cell.Arrived(round); turn++ {
-			if !c.Spin(turn) {
-				return false
+			if c == nil || !c.Spin(turn) {
+				return Pending
 			}
 		}
 		if cell.Header != p.Header || cell.Digest != source.Digest || cell.storage == zeroCopy {
-			return false
+			return core.Miss
 		}
 	}
-	return s.Overlapped() < 0
+	if s.Overlapped() >= 0 {
+		return core.Miss
+	}
+	return core.Done
 }
 
 func (p *Schedule) data(round Round, source *Source) []byte {
 	return p.Segment.Data(p.Segment.Cell(round, source.Rank), source.Rank)[source.Offset:]
 }
 
-func (p *Schedule) copyOut(round Round, b buffers) {
+func (p *Schedule) copyOut(a *attempt) {
 	if p.OwnSrc.Size > 0 {
-		cpu.Overwrite(b.bytes(&p.OwnDst), b.bytes(&p.OwnSrc))
+		cpu.Overwrite(a.bytes(&p.OwnDst), a.bytes(&p.OwnSrc))
 	}
 	for i := range p.Sources {
 		if source := &p.Sources[i]; source.Data.Size > 0 {
-			cpu.Overwrite(b.bytes(&source.Data), p.data(round, source))
+			cpu.Overwrite(a.bytes(&source.Data), p.data(a.round, source))
 		}
 	}
 }
 
-func (p *Schedule) reduce(round Round, b buffers) {
+func (p *Schedule) reduce(a *attempt) {
 	for i := range p.Merges {
 		m := &p.Merges[i]
-		p.key.Kernel.Apply(p.operand(m.Dst, round, b), p.operand(m.Left, round, b), p.operand(m.Right, round, b), p.Result.Size)
+		p.key.Kernel.Apply(p.operand(m.Dst, a), p.operand(m.Left, a), p.operand(m.Right, a), p.Result.Size)
 	}
 }
 
 // operand returns the memory that an index of a [Merge] stands for.
-func (p *Schedule) operand(i int, round Round, b buffers) unsafe.Pointer {
+func (p *Schedule) operand(i int, a *attempt) unsafe.Pointer {
 	switch n := len(p.Sources); {
 	case i == n:
-		return b.at(&p.Result)
+		return a.at(&p.Result)
 	case i > n:
 		return unsafe.Pointer(&p.Scratch[(i-n-1)*p.Result.Size])
 	case p.Sources[i].Rank == p.Segment.Rank:
-		return b.at(&p.Sources[i].Data)
+		return a.at(&p.Sources[i].Data)
 	}
-	return unsafe.Pointer(&p.data(round, &p.Sources[i])[0])
+	return unsafe.Pointer(&p.data(a.round, &p.Sources[i])[0])
 }

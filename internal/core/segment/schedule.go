@@ -66,7 +66,8 @@ type Schedule struct {
 	Scratch []byte
 }
 
-const cacheBits = 4
+// cacheBits leaves room for a collective whose root goes round some dozens of ranks.
+const cacheBits = 6
 
 // A scheduleCache is two-way associative, with the newer schedule of each set first.
 type scheduleCache [1 << cacheBits][2]*Schedule
@@ -78,6 +79,9 @@ func (c *scheduleCache) set(k *Key) *[2]*Schedule {
 }
 
 func (c *scheduleCache) find(k *Key) *Schedule {
+	if c == nil {
+		return nil
+	}
 	set := c.set(k)
 	for i := range set {
 		if s := set[i]; s != nil && s.key.equal(k) {
