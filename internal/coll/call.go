@@ -2,12 +2,17 @@ package coll
 
 import "github.com/covey-mpi/covey/internal/coll/plan"
 
-// The types that describe a call. Package plan documents them.
+// Package plan documents the types that describe a call.
+
 type (
-	Call      = plan.Call      // one rank's part in a collective
-	Kind      = plan.Kind      // which collective
-	Blocks    = plan.Blocks    // the sending or receiving side
-	Neighbors = plan.Neighbors // a rank's edges in a topology
+	// A Call is one rank's part in a collective.
+	Call = plan.Call
+	// A Kind says which collective.
+	Kind = plan.Kind
+	// Blocks is the sending or receiving side of a call.
+	Blocks = plan.Blocks
+	// Neighbors is a rank's edges in a topology.
+	Neighbors = plan.Neighbors
 )
 
 // The roots of a collective on an intercommunicator, within the root's group.

@@ -34,10 +34,9 @@ func kernelOf(code Code, kind datatype.Kind) Kernel {
 // positive multiple of block bytes.
 type instructionSet uint8
 
-const (
-	scalar instructionSet = 0
-	block                 = 64
-)
+const scalar instructionSet = 0
+
+const block = 64
 
 var fastest = instructionSets()[0]
 

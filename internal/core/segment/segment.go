@@ -109,8 +109,6 @@ func (s *Segment) Publish(r Round, header uint64, digest uint32, ref uint64) {
 	c.Header, c.Digest, c.storage, c.location = header, digest, storage, location
 	cpu.Release(&c.round, r)
 	s.cellUsed[row], s.posted = r, r
-	// The readers of an earlier round still share the line of a cell that is soon due.
-	cpu.Claim(&s.rows[rowOf(r>>roundBits<<roundBits+2<<roundBits)][s.Rank].inline[0], 1)
 }
 
 // Posted reports whether this rank has published round r.
