@@ -5,8 +5,8 @@ package mpi_test
 import (
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
 )
@@ -14,7 +14,7 @@ import (
 func TestMessagesAllocateNothing(t *testing.T) {
 	const runs = 200
 	for _, size := range []int{1, 100, 5000, 100_000} {
-		jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+		jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 			c := mpi.WorldOf(e)
 			out, in, peer := make([]float64, size), make([]float64, size), 1-c.Rank()
 			round := func() {

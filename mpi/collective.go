@@ -4,7 +4,7 @@ import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // Root is the root's own argument to a rooted collective on an intercommunicator.
@@ -33,13 +33,13 @@ func (k *collective) persist(c *Comm, name string) Request {
 }
 
 // issue returns the request of a collective of several steps.
-func (c *Comm) issue(name string, steps func(*comm.Comm) (engine.Request, error)) Request {
-	request, err := c.orNull().Issue(func() (engine.Request, error) { return steps(c.orNull()) })
+func (c *Comm) issue(name string, steps func(*comm.Comm) (progress.Request, error)) Request {
+	request, err := c.orNull().Issue(func() (progress.Request, error) { return steps(c.orNull()) })
 	return c.begun(name, request, err)
 }
 
 // begun returns the request of a call that may have failed to make one.
-func (c *Comm) begun(name string, request engine.Request, err error) Request {
+func (c *Comm) begun(name string, request progress.Request, err error) Request {
 	if err != nil {
 		return c.refused(name, err)
 	}

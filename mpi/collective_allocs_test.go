@@ -5,15 +5,15 @@ package mpi_test
 import (
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
 )
 
 func TestBlockingCollectivesAllocateNothing(t *testing.T) {
 	const runs, warmUp = 200, 50
-	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		c, err := mpi.WorldOf(e).CartCreate([]int{2}, []bool{true})
 		succeed(t, err)
 		one, two, other := make([]int, 10), make([]int, 20), make([]int, 20)

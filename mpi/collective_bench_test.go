@@ -3,8 +3,8 @@ package mpi_test
 import (
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
 )
@@ -20,7 +20,7 @@ func BenchmarkCollectiveOverhead(b *testing.B) {
 		"Allgatherv":     func(c *mpi.Comm) (err error) { parts, err = mpi.Allgatherv(c, parts, src); return err },
 	} {
 		b.Run(name, func(b *testing.B) {
-			jobtest.Run(b, jobtest.Shared.Start(b, 1, settings.Default()), func(e *engine.Engine) {
+			jobtest.Run(b, jobtest.Shared.Start(b, 1, settings.Default()), func(e *protocol.Engine) {
 				c := mpi.WorldOf(e)
 				for range b.N {
 					if err := call(c); err != nil {

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
 )
@@ -258,7 +258,7 @@ func overFabrics(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm, g *ga
 		s.Check = i == 0
 		t.Run(fmt.Sprintf("%s/%d/check=%v", fabric.Name, size, s.Check), func(t *testing.T) {
 			g := newGate()
-			jobtest.Run(t, fabric.Start(t, size, s), func(e *engine.Engine) { f(t, mpi.WorldOf(e), g) })
+			jobtest.Run(t, fabric.Start(t, size, s), func(e *protocol.Engine) { f(t, mpi.WorldOf(e), g) })
 		})
 	}
 }

@@ -3,8 +3,8 @@ package mpi
 import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // Allgatherv returns every rank's src, of any length, in order of rank.
@@ -133,7 +133,7 @@ func runRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 }
 
 // A raggedForm is [comm.StartRagged] or [comm.InitRagged].
-type raggedForm[T any] func(c *comm.Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (engine.Request, error)
+type raggedForm[T any] func(c *comm.Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error)
 
 var errNilDst = errclass.Buffer.Errorf("dst is a nil pointer")
 
@@ -145,7 +145,7 @@ func requestRagged[T any](c *Comm, name string, form raggedForm[T], kind coll.Ki
 		}
 		dst = new([][]T)
 	}
-	return c.issue(name, func(core *comm.Comm) (engine.Request, error) {
+	return c.issue(name, func(core *comm.Comm) (progress.Request, error) {
 		return form(core, kind, root, *dst, src, func(parts [][]T) { *dst = parts }, argErr)
 	})
 }
@@ -155,7 +155,7 @@ func requestScatterv[T any](c *Comm, name string, form raggedForm[T], root int, 
 	if dst == nil {
 		dst, argErr = new([]T), errNilDst
 	}
-	return c.issue(name, func(core *comm.Comm) (engine.Request, error) {
+	return c.issue(name, func(core *comm.Comm) (progress.Request, error) {
 		return form(core, coll.Scatterv, root, [][]T{*dst}, src, func(parts [][]T) { *dst = only(parts) }, argErr)
 	})
 }

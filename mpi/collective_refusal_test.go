@@ -7,8 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
 	"github.com/covey-mpi/covey/mpi/mpitest"
@@ -158,7 +159,7 @@ func TestARefusedIntercommCreateFailsBothGroups(t *testing.T) {
 func TestRefusalsLeaveNothingBehind(t *testing.T) {
 	for _, fabric := range []jobtest.Fabric{jobtest.InProcess, jobtest.TCP} {
 		g := newGate()
-		jobtest.Run(t, fabric.Start(t, 3, settings.Default()), func(e *engine.Engine) {
+		jobtest.Run(t, fabric.Start(t, 3, settings.Default()), func(e *protocol.Engine) {
 			c := mpi.WorldOf(e)
 			refuse := func(rounds int) {
 				for i := range rounds {
@@ -168,8 +169,8 @@ func TestRefusalsLeaveNothingBehind(t *testing.T) {
 					_ = once(mpi.GatherInit(c, tr.room(3), tr.data(1), tr.rootOr99()))
 					_ = settle(mpi.Igatherv(c, new([][]int), tr.data(1), tr.rootOr99()))
 				}
-				for s := (engine.Statistics{Posted: 1}); s.Posted+s.Unexpected > 0; s = e.Statistics() {
-					e.Do(engine.Locked.Poll)
+				for s := (protocol.Statistics{Posted: 1}); s.Posted+s.Unexpected > 0; s = e.Statistics() {
+					e.Do(progress.Locked.Drain)
 				}
 				g.pass(t, c)
 			}
@@ -189,7 +190,7 @@ func TestRefusalsLeaveNothingBehind(t *testing.T) {
 // Readers use a root's memory from Alloc in place, and the root has it back when the collective fails.
 func TestALateReaderGetsNoDataFromAFailedBroadcast(t *testing.T) {
 	g := newGate()
-	jobtest.Run(t, jobtest.Shared.Start(t, 3, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.Shared.Start(t, 3, settings.Default()), func(e *protocol.Engine) {
 		c := mpi.WorldOf(e)
 		buf, err := mpi.Alloc[int](c, 20_000)
 		succeed(t, err)

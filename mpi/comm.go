@@ -2,8 +2,8 @@ package mpi
 
 import (
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Tag labels a message, so that a receive can ask for it. Tags run from 0 to [MaxTag].
@@ -11,15 +11,15 @@ type Tag int
 
 const (
 	// AnySource lets a receive accept a message from any rank.
-	AnySource = engine.AnySource
+	AnySource = protocol.AnySource
 	// ProcNull is a rank with which any send or receive succeeds at once and does
 	// nothing. It spares the ranks at the edge of a grid their special cases.
-	ProcNull = engine.ProcNull
+	ProcNull = protocol.ProcNull
 
 	// AnyTag lets a receive accept a message with any tag.
-	AnyTag Tag = engine.AnyTag
+	AnyTag Tag = protocol.AnyTag
 	// MaxTag is the largest tag.
-	MaxTag Tag = engine.MaxTag
+	MaxTag Tag = protocol.MaxTag
 )
 
 // A Comm is a communicator: a group of ranks, and a space for their messages that
@@ -35,7 +35,7 @@ type Comm struct {
 func wrap(core *comm.Comm) *Comm {
 	c := &Comm{core: core}
 	core.Face = c
-	core.P2P.Expose()
+	core.P2P.MarkUser()
 	core.Guard()
 	return c
 }

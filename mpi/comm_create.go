@@ -2,7 +2,7 @@ package mpi
 
 import (
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // adopt wraps the result of a call that creates a communicator, which may be nil.
@@ -31,7 +31,7 @@ func (c *Comm) Dup() (*Comm, error) {
 // Idup starts a [Comm.Dup]. Use the communicator only once the request has succeeded.
 func (c *Comm) Idup() (*Comm, Request) {
 	var core *comm.Comm
-	request, err := c.orNull().Issue(func() (request engine.Request, err error) {
+	request, err := c.orNull().Issue(func() (request progress.Request, err error) {
 		core, request, err = c.orNull().Idup()
 		return request, err
 	})

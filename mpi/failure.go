@@ -5,6 +5,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // Further classes of error, beside [ErrProcFailed], for programs that survive failures.
@@ -22,7 +23,7 @@ var (
 func (c *Comm) Revoke() error { return c.check("Revoke", c.orNull().Revoke()) }
 
 // Revoked reports whether this rank has heard that c is revoked.
-func (c *Comm) Revoked() bool { return c.orNull().P2P.Revoked() }
+func (c *Comm) Revoked() bool { return ulfm.Revoked(c.orNull().P2P) }
 
 // Shrink returns a communicator of c's living members, in the same order. They all
 // call it, and get the same members, whoever dies meanwhile. A rank that dies during
@@ -51,14 +52,14 @@ func (c *Comm) Agree(ok bool) (bool, error) {
 // Failed returns the members that this rank knows to be dead, in the order in
 // which it heard of them.
 func (c *Comm) Failed() Group {
-	failed, _ := c.orNull().P2P.Failed()
+	failed, _ := ulfm.Failed(c.orNull().P2P)
 	return Group{group.Of(failed...), c.orNull().Engine().Self()}
 }
 
 // AckFailed acknowledges the deaths that this rank knows of, and returns all that
 // it has acknowledged. Those no longer disturb [Comm.Agree] or receives from [AnySource].
 func (c *Comm) AckFailed() Group {
-	n := c.orNull().P2P.Acknowledge(math.MaxInt)
-	failed, _ := c.orNull().P2P.Failed()
+	n := ulfm.Acknowledge(c.orNull().P2P, math.MaxInt)
+	failed, _ := ulfm.Failed(c.orNull().P2P)
 	return Group{group.Of(failed[:n]...), c.orNull().Engine().Self()}
 }

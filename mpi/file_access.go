@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/file"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // consecutive describes an access to the bytes of a file from an offset on.
@@ -41,7 +41,7 @@ func (f *File) start(call string, a file.Access) Request {
 	if !a.Collective {
 		return f.comm.track(call, f.core.Start(a))
 	}
-	request, err := f.core.Comm().Issue(func() (engine.Request, error) { return f.core.Start(a), nil })
+	request, err := f.core.Comm().Issue(func() (progress.Request, error) { return f.core.Start(a), nil })
 	return f.comm.begun(call, request, err)
 }
 

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // WorldOf returns the communicator of all ranks of an engine's job. It is for
 // package mpitest: programs have no engine, and get theirs from [Main].
-func WorldOf(e *engine.Engine) *Comm { return wrap(comm.World(e)) }
+func WorldOf(e *protocol.Engine) *Comm { return wrap(comm.World(e)) }
 
 // Exit is an error that sets the exit status of the job. Return it from the
 // function given to [Main]. Unlike other errors it gives the other ranks a

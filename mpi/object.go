@@ -6,7 +6,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/datatype/object"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // SendObject sends a deep copy of a value that may hold strings, slices, maps,
@@ -22,13 +23,13 @@ func SendObject[T any](c *Comm, value T, dest int, tag Tag) error {
 	room := borrowRoom()
 	defer room.release()
 	err := fill(room, value)
-	return c.send("SendObject", &engine.Outgoing{Data: objectBuffer(room.bytes), Dest: dest, Tag: int(tag)}, err)
+	return c.send("SendObject", &protocol.Outgoing{Data: objectBuffer(room.bytes), Dest: dest, Tag: int(tag)}, err)
 }
 
 // IsendObject starts a [SendObject]. The value may be changed at once.
 func IsendObject[T any](c *Comm, value T, dest int, tag Tag) Request {
 	data, err := object.Encode(nil, value)
-	return c.isend("IsendObject", &engine.Outgoing{Data: objectBuffer(data), Dest: dest, Tag: int(tag)}, err)
+	return c.isend("IsendObject", &protocol.Outgoing{Data: objectBuffer(data), Dest: dest, Tag: int(tag)}, err)
 }
 
 // RecvObject receives what [SendObject] sent. The status counts its bytes. From
@@ -36,9 +37,9 @@ func IsendObject[T any](c *Comm, value T, dest int, tag Tag) Request {
 func RecvObject[T any](c *Comm, source int, tag Tag) (value T, status Status, err error) {
 	room := borrowRoom()
 	defer room.release()
-	raw, data := engine.Status{Source: source, Tag: int(tag)}, room.bytes[:object.Borrowed-1]
+	raw, data := progress.Status{Source: source, Tag: int(tag)}, room.bytes[:object.Borrowed-1]
 	if err = c.usable(object.Refusal[T]()); err == nil {
-		err = c.core.P2P.Recv(&engine.Incoming{Data: objectBuffer(data), Source: source, Tag: int(tag), Grow: true}, &raw)
+		err = c.core.P2P.Recv(&protocol.Incoming{Data: objectBuffer(data), Source: source, Tag: int(tag), Grow: true}, &raw)
 	}
 	if err == nil && source != ProcNull {
 		if raw.Grown != nil {
@@ -56,8 +57,8 @@ func IrecvObject[T any](c *Comm, value *T, source int, tag Tag) Request {
 	if value == nil {
 		err = errNilDst
 	}
-	r := c.irecv("IrecvObject", &engine.Incoming{Data: objectBuffer(nil), Source: source, Tag: int(tag), Grow: true}, 1, err)
-	return r.delivering(func(raw engine.Status) error {
+	r := c.irecv("IrecvObject", &protocol.Incoming{Data: objectBuffer(nil), Source: source, Tag: int(tag), Grow: true}, 1, err)
+	return r.delivering(func(raw progress.Status) error {
 		decoded, err := object.Decode[T](raw.Grown)
 		if err == nil {
 			*value = decoded

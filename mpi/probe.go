@@ -2,8 +2,9 @@ package mpi
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // Probe waits for a message that a receive with this source and tag would get, and
@@ -11,7 +12,7 @@ import (
 // type is not known. Another goroutine may receive the message first: [Mprobe]
 // prevents that, and [RecvAppend] needs no probe at all.
 func Probe[T any](c *Comm, source int, tag Tag) (Status, error) {
-	raw := engine.Status{Source: source, Tag: int(tag)}
+	raw := progress.Status{Source: source, Tag: int(tag)}
 	_, err := datatype.ElementOf[T]()
 	if err = c.usable(err); err == nil {
 		err = c.core.P2P.Probe(source, int(tag), &raw)
@@ -21,7 +22,7 @@ func Probe[T any](c *Comm, source int, tag Tag) (Status, error) {
 
 // Iprobe is a [Probe] that does not wait. It reports whether there is a message.
 func Iprobe[T any](c *Comm, source int, tag Tag) (status Status, found bool, err error) {
-	raw := engine.Status{Source: source, Tag: int(tag)}
+	raw := progress.Status{Source: source, Tag: int(tag)}
 	if err = c.usable(nil); err == nil {
 		found, err = c.core.P2P.Iprobe(source, int(tag), &raw)
 	}
@@ -32,27 +33,27 @@ func Iprobe[T any](c *Comm, source int, tag Tag) (status Status, found bool, err
 // A Message is a message that only its holder can receive, and must.
 type Message[T any] struct {
 	Status
-	core *engine.Message
+	core *protocol.Message
 	comm *Comm
 }
 
 // Mprobe is a [Probe] that also claims the message. If the message does not hold
 // elements of type T, it is returned along with the error.
 func Mprobe[T any](c *Comm, source int, tag Tag) (*Message[T], error) {
-	return claim[T](c, "Mprobe", (*engine.Context).Mprobe, source, tag)
+	return claim[T](c, "Mprobe", (*protocol.Context).Mprobe, source, tag)
 }
 
 // Improbe is an [Mprobe] that does not wait. It returns nil if there is no message.
 func Improbe[T any](c *Comm, source int, tag Tag) (*Message[T], error) {
-	return claim[T](c, "Improbe", (*engine.Context).Improbe, source, tag)
+	return claim[T](c, "Improbe", (*protocol.Context).Improbe, source, tag)
 }
 
-func claim[T any](c *Comm, call string, probe func(*engine.Context, int, int, *engine.Status) (*engine.Message, error), source int, tag Tag) (*Message[T], error) {
+func claim[T any](c *Comm, call string, probe func(*protocol.Context, int, int, *progress.Status) (*protocol.Message, error), source int, tag Tag) (*Message[T], error) {
 	_, err := datatype.ElementOf[T]()
 	if err = c.usable(err); err != nil {
 		return nil, c.fail(call, source, tag, err)
 	}
-	raw := engine.Status{Source: source, Tag: int(tag)}
+	raw := progress.Status{Source: source, Tag: int(tag)}
 	core, err := probe(c.core.P2P, source, int(tag), &raw)
 	status, err := probed[T](c, call, &raw, err)
 	if core == nil {
@@ -61,7 +62,7 @@ func claim[T any](c *Comm, call string, probe func(*engine.Context, int, int, *e
 	return &Message[T]{status, core, c}, err
 }
 
-func probed[T any](c *Comm, call string, raw *engine.Status, err error) (Status, error) {
+func probed[T any](c *Comm, call string, raw *progress.Status, err error) (Status, error) {
 	if err == nil {
 		var element *datatype.Element
 		if element, err = datatype.ElementOf[T](); err == nil && raw.Size > 0 && !datatype.Matches(raw.Kind, element.Kind) {
@@ -79,5 +80,5 @@ func (m *Message[T]) Irecv(buf []T) Request { return m.start("Imrecv", buf) }
 
 func (m *Message[T]) start(call string, buf []T) Request {
 	data, _ := datatype.Slice(buf) // The probe has accepted T.
-	return Request{m.core.Irecv(&engine.Incoming{Data: data}), m.comm, siteOf(call, sizeOf[T]())}
+	return Request{m.core.Irecv(&protocol.Incoming{Data: data}), m.comm, siteOf(call, sizeOf[T]())}
 }

@@ -5,8 +5,9 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Status describes a message that was received or probed.
@@ -21,13 +22,13 @@ type Status struct {
 // the tag [AnyTag]. A message longer than buf fills it, and gives [ErrTruncate].
 func Recv[T any](c *Comm, buf []T, source int, tag Tag) (Status, error) {
 	data, err := datatype.Slice(buf)
-	return c.recv("Recv", &engine.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+	return c.recv("Recv", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
 }
 
 // Irecv starts a [Recv]. Leave buf alone until the request is complete.
 func Irecv[T any](c *Comm, buf []T, source int, tag Tag) Request {
 	data, err := datatype.Slice(buf)
-	m := &engine.Incoming{Data: data, Source: source, Tag: int(tag)}
+	m := &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}
 	if unit := sizeOf[T](); unit < len(irecvSites) && c.usable(err) == nil {
 		return Request{c.core.P2P.Irecv(m), c, &irecvSites[unit]}
 	}
@@ -37,16 +38,16 @@ func Irecv[T any](c *Comm, buf []T, source int, tag Tag) Request {
 // RecvInit prepares a persistent [Recv].
 func RecvInit[T any](c *Comm, buf []T, source int, tag Tag) Request {
 	data, err := datatype.Slice(buf)
-	return c.recvInit("RecvInit", &engine.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+	return c.recvInit("RecvInit", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
 }
 
 // RecvAppend receives a message of any length and appends it to buf. Like append,
 // it allocates only if buf lacks the capacity.
 func RecvAppend[T any](c *Comm, buf []T, source int, tag Tag) ([]T, Status, error) {
-	raw := engine.Status{Source: source, Tag: int(tag)}
+	raw := progress.Status{Source: source, Tag: int(tag)}
 	data, err := datatype.Slice(buf[len(buf):cap(buf)])
 	if err = c.usable(err); err == nil {
-		err = c.core.P2P.Recv(&engine.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, &raw)
+		err = c.core.P2P.Recv(&protocol.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, &raw)
 	}
 	status, err := c.received("RecvAppend", &raw, sizeOf[T](), err)
 	if err != nil {
@@ -62,14 +63,14 @@ func IrecvAppend[T any](c *Comm, buf *[]T, source int, tag Tag) Request {
 	}
 	before := *buf
 	data, err := datatype.Slice(before[len(before):cap(before)])
-	r := c.irecv("IrecvAppend", &engine.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, sizeOf[T](), err)
-	return r.delivering(func(raw engine.Status) error {
+	r := c.irecv("IrecvAppend", &protocol.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, sizeOf[T](), err)
+	return r.delivering(func(raw progress.Status) error {
 		*buf = appendReceived(before, &raw)
 		return nil
 	})
 }
 
-func appendReceived[T any](buf []T, raw *engine.Status) []T {
+func appendReceived[T any](buf []T, raw *progress.Status) []T {
 	count := raw.Size / sizeOf[T]()
 	if raw.Grown == nil {
 		return buf[:len(buf)+count]
@@ -86,13 +87,13 @@ func appendReceived[T any](buf []T, raw *engine.Status) []T {
 func Sendrecv[T any](c *Comm, out []T, dest int, sendTag Tag, in []T, source int, recvTag Tag) (Status, error) {
 	sent, err := datatype.Slice(out)
 	room, _ := datatype.Slice(in)
-	outgoing := engine.Outgoing{Data: sent, Dest: dest, Tag: int(sendTag)}
+	outgoing := protocol.Outgoing{Data: sent, Dest: dest, Tag: int(sendTag)}
 	if sent.Size > 0 && sent == room {
-		outgoing.Mode = engine.Buffered
+		outgoing.Mode = protocol.Buffered
 	} else if datatype.Overlap(sent, room) && dest != ProcNull && source != ProcNull {
 		err = errclass.Buffer.Errorf("the slices to send and to receive into overlap in part")
 	}
-	return c.sendrecv("Sendrecv", &outgoing, &engine.Incoming{Data: room, Source: source, Tag: int(recvTag)}, sizeOf[T](), err)
+	return c.sendrecv("Sendrecv", &outgoing, &protocol.Incoming{Data: room, Source: source, Tag: int(recvTag)}, sizeOf[T](), err)
 }
 
 // sizeOf returns the bytes that a Status counts as one T.
@@ -109,42 +110,42 @@ func elementsIn[T any](data []byte) []T {
 // The helpers below take the size of an element, and the error, if any, of
 // describing the data.
 
-func (c *Comm) recv(call string, m *engine.Incoming, unit int, err error) (Status, error) {
-	raw := engine.Status{Source: m.Source, Tag: m.Tag}
+func (c *Comm) recv(call string, m *protocol.Incoming, unit int, err error) (Status, error) {
+	raw := progress.Status{Source: m.Source, Tag: m.Tag}
 	if err = c.usable(err); err == nil {
 		err = c.core.P2P.Recv(m, &raw)
 	}
 	return c.received(call, &raw, unit, err)
 }
 
-func (c *Comm) irecv(call string, m *engine.Incoming, unit int, err error) Request {
+func (c *Comm) irecv(call string, m *protocol.Incoming, unit int, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Source, m.Tag, err)
 	}
 	return Request{c.core.P2P.Irecv(m), c, siteOf(call, unit)}
 }
 
-func (c *Comm) recvInit(call string, m *engine.Incoming, unit int, err error) Request {
+func (c *Comm) recvInit(call string, m *protocol.Incoming, unit int, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Source, m.Tag, err)
 	}
 	return Request{c.core.P2P.RecvInit(m), c, siteOf(call, unit)}
 }
 
-func (c *Comm) sendrecv(call string, out *engine.Outgoing, in *engine.Incoming, unit int, err error) (Status, error) {
+func (c *Comm) sendrecv(call string, out *protocol.Outgoing, in *protocol.Incoming, unit int, err error) (Status, error) {
 	if err = c.usable(err); err == nil {
 		err = c.core.P2P.CheckDest(out.Dest, out.Tag)
 	}
 	if err != nil {
 		return Status{}, c.fail(call, out.Dest, Tag(out.Tag), err)
 	}
-	raw := engine.Status{Source: in.Source, Tag: in.Tag}
+	raw := progress.Status{Source: in.Source, Tag: in.Tag}
 	err = c.core.P2P.Sendrecv(out, in, &raw)
 	return c.received(call, &raw, unit, err)
 }
 
 // received converts the outcome of a receive or probe.
-func (c *Comm) received(call string, raw *engine.Status, unit int, err error) (Status, error) {
+func (c *Comm) received(call string, raw *progress.Status, unit int, err error) (Status, error) {
 	status := Status{raw.Source, Tag(raw.Tag), raw.Size >> bits.TrailingZeros(uint(unit))}
 	if unit&(unit-1) != 0 { // Dividing is slow enough to show in the latency.
 		status.Count = raw.Size / unit

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // A Request stands for an operation that is under way. It advances by itself, also
@@ -19,7 +20,7 @@ import (
 // A persistent request is inactive until [Request.Start], and can be started again
 // each time it has been reported.
 type Request struct {
-	core engine.Request
+	core progress.Request
 	comm *Comm
 	*site
 }
@@ -31,7 +32,7 @@ type site struct {
 	// unit is the size of a receive's elements, or sends, or 0 for other operations.
 	unit int
 	// deliver, if set, finishes a successful receive on the goroutine that reports it.
-	deliver func(engine.Status) error
+	deliver func(progress.Status) error
 }
 
 const sends = -1
@@ -62,13 +63,13 @@ func siteOf(call string, unit int) *site {
 }
 
 // delivering returns r with a step that finishes a successful receive.
-func (r Request) delivering(deliver func(engine.Status) error) Request {
+func (r Request) delivering(deliver func(progress.Status) error) Request {
 	r.site = &site{r.call, r.unit, deliver}
 	return r
 }
 
 // track returns the request of an operation that is neither a send nor a receive.
-func (c *Comm) track(call string, core engine.Request) Request {
+func (c *Comm) track(call string, core progress.Request) Request {
 	return Request{core, c, siteOf(call, 0)}
 }
 
@@ -81,13 +82,13 @@ func (c *Comm) refusedFor(call string, peer, tag int, err error) Request {
 	if c == nil {
 		nilRefused.Store(true)
 	}
-	return Request{c.orNull().P2P.Finished(engine.Status{Source: peer, Tag: tag}, err), c, siteOf(call, sends)}
+	return Request{c.orNull().P2P.Completed(progress.Status{Source: peer, Tag: tag}, err), c, siteOf(call, sends)}
 }
 
 // nilRefused spares most programs the engine of [comm.Null].
 var nilRefused atomic.Bool
 
-// unreportedOnNil is [engine.Engine.Unreported] for the requests of nil communicators.
+// unreportedOnNil is [protocol.Engine.Unreported] for the requests of nil communicators.
 func unreportedOnNil() error {
 	if nilRefused.Load() && comm.Null().Engine().Unreported() != nil {
 		return fmt.Errorf("a request that nobody waited for failed: %w", errNilComm)
@@ -96,7 +97,7 @@ func unreportedOnNil() error {
 }
 
 // outcome converts what the engine reported.
-func (r Request) outcome(raw *engine.Status, err error) (Status, error) {
+func (r Request) outcome(raw *progress.Status, err error) (Status, error) {
 	switch {
 	case r.site == nil:
 	case r.unit > 0:
@@ -116,14 +117,14 @@ func (r Request) outcome(raw *engine.Status, err error) (Status, error) {
 
 // Wait waits for the operation and reports it. The status is that of a receive.
 func (r Request) Wait() (Status, error) {
-	var raw engine.Status
+	var raw progress.Status
 	err := r.core.Wait(&raw)
 	return r.outcome(&raw, err)
 }
 
 // Test reports the operation if it is complete, and says whether it was.
 func (r Request) Test() (status Status, complete bool, err error) {
-	var raw engine.Status
+	var raw progress.Status
 	if complete, err = r.core.Test(&raw); complete {
 		status, err = r.outcome(&raw, err)
 	}
@@ -147,17 +148,17 @@ const verdictWait = 200 * time.Millisecond
 // If the operation completes after all, that is reported as usual. To stop
 // waiting without cancelling, select on [Request.Done].
 func (r Request) WaitContext(ctx context.Context) (Status, error) {
-	one := []engine.Request{r.core}
-	if engine.Await(ctx, one, 1) == nil {
+	one := []progress.Request{r.core}
+	if progress.Await(ctx, one, 1) == nil {
 		return r.Wait()
 	}
 	cause := context.Cause(ctx)
 	if r.core.Cancel() == nil {
 		briefly, stop := context.WithTimeout(context.Background(), verdictWait)
 		defer stop()
-		_ = engine.Await(briefly, one, 1) // The test below tells.
+		_ = progress.Await(briefly, one, 1) // The test below tells.
 	}
-	var raw engine.Status
+	var raw progress.Status
 	complete, err := r.core.Test(&raw)
 	if !complete {
 		return Status{}, r.comm.check(r.call, errclass.Pending.Errorf("%w, and the operation still has its buffer", cause))
@@ -182,7 +183,7 @@ func (r Request) Start() error {
 	if err == nil || r.site == nil {
 		return checkLocal("Start", err)
 	}
-	if r.core.Kind() == engine.Custom { // The call that was to prepare it failed.
+	if r.core.Kind() == core.Custom { // The call that was to prepare it failed.
 		if _, _, cause := r.Test(); cause != nil {
 			return cause
 		}

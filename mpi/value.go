@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // SendValue is a [Send] of one value.
@@ -18,7 +18,7 @@ func SendValue[T any](c *Comm, value T, dest int, tag Tag) error {
 		buf[0] = value
 		data, _ = datatype.Slice(buf)
 	}
-	return c.send("SendValue", &engine.Outgoing{Data: data, Dest: dest, Tag: int(tag)}, err)
+	return c.send("SendValue", &protocol.Outgoing{Data: data, Dest: dest, Tag: int(tag)}, err)
 }
 
 // RecvValue is a [Recv] of one value. From [ProcNull] it returns the zero value.
@@ -26,7 +26,7 @@ func RecvValue[T any](c *Comm, source int, tag Tag) (value T, status Status, err
 	buf, box, err := boxed[T](1)
 	defer box.release()
 	data, _ := datatype.Slice(buf)
-	status, err = c.recv("RecvValue", &engine.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+	status, err = c.recv("RecvValue", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
 	switch {
 	case err != nil:
 	case status.Count == 1:

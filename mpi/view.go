@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A View is elements that need not lie side by side, such as a column of a grid.
@@ -63,42 +63,42 @@ func bytesIn[T any](s []T) []byte {
 
 // Send is [Send] for a view.
 func (v View[T]) Send(c *Comm, dest int, tag Tag) error {
-	return c.send("Send", &engine.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
+	return c.send("Send", &protocol.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
 }
 
 // Isend is [Isend] for a view.
 func (v View[T]) Isend(c *Comm, dest int, tag Tag) Request {
-	return c.isend("Isend", &engine.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
+	return c.isend("Isend", &protocol.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
 }
 
 // SendInit is [SendInit] for a view.
 func (v View[T]) SendInit(c *Comm, dest int, tag Tag) Request {
-	return c.sendInit("SendInit", &engine.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
+	return c.sendInit("SendInit", &protocol.Outgoing{Data: v.data, Dest: dest, Tag: int(tag)}, nil)
 }
 
 // Recv is [Recv] for a view.
 func (v View[T]) Recv(c *Comm, source int, tag Tag) (Status, error) {
-	return c.recv("Recv", &engine.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+	return c.recv("Recv", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
 }
 
 // Irecv is [Irecv] for a view.
 func (v View[T]) Irecv(c *Comm, source int, tag Tag) Request {
-	return c.irecv("Irecv", &engine.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+	return c.irecv("Irecv", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
 }
 
 // RecvInit is [RecvInit] for a view.
 func (v View[T]) RecvInit(c *Comm, source int, tag Tag) Request {
-	return c.recvInit("RecvInit", &engine.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+	return c.recvInit("RecvInit", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
 }
 
 // Sendrecv is [Sendrecv] for views: it sends v while it receives into in. They
 // must pick the same elements, or have none in common.
 func (v View[T]) Sendrecv(c *Comm, dest int, sendTag Tag, in View[T], source int, recvTag Tag) (Status, error) {
-	out := engine.Outgoing{Data: v.data, Dest: dest, Tag: int(sendTag)}
+	out := protocol.Outgoing{Data: v.data, Dest: dest, Tag: int(sendTag)}
 	if v.startsWith(in) {
-		out.Mode = engine.Buffered
+		out.Mode = protocol.Buffered
 	}
-	return c.sendrecv("Sendrecv", &out, &engine.Incoming{Data: in.data, Source: source, Tag: int(recvTag)}, sizeOf[T](), nil)
+	return c.sendrecv("Sendrecv", &out, &protocol.Incoming{Data: in.data, Source: source, Tag: int(recvTag)}, sizeOf[T](), nil)
 }
 
 // address returns where the view's packed byte at offset lies.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // What [WaitAny] and [TestAny] return in place of an index.
@@ -45,7 +45,7 @@ func WaitAll(requests ...Request) error {
 		return trace.After(traceOf(requests), WaitAll(requests...))
 	}
 	var errs []error
-	var space [batch]engine.Request
+	var space [batch]progress.Request
 	for len(requests) > 0 {
 		n := 0
 		for ; n < min(batch, len(requests)) && requests[n].plain() && requests[n].comm == requests[0].comm; n++ {
@@ -57,7 +57,7 @@ func WaitAll(requests ...Request) error {
 			}
 			n = 1
 		} else {
-			engine.WaitAllQuietly(space[:n], func(i int, raw *engine.Status, err error) {
+			progress.WaitAllQuietly(space[:n], func(i int, raw *progress.Status, err error) {
 				if _, err := requests[i].outcome(raw, err); err != nil {
 					errs = append(errs, err)
 				}
@@ -92,7 +92,7 @@ func joined(errs []error) error {
 // TestAll reports all the requests if all are complete, and otherwise none.
 func TestAll(requests ...Request) (complete bool, err error) {
 	var errs []error
-	for _, done := range several(requests, func(cores []engine.Request, report engine.Report) { complete = engine.TestAll(cores, report) }) {
+	for _, done := range several(requests, func(cores []progress.Request, report progress.Report) { complete = progress.TestAll(cores, report) }) {
 		if done.Err != nil {
 			errs = append(errs, done.Err)
 		}
@@ -113,20 +113,20 @@ func TestAny(requests ...Request) (index int, status Status, err error) {
 // WaitSome waits for one of the active requests, and reports all that are
 // complete. It returns nil if none is active.
 func WaitSome(requests ...Request) []Completion {
-	return several(requests, func(cores []engine.Request, report engine.Report) { engine.WaitSome(cores, len(cores), report) })
+	return several(requests, func(cores []progress.Request, report progress.Report) { progress.WaitSome(cores, len(cores), report) })
 }
 
 // TestSome is [WaitSome] without the wait.
 func TestSome(requests ...Request) []Completion {
-	return several(requests, func(cores []engine.Request, report engine.Report) { engine.TestSome(cores, len(cores), report) })
+	return several(requests, func(cores []progress.Request, report progress.Report) { progress.TestSome(cores, len(cores), report) })
 }
 
 var errManyRanks = errclass.Request.Errorf("the requests belong to different ranks")
 
 // coresOf appends the engine's requests to cores. If one cannot be waited for with
 // the others, it returns that one's failure instead.
-func coresOf(requests []Request, cores []engine.Request) ([]engine.Request, *Completion) {
-	var witness engine.Request
+func coresOf(requests []Request, cores []progress.Request) ([]progress.Request, *Completion) {
+	var witness progress.Request
 	for i := range requests {
 		r := &requests[i]
 		core := r.core
@@ -134,12 +134,12 @@ func coresOf(requests []Request, cores []engine.Request) ([]engine.Request, *Com
 			if _, _, err := r.Test(); err != nil {
 				return nil, &Completion{Index: i, Err: err}
 			}
-			core = engine.Request{}
+			core = progress.Request{}
 		}
-		if !core.SameEngine(witness) {
+		if !core.SameWorker(witness) {
 			return nil, &Completion{Index: i, Err: r.comm.check(r.call, errManyRanks)}
 		}
-		if cores = append(cores, core); witness == (engine.Request{}) {
+		if cores = append(cores, core); witness == (progress.Request{}) {
 			witness = core
 		}
 	}
@@ -147,22 +147,22 @@ func coresOf(requests []Request, cores []engine.Request) ([]engine.Request, *Com
 }
 
 func first(requests []Request, wait bool) (int, Status, error) {
-	var space [batch]engine.Request
-	cores, stranger := coresOf(requests, space[:0])
-	if stranger != nil {
-		return stranger.Index, Status{}, stranger.Err
+	var space [batch]progress.Request
+	cores, failed := coresOf(requests, space[:0])
+	if failed != nil {
+		return failed.Index, Status{}, failed.Err
 	}
-	var raw engine.Status
+	var raw progress.Status
 	var err error
 	index, count := 0, 0
-	note := func(i int, status *engine.Status, cause error) { index, raw, err = i, *status, cause }
+	note := func(i int, status *progress.Status, cause error) { index, raw, err = i, *status, cause }
 	if wait {
-		count = engine.WaitSome(cores, 1, note)
+		count = progress.WaitSome(cores, 1, note)
 	} else {
-		count = engine.TestSome(cores, 1, note)
+		count = progress.TestSome(cores, 1, note)
 	}
 	switch count {
-	case engine.NoneActive:
+	case progress.NoneActive:
 		return NoneActive, Status{}, nil
 	case 0:
 		return NoneComplete, Status{}, nil
@@ -172,13 +172,13 @@ func first(requests []Request, wait bool) (int, Status, error) {
 }
 
 // several converts what collect reports, once the engine is unlocked again.
-func several(requests []Request, collect func([]engine.Request, engine.Report)) (done []Completion) {
-	cores, stranger := coresOf(requests, make([]engine.Request, 0, len(requests)))
-	if stranger != nil {
-		return []Completion{*stranger}
+func several(requests []Request, collect func([]progress.Request, progress.Report)) (done []Completion) {
+	cores, failed := coresOf(requests, make([]progress.Request, 0, len(requests)))
+	if failed != nil {
+		return []Completion{*failed}
 	}
-	var raws []engine.Status
-	collect(cores, func(i int, raw *engine.Status, err error) {
+	var raws []progress.Status
+	collect(cores, func(i int, raw *progress.Status, err error) {
 		done, raws = append(done, Completion{Index: i, Err: err}), append(raws, *raw)
 	})
 	for i := range done {

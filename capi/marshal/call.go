@@ -5,9 +5,9 @@ import (
 
 	"github.com/covey-mpi/covey/capi/loader"
 	"github.com/covey-mpi/covey/capi/process"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // A Procedure describes one C function.
@@ -49,8 +49,6 @@ type Call struct {
 // The pseudo-procedures of the shell, as numbered in bridge.h.
 const (
 	nullArgument = -1 - iota
-	numberRequest
-	findNumbered
 	exiting
 	newThread
 	wake
@@ -81,14 +79,10 @@ func serveShell(f *Frame) {
 	switch f.procedure {
 	case nullArgument:
 		f.raise(Address(first).Text(), nil, errclass.Arg.Errorf("%s: null pointer", second.Text()))
-	case numberRequest:
-		*At[int32](second) = requestNumbers.number(Handle(first))
-	case findNumbered:
-		*At[Handle](second) = requestNumbers.find(int32(first))
 	case newThread:
 		loader.AttachThread(first)
 	case wake:
-		process.Engine.Do(func(engine.Locked) {}) // Leaving the engine rings the doorbells.
+		process.Engine.Do(func(progress.Locked) {}) // Leaving the engine rings the doorbells.
 	case exiting:
 		if !process.Active() { // Otherwise the program has not finalised, and the launcher says so.
 			if err := process.Leave(); err != nil {

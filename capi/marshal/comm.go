@@ -43,7 +43,7 @@ func (c *Call) AsComm(p Param) *Comm {
 func wrapComm(core *comm.Comm) *Comm {
 	c := &Comm{Object: Object{Kind: CommKind}, Core: core}
 	core.Face = c
-	core.P2P.Expose()
+	core.P2P.MarkUser()
 	return c
 }
 

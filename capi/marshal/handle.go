@@ -15,7 +15,7 @@ const (
 	generationMask = (1<<generationBits - 1) << indexBits
 )
 
-// A HandleKind tells the tables' handles apart. There is room for 31.
+// A HandleKind tells the tables' handles apart. There is room for 15.
 type HandleKind Handle
 
 // The kinds of handles.

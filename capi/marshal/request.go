@@ -1,19 +1,19 @@
 package marshal
 
 import (
-	"math"
-
 	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Request is a request as C sees it. Most need nothing but core: their handle
-// is the engine's own, which is too large for an int, and no Request is stored.
+// is the engine's own, and no Request is stored.
 type Request struct {
-	Core engine.Request
+	Core progress.Request
 	*Hooks
 }
 
@@ -45,18 +45,35 @@ type OutRequest struct{ OutHandle }
 func (c *Call) AsOutRequest(p Param) OutRequest { return OutRequest{c.AsOutHandle(p)} }
 
 // Set stores the handle of r.
-func (o OutRequest) Set(r engine.Request) { o.OutHandle.Set(Handle(r.Handle())) }
+func (o OutRequest) Set(r progress.Request) {
+	h, ok := r.Handle()
+	if !ok {
+		process.Abort(int(errclass.NoMem), "the program has over 16 million requests pending; complete or free some")
+	}
+	o.OutHandle.Set(RequestHandle(h))
+}
+
+// engineRequest marks the handle of a request that has no hooks. No [HandleKind] reaches this bit.
+const engineRequest = 1 << core.HandleBits
+
+// RequestHandle returns the handle of one of the engine's requests.
+func RequestHandle(h core.Handle) Handle { return Handle(h) | engineRequest }
+
+// EngineRequest undoes [RequestHandle], and reports whether h came from there.
+func (h Handle) EngineRequest() (core.Handle, bool) {
+	return core.Handle(h - engineRequest), h>>core.HandleBits == 1
+}
 
 // SetWith stores a handle for r with hooks.
-func (o OutRequest) SetWith(r engine.Request, hooks *Hooks) {
+func (o OutRequest) SetWith(r progress.Request, hooks *Hooks) {
 	o.OutHandle.Set(Requests.Add(&Request{r, hooks}))
 }
 
 // FindRequest returns the request of h, which is the zero value if h is null.
 func FindRequest(h Handle) (Request, error) {
-	if h > math.MaxInt32 {
-		if core, ok := process.Engine.Lookup(uint64(h)); ok {
-			return Request{Core: core}, nil
+	if own, ok := h.EngineRequest(); ok {
+		if r, ok := process.Engine.Lookup(own); ok {
+			return Request{Core: r}, nil
 		}
 		return Request{}, errclass.Request.Errorf("%#x is no request, or one that has been completed or freed", uintptr(h))
 	}
@@ -99,13 +116,13 @@ func OwnerOf[T any](r Request) (owner T, ok bool) {
 
 // target returns the object whose handler gets the errors of r, whose context is
 // given because r may have expired. It returns nil if there is none.
-func (r Request) target(context *engine.Context) *Object {
+func (r Request) target(context *core.Context) *Object {
 	if r.Hooks != nil && r.Target != nil {
 		return r.Target
 	}
 	if context != nil {
-		if core, ok := context.Owner.(*comm.Comm); ok {
-			if c, ok := core.Face.(*Comm); ok {
+		if owner, ok := protocol.ContextOf(context).Owner.(*comm.Comm); ok {
+			if c, ok := owner.Face.(*Comm); ok {
 				return &c.Object
 			}
 		}
@@ -114,7 +131,7 @@ func (r Request) target(context *engine.Context) *Object {
 }
 
 // Raise marks err, which may be nil, for the handler of r.
-func (r Request) Raise(context *engine.Context, err error) error {
+func (r Request) Raise(context *core.Context, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -146,14 +163,6 @@ func (r Request) Expire(handle *Handle, err error) error {
 			}
 		}
 	}
-	NullRequest(handle)
-	return err
-}
-
-// NullRequest sets a handle to MPI_REQUEST_NULL.
-func NullRequest(handle *Handle) {
-	if requestNumbers.used.Load() {
-		requestNumbers.forget(*handle)
-	}
 	*handle = abi.MPI_REQUEST_NULL
+	return err
 }

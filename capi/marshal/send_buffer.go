@@ -4,8 +4,9 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A BufferSlot is where a process, session or communicator keeps its buffer
@@ -15,18 +16,18 @@ type BufferSlot struct {
 }
 
 type attachedBuffer struct {
-	engine.Allowance
+	protocol.Allowance
 	address Address
 }
 
 var (
 	// ProcessBuffer is the slot of MPI_Buffer_attach.
 	ProcessBuffer BufferSlot
-	noBuffer      = engine.Allowance{Overhead: abi.MPI_BSEND_OVERHEAD}
+	noBuffer      = protocol.Allowance{Overhead: abi.MPI_BSEND_OVERHEAD}
 )
 
 // Allowance returns what limits the buffered sends of c.
-func (c *Comm) Allowance() *engine.Allowance {
+func (c *Comm) Allowance() *protocol.Allowance {
 	for _, a := range [...]*BufferSlot{&c.Buffer, c.SessionBuffer, &ProcessBuffer} {
 		if a != nil {
 			if b := a.Current.Load(); b != nil {
@@ -48,7 +49,7 @@ func (a *BufferSlot) Attach(address Address, size int) error {
 		return errclass.Buffer.Errorf("buffer: null pointer")
 	}
 	// The copies live in the engine's memory, so each is charged only one byte of overhead.
-	if !a.Current.CompareAndSwap(nil, &attachedBuffer{engine.Allowance{Limit: size, Overhead: 1}, address}) {
+	if !a.Current.CompareAndSwap(nil, &attachedBuffer{protocol.Allowance{Limit: size, Overhead: 1}, address}) {
 		return errclass.Buffer.Errorf("a buffer is attached already")
 	}
 	return nil
@@ -67,11 +68,11 @@ func (a *BufferSlot) Detach(address OutAddress, size OutInt) error {
 }
 
 // Iflush returns a request in context that completes when the buffer is empty.
-func (a *BufferSlot) Iflush(context *engine.Context) engine.Request {
+func (a *BufferSlot) Iflush(context *protocol.Context) progress.Request {
 	if b := a.Current.Load(); b != nil {
 		return context.Flush(&b.Allowance)
 	}
-	return context.Finished(EmptyStatus, nil)
+	return context.Completed(EmptyStatus, nil)
 }
 
 // Flush waits until the buffer is empty.

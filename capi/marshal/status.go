@@ -2,8 +2,9 @@ package marshal
 
 import (
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // An OutStatus points at a status, or is MPI_STATUS_IGNORE.
@@ -13,20 +14,28 @@ type OutStatus struct{ Address Address }
 func (c *Call) AsOutStatus(p Param) OutStatus { return OutStatus{c.AsAddress(p)} }
 
 // EmptyStatus is the standard's empty status.
-var EmptyStatus = engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}
+var EmptyStatus = progress.Status{Source: protocol.AnySource, Tag: protocol.AnyTag}
 
 // Set stores all of s. The standard leaves the error field alone.
-func (o OutStatus) Set(s *engine.Status) {
+func (o OutStatus) Set(s *progress.Status) { o.SetMessage(s.Source, s.Tag, s.Size) }
+
+// SetMessage is Set for a message of so many bytes.
+func (o OutStatus) SetMessage(source, tag, size int) {
 	if to := At[abi.Status](o.Address); to != nil {
-		to.Source, to.Tag, to.Cancelled = int32(s.Source), int32(s.Tag), 0
-		to.SetSize(s.Size)
+		to.Source, to.Tag, to.Cancelled = int32(source), int32(tag), 0
+		to.SetSize(size)
+	}
+}
+
+// SetSuccess is SetError(nil), for a direct call.
+func (o OutStatus) SetSuccess() {
+	if to := At[abi.Status](o.Address); to != nil {
+		to.Error = abi.MPI_SUCCESS
 	}
 }
 
 // SetSize stores a status that tells only how many packed bytes were moved.
-func (o OutStatus) SetSize(n int) {
-	o.Set(&engine.Status{Source: engine.AnySource, Tag: engine.AnyTag, Size: n})
-}
+func (o OutStatus) SetSize(n int) { o.SetMessage(protocol.AnySource, protocol.AnyTag, n) }
 
 // SetEmpty stores the standard's empty status.
 func (o OutStatus) SetEmpty() {
@@ -43,7 +52,7 @@ func (o OutStatus) SetError(err error) {
 
 // Report stores the outcome of a request and returns its error. In C, being
 // cancelled is no error.
-func (o OutStatus) Report(s *engine.Status, err error) error {
+func (o OutStatus) Report(s *progress.Status, err error) error {
 	o.Set(s)
 	if err == nil || errclass.Of(err) != errclass.Cancelled {
 		return err

@@ -10,10 +10,11 @@ import (
 
 	"github.com/covey-mpi/covey/capi/loader"
 	"github.com/covey-mpi/covey/internal/bootstrap"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // Recorder is nil unless the process has joined a job that is traced.
@@ -24,7 +25,7 @@ var (
 	// Job is the job that the process belongs to.
 	Job *job.Job
 	// Engine is that of Job.
-	Engine *engine.Engine
+	Engine *protocol.Engine
 	// Checking says that the user asked for --check.
 	Checking bool
 )
@@ -54,7 +55,7 @@ func Join(joined func() error) error {
 			return err
 		}
 		Job, Engine, Checking = j, j.Engine, j.Engine.Settings().Check
-		Recorder.Store(j.Engine.Trace())
+		Recorder.Store(observe.Trace(j.Engine))
 		if launcher, ok := j.Launcher.(bootstrap.RawAborter); ok {
 			fd, format := launcher.AbortRequest()
 			copy(loader.Shared.AbortFormat[:], format)

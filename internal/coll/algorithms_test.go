@@ -8,17 +8,18 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
-func worldContext(e *engine.Engine) *engine.Context {
-	return e.NewContext(int(e.Self()), group.Range(0, e.Size()), engine.WorldID, nil)
+func worldContext(e *protocol.Engine) *protocol.Context {
+	return e.NewContext(int(e.Self()), group.Range(0, e.Size()), protocol.WorldID, nil)
 }
 
-func worldTeam(e *engine.Engine) *Team { return NewTeam(worldContext(e).Plane(1)) }
+func worldTeam(e *protocol.Engine) *Team { return NewTeam(worldContext(e).Subcontext(1)) }
 
 func memberOf(team *Team) member {
 	return member{rank: team.ranks.Rank, size: team.ranks.Size, peers: team.ranks.Peers}
@@ -54,10 +55,10 @@ func try(t *testing.T, team *Team, s member, tr trial, form int) {
 // A generator makes random trials. All ranks draw the same, except where they may differ.
 type generator struct {
 	common, own *rand.Rand
-	e           *engine.Engine
+	e           *protocol.Engine
 }
 
-func newGenerator(e *engine.Engine, seed int) generator {
+func newGenerator(e *protocol.Engine, seed int) generator {
 	return generator{rand.New(rand.NewPCG(uint64(seed), uint64(e.Size()))), rand.New(rand.NewPCG(uint64(seed), 99+uint64(e.Self()))), e}
 }
 
@@ -78,7 +79,7 @@ func (d generator) trial(kind Kind, length, roots int) trial {
 // forgetPlans makes a change to the team's settings take effect.
 func forgetPlans(team *Team) {
 	clear(team.recent[:])
-	team.local.Engine().Do(func(engine.Locked) { team.fast.Clear() })
+	team.local.Engine().Do(func(progress.Locked) { team.fast.Clear() })
 }
 
 // lastPlan returns the plan of the only blocking call since forgetPlans, or nil.
@@ -104,7 +105,7 @@ func TestEveryAlgorithmEqualsTheModel(t *testing.T) {
 	if raceDetector { // It makes each rank ten times slower, and races do not depend on the size.
 		sizes = []int{2, 5}
 	}
-	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) {
 		team, size := worldTeam(e), e.Size()
 		// Odd teams go round three hosts, and the others fill hosts in order.
 		hosts := algorithm.Place(size, func(rank int) int { return []int{rank / 4, rank % 3}[size%2] })
@@ -134,7 +135,7 @@ func TestEveryAlgorithmEqualsTheModel(t *testing.T) {
 }
 
 func TestLongDataTakesManyRoundsInTheSegment(t *testing.T) {
-	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *protocol.Engine) {
 		team, d := worldTeam(e), newGenerator(e, 1)
 		if team.main.segment == nil {
 			return // The ranks are on several hosts.
@@ -156,7 +157,7 @@ func TestRandomCallsInEveryForm(t *testing.T) {
 				t.Run(fmt.Sprintf("check=%v/%s/%d", check, fabric.Name, size), func(t *testing.T) {
 					s := settings.Default()
 					s.Check = check
-					jobtest.Run(t, fabric.Start(t, size, s), func(e *engine.Engine) {
+					jobtest.Run(t, fabric.Start(t, size, s), func(e *protocol.Engine) {
 						team, d := worldTeam(e), newGenerator(e, 2)
 						for range 120 {
 							kind, length := Kind(d.common.IntN(int(NeighborAllgather))), d.common.IntN(1<<d.common.IntN(11))
@@ -170,7 +171,7 @@ func TestRandomCallsInEveryForm(t *testing.T) {
 }
 
 func TestIntercommunicators(t *testing.T) {
-	jobtest.Each(t, []int{2, 3, 6}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 3, 6}, func(t *testing.T, e *protocol.Engine) {
 		lower := max(e.Size()*3/8, 1)
 		s := member{rank: int(e.Self()), size: lower, peers: e.Size() - lower, firstPeer: lower}
 		if s.rank >= lower {

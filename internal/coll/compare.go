@@ -6,8 +6,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/observe"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // In check mode each collective starts with a barrier of check messages. Each holds the
@@ -29,7 +30,7 @@ func (o *operation) payload(s *plan.Step, data datatype.Buffer) datatype.Buffer 
 }
 
 // compare is verify for a check message that has arrived.
-func (o *operation) compare(s *plan.Step, status *engine.Status) {
+func (o *operation) compare(s *plan.Step, status *progress.Status) {
 	rank, theirs := o.sequence.team.ranks.Rank, plan.Header(status.Stamp)
 	cause := plan.Mismatch(rank, s.Header, s.Peer, theirs)
 	if len(status.Grown) < signatureSize { // The peer is not in check mode, or has no more to say.
@@ -52,12 +53,12 @@ func (o *operation) compare(s *plan.Step, status *engine.Status) {
 }
 
 // observed has the trace and check mode follow the request of a call, and returns it.
-func (t *Team) observed(l engine.Locked, c *Call, r engine.Request) engine.Request {
+func (t *Team) observed(l progress.Locked, c *Call, r progress.Request) progress.Request {
 	if t.trace != nil {
 		t.record(c)
 	}
 	if t.ranks.Checking {
-		l.Audit(r, t.readOnly(c))
+		observe.CheckRequest(l, t.local.Engine(), r, t.readOnly(c))
 	}
 	return r
 }

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/coll/shm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 func TestAFailedTeamGivesBackItsRegions(t *testing.T) {
@@ -17,19 +19,19 @@ func TestAFailedTeamGivesBackItsRegions(t *testing.T) {
 	s := settings.Default()
 	s.Survive = true
 	for name, fail := range map[string]func(*Team){
-		"revoked": func(team *Team) { team.local.Revoke() },
+		"revoked": func(team *Team) { ulfm.Revoke(team.local) },
 		"overlapped": func(team *Team) {
-			team.local.Engine().Do(func(l engine.Locked) {
+			team.local.Engine().Do(func(l progress.Locked) {
 				team.ReportOverlap(l, 0)
-				l.Abandon(team.local, Overlap(0))
+				ulfm.Abandon(l, team.local, Overlap(0))
 			})
 		},
-		"killed": func(team *Team) { team.local.Engine().Bury(absent, errors.New("killed")) },
+		"killed": func(team *Team) { ulfm.MarkFailed(team.local.Engine(), absent, errors.New("killed")) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			jobtest.Run(t, jobtest.InProcess.Start(t, 3, s), func(e *engine.Engine) {
+			jobtest.Run(t, jobtest.InProcess.Start(t, 3, s), func(e *protocol.Engine) {
 				team, signals := anotherTeam(e), e.NewContext(int(e.Self()), group.Range(0, 3), e.ReserveID(), nil)
-				team.local.Enrol(1, 0, func() {})
+				ulfm.Register(team.local, 1, 0)
 				for range firstSetup + 2 {
 					try(t, team, memberOf(team), trial{kind: Barrier}, 0)
 				}
@@ -58,7 +60,7 @@ func TestAFailedTeamGivesBackItsRegions(t *testing.T) {
 
 // failPending fails and frees a team with one collective on the segment, and others behind it.
 func failPending(t *testing.T, team *Team, fail func(*Team)) {
-	pending := []engine.Request{team.Start(&Call{Kind: Barrier}), team.Start(&Call{Kind: Barrier})}
+	pending := []progress.Request{team.Start(&Call{Kind: Barrier}), team.Start(&Call{Kind: Barrier})}
 	team.Refuse(errclass.Arg.Errorf("a bad argument"))
 	fail(team)
 	pending = append(pending, team.Start(&Call{Kind: Barrier}))
@@ -71,9 +73,9 @@ func failPending(t *testing.T, team *Team, fail func(*Team)) {
 }
 
 // meet is a barrier of the first n ranks of c, by messages.
-func meet(t *testing.T, c *engine.Context, n int) {
+func meet(t *testing.T, c *protocol.Context, n int) {
 	for rank := range n {
-		if err := c.Sendrecv(&engine.Outgoing{Dest: (c.Rank() + rank) % n}, &engine.Incoming{Source: (c.Rank() + n - rank) % n}, new(engine.Status)); err != nil {
+		if err := c.Sendrecv(&protocol.Outgoing{Dest: (c.Rank() + rank) % n}, &protocol.Incoming{Source: (c.Rank() + n - rank) % n}, new(progress.Status)); err != nil {
 			t.Error(err)
 		}
 	}

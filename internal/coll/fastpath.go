@@ -7,7 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // FastPath returns what [Team.Run] tries first, for a caller that cannot enter Go.
@@ -24,7 +24,7 @@ func (t *Team) runFast(c *Call) bool {
 	case core.Done:
 		return true
 	case core.Wake:
-		t.local.Engine().Do(func(engine.Locked) {})
+		t.local.Engine().Do(func(progress.Locked) {})
 		return true
 	}
 	if !t.oversubscribed {
@@ -56,8 +56,8 @@ const maxRetryPolls = 256
 
 var spareRetries = sync.Pool{New: func() any { return new(retry) }}
 
-// Advance implements [engine.Task].
-func (r *retry) Advance(l engine.Locked) (moved, done bool, err error) {
+// Advance implements [progress.Task].
+func (r *retry) Advance(l progress.Locked) (moved, done bool, err error) {
 	result := r.fast.Poll(&r.key, r.send, r.recv)
 	if r.polls++; result == segment.Pending && !l.Armed() && r.polls < maxRetryPolls {
 		return false, false, nil

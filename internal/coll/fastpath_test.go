@@ -10,16 +10,18 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 var fastKinds = []Kind{Barrier, Bcast, Gather, Scatter, Allgather, Alltoall, Reduce, Allreduce, ReduceScatterBlock, Scan, Exscan}
 
 // withSegment runs f on the world's team wherever that has a segment, as if each rank had a CPU.
 func withSegment(t *testing.T, sizes []int, f func(t *testing.T, team *Team)) {
-	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) {
 		if team := worldTeam(e); team.main.segment != nil {
 			team.main.segment.Oversubscribed = false
 			f(t, team)
@@ -34,7 +36,7 @@ func tryFast(team *Team, c *Call) core.Result {
 		return core.Miss
 	}
 	result := team.fast.Run(&key, c.Send.First.Base, c.Recv.First.Base)
-	team.local.Engine().Do(func(engine.Locked) {})
+	team.local.Engine().Do(func(progress.Locked) {})
 	return result
 }
 
@@ -93,7 +95,7 @@ func TestTheFastPathEqualsTheModel(t *testing.T) {
 
 func TestAMissChangesNoBufferAndTakesNoSequenceNumber(t *testing.T) {
 	withSegment(t, []int{2}, func(t *testing.T, team *Team) {
-		tr, signals := trial{kind: Allgather, length: 50}, team.local.Plane(2)
+		tr, signals := trial{kind: Allgather, length: 50}, team.local.Subcontext(2)
 		try(t, team, memberOf(team), tr, 0)
 		c, verify := tr.prepare(memberOf(team))
 		if received := c.Recv.Leading(2); team.ranks.Rank == 0 {
@@ -126,11 +128,11 @@ func TestARetryEndsInEitherPath(t *testing.T) {
 
 func TestARevokedTeamLeavesTheFastPath(t *testing.T) {
 	withSegment(t, []int{2}, func(t *testing.T, team *Team) {
-		team.local.Enrol(1, 0, func() {})
+		ulfm.Register(team.local, 1, 0)
 		tr := trial{kind: Bcast, length: 1}
 		try(t, team, memberOf(team), tr, 0)
 		meet(t, team.local.Engine().NewContext(team.ranks.Rank, team.local.Peers(), team.local.Engine().ReserveID(), nil), 2)
-		team.local.Revoke()
+		ulfm.Revoke(team.local)
 		// The root waits for nobody, so nothing else would stop it.
 		if c, _ := tr.prepare(memberOf(team)); !errors.Is(team.Run(c), errclass.Revoked) {
 			t.Errorf("rank %d could broadcast", team.ranks.Rank)

@@ -6,46 +6,48 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A message is a send or receive that has been started and not yet found complete.
 type message struct {
-	request   engine.Request
+	request   progress.Request
 	step      *plan.Step
 	cancelled bool
 }
 
-func (o *operation) contextOf(s *plan.Step) *engine.Context {
+func (o *operation) contextOf(s *plan.Step) *protocol.Context {
 	if s.Remote {
 		return o.sequence.team.remote
 	}
 	return o.sequence.team.local
 }
 
-func (o *operation) startMessage(l engine.Locked, s *plan.Step) {
+func (o *operation) startMessage(l progress.Locked, s *plan.Step) {
 	c, tag := o.contextOf(s), o.sequence.tagOf(o.seq)
-	var r engine.Request
+	var r progress.Request
 	if s.Action == plan.Send {
-		m := engine.Outgoing{Data: o.payload(s, s.Left.Buffer()), Dest: s.Peer, Tag: tag, Stamp: uint64(s.Header)}
-		if l.SendNow(c, &m) {
+		m := protocol.Outgoing{Data: o.payload(s, s.Left.Buffer()), Dest: s.Peer, Tag: tag, Stamp: uint64(s.Header)}
+		if c.TrySend(l, &m) {
 			return
 		}
-		r = l.Isend(c, &m)
+		r = c.StartSend(l, &m)
 	} else {
-		m := engine.Incoming{Data: s.Dst.Buffer(), Source: s.Peer, Tag: tag, Grow: s.Check}
+		m := protocol.Incoming{Data: s.Dst.Buffer(), Source: s.Peer, Tag: tag, Grow: s.Check}
 		if s.Action == plan.RecvReduce {
 			m.Consumer = s
 		}
-		r = l.Irecv(c, &m)
+		r = c.StartRecv(l, &m)
 	}
 	o.messages = append(o.messages, message{request: r, step: s})
 }
 
 // testMessages reports whether a wait is over: all messages are complete, or one has failed.
-func (o *operation) testMessages(l engine.Locked) bool {
-	var status engine.Status
+func (o *operation) testMessages(l progress.Locked) bool {
+	var status progress.Status
 	// A send may never complete if ranks disagree, and only a receive can tell.
 	// So look past sends, but not past a receive: a poll must stay cheap.
 	for i := o.completed; i < len(o.messages); i++ {
@@ -70,13 +72,13 @@ func (o *operation) testMessages(l engine.Locked) bool {
 	return true
 }
 
-// Awaited implements [engine.Follower]. An exchange in shared memory has no request to wait for.
-func (o *operation) Awaited() engine.Request {
+// Awaited implements [progress.Follower]. An exchange in shared memory has no request to wait for.
+func (o *operation) Awaited() progress.Request {
 	if o.setup != nil {
 		return o.setup.Awaited()
 	}
 	if !o.active || o.plan.UsesSegment() || o.err != nil || o.plan.Steps[o.next].Action != plan.Wait {
-		return engine.Request{}
+		return progress.Request{}
 	}
 	pending := o.messages[o.completed:]
 	// As in testMessages, a receive comes before any send.
@@ -84,7 +86,7 @@ func (o *operation) Awaited() engine.Request {
 }
 
 // verify fails the operation unless a message was just what its step expected.
-func (o *operation) verify(s *plan.Step, status *engine.Status, err error) {
+func (o *operation) verify(s *plan.Step, status *progress.Status, err error) {
 	rank, theirs := o.sequence.team.ranks.Rank, plan.Header(status.Stamp)
 	class := errclass.Of(err)
 	if s.Check && s.Action != plan.Send && err == nil {
@@ -119,7 +121,7 @@ func inGroups(s *plan.Step, err error, received plan.Header) error {
 
 // abort winds up a failed operation, and reports whether its buffers are free. Every
 // message that has not happened is replaced, so that the other ranks fail too instead of waiting.
-func (o *operation) abort(l engine.Locked) bool {
+func (o *operation) abort(l progress.Locked) bool {
 	for i := o.completed; i < len(o.messages); i++ {
 		if m := &o.messages[i]; !m.cancelled {
 			m.cancelled = true
@@ -144,15 +146,15 @@ func (o *operation) abort(l engine.Locked) bool {
 }
 
 // replaceMessage sends the error header in place of a step's data, or discards what it would receive.
-func (o *operation) replaceMessage(l engine.Locked, s *plan.Step) {
+func (o *operation) replaceMessage(l progress.Locked, s *plan.Step) {
 	c, x := o.contextOf(s), o.sequence.exchange(o.seq)
-	if l.Declined(c, x).Has(s.Peer) {
+	if ulfm.FindDeclined(l, c, x).Has(s.Peer) {
 		return
 	}
 	switch s.Action {
 	case plan.Send:
-		l.Forget(l.Isend(c, &engine.Outgoing{Data: o.payload(s, datatype.Buffer{}), Dest: s.Peer, Tag: x.Tag, Stamp: uint64(o.errorHeader)}))
+		l.Forget(c.StartSend(l, &protocol.Outgoing{Data: o.payload(s, datatype.Buffer{}), Dest: s.Peer, Tag: x.Tag, Stamp: uint64(o.errorHeader)}))
 	case plan.Recv, plan.RecvReduce:
-		l.Forget(l.Irecv(c, &engine.Incoming{Source: s.Peer, Tag: x.Tag}))
+		l.Forget(c.StartRecv(l, &protocol.Incoming{Source: s.Peer, Tag: x.Tag}))
 	}
 }

@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -39,10 +40,10 @@ func summing(kind Kind, n int) *Call {
 
 // withAndWithoutSegment runs f on the world's team, and on one that has only messages.
 func withAndWithoutSegment(t *testing.T, sizes []int, f func(t *testing.T, team *Team)) {
-	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) {
 		world := worldContext(e)
-		f(t, NewTeam(world.Plane(1)))
-		plain := NewTeam(world.Plane(2))
+		f(t, NewTeam(world.Subcontext(1)))
+		plain := NewTeam(world.Subcontext(2))
 		plain.main.nextSetup = never
 		f(t, plain)
 	})
@@ -164,7 +165,7 @@ func TestCheckFindsRanksWhoseDataNeverMeet(t *testing.T) {
 }
 
 func TestWrongCallsTakeNoSequenceNumber(t *testing.T) {
-	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2}, func(t *testing.T, e *protocol.Engine) {
 		team := worldTeam(e)
 		uneven := summing(ReduceScatter, 3)
 		uneven.Counts = []int{8, 8}
@@ -197,7 +198,7 @@ func TestALostRankFailsThoseWhoWaitForIt(t *testing.T) {
 			return
 		}
 		r := team.Start(&Call{Kind: Barrier})
-		team.local.Engine().Do(func(l engine.Locked) { l.Lose(2, errors.New("killed")) })
+		team.local.Engine().Do(func(l progress.Locked) { team.local.Engine().Locked(l).Peer(2).Lose(errors.New("killed")) })
 		if err := r.Wait(nil); !errors.Is(err, errclass.ProcFailed) {
 			t.Errorf("got %v", err)
 		}

@@ -11,9 +11,10 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	program "github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // An operation is a collective in the general path. It keeps its plan when it ends, for
@@ -120,10 +121,10 @@ func (o *operation) activate() {
 	}
 }
 
-// Advance implements [engine.Task].
-func (o *operation) Advance(l engine.Locked) (moved, done bool, err error) {
+// Advance implements [progress.Task].
+func (o *operation) Advance(l progress.Locked) (moved, done bool, err error) {
 	if s := o.sequence; !o.active {
-		if err := l.Shut(s.team.local); err != nil && o.setup == nil {
+		if err := s.team.local.Closed(l); err != nil && o.setup == nil {
 			o.release()
 			s.skip()
 			return true, true, err
@@ -148,8 +149,8 @@ func (o *operation) Advance(l engine.Locked) (moved, done bool, err error) {
 }
 
 // execute takes the steps that are possible now.
-func (o *operation) execute(l engine.Locked) (moved, done bool) {
-	if t := o.sequence.team; l.AnyDeclined(t.local) || t.remote != nil && l.AnyDeclined(t.remote) {
+func (o *operation) execute(l progress.Locked) (moved, done bool) {
+	if t := o.sequence.team; ulfm.AnyDeclined(l, t.local) || t.remote != nil && ulfm.AnyDeclined(l, t.remote) {
 		o.checkRefusal(l)
 	}
 	for ; o.err == nil; o.next, moved = o.next+1, true {
@@ -164,7 +165,7 @@ func (o *operation) execute(l engine.Locked) (moved, done bool) {
 }
 
 // take does as much of a step as is possible now.
-func (o *operation) take(l engine.Locked, s *plan.Step) (moved, done bool) {
+func (o *operation) take(l progress.Locked, s *plan.Step) (moved, done bool) {
 	var failure *shm.Failure
 	switch done = true; s.Action {
 	case plan.Send, plan.Recv, plan.RecvReduce:
@@ -192,7 +193,7 @@ func (o *operation) take(l engine.Locked, s *plan.Step) (moved, done bool) {
 }
 
 // mayReduce keeps a C program's own operation off the background goroutine.
-func (o *operation) mayReduce(l engine.Locked) bool {
+func (o *operation) mayReduce(l progress.Locked) bool {
 	return !l.Background() || o.call.Op == nil || !o.call.Op.CallerOnly
 }
 

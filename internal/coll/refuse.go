@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/coll/plan"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A rank that refuses a collective has no plan, and so cannot tell who waits for it. It
@@ -33,28 +34,28 @@ func (t *Team) Synchronizing(kind Kind) bool {
 // Refuse stands for the team's next collective, which fails with cause on the ranks
 // that wait for this one. It does not wait.
 func (t *Team) Refuse(cause error) {
-	t.local.Engine().Do(func(l engine.Locked) {
+	t.local.Engine().Do(func(l progress.Locked) {
 		t.main.Refuse(l, cause)
-		l.Poll() // A rank that only refuses must not let the answers pile up.
+		l.Drain() // A rank that only refuses must not let the answers pile up.
 	})
 }
 
 // RefuseInit is [Team.Refuse] in place of [Team.Init] or [Team.Reserve].
 func (t *Team) RefuseInit(cause error) {
 	s := t.Reserve()
-	t.local.Engine().Do(func(l engine.Locked) {
+	t.local.Engine().Do(func(l progress.Locked) {
 		s.Refuse(l, cause)
 		s.Free()
-		l.Poll()
+		l.Drain()
 	})
 }
 
 // Refuse is [Team.Refuse] for the next collective of the sequence. In a reserved one
 // it stands for all later ones too.
-func (s *Sequence) Refuse(l engine.Locked, cause error) {
+func (s *Sequence) Refuse(l progress.Locked, cause error) {
 	seq := s.take()
-	if l.Decline(s.team.local, s.exchange(seq), cause); s.team.remote != nil {
-		l.Decline(s.team.remote, s.exchange(seq), cause)
+	if ulfm.Decline(l, s.team.local, s.exchange(seq), cause); s.team.remote != nil {
+		ulfm.Decline(l, s.team.remote, s.exchange(seq), cause)
 	}
 	l.Forget(s.launch(l, seq, placeholder{s, seq}))
 }
@@ -65,14 +66,14 @@ type placeholder struct {
 	seq      uint64
 }
 
-func (p placeholder) Advance(l engine.Locked) (moved, done bool, err error) {
+func (p placeholder) Advance(l progress.Locked) (moved, done bool, err error) {
 	s := p.sequence
 	if s.Head != p.seq {
-		shut := l.Shut(s.team.local) != nil
-		if shut {
+		closed := s.team.local.Closed(l) != nil
+		if closed {
 			s.skip()
 		}
-		return shut, shut, nil
+		return closed, closed, nil
 	}
 	if p.seq == s.nextSetup {
 		s.postponeSetup(p.seq)
@@ -82,15 +83,15 @@ func (p placeholder) Advance(l engine.Locked) (moved, done bool, err error) {
 }
 
 // exchange names the messages of collective seq. Those of a reserved sequence share one name.
-func (s *Sequence) exchange(seq uint64) engine.Exchange {
+func (s *Sequence) exchange(seq uint64) ulfm.Exchange {
 	if s.tag != 0 {
-		return engine.Exchange{Tag: s.tagOf(seq), Number: s.number}
+		return ulfm.Exchange{Tag: s.tagOf(seq), Number: s.number}
 	}
-	return engine.Exchange{Tag: s.tagOf(seq), Number: seq}
+	return ulfm.Exchange{Tag: s.tagOf(seq), Number: seq}
 }
 
 // pending reports whether this rank may still send or receive in an exchange.
-func (t *Team) pending(x engine.Exchange) bool {
+func (t *Team) pending(x ulfm.Exchange) bool {
 	if x.Tag&reservedTag != 0 {
 		return x.Number > t.reserved || t.unfreed[x.Number]
 	}
@@ -98,11 +99,11 @@ func (t *Team) pending(x engine.Exchange) bool {
 }
 
 // checkRefusal fails o if a rank has refused it. That explains any other failure too.
-func (o *operation) checkRefusal(l engine.Locked) {
+func (o *operation) checkRefusal(l progress.Locked) {
 	t, x := o.sequence.team, o.sequence.exchange(o.seq)
-	declined := l.Declined(t.local, x)
+	declined := ulfm.FindDeclined(l, t.local, x)
 	if declined == nil && t.remote != nil {
-		declined = l.Declined(t.remote, x)
+		declined = ulfm.FindDeclined(l, t.remote, x)
 	}
 	if declined != nil {
 		o.fail(declined.Cause, t.ranks.Rank, plan.RefusalHeader(errclass.Of(declined.Cause), t.ranks.Rank))
@@ -112,6 +113,6 @@ func (o *operation) checkRefusal(l engine.Locked) {
 
 // awaitsRefusal reports whether o has heard of a refusal only from a third rank. The
 // refusal itself is then on its way, and says who and why.
-func (o *operation) awaitsRefusal(l engine.Locked) bool {
-	return o.errorHeader.IsRefusal() && !IsRefusal(o.err) && l.Shut(o.sequence.team.local) == nil
+func (o *operation) awaitsRefusal(l progress.Locked) bool {
+	return o.errorHeader.IsRefusal() && !IsRefusal(o.err) && o.sequence.team.local.Closed(l) == nil
 }

@@ -6,15 +6,15 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
 func TestReductionsOfManyChunksEqualTheModel(t *testing.T) {
 	const chunk = 1000
-	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *protocol.Engine) {
 		team, d := worldTeam(e), newGenerator(e, 6)
 		team.ranks.Chunk = chunk
 		for _, a := range algorithm.Intra {
@@ -32,7 +32,7 @@ func TestReductionsOfManyChunksEqualTheModel(t *testing.T) {
 }
 
 func TestIdleOperationsKeepLittleScratch(t *testing.T) {
-	jobtest.Run(t, jobtest.TCP.Start(t, 3, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.TCP.Start(t, 3, settings.Default()), func(e *protocol.Engine) {
 		team := worldTeam(e)
 		for _, length := range []int{3 << 10, 30 << 10, 300 << 10, 3 * cachedScratch / 16} {
 			c := summing(ReduceScatterBlock, length)
@@ -57,7 +57,7 @@ func TestIdleOperationsKeepLittleScratch(t *testing.T) {
 }
 
 func TestALackOfScratchMemoryFailsEveryRank(t *testing.T) {
-	inProcess(t, 3, func(e *engine.Engine) {
+	inProcess(t, 3, func(e *protocol.Engine) {
 		team := worldTeam(e)
 		c := summing(Allreduce, 1)
 		if team.ranks.Rank == 2 { // It must pack an operand that no address space can hold.

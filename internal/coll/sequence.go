@@ -5,7 +5,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // The messages of a collective bear its sequence number as their tag or, in a reserved
@@ -34,9 +34,9 @@ type Sequence struct {
 	tag    int    // zero for the team's own sequence
 	number uint64 // among the reserved sequences
 
-	skipped  uint64                     // the collectives that failed before they began, since the context is shut
-	detached []uint64                   // those that have left the queue, and not ended
-	latest   *[maxActive]engine.Request // by their sequence numbers
+	skipped  uint64                       // the collectives that failed before they began, since the context is closed
+	detached []uint64                     // those that have left the queue, and not ended
+	latest   *[maxActive]progress.Request // by their sequence numbers
 	freed    bool
 
 	segment   *shm.Segment
@@ -51,25 +51,25 @@ func (s *Sequence) take() uint64 {
 }
 
 // Start starts the next collective of the sequence, which [Team.Check] must pass.
-func (s *Sequence) Start(l engine.Locked, c *Call) engine.Request {
+func (s *Sequence) Start(l progress.Locked, c *Call) progress.Request {
 	return s.start(l, borrowOperation(), c)
 }
 
-func (s *Sequence) start(l engine.Locked, o *operation, c *Call) engine.Request {
+func (s *Sequence) start(l progress.Locked, o *operation, c *Call) progress.Request {
 	seq := s.take()
 	return s.launch(l, seq, o.begin(s, seq, c))
 }
 
 // launch starts the task of collective seq.
-func (s *Sequence) launch(l engine.Locked, seq uint64, task engine.Task) engine.Request {
+func (s *Sequence) launch(l progress.Locked, seq uint64, task progress.Task) progress.Request {
 	if s.tag != 0 {
-		return l.Launch(s.team.local, task)
+		return l.Launch(s.team.local.Core(), task)
 	}
 	if s.latest == nil {
-		s.latest = new([maxActive]engine.Request)
+		s.latest = new([maxActive]progress.Request)
 	}
 	latest := &s.latest[seq%maxActive]
-	*latest = l.LaunchAfter(*latest, s.team.local, task)
+	*latest = l.LaunchAfter(*latest, s.team.local.Core(), task)
 	return *latest
 }
 

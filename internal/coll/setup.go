@@ -5,7 +5,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // Teams other than the world begin with messages, and try for a segment once they have
@@ -36,7 +36,7 @@ func newSetup(s *Sequence, seq uint64) *setup {
 }
 
 // setUpSegment tries to get the sequence a segment before o begins.
-func (o *operation) setUpSegment(l engine.Locked) (moved, done bool) {
+func (o *operation) setUpSegment(l progress.Locked) (moved, done bool) {
 	s, t := o.sequence, o.sequence.team
 	if o.setup == nil {
 		if !shm.Fits(t.ranks.Size) || !t.ranks.Placement().OneHost() {

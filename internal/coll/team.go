@@ -8,15 +8,18 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A Team is the ranks that do collectives together. All must start their
 // collectives in the same order.
 type Team struct {
-	local, remote *engine.Context // remote is nil but for an intercommunicator
+	local, remote *protocol.Context // remote is nil but for an intercommunicator
 	ranks         algorithm.Team
 	trace         *trace.Recorder
 	// oversubscribed says that the host has more ranks than CPUs.
@@ -32,19 +35,19 @@ type Team struct {
 	recent [8]*operation
 }
 
-func newTeam(local, remote *engine.Context) *Team {
+func newTeam(local, remote *protocol.Context) *Team {
 	e := local.Engine()
-	t := &Team{local: local, remote: remote, trace: e.Trace(), oversubscribed: e.Host().Oversubscribed(), ranks: algorithm.Team{
+	t := &Team{local: local, remote: remote, trace: observe.Trace(e), oversubscribed: e.Host().Oversubscribed(), ranks: algorithm.Team{
 		Rank: local.Rank(), Size: local.Size(), Peers: local.Size(), Checking: e.Settings().Check, Chunk: algorithm.DefaultChunk,
 	}}
 	t.main.team, t.main.nextSetup = t, never
 	t.fast.Init(e.Core(), &t.main.Order)
-	local.KeepDeclined(t.pending)
+	ulfm.KeepDeclined(local, t.pending)
 	return t
 }
 
 // NewTeam returns the team of a context that nothing else uses. It does not communicate.
-func NewTeam(c *engine.Context) *Team {
+func NewTeam(c *protocol.Context) *Team {
 	t := newTeam(c, nil)
 	t.ranks.Placement = sync.OnceValue(func() *algorithm.Placement { return algorithm.Place(c.Size(), c.Engine().Nodes(c.Peers())) })
 	if t.main.segment, t.main.broken = shm.OpenWorld(c); t.main.segment == nil {
@@ -55,10 +58,10 @@ func NewTeam(c *engine.Context) *Team {
 
 // NewInterTeam returns the team of an intercommunicator. It shares the context
 // of local, whose own collectives it does not disturb, though none may be refused.
-func NewInterTeam(local *Team, remote *engine.Context) *Team {
+func NewInterTeam(local *Team, remote *protocol.Context) *Team {
 	t := newTeam(local.local, remote)
 	t.ranks.Inter, t.ranks.Peers = true, remote.Size()
-	remote.KeepDeclined(t.pending)
+	ulfm.KeepDeclined(remote, t.pending)
 	return t
 }
 
@@ -78,7 +81,7 @@ func (t *Team) runGeneral(c *Call) error {
 		return err
 	}
 	var o *operation
-	t.local.Engine().Do(func(engine.Locked) { o = t.operationFor(c).begin(&t.main, t.main.take(), c) })
+	t.local.Engine().Do(func(progress.Locked) { o = t.operationFor(c).begin(&t.main, t.main.take(), c) })
 	return t.local.Run(o)
 }
 
@@ -96,30 +99,30 @@ func (t *Team) operationFor(c *Call) *operation {
 }
 
 // Start starts a collective, which [Team.Check] must pass. Errors surface when the request is reported.
-func (t *Team) Start(c *Call) (r engine.Request) {
+func (t *Team) Start(c *Call) (r progress.Request) {
 	if t.trace.Enter() {
 		return trace.After(t.trace, t.Start(c))
 	}
-	t.local.Engine().Do(func(l engine.Locked) { r = t.observed(l, c, t.main.Start(l, c)) })
+	t.local.Engine().Do(func(l progress.Locked) { r = t.observed(l, c, t.main.Start(l, c)) })
 	return r
 }
 
 // Init returns a persistent request for a collective, which [Team.Check] must pass.
 // Ranks must make these in the same order, but may start them in any.
-func (t *Team) Init(c *Call) engine.Request {
+func (t *Team) Init(c *Call) progress.Request {
 	s, call := t.Reserve(), *c
 	if t.remote == nil && !plan.Ragged.Has(c.Kind) {
 		s.nextSetup = firstPersistentSetup
 	}
 	o := &operation{owned: true}
-	return t.local.PersistentWithFree(func(l engine.Locked) engine.Request { return t.observed(l, &call, s.start(l, o, &call)) }, s.Free)
+	return t.local.Persistent(func(l progress.Locked) progress.Request { return t.observed(l, &call, s.start(l, o, &call)) }, s.Free)
 }
 
 // Reserve returns a sequence of collectives that is independent of the team's
 // own. Ranks must reserve in the same order.
 func (t *Team) Reserve() *Sequence {
 	s := &Sequence{team: t, nextSetup: never}
-	t.local.Engine().Do(func(engine.Locked) {
+	t.local.Engine().Do(func(progress.Locked) {
 		if t.reserved++; t.unfreed == nil {
 			t.unfreed = map[uint64]bool{}
 		}
@@ -131,13 +134,13 @@ func (t *Team) Reserve() *Sequence {
 
 // Begun returns how many collectives of the team's own sequence have been called or refused.
 func (t *Team) Begun() (n uint64) {
-	t.local.Engine().Do(func(engine.Locked) { n = t.main.Started })
+	t.local.Engine().Do(func(progress.Locked) { n = t.main.Started })
 	return n
 }
 
 // Free gives back the team's shared memory, once its pending collectives are done.
 func (t *Team) Free() {
-	t.local.Engine().Do(func(engine.Locked) {
+	t.local.Engine().Do(func(progress.Locked) {
 		if t.main.Free(); !t.main.idle() {
 			return
 		}
@@ -157,7 +160,7 @@ func Overlap(rank int) error {
 }
 
 // ReportOverlap makes the collectives that use the team's shared memory fail with [Overlap].
-func (t *Team) ReportOverlap(_ engine.Locked, rank int) {
+func (t *Team) ReportOverlap(_ progress.Locked, rank int) {
 	if s := t.main.segment; s != nil {
 		s.ReportOverlap(rank)
 	}

@@ -10,23 +10,24 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
 // anotherTeam relies on all ranks reserving the same ids.
-func anotherTeam(e *engine.Engine) *Team {
+func anotherTeam(e *protocol.Engine) *Team {
 	return NewTeam(e.NewContext(int(e.Self()), group.Range(0, e.Size()), e.ReserveID(), nil))
 }
 
-func inProcess(t *testing.T, size int, f func(e *engine.Engine)) {
+func inProcess(t *testing.T, size int, f func(e *protocol.Engine)) {
 	jobtest.Run(t, jobtest.InProcess.Start(t, size, settings.Default()), f)
 }
 
-func finish(t *testing.T, r engine.Request, verify func() error) {
+func finish(t *testing.T, r progress.Request, verify func() error) {
 	t.Helper()
 	if err := r.Wait(nil); err != nil {
 		t.Fatal(err)
@@ -37,11 +38,11 @@ func finish(t *testing.T, r engine.Request, verify func() error) {
 }
 
 func TestManyOutstandingCollectives(t *testing.T) {
-	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *protocol.Engine) {
 		d := newGenerator(e, 4)
 		// The second team gets its segment in the middle of the queue.
 		for _, team := range []*Team{worldTeam(e), anotherTeam(e)} {
-			var requests []engine.Request
+			var requests []progress.Request
 			var verifiers []func() error
 			for i := range 100 {
 				tr := d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(12), e.Size())
@@ -62,9 +63,9 @@ func TestManyOutstandingCollectives(t *testing.T) {
 func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
 	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
 		const tag = tagCounter
-		requests := make([]engine.Request, 4*maxActive)
+		requests := make([]progress.Request, 4*maxActive)
 		if team.ranks.Rank == 1 {
-			if err := team.local.Recv(&engine.Incoming{Tag: tag}, nil); err != nil {
+			if err := team.local.Recv(&protocol.Incoming{Tag: tag}, nil); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -73,10 +74,10 @@ func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
 		}
 		if team.ranks.Rank == 0 {
 			var begun uint64
-			if team.local.Engine().Do(func(engine.Locked) { begun = team.main.Head }); begun > maxActive {
+			if team.local.Engine().Do(func(progress.Locked) { begun = team.main.Head }); begun > maxActive {
 				t.Errorf("%d collectives are active", begun)
 			}
-			if err := team.local.Send(&engine.Outgoing{Dest: 1, Tag: tag}); err != nil {
+			if err := team.local.Send(&protocol.Outgoing{Dest: 1, Tag: tag}); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -87,9 +88,9 @@ func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
 }
 
 func TestPersistentCollectivesStartInAnyOrder(t *testing.T) {
-	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *protocol.Engine) {
 		team, d := worldTeam(e), newGenerator(e, 5)
-		var requests []engine.Request
+		var requests []progress.Request
 		var calls []*Call
 		var verifiers []func() error
 		for kind := range NeighborAllgather {
@@ -129,7 +130,7 @@ func expectFreeRegions(t *testing.T, world *Team) {
 }
 
 func TestMoreTeamsThanRegions(t *testing.T) {
-	jobtest.Each(t, []int{3}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{3}, func(t *testing.T, e *protocol.Engine) {
 		world := worldTeam(e)
 		exercise := func(team *Team, calls int) {
 			for i := range calls {
@@ -163,7 +164,7 @@ func TestMoreTeamsThanRegions(t *testing.T) {
 }
 
 func TestGoroutinesOnDifferentTeams(t *testing.T) {
-	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *protocol.Engine) {
 		var running sync.WaitGroup
 		for i, team := range []*Team{worldTeam(e), anotherTeam(e), anotherTeam(e)} {
 			running.Go(func() {
@@ -184,12 +185,12 @@ func TestGoroutinesOnDifferentTeams(t *testing.T) {
 
 func TestOthersFinishWhileARankSleeps(t *testing.T) {
 	for _, fabric := range jobtest.Fabrics {
-		for _, makeTeam := range []func(*engine.Engine) *Team{worldTeam, anotherTeam} {
+		for _, makeTeam := range []func(*protocol.Engine) *Team{worldTeam, anotherTeam} {
 			const size = 4
 			var started, finished sync.WaitGroup
 			started.Add(1)
 			finished.Add(size - 1)
-			jobtest.Run(t, fabric.Start(t, size, settings.Default()), func(e *engine.Engine) {
+			jobtest.Run(t, fabric.Start(t, size, settings.Default()), func(e *protocol.Engine) {
 				team := makeTeam(e)
 				c, verify := trial{kind: Allreduce, length: 100_000}.prepare(memberOf(team))
 				if team.ranks.Rank != 0 {
@@ -230,7 +231,7 @@ func TestNeighbors(t *testing.T) {
 	withAndWithoutSegment(t, []int{1, 2, 4}, func(t *testing.T, team *Team) {
 		// A ring, a dimension of one rank that wraps around, and one that does not.
 		down, up := (team.ranks.Rank+team.ranks.Size-1)%team.ranks.Size, (team.ranks.Rank+1)%team.ranks.Size
-		edges := []int{down, up, team.ranks.Rank, team.ranks.Rank, engine.ProcNull, engine.ProcNull}
+		edges := []int{down, up, team.ranks.Rank, team.ranks.Rank, protocol.ProcNull, protocol.ProcNull}
 		for round := range 48 {
 			kind, length := NeighborAllgather+Kind(round%4), []int{0, 1, 50, 3000}[round/4%4]
 			tr, grid := trial{kind: Alltoall, strided: round%5 == team.ranks.Rank, salt: round}, round < 32
@@ -247,7 +248,7 @@ func TestNeighbors(t *testing.T) {
 			_, send := tr.store(each(6, func(i int) []uint64 { return tr.data(team.ranks.Rank, i, length) }), kind == NeighborAlltoallv)
 			got, recv := tr.store(each(6, func(int) []uint64 { return blank(length) }), kind == NeighborAlltoallv)
 			want, _ := tr.image(each(6, func(i int) []uint64 {
-				if edges[i] == engine.ProcNull {
+				if edges[i] == protocol.ProcNull {
 					return blank(length)
 				}
 				return tr.data(edges[i], sentBy(i), length)
@@ -265,7 +266,7 @@ func TestThousandsOfRanks(t *testing.T) {
 	if raceDetector {
 		size = 600
 	}
-	inProcess(t, size, func(e *engine.Engine) {
+	inProcess(t, size, func(e *protocol.Engine) {
 		value := []int64{int64(e.Self())}
 		buffer, _ := datatype.Slice(value)
 		err := worldTeam(e).Run(&Call{Kind: Allreduce, InPlace: true, Recv: Blocks{First: buffer}, Op: builtin(reduce.Sum, datatype.Int64)})
@@ -280,7 +281,7 @@ func TestRepeatedCallsAllocateNothing(t *testing.T) {
 		t.Skip("the race detector empties pools at random")
 	}
 	const runs = 200
-	inProcess(t, 2, func(e *engine.Engine) {
+	inProcess(t, 2, func(e *protocol.Engine) {
 		plain := anotherTeam(e)
 		plain.main.nextSetup = never
 		for _, team := range []*Team{worldTeam(e), plain} {

@@ -2,8 +2,8 @@ package coll
 
 import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 func (t *Team) runTraced(c *Call) error {
@@ -25,7 +25,7 @@ func (t *Team) record(c *Call) {
 	}
 	var shares []trace.Share
 	give := func(rank, size int) {
-		if rank != engine.ProcNull && (rank != t.ranks.Rank || t.remote != nil) {
+		if rank != protocol.ProcNull && (rank != t.ranks.Rank || t.remote != nil) {
 			shares = append(shares, trace.Share{Peer: int(peers.Peers().Proc(rank)), Size: size})
 		}
 	}

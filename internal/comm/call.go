@@ -3,8 +3,8 @@ package comm
 import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/cpu"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // This file has Go's three forms of a single collective. Each takes argErr, the error in
@@ -26,7 +26,7 @@ func (c *Comm) Run(call *coll.Call, argErr error) error {
 }
 
 // Start starts a collective. It inlines [Comm.Issue] likewise.
-func (c *Comm) Start(call *coll.Call, argErr error) (r engine.Request, err error) {
+func (c *Comm) Start(call *coll.Call, argErr error) (r progress.Request, err error) {
 	caller := cpu.Goroutine()
 	c.collectives.enter(c, caller)
 	if err = c.validate(call, argErr, c.Team.Refuse); err == nil {
@@ -36,8 +36,8 @@ func (c *Comm) Start(call *coll.Call, argErr error) (r engine.Request, err error
 }
 
 // Init prepares a persistent collective.
-func (c *Comm) Init(call *coll.Call, argErr error) (engine.Request, error) {
-	return c.Issue(func() (r engine.Request, err error) {
+func (c *Comm) Init(call *coll.Call, argErr error) (progress.Request, error) {
+	return c.Issue(func() (r progress.Request, err error) {
 		if err = c.validate(call, argErr, c.Team.RefuseInit); err == nil {
 			r = c.Team.Init(call)
 		}

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/coll"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Cart is a Cartesian grid whose ranks are in row-major order. It never changes.
@@ -77,7 +77,7 @@ func (g *Cart) wrap(dim, x int) (wrapped int, inside bool) {
 // dimension, or ProcNull for one beyond the grid's edge.
 func (g *Cart) Shift(rank, dim, distance int) (source, dest int, err error) {
 	if dim < 0 || dim >= len(g.Dims) {
-		return engine.ProcNull, engine.ProcNull, errclass.Dims.Errorf("a grid of %d dimensions has no dimension %d", len(g.Dims), dim)
+		return protocol.ProcNull, protocol.ProcNull, errclass.Dims.Errorf("a grid of %d dimensions has no dimension %d", len(g.Dims), dim)
 	}
 	if g.Periodic[dim] {
 		distance %= g.Dims[dim] // so that no sum overflows
@@ -94,7 +94,7 @@ func (g *Cart) step(rank, dim, distance int) int {
 	if to, inside := g.wrap(dim, from+distance); inside {
 		return rank + (to-from)*stride
 	}
-	return engine.ProcNull
+	return protocol.ProcNull
 }
 
 func (g *Cart) topology(rank int) topology {

@@ -10,26 +10,26 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/coll"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
-// The planes of a communicator's context.
+// The subcontexts of a communicator's context.
 const (
-	teamPlane       = iota + 1 // collectives
-	taggedPlane                // creation by only some members
-	parentlessPlane            // of the world only: creation with no parent
-	localPlane                 // of an intercommunicator: collectives of the local group
-	wholePlane                 // of an intercommunicator: collectives of both groups as one
+	teamContext       = iota + 1 // collectives
+	taggedContext                // creation by only some members
+	parentlessContext            // of the world only: creation with no parent
+	localContext                 // of an intercommunicator: collectives of the local group
+	wholeContext                 // of an intercommunicator: collectives of both groups as one
 )
 
 // A Comm is a communicator.
 type Comm struct {
 	// P2P carries the program's messages. Its Owner is the Comm.
-	P2P *engine.Context
+	P2P *protocol.Context
 	// Team runs the program's collectives.
 	Team *coll.Team
 	// Face is the object that stands for the communicator in Go or C.
@@ -77,12 +77,12 @@ func sides[T any](m *members, all []T) (local, remote []T) {
 
 // newComm makes a communicator with a reserved id. ids holds the id of each
 // member of m.whole, or is nil if they all equal id.
-func newComm(e *engine.Engine, m members, id engine.ContextID, ids []engine.ContextID) *Comm {
+func newComm(e *protocol.Engine, m members, id protocol.ContextID, ids []protocol.ContextID) *Comm {
 	c := &Comm{members: m}
 	if m.remote == nil {
 		c.P2P = e.NewContext(m.rank, m.local, id, ids)
 		c.P2P.Owner = c
-		c.Team = coll.NewTeam(c.P2P.Plane(teamPlane))
+		c.Team = coll.NewTeam(c.P2P.Subcontext(teamContext))
 		c.localTeam, c.wholeTeam = c.Team, c.Team
 		c.watchFailures(c.P2P)
 		return c
@@ -90,26 +90,26 @@ func newComm(e *engine.Engine, m members, id engine.ContextID, ids []engine.Cont
 	localIDs, remoteIDs := sides(&m, ids)
 	c.P2P = e.NewContext(m.rank, m.remote, id, remoteIDs)
 	c.P2P.Owner = c
-	c.localTeam = coll.NewTeam(c.P2P.PlaneOver(localPlane, m.rank, m.local, localIDs))
-	whole := c.P2P.PlaneOver(wholePlane, m.offset+m.rank, m.whole, ids)
+	c.localTeam = coll.NewTeam(c.P2P.SubcontextOver(localContext, m.rank, m.local, localIDs))
+	whole := c.P2P.SubcontextOver(wholeContext, m.offset+m.rank, m.whole, ids)
 	c.wholeTeam = coll.NewTeam(whole)
-	c.Team = coll.NewInterTeam(c.localTeam, c.P2P.Plane(teamPlane))
+	c.Team = coll.NewInterTeam(c.localTeam, c.P2P.Subcontext(teamContext))
 	c.watchFailures(whole)
 	return c
 }
 
 // World returns the communicator of all ranks of e's job. It does not
 // communicate, and is called once for each engine.
-func World(e *engine.Engine) *Comm {
-	c := newComm(e, intra(group.Range(0, e.Size()), int(e.Self())), engine.WorldID, nil)
+func World(e *protocol.Engine) *Comm {
+	c := newComm(e, intra(group.Range(0, e.Size()), int(e.Self())), protocol.WorldID, nil)
 	c.SetName("MPI_COMM_WORLD")
 	return c
 }
 
 // Self returns the communicator of this process alone. It is called once for
 // each engine.
-func Self(e *engine.Engine) *Comm {
-	c := newComm(e, intra(group.Of(e.Self()), 0), engine.SelfID, nil)
+func Self(e *protocol.Engine) *Comm {
+	c := newComm(e, intra(group.Of(e.Self()), 0), protocol.SelfID, nil)
 	c.SetName("MPI_COMM_SELF")
 	return c
 }
@@ -133,7 +133,7 @@ var null struct {
 }
 
 // Engine returns the engine that the communicator lives in.
-func (c *Comm) Engine() *engine.Engine { return c.P2P.Engine() }
+func (c *Comm) Engine() *protocol.Engine { return c.P2P.Engine() }
 
 // Rank returns this process's rank in the local group.
 func (c *Comm) Rank() int { return c.rank }
@@ -188,7 +188,7 @@ func (c *Comm) Free() error {
 }
 
 func (c *Comm) checkFreeable() error {
-	if id := c.P2P.ID(); id == engine.WorldID || id == engine.SelfID {
+	if id := c.P2P.ID(); id == protocol.WorldID || id == protocol.SelfID {
 		return errclass.Comm.Errorf("a predefined communicator cannot be freed")
 	}
 	return c.Usable()

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/coll"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -24,7 +24,7 @@ func checkPeers(t *testing.T, c *Comm, err error, want *group.Group) {
 }
 
 func TestCreationWithNoParent(t *testing.T) {
-	jobtest.Each(t, []int{2, 3, 7}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 3, 7}, func(t *testing.T, e *protocol.Engine) {
 		world := World(e)
 		for range e.Self() {
 			e.ReserveID() // so that the members' ids differ
@@ -48,7 +48,7 @@ func BenchmarkCreateAndFree(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
-			jobtest.Run(b, jobtest.Shared.Start(b, 2, settings.Default()), func(e *engine.Engine) {
+			jobtest.Run(b, jobtest.Shared.Start(b, 2, settings.Default()), func(e *protocol.Engine) {
 				world := World(e)
 				for range b.N {
 					c, err := create(world)

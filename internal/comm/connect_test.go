@@ -8,10 +8,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -45,7 +45,7 @@ func TestCollectivesAcrossJobsOfDifferentShapes(t *testing.T) {
 	var jobs sync.WaitGroup
 	for stream, ranks := range map[net.Conn][]*job.Job{near: spread, far: compact} {
 		jobs.Go(func() {
-			jobtest.Run(t, ranks, func(e *engine.Engine) {
+			jobtest.Run(t, ranks, func(e *protocol.Engine) {
 				inter, err := World(e).Meet(1, func() (net.Conn, error) { return stream, nil })
 				if err != nil {
 					t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // An exchange is a collective in two rounds: the lengths, and then the data.
@@ -77,12 +77,12 @@ func (x *exchange) othersContinue() bool { return !x.lengthTeam.Synchronizing(x.
 
 // start runs both rounds in the background, unless argErr is set. It calls between
 // when the first is over, and refuses the second if that fails.
-func (x *exchange) start(argErr error, between func() error) (engine.Request, error) {
+func (x *exchange) start(argErr error, between func() error) (progress.Request, error) {
 	c := x.c
 	if argErr != nil {
 		c.refuse(x.lengthTeam.Refuse, argErr)
 		c.refuse(c.Team.RefuseInit, argErr)
-		return engine.Request{}, argErr
+		return progress.Request{}, argErr
 	}
 	first := x.lengthTeam.Start(&x.lengths)
 	return c.P2P.Launch(&rounds{x: x, between: between, pending: first, sequence: c.Team.Reserve()}), nil
@@ -92,13 +92,13 @@ func (x *exchange) start(argErr error, between func() error) (engine.Request, er
 type rounds struct {
 	x        *exchange
 	between  func() error // nil in the second round
-	pending  engine.Request
+	pending  progress.Request
 	sequence *coll.Sequence
 }
 
-func (r *rounds) Awaited() engine.Request { return r.pending }
+func (r *rounds) Awaited() progress.Request { return r.pending }
 
-func (r *rounds) Advance(l engine.Locked) (moved, done bool, err error) {
+func (r *rounds) Advance(l progress.Locked) (moved, done bool, err error) {
 	over, err := l.Test(r.pending, nil)
 	if !over {
 		return false, false, nil

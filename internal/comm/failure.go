@@ -3,15 +3,17 @@ package comm
 import (
 	"math"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // watchFailures has the engine end c's collectives when it is revoked or a member dies.
 // whole reaches both groups.
-func (c *Comm) watchFailures(whole *engine.Context) {
-	whole.Enrol(1<<teamPlane|1<<localPlane|1<<wholePlane, 1<<parentlessPlane, func() {})
+func (c *Comm) watchFailures(whole *protocol.Context) {
+	ulfm.Register(whole, 1<<teamContext|1<<localContext|1<<wholeContext, 1<<parentlessContext)
 }
 
 // Revoke fails the operations of c, present and future, on all its members. Only
@@ -19,22 +21,22 @@ func (c *Comm) watchFailures(whole *engine.Context) {
 func (c *Comm) Revoke() error {
 	err := c.Usable()
 	if err == nil {
-		c.P2P.Revoke()
+		ulfm.Revoke(c.P2P)
 	}
 	return err
 }
 
 // A Vote is an agreement on flags.
 type Vote struct {
-	agreement *engine.Agreement
+	agreement *ulfm.Agreement
 	shift     int
 }
 
 // Iagree starts to agree with the living members on the AND of their flags: in an
 // intercommunicator, of those of the remote group.
-func (c *Comm) Iagree(flags uint32) (Vote, engine.Request, error) {
+func (c *Comm) Iagree(flags uint32) (Vote, progress.Request, error) {
 	if err := c.Usable(); err != nil {
-		return Vote{}, engine.Request{}, err
+		return Vote{}, progress.Request{}, err
 	}
 	own, theirs := 0, 0 // Each group has one half of the word.
 	if c.offset != 0 {
@@ -42,7 +44,7 @@ func (c *Comm) Iagree(flags uint32) (Vote, engine.Request, error) {
 	} else if c.IsInter() {
 		theirs = 32
 	}
-	a, request := c.P2P.Agree(math.MaxUint64^uint64(^flags)<<own, 1)
+	a, request := ulfm.Agree(c.P2P, math.MaxUint64^uint64(^flags)<<own, 1)
 	return Vote{a, theirs}, request, nil
 }
 
@@ -61,7 +63,7 @@ func (v Vote) Result() (uint32, error) {
 // Agree is the blocking [Comm.Iagree].
 func (c *Comm) Agree(flags uint32) (uint32, error) {
 	var vote Vote
-	err := c.agree(func() (request engine.Request, err error) {
+	err := c.agree(func() (request progress.Request, err error) {
 		vote, request, err = c.Iagree(flags)
 		return request, err
 	})
@@ -78,9 +80,9 @@ func (c *Comm) Shrink() (*Comm, error) {
 	}
 	e := c.Engine()
 	id := e.ReserveID()
-	var a *engine.Agreement
-	err := c.agree(func() (request engine.Request, _ error) {
-		a, request = c.P2P.Agree(0, uint32(id))
+	var a *ulfm.Agreement
+	err := c.agree(func() (request progress.Request, _ error) {
+		a, request = ulfm.Agree(c.P2P, 0, uint32(id))
 		return request, nil
 	})
 	if err != nil {
@@ -88,10 +90,10 @@ func (c *Comm) Shrink() (*Comm, error) {
 		return nil, err
 	}
 	var entries []splitEntry
-	var ids []engine.ContextID
+	var ids []protocol.ContextID
 	for rank, token := range a.Tokens {
 		if token != 0 {
-			entries, ids = append(entries, splitEntry{rank: int32(rank)}), append(ids, engine.ContextID(token))
+			entries, ids = append(entries, splitEntry{rank: int32(rank)}), append(ids, protocol.ContextID(token))
 		}
 	}
 	choose := c.asIntra

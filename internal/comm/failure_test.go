@@ -6,9 +6,11 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 func wantClass(t *testing.T, what string, err error, class errclass.Class) {
@@ -19,13 +21,13 @@ func wantClass(t *testing.T, what string, err error, class errclass.Class) {
 }
 
 func TestRevokingEndsWhatWaitsAndWhatFollows(t *testing.T) {
-	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2, 5}, func(t *testing.T, e *protocol.Engine) {
 		c, barrier := World(e), &coll.Call{Kind: coll.Barrier}
 		next := (c.Rank() + 1) % c.Size()
-		pending := []engine.Request{
-			c.P2P.Irecv(&engine.Incoming{Source: engine.AnySource, Tag: 1}),
-			c.P2P.Isend(&engine.Outgoing{Dest: next, Mode: engine.Synchronous}),
-			c.P2P.Isend(&engine.Outgoing{Dest: next, Data: datatype.Bytes(make([]byte, 2<<20))}),
+		pending := []progress.Request{
+			c.P2P.Irecv(&protocol.Incoming{Source: protocol.AnySource, Tag: 1}),
+			c.P2P.Isend(&protocol.Outgoing{Dest: next, Mode: protocol.Synchronous}),
+			c.P2P.Isend(&protocol.Outgoing{Dest: next, Data: datatype.Bytes(make([]byte, 2<<20))}),
 		}
 		if c.Rank() == 1 {
 			wantClass(t, "revoke", c.Revoke(), errclass.Success)
@@ -34,10 +36,10 @@ func TestRevokingEndsWhatWaitsAndWhatFollows(t *testing.T) {
 		for _, r := range pending {
 			wantClass(t, "pending", r.Wait(nil), errclass.Revoked)
 		}
-		wantClass(t, "send", c.P2P.Send(&engine.Outgoing{Dest: next}), errclass.Revoked)
+		wantClass(t, "send", c.P2P.Send(&protocol.Outgoing{Dest: next}), errclass.Revoked)
 		wantClass(t, "probe", c.P2P.Probe(next, 0, nil), errclass.Revoked)
 		wantClass(t, "second barrier", c.Team.Run(barrier), errclass.Revoked)
-		if flags, err := c.Agree(^(1 << c.Rank())); err != nil || ^flags != 1<<c.Size()-1 || !c.P2P.Revoked() {
+		if flags, err := c.Agree(^(1 << c.Rank())); err != nil || ^flags != 1<<c.Size()-1 || !ulfm.Revoked(c.P2P) {
 			t.Errorf("agreed on %b: %v", flags, err)
 		}
 		again, err := c.Shrink()
@@ -50,7 +52,7 @@ func TestRevokingEndsWhatWaitsAndWhatFollows(t *testing.T) {
 
 func TestAnIntercommunicatorAgreesAndShrinks(t *testing.T) {
 	const dead = 7
-	jobtest.Each(t, []int{8}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{8}, func(t *testing.T, e *protocol.Engine) {
 		world := World(e)
 		color := world.Rank() % 2
 		side, err := world.Split(color, 0)
@@ -70,7 +72,7 @@ func TestAnIntercommunicatorAgreesAndShrinks(t *testing.T) {
 		if world.Rank() == dead {
 			return
 		}
-		e.Bury(dead, errors.New("killed"))
+		ulfm.MarkFailed(e, dead, errors.New("killed"))
 		wantClass(t, "barrier", c.Team.Run(&coll.Call{Kind: coll.Barrier}), errclass.ProcFailed)
 		shrunk, err := c.Shrink()
 		if err != nil || shrunk.Size() != 4-color || shrunk.Remote().Size() != 3+color {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/coll"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Graph lists the neighbours of every rank. It never changes.
@@ -73,7 +73,7 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 		return nil, err
 	}
 	for _, rank := range slices.Concat(g.Sources, g.Destinations) {
-		if err := checkRank("neighbour", rank, c.Size()); err != nil && rank != engine.ProcNull {
+		if err := checkRank("neighbour", rank, c.Size()); err != nil && rank != protocol.ProcNull {
 			return nil, err
 		}
 	}
@@ -116,7 +116,7 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 var errLooseEdge = errclass.Topology.Errorf("the ranks' sources and destinations do not match: both ends must name each edge")
 
 func edgeHash(from, to int) int {
-	if from == engine.ProcNull || to == engine.ProcNull {
+	if from == protocol.ProcNull || to == protocol.ProcNull {
 		return 0
 	}
 	x := (uint64(from)<<32 | uint64(to) + 1) * 0x9e3779b97f4a7c15

@@ -6,7 +6,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/cpu"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // Collectives are matched by their order. If two goroutines call them on one communicator
@@ -57,9 +58,9 @@ func (c *Comm) failOverlap() error {
 		return err
 	}
 	cause := coll.Overlap(c.rank)
-	c.Engine().Do(func(l engine.Locked) {
+	c.Engine().Do(func(l progress.Locked) {
 		c.wholeTeam.ReportOverlap(l, c.rank)
-		l.Abandon(c.P2P, cause)
+		ulfm.Abandon(l, c.P2P, cause)
 	})
 	return cause
 }
@@ -80,7 +81,7 @@ func (c *Comm) within(g *guard, steps func() error) error {
 }
 
 // Issue is [Comm.Exclusively] for a call that starts or prepares a collective.
-func (c *Comm) Issue(steps func() (engine.Request, error)) (engine.Request, error) {
+func (c *Comm) Issue(steps func() (progress.Request, error)) (progress.Request, error) {
 	caller := cpu.Goroutine()
 	c.collectives.enter(c, caller)
 	r, err := steps()
@@ -88,14 +89,14 @@ func (c *Comm) Issue(steps func() (engine.Request, error)) (engine.Request, erro
 }
 
 // issued ends a call that has made a request, or failed to.
-func (c *Comm) issued(caller uint64, r engine.Request, err error) (engine.Request, error) {
+func (c *Comm) issued(caller uint64, r progress.Request, err error) (progress.Request, error) {
 	if c.collectives.leave(caller) {
 		return r, err
 	}
 	err = c.failOverlap()
 	_ = r.Wait(nil) // It now ends at once, and lets go of its buffers.
 	r.Free()
-	return engine.Request{}, err
+	return progress.Request{}, err
 }
 
 // Construct is [Comm.Exclusively] for a call that makes a communicator. If that fails
@@ -117,12 +118,12 @@ func (c *Comm) Construct(steps func() (*Comm, error)) (made *Comm, err error) {
 
 // agree waits for the agreement that start begins. Agreements have an order of their
 // own, and also work once the team has failed, so they look for an overlap themselves.
-func (c *Comm) agree(start func() (engine.Request, error)) error {
+func (c *Comm) agree(start func() (progress.Request, error)) error {
 	return c.within(&c.agreements, func() error {
 		request, err := start()
 		if err == nil {
 			err = request.Wait(nil)
 		}
-		return cmp.Or(c.P2P.Abandoned(), err)
+		return cmp.Or(ulfm.Abandoned(c.P2P), err)
 	})
 }

@@ -6,9 +6,11 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A Swap is how a group's leader exchanges a message with the other group's. It may be used twice.
@@ -16,8 +18,8 @@ type Swap func(own []byte) (theirs []byte, err error)
 
 // A remoteMember is a member of a new intercommunicator, as the other group hears of it.
 type remoteMember struct {
-	engine.Identity
-	id engine.ContextID
+	protocol.Identity
+	id protocol.ContextID
 }
 
 // connectGroups returns an intercommunicator between c's group and another, which does
@@ -34,7 +36,7 @@ func (c *Comm) connectGroups(leader int, swap Swap) (*Comm, error) {
 	return connected, err
 }
 
-func (c *Comm) connectGroupsAs(id engine.ContextID, leader int, swap Swap) (*Comm, error) {
+func (c *Comm) connectGroupsAs(id protocol.ContextID, leader int, swap Swap) (*Comm, error) {
 	e := c.Engine()
 	locals, call := allgatherOf(c.Size(), c.rank, remoteMember{e.Identify(e.Self()), id})
 	if err := c.Team.Run(&call); err != nil {
@@ -62,7 +64,7 @@ func (c *Comm) connectGroupsAs(id engine.ContextID, leader int, swap Swap) (*Com
 	if !localFirst {
 		locals, remotes = remotes, locals
 	}
-	var ids []engine.ContextID
+	var ids []protocol.ContextID
 	oneJob := true
 	for _, member := range slices.Concat(locals, remotes) {
 		ids, oneJob = append(ids, member.id), oneJob && member.Job == locals[0].Job
@@ -87,10 +89,10 @@ func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, 
 		if err := cmp.Or(peer.Usable(), checkRank("remote leader", remoteLeader, peer.P2P.Size()), checkTag(tag)); err != nil {
 			return nil, err
 		}
-		return swapOver(peer.P2P.Plane(taggedPlane), remoteLeader, tag, own)
+		return swapOver(peer.P2P.Subcontext(taggedContext), remoteLeader, tag, own)
 	}
 	connected, err := c.connectGroups(leader, swap)
-	if err != nil && !swapped && c.rank == leader && (coll.IsRefusal(err) || c.P2P.Abandoned() != nil) {
+	if err != nil && !swapped && c.rank == leader && (coll.IsRefusal(err) || ulfm.Abandoned(c.P2P) != nil) {
 		_, _ = swap(nil) // The other group waits for this one too.
 	}
 	return connected, err
@@ -120,14 +122,14 @@ func (c *Comm) IntercommFromGroups(local *group.Group, leader int, remote *group
 	})
 }
 
-func compareIdentities(a, b engine.Identity) int {
+func compareIdentities(a, b protocol.Identity) int {
 	return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Rank, b.Rank))
 }
 
-func swapOver(over *engine.Context, peer, tag int, own []byte) ([]byte, error) {
-	var status engine.Status
+func swapOver(over *protocol.Context, peer, tag int, own []byte) ([]byte, error) {
+	var status progress.Status
 	err := over.Sendrecv(
-		&engine.Outgoing{Data: datatype.Bytes(own), Dest: peer, Tag: tag},
-		&engine.Incoming{Source: peer, Tag: tag, Grow: true}, &status)
+		&protocol.Outgoing{Data: datatype.Bytes(own), Dest: peer, Tag: tag},
+		&protocol.Incoming{Source: peer, Tag: tag, Grow: true}, &status)
 	return status.Grown, err
 }

@@ -6,8 +6,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/observe"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // RunRagged runs the v form of a collective, for which only senders know the
@@ -15,7 +16,7 @@ import (
 // result reuses the same part of dst if that has the capacity, and the result
 // reuses dst likewise.
 func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T, error) {
-	if t := c.P2P.Engine().Trace(); t.Enter() {
+	if t := observe.Trace(c.P2P.Engine()); t.Enter() {
 		defer t.Leave()
 	}
 	x := exchanges.Get().(*exchange)
@@ -29,7 +30,7 @@ func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 
 // StartRagged starts RunRagged, unless the caller passes argErr. It calls sized with the
 // result's memory before any data arrives there, on any goroutine, with the engine locked.
-func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (engine.Request, error) {
+func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error) {
 	x := new(exchange)
 	return x.start(cmp.Or(argErr, describeSend(x, c, kind, root, src)), func() error {
 		var parts [][]T
@@ -42,15 +43,15 @@ func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized
 
 // InitRagged exchanges the lengths now, calls sized with the memory that each run
 // fills, and returns a persistent request for the rest. Its argErr is as for [StartRagged].
-func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (engine.Request, error) {
+func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error) {
 	x := new(exchange)
 	err := x.exchangeLengths(cmp.Or(argErr, describeSend(x, c, kind, root, src)), c.Team.RefuseInit)
 	if err != nil {
-		return engine.Request{}, err
+		return progress.Request{}, err
 	}
 	if dst, err = describeRecv(x, dst); err != nil {
 		c.refuse(c.Team.RefuseInit, err)
-		return engine.Request{}, err
+		return progress.Request{}, err
 	}
 	sized(dst)
 	return c.Team.Init(&x.data), nil

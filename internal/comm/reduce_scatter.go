@@ -5,8 +5,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -29,16 +29,16 @@ func (s ReduceScatter) Run(c *Comm) error {
 }
 
 // Start starts the reduce-scatter.
-func (s ReduceScatter) Start(c *Comm) (engine.Request, error) {
+func (s ReduceScatter) Start(c *Comm) (progress.Request, error) {
 	x := new(exchange)
 	return x.start(s.describeSend(c, x), x.checkCounts)
 }
 
 // Init exchanges the lengths now, and returns a persistent request for the rest.
-func (s ReduceScatter) Init(c *Comm) (engine.Request, error) {
+func (s ReduceScatter) Init(c *Comm) (progress.Request, error) {
 	x := new(exchange)
 	if err := s.agreeOnCounts(c, x, c.Team.RefuseInit); err != nil {
-		return engine.Request{}, err
+		return progress.Request{}, err
 	}
 	return c.Team.Init(&x.data), nil
 }

@@ -6,9 +6,10 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // buffer describes a slice of one of this package's types, which have no pointers.
@@ -41,8 +42,8 @@ func AllgatherValue[T any](c *Comm, own T) ([]T, error) {
 }
 
 // compact returns nil if all ids are the same, as they mostly are.
-func compact(ids []engine.ContextID) []engine.ContextID {
-	if slices.ContainsFunc(ids, func(id engine.ContextID) bool { return id != ids[0] }) {
+func compact(ids []protocol.ContextID) []protocol.ContextID {
+	if slices.ContainsFunc(ids, func(id protocol.ContextID) bool { return id != ids[0] }) {
 		return ids
 	}
 	return nil
@@ -68,16 +69,16 @@ func (c *Comm) DupWithin() (*Comm, error) {
 }
 
 // Idup starts a Dup. The new communicator may be used once the request is complete.
-func (c *Comm) Idup() (*Comm, engine.Request, error) {
+func (c *Comm) Idup() (*Comm, progress.Request, error) {
 	if err := c.Usable(); err != nil {
-		return nil, engine.Request{}, err
+		return nil, progress.Request{}, err
 	}
 	id := c.Engine().ReserveID()
 	ids, call := allgatherOf(c.whole.Size(), c.offset+c.rank, id)
 	return c.duplicate(id, ids), c.wholeTeam.Start(&call), nil
 }
 
-func (c *Comm) duplicate(id engine.ContextID, ids []engine.ContextID) *Comm {
+func (c *Comm) duplicate(id protocol.ContextID, ids []protocol.ContextID) *Comm {
 	dup := newComm(c.Engine(), c.members, id, ids)
 	dup.topology = c.topology
 	return dup
@@ -86,7 +87,7 @@ func (c *Comm) duplicate(id engine.ContextID, ids []engine.ContextID) *Comm {
 // A splitEntry is what a member tells the others when a communicator is split.
 type splitEntry struct {
 	color, key int64
-	id         engine.ContextID
+	id         protocol.ContextID
 	rank       int32 // in the parent's whole group
 }
 
@@ -115,7 +116,7 @@ func (c *Comm) splitBy(color, key int, choose func(entries []splitEntry) (member
 		e.ReleaseID(id)
 		return nil, nil
 	}
-	ids := make([]engine.ContextID, len(entries))
+	ids := make([]protocol.ContextID, len(entries))
 	for i, b := range entries {
 		ids[i] = b.id
 	}

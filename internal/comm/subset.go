@@ -5,9 +5,10 @@ import (
 	"hash/fnv"
 	"slices"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // CreateGroup is Create, called by the members of g alone. The tag tells apart
@@ -22,7 +23,7 @@ func (c *Comm) CreateGroup(g *group.Group, tag int) (*Comm, error) {
 	if err := c.checkSubgroup(g); err != nil {
 		return nil, err
 	}
-	return createOver(c.P2P.Plane(taggedPlane), g, tag)
+	return createOver(c.P2P.Subcontext(taggedContext), g, tag)
 }
 
 // FromGroup returns the communicator of g, whose members may be of any jobs. It
@@ -33,8 +34,8 @@ func (c *Comm) FromGroup(g *group.Group, label string) (*Comm, error) {
 
 // parentlessContext returns a context over g that needs no agreement, since the world
 // has the same id everywhere. Tags keep its users apart.
-func (c *Comm) parentlessContext(g *group.Group) *engine.Context {
-	return c.P2P.PlaneOver(parentlessPlane, g.Rank(c.Engine().Self()), g, nil)
+func (c *Comm) parentlessContext(g *group.Group) *protocol.Context {
+	return c.P2P.SubcontextOver(parentlessContext, g.Rank(c.Engine().Self()), g, nil)
 }
 
 // tagOf hashes a label and a group, alike in every process.
@@ -47,12 +48,12 @@ func (c *Comm) tagOf(label string, g *group.Group) int {
 	}
 	hash := fnv.New64a()
 	hash.Write(data)
-	return int(hash.Sum64() % engine.MaxTag)
+	return int(hash.Sum64() % protocol.MaxTag)
 }
 
 func checkTag(tag int) error {
-	if tag < 0 || tag > engine.MaxTag {
-		return errclass.Tag.Errorf("tag %d is outside 0 to %d", tag, engine.MaxTag)
+	if tag < 0 || tag > protocol.MaxTag {
+		return errclass.Tag.Errorf("tag %d is outside 0 to %d", tag, protocol.MaxTag)
 	}
 	return nil
 }
@@ -60,13 +61,13 @@ func checkTag(tag int) error {
 // createOver makes the communicator of g, or nil if this process is not in it. The members
 // have no team yet, so they gather their ids by Bruck's algorithm, in messages on a
 // context that reaches them all.
-func createOver(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
+func createOver(over *protocol.Context, g *group.Group, tag int) (*Comm, error) {
 	e := over.Engine()
 	rank, size := g.Rank(e.Self()), g.Size()
 	if rank == group.Undefined {
 		return nil, nil
 	}
-	ids := make([]engine.ContextID, size) // from this rank on, wrapping round
+	ids := make([]protocol.ContextID, size) // from this rank on, wrapping round
 	id := e.ReserveID()
 	ids[0] = id
 	peer := func(distance int) int { return over.Peers().Rank(g.Proc((rank + distance) % size)) }
@@ -75,9 +76,9 @@ func createOver(over *engine.Context, g *group.Group, tag int) (*Comm, error) {
 	for have := 1; have < size; have *= 2 {
 		n := min(have, size-have)
 		failed := over.Sendrecv(
-			&engine.Outgoing{Data: buffer(ids[:n]), Dest: peer(size - have), Tag: tag},
-			&engine.Incoming{Data: buffer(ids[have : have+n]), Source: peer(have), Tag: tag},
-			new(engine.Status))
+			&protocol.Outgoing{Data: buffer(ids[:n]), Dest: peer(size - have), Tag: tag},
+			&protocol.Incoming{Data: buffer(ids[have : have+n]), Source: peer(have), Tag: tag},
+			new(progress.Status))
 		if failed != nil {
 			clear(ids[have : have+n])
 			err = failed

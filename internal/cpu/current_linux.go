@@ -14,9 +14,9 @@ func Current() int {
 	return int(number)
 }
 
-// Visit moves the calling thread to the nth of the CPUs that it may use, counting
+// Migrate moves the calling thread to the nth of the CPUs that it may use, counting
 // round if there are fewer. It is not bound there. It reports whether it moved.
-func Visit(n int) bool {
+func Migrate(n int) bool {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var allowed, one unix.CPUSet

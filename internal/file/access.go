@@ -5,8 +5,9 @@ import (
 	"os"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Direction is Read or Write.
@@ -90,10 +91,10 @@ func (f *File) Do(a Access) (n int, err error) {
 }
 
 // Start begins an access, which proceeds in the background. Its status has the bytes moved.
-func (f *File) Start(a Access) engine.Request {
-	status := engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}
+func (f *File) Start(a Access) progress.Request {
+	status := progress.Status{Source: protocol.AnySource, Tag: protocol.AnyTag}
 	if f.closed.Load() {
-		return f.comm.P2P.Finished(status, ErrClosed)
+		return f.comm.P2P.Completed(status, ErrClosed)
 	}
 	q := &f.independentOps
 	if a.Collective {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -20,7 +20,7 @@ func BenchmarkInterleavedWrite(b *testing.B) {
 		b.Run(fmt.Sprint(block), func(b *testing.B) {
 			b.SetBytes(total)
 			path, options := filepath.Join(b.TempDir(), "data"), Options{Flag: readWrite.Flag, Perm: 0o600, DeleteOnClose: true}
-			jobtest.Run(b, jobtest.Shared.Start(b, ranks, settings.Default()), func(e *engine.Engine) {
+			jobtest.Run(b, jobtest.Shared.Start(b, ranks, settings.Default()), func(e *protocol.Engine) {
 				c := comm.World(e)
 				view := View{c.Rank() * block, must(datatype.Resized(datatype.Opaque(block), 0, ranks*block))}
 				mine := datatype.Bytes(data[c.Rank()*total/ranks:][:total/ranks])

@@ -19,16 +19,17 @@ import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
 // each runs f as every rank of jobs of each size, with a path in a directory of the job's own.
 func each(t *testing.T, sizes []int, f func(t *testing.T, c *comm.Comm, path string)) {
 	root := t.TempDir()
-	jobtest.Each(t, sizes, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) {
 		dir := filepath.Join(root, t.Name())
 		check(t, os.MkdirAll(dir, 0o700))
 		f(t, comm.World(e), filepath.Join(dir, "data"))
@@ -128,7 +129,7 @@ func TestAccessesTouchExactlyTheirViews(t *testing.T) {
 			}
 			mine := noise(1000+c.Rank(), len(s.places[c.Rank()]))
 			a := Access{Direction: Write, Collective: seed%4 != 3, View: s.view, Offset: s.offset, Data: spread(mine, seed%2 == 1)}
-			var status engine.Status
+			var status progress.Status
 			if check(t, f.Start(a).Wait(&status)); status.Size != len(mine) {
 				t.Fatalf("seed %d: wrote %d of %d bytes", seed, status.Size, len(mine))
 			}
@@ -362,7 +363,7 @@ func TestCommitKeepsTheOwnerAndGroup(t *testing.T) {
 	if group == os.Getegid() || os.Chown(path, user, group) != nil {
 		t.Skip("this user cannot give a file to another group")
 	}
-	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		check(t, must(Create(comm.World(e), path)).Commit())
 	})
 	if got := must(os.Stat(path)).Sys().(*syscall.Stat_t); int(got.Uid) != user || int(got.Gid) != group {
@@ -372,7 +373,7 @@ func TestCommitKeepsTheOwnerAndGroup(t *testing.T) {
 
 func TestOpeningAndClosingLeaksNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data")
-	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		c, options := comm.World(e), readWrite
 		options.DeleteOnClose = true
 		sparse := View{Origin: c.Rank(), Type: must(datatype.Resized(datatype.Basic(datatype.Untyped), 0, 2))}

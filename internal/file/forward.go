@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // Where the file system cannot keep ranks apart, they forward their operations to one
@@ -52,7 +53,7 @@ func (f *File) transferThroughServer(a *Access, atomic bool) (n int, forwarded b
 // A call is a request under way.
 type call struct {
 	context.Context
-	p2p  *engine.Context
+	p2p  *protocol.Context
 	rank int // the server's
 }
 
@@ -75,7 +76,7 @@ func (s *server) call(rank int, r request, a *Access) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	status, err := c.wait(c.p2p.Irecv(&engine.Incoming{Source: rank, Tag: replyTag, Grow: true}))
+	status, err := c.wait(c.p2p.Irecv(&protocol.Incoming{Source: rank, Tag: replyTag, Grow: true}))
 	if err != nil {
 		return 0, err
 	}
@@ -88,11 +89,11 @@ func (s *server) call(rank int, r request, a *Access) (int, error) {
 
 func (c call) move(way Direction, packed []byte) (done int, err error) {
 	for piece := range slices.Chunk(packed, stageBytes) {
-		status := engine.Status{Size: len(piece)}
+		status := progress.Status{Size: len(piece)}
 		if way == Write {
 			err = c.send(piece, dataTag)
 		} else {
-			status, err = c.wait(c.p2p.Irecv(&engine.Incoming{Data: datatype.Bytes(piece), Source: c.rank, Tag: dataTag}))
+			status, err = c.wait(c.p2p.Irecv(&protocol.Incoming{Data: datatype.Bytes(piece), Source: c.rank, Tag: dataTag}))
 		}
 		if err != nil {
 			return done, err
@@ -105,12 +106,12 @@ func (c call) move(way Direction, packed []byte) (done int, err error) {
 }
 
 func (c call) send(message []byte, tag int) error {
-	_, err := c.wait(c.p2p.Isend(&engine.Outgoing{Data: datatype.Bytes(message), Dest: c.rank, Tag: tag, Urgent: true}))
+	_, err := c.wait(c.p2p.Isend(&protocol.Outgoing{Data: datatype.Bytes(message), Dest: c.rank, Tag: tag, Urgent: true}))
 	return err
 }
 
-func (c call) wait(r engine.Request) (status engine.Status, err error) {
-	_ = engine.Await(c, []engine.Request{r}, 1) // the deadline never comes
+func (c call) wait(r progress.Request) (status progress.Status, err error) {
+	_ = progress.Await(c, []progress.Request{r}, 1) // the deadline never comes
 	err = r.Wait(&status)
 	return status, err
 }

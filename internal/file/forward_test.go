@@ -11,9 +11,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -26,7 +26,7 @@ func pretend(t *testing.T, c coherence) {
 // onHosts runs f as three ranks on three hosts.
 func onHosts(t *testing.T, f func(c *comm.Comm, path string)) {
 	path := filepath.Join(t.TempDir(), "data")
-	jobtest.Run(t, jobtest.Hosts.Start(t, 3, settings.Default()), func(e *engine.Engine) { f(comm.World(e), path) })
+	jobtest.Run(t, jobtest.Hosts.Start(t, 3, settings.Default()), func(e *protocol.Engine) { f(comm.World(e), path) })
 }
 
 // A local file system wants direct I/O aligned, so this also covers doing without it.
@@ -91,7 +91,7 @@ func TestRanksDoNotForwardWithoutNeed(t *testing.T) {
 		fabric  jobtest.Fabric
 		options Options
 	}{{jobtest.InProcess, readWrite}, {jobtest.Hosts, Options{}}} {
-		jobtest.Run(t, test.fabric.Start(t, 3, settings.Default()), func(e *engine.Engine) {
+		jobtest.Run(t, test.fabric.Start(t, 3, settings.Default()), func(e *protocol.Engine) {
 			f := must(Open(comm.World(e), path, test.options))
 			if f.oneClient {
 				t.Errorf("the ranks of %s forward, with the flags %#x", test.fabric.Name, test.options.Flag)
@@ -113,7 +113,7 @@ func TestRanksUseACacheThatNobodyElseCanDisturb(t *testing.T) {
 	}
 	check(t, direct.Close())
 	for _, fabric := range []jobtest.Fabric{jobtest.InProcess, jobtest.Hosts} {
-		jobtest.Run(t, fabric.Start(t, 3, settings.Default()), func(e *engine.Engine) {
+		jobtest.Run(t, fabric.Start(t, 3, settings.Default()), func(e *protocol.Engine) {
 			c, oneHost := comm.World(e), fabric.Name == jobtest.InProcess.Name
 			for _, test := range []struct {
 				name   string

@@ -14,6 +14,7 @@ import (
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/paths"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // The flags of [os.OpenFile] that say how a file is accessed, and how it comes to be.
@@ -68,7 +69,7 @@ func open(c *comm.Comm, name string, options Options, first func(*File) error) (
 	if options.DeleteOnClose && c.Rank() == 0 {
 		f.removeAtClose = absolute(name) // the program may change its directory
 	}
-	private.P2P.NeedAll()
+	ulfm.NeedAll(private.P2P)
 	f.pointer.serve(private.P2P)
 	return f, nil
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -22,7 +22,7 @@ func TestDotDotAfterALinkNamesTheFileThatTheSystemOpens(t *testing.T) {
 		check(t, os.Symlink("real/sub", filepath.Join(root, "link")))
 		check(t, os.WriteFile(bystander, []byte("other"), 0o600))
 		t.Chdir(filepath.Join(root, dir))
-		jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+		jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 			c := comm.World(e)
 			f := must(Create(c, name))
 			must(f.Do(Access{Direction: Write, View: Whole(), Offset: c.Rank(), Data: datatype.Bytes([]byte{"ok"[c.Rank()]})}))

@@ -9,8 +9,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -37,7 +37,7 @@ func unprivileged(t *testing.T) string {
 // writeOK has two ranks write a file, and checks what it holds and its permissions.
 func writeOK(t *testing.T, path string, perm fs.FileMode, begin func(*comm.Comm, string) (*File, error), end func(*File) error) {
 	t.Helper()
-	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		c := comm.World(e)
 		f, err := begin(c, path)
 		if err == nil {

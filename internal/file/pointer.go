@@ -6,30 +6,31 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A sharedPointer is an offset that rank 0 keeps. Its engine adds to it for the
 // other ranks, also while its program computes.
 type sharedPointer struct {
-	context    *engine.Context
+	context    *protocol.Context
 	offset     atomic.Int64
 	requesting sync.Mutex // replies come in the order of the requests
 
 	requests listener // on rank 0
 }
 
-func (p *sharedPointer) serve(context *engine.Context) {
+func (p *sharedPointer) serve(context *protocol.Context) {
 	if p.context = context; context.Rank() == 0 && context.Size() > 1 {
 		p.requests.start(context, p.answer)
 	}
 }
 
-func (p *sharedPointer) answer(l engine.Locked, source int, message []byte) {
+func (p *sharedPointer) answer(l progress.Locked, source int, message []byte) {
 	size := int64(binary.LittleEndian.Uint64(message))
 	reply := binary.LittleEndian.AppendUint64(nil, uint64(p.offset.Add(size)-size))
-	l.Free(l.Isend(p.context, &engine.Outgoing{Data: datatype.Bytes(reply), Dest: source, Tag: replyTag}))
+	l.Free(p.context.StartSend(l, &protocol.Outgoing{Data: datatype.Bytes(reply), Dest: source, Tag: replyTag}))
 }
 
 // stop ends the service, once no rank can have a request under way.
@@ -43,8 +44,8 @@ func (p *sharedPointer) advance(size int) (int, error) {
 	defer p.requesting.Unlock()
 	message, reply := binary.LittleEndian.AppendUint64(nil, uint64(size)), make([]byte, 8)
 	err := p.context.Sendrecv(
-		&engine.Outgoing{Data: datatype.Bytes(message), Tag: requestTag, Urgent: true},
-		&engine.Incoming{Data: datatype.Bytes(reply), Tag: replyTag}, new(engine.Status))
+		&protocol.Outgoing{Data: datatype.Bytes(message), Tag: requestTag, Urgent: true},
+		&protocol.Incoming{Data: datatype.Bytes(reply), Tag: replyTag}, new(progress.Status))
 	return int(binary.LittleEndian.Uint64(reply)), err
 }
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -102,7 +102,7 @@ func rightsTo(path string) map[identity]uint32 {
 
 // replace has two ranks commit a file, and calls meanwhile with its temporary file's path.
 func replace(t *testing.T, path string, meanwhile func(temp string)) {
-	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		f := must(Create(comm.World(e), path))
 		if f.comm.Rank() == 0 {
 			meanwhile(f.temp.path)

@@ -7,7 +7,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // maxServed is how many requests a server works on at once. Each takes stageBytes of memory.
@@ -36,7 +38,7 @@ func (f *File) startServer() error {
 	}
 	c.SetName(f.name)
 	s := &server{file: f, comm: c, slots: make(chan struct{}, maxServed)}
-	s.requests.start(c.P2P, func(_ engine.Locked, client int, message []byte) {
+	s.requests.start(c.P2P, func(_ progress.Locked, client int, message []byte) {
 		s.working.Go(func() { s.answer(client, message) })
 	})
 	f.server = s
@@ -53,9 +55,9 @@ func (s *server) stop() error {
 
 // whenAllHaveLeft calls done, in the background, once every live rank has called it.
 func (s *server) whenAllHaveLeft(done func()) {
-	_, left := s.comm.P2P.Agree(0, 1)
-	s.comm.Engine().Do(func(l engine.Locked) {
-		l.Then(left, func(engine.Locked, *engine.Status, error) { go done() })
+	_, left := ulfm.Agree(s.comm.P2P, 0, 1)
+	s.comm.Engine().Do(func(l progress.Locked) {
+		l.Then(left, func(progress.Locked, *progress.Status, error) { go done() })
 	})
 }
 
@@ -105,7 +107,7 @@ func (s *server) perform(client int, message []byte) (int, error) {
 func (s *server) write(client int, a *Access, stage []byte, fault error) (done int, err error) {
 	for offset := 0; offset < a.Data.Size; offset += len(stage) {
 		piece := stage[:min(len(stage), a.Data.Size-offset)]
-		if err := s.comm.P2P.Recv(&engine.Incoming{Data: datatype.Bytes(piece), Source: client, Tag: dataTag}, new(engine.Status)); err != nil {
+		if err := s.comm.P2P.Recv(&protocol.Incoming{Data: datatype.Bytes(piece), Source: client, Tag: dataTag}, new(progress.Status)); err != nil {
 			return done, err
 		}
 		if fault == nil {
@@ -133,5 +135,5 @@ func (s *server) read(client int, a *Access, stage []byte, fault error) (done in
 }
 
 func (s *server) send(message []byte, client, tag int) error {
-	return s.comm.P2P.Send(&engine.Outgoing{Data: datatype.Bytes(message), Dest: client, Tag: tag})
+	return s.comm.P2P.Send(&protocol.Outgoing{Data: datatype.Bytes(message), Dest: client, Tag: tag})
 }

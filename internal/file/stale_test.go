@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -93,7 +93,7 @@ func TestALeaseIsRenewed(t *testing.T) {
 func TestStaleFilesAreRemovedFromADirectoryThatCannotBeRead(t *testing.T) {
 	path := unprivileged(t)
 	check(t, os.Chmod(filepath.Dir(path), 0o300))
-	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.InProcess.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		c := comm.World(e)
 		killed, live := must(Create(c, path)), must(Create(c, path))
 		check(t, killed.close()) // which is all that the kernel does

@@ -9,7 +9,8 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A twoPhase is one rank's part in two-phase I/O. The file is cut into chunks, and in each
@@ -24,7 +25,7 @@ type twoPhase struct {
 	shares []share // every rank's, on an aggregator
 	place  int     // among the aggregators, or -1
 
-	requests []engine.Request
+	requests []progress.Request
 	pieces   []piece
 	err      error // after a fault the rounds go on, so that no rank is left waiting
 }
@@ -125,7 +126,7 @@ func (s *twoPhase) packed(part share) []byte {
 
 // exchange divides this rank's packed bytes of a round among the aggregators. It
 // calls post for each other one that gets any, and returns its own.
-func (s *twoPhase) exchange(start int, packed []byte, post func(data datatype.Buffer, rank int) engine.Request) (kept []byte) {
+func (s *twoPhase) exchange(start int, packed []byte, post func(data datatype.Buffer, rank int) progress.Request) (kept []byte) {
 	for i := 0; len(packed) > 0; i++ {
 		n := s.own.within(start+i*s.chunkBytes, start+(i+1)*s.chunkBytes).size()
 		if i == s.place {
@@ -157,16 +158,16 @@ func (s *twoPhase) splitChunk(round int) (chunk []byte, start, total int) {
 	return chunk, start, total
 }
 
-func (s *twoPhase) send(data datatype.Buffer, rank int) engine.Request {
-	return s.comm.P2P.Isend(&engine.Outgoing{Data: data, Dest: rank, Tag: dataTag})
+func (s *twoPhase) send(data datatype.Buffer, rank int) progress.Request {
+	return s.comm.P2P.Isend(&protocol.Outgoing{Data: data, Dest: rank, Tag: dataTag})
 }
 
-func (s *twoPhase) receive(data datatype.Buffer, rank int) engine.Request {
-	return s.comm.P2P.Irecv(&engine.Incoming{Data: data, Source: rank, Tag: dataTag})
+func (s *twoPhase) receive(data datatype.Buffer, rank int) progress.Request {
+	return s.comm.P2P.Irecv(&protocol.Incoming{Data: data, Source: rank, Tag: dataTag})
 }
 
 func (s *twoPhase) wait() {
-	engine.WaitAll(s.requests, func(_ int, _ *engine.Status, err error) { s.err = cmp.Or(s.err, err) })
+	progress.WaitAll(s.requests, func(_ int, _ *progress.Status, err error) { s.err = cmp.Or(s.err, err) })
 	s.requests = s.requests[:0]
 }
 
@@ -182,7 +183,7 @@ func (s *twoPhase) writeRound(start, end int) {
 		if p := &s.pieces[i]; p.rank == s.comm.Rank() {
 			p.Consume(0, kept)
 		} else {
-			in := engine.Incoming{Data: datatype.Buffer{Size: p.size()}, Source: p.rank, Tag: dataTag, Consumer: p}
+			in := protocol.Incoming{Data: datatype.Buffer{Size: p.size()}, Source: p.rank, Tag: dataTag, Consumer: p}
 			s.requests = append(s.requests, s.comm.P2P.Irecv(&in))
 		}
 	}

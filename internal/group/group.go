@@ -4,7 +4,6 @@ package group
 
 import (
 	"iter"
-	"sort"
 	"sync"
 )
 
@@ -71,15 +70,17 @@ func (g *Group) Size() int { return g.size }
 
 // Proc returns the process with the given rank, which must be in range.
 func (g *Group) Proc(rank int) Proc {
-	s := &g.spans[0]
-	if rank >= int(s.count) {
-		s = g.spanOf(rank)
+	// A binary search by hand, since package core may call no function value.
+	spans := g.spans
+	for len(spans) > 1 {
+		if half := len(spans) / 2; int(spans[half].start) <= rank {
+			spans = spans[half:]
+		} else {
+			spans = spans[:half]
+		}
 	}
+	s := &spans[0]
 	return s.first + (Proc(rank)-Proc(s.start))*s.stride
-}
-
-func (g *Group) spanOf(rank int) *span {
-	return &g.spans[sort.Search(len(g.spans), func(i int) bool { return int(g.spans[i].start) > rank })-1]
 }
 
 // Rank returns the rank of p, or Undefined.

@@ -7,9 +7,9 @@ import (
 	"os"
 	"sync"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
@@ -31,7 +31,7 @@ type tcpState struct {
 	changed   chan struct{}           // closed and replaced by each AddPeer
 }
 
-func (c *tcpState) configure(config *engine.Config) {
+func (c *tcpState) configure(config *protocol.Config) {
 	c.self, c.size, c.settings = tcp.Name{Job: config.Job, Rank: int32(config.Rank)}, config.Size, config.Settings
 }
 
@@ -53,7 +53,7 @@ func (j *Job) openTCP() {
 func (j *Job) endpoint() *tcp.Endpoint {
 	j.tcpState.opening.Do(func() {
 		j.openTCP()
-		j.Engine.Attach(j.tcpState.tcp)
+		j.Engine.AddTransport(j.tcpState.tcp)
 	})
 	return j.tcpState.tcp.Endpoint
 }
@@ -103,7 +103,7 @@ func (j *Job) AddPeer(data []byte) (group.Proc, error) {
 		return 0, errclass.Arg.Errorf("%w", err)
 	}
 	j.endpoint()
-	proc := j.Engine.Resolve(engine.Identity(address.Name))
+	proc := j.Engine.Resolve(protocol.Identity(address.Name))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.addresses[proc], c.procs[address.Name] = address, proc

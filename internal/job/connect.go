@@ -12,9 +12,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/cpu"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
 	"github.com/covey-mpi/covey/internal/transport/shm"
@@ -22,7 +22,7 @@ import (
 
 // connect sets up the transports to the other ranks: shared memory to those that
 // it reaches, and TCP only if there are others.
-func (j *Job) connect(config *engine.Config) error {
+func (j *Job) connect(config *protocol.Config) error {
 	info := j.Launcher.Info()
 	config.Rank, config.Size = info.Rank, info.Size
 	self := group.Proc(config.Rank)
@@ -61,7 +61,7 @@ func (j *Job) connect(config *engine.Config) error {
 
 // joinSharedMemory sets up a host's shared memory, and reports whether it reaches all members.
 // If one rank misses another, every rank misses somebody, so all agree.
-func (j *Job) joinSharedMemory(config *engine.Config, name string, members *group.Group) (allShared bool, err error) {
+func (j *Job) joinSharedMemory(config *protocol.Config, name string, members *group.Group) (allShared bool, err error) {
 	self, s := group.Proc(config.Rank), &config.Settings
 	if s.KernelCopy && !s.TCP && members.Size() > 1 {
 		shmem.AllowCopies()

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
@@ -26,17 +26,17 @@ type localWorld struct {
 // InProcess returns the ranks of a job that lives in this process.
 func InProcess(size int, s settings.Settings) []*Job {
 	world := inproc.NewWorld(0, size, size > runtime.GOMAXPROCS(0))
-	return InProcessOver(size, s, func(config *engine.Config) {
+	return InProcessOver(size, s, func(config *protocol.Config) {
 		config.Transports, config.Host = []transport.Transport{world.Transport(group.Proc(config.Rank))}, world.Host()
 	})
 }
 
 // InProcessOver is InProcess over the transports and host that connect fills in.
-func InProcessOver(size int, s settings.Settings, connect func(*engine.Config)) []*Job {
+func InProcessOver(size int, s settings.Settings, connect func(*protocol.Config)) []*Job {
 	p := &localWorld{ranks: make([]*Job, size), over: make(chan struct{})}
 	id := digest(rand.Text())
 	for rank := range size {
-		config := engine.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
+		config := protocol.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
 		connect(&config)
 		p.ranks[rank] = &Job{localWorld: p}
 		p.ranks[rank].tcpState.configure(&config)

@@ -13,16 +13,19 @@ import (
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/bootstrap/detect"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A Job is one rank's membership of a job.
 type Job struct {
-	Engine *engine.Engine
+	Engine *protocol.Engine
 	// Launcher is nil for a singleton and for in-process ranks.
 	Launcher bootstrap.Bootstrap
 	// Control is nil unless the launcher is Covey's.
@@ -40,7 +43,7 @@ type Job struct {
 
 // Options say what kind of program joins.
 type Options struct {
-	// ForeignThreads is [engine.Config.ForeignThreads].
+	// ForeignThreads is [protocol.Config.ForeignThreads].
 	ForeignThreads bool
 	// Serial, if set, reports whether the program calls from one thread at a time.
 	Serial func() bool
@@ -68,7 +71,7 @@ func Join(options Options) (*Job, error) {
 
 func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings, options Options) (*Job, error) {
 	j := &Job{Launcher: launcher, Control: conn}
-	config := engine.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
+	config := protocol.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
 	if launcher == nil {
 		config.Job, config.Host = digest(rand.Text()), inproc.Alone(0, false)
 		j.tcpState.configure(&config)
@@ -86,14 +89,14 @@ func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings,
 var jobs sync.Map
 
 // Of returns the job that e serves, or nil once that is finalised.
-func Of(e *engine.Engine) *Job {
+func Of(e *protocol.Engine) *Job {
 	found, _ := jobs.Load(e)
 	j, _ := found.(*Job)
 	return j
 }
 
-func (j *Job) start(config engine.Config) {
-	j.Engine = engine.New(config)
+func (j *Job) start(config protocol.Config) {
+	j.Engine = protocol.New(config, ulfm.Attach, observe.Attach)
 	jobs.Store(j.Engine, j)
 }
 
@@ -106,7 +109,7 @@ func (j *Job) Finalize() error {
 	}
 	j.recorder.Close()
 	j.finalising.Store(true)
-	err := j.Engine.Drain()
+	err := j.Engine.Flush()
 	if j.aborting.Load() {
 		select {} // It must not pass for a rank that has finished its work.
 	}
@@ -118,7 +121,7 @@ func (j *Job) Finalize() error {
 		err = j.leave()
 	}
 	if err == nil {
-		err = j.Engine.Faults()
+		err = observe.Faults(j.Engine)
 	}
 	return errors.Join(err, j.Engine.Close())
 }
@@ -128,7 +131,7 @@ func (j *Job) Finalize() error {
 // the rank only waits for the others, and leaves the engine as it is.
 func (j *Job) FinalizeInterrupted() error {
 	unlocked := make(chan struct{})
-	go j.Engine.Do(func(engine.Locked) { close(unlocked) })
+	go j.Engine.Do(func(progress.Locked) { close(unlocked) })
 	select {
 	case <-unlocked:
 		return j.Finalize()
@@ -160,13 +163,13 @@ func (j *Job) leaveLauncher() error {
 }
 
 // messageBarrier is a barrier of messages, along a tree so that it needs few connections.
-func messageBarrier(e *engine.Engine) error {
+func messageBarrier(e *protocol.Engine) error {
 	const fanout = 4
 	rank := int(e.Self())
-	c := e.NewContext(rank, group.Range(0, e.Size()), engine.JobID, nil)
+	c := e.NewContext(rank, group.Range(0, e.Size()), protocol.JobID, nil)
 	var errs []error
-	send := func(to int) { errs = append(errs, c.Send(&engine.Outgoing{Dest: to})) }
-	receive := func(from int) { errs = append(errs, c.Recv(&engine.Incoming{Source: from}, nil)) }
+	send := func(to int) { errs = append(errs, c.Send(&protocol.Outgoing{Dest: to})) }
+	receive := func(from int) { errs = append(errs, c.Recv(&protocol.Incoming{Source: from}, nil)) }
 	first, end := fanout*rank+1, min(fanout*rank+1+fanout, e.Size())
 	for child := first; child < end; child++ {
 		receive(child)
@@ -178,5 +181,5 @@ func messageBarrier(e *engine.Engine) error {
 	for child := first; child < end; child++ {
 		send(child)
 	}
-	return errors.Join(append(errs, e.Drain())...)
+	return errors.Join(append(errs, e.Flush())...)
 }

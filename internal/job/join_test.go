@@ -12,8 +12,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -111,11 +111,11 @@ func exchangeWithAll(client *memoryClient, s settings.Settings) error {
 		return err
 	}
 	rank := client.rank
-	c := j.Engine.NewContext(rank, group.Range(0, ranks), engine.WorldID, nil)
+	c := j.Engine.NewContext(rank, group.Range(0, ranks), protocol.WorldID, nil)
 	for distance := range ranks {
 		got, source := make([]byte, 1), (rank+ranks-distance)%ranks
-		out := engine.Outgoing{Data: datatype.Bytes([]byte{byte(rank + 1)}), Dest: (rank + distance) % ranks}
-		err = errors.Join(err, c.Sendrecv(&out, &engine.Incoming{Data: datatype.Bytes(got), Source: source}, nil))
+		out := protocol.Outgoing{Data: datatype.Bytes([]byte{byte(rank + 1)}), Dest: (rank + distance) % ranks}
+		err = errors.Join(err, c.Sendrecv(&out, &protocol.Incoming{Data: datatype.Bytes(got), Source: source}, nil))
 		if int(got[0]) != source+1 {
 			err = errors.Join(err, fmt.Errorf("got %v from rank %d", got, source))
 		}

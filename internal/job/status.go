@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/diagnose"
 )
 
@@ -91,11 +91,11 @@ func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 	return s
 }
 
-func (w inspector) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
-	answer := make(chan engine.Inspection, 1)
+func (w inspector) askEngine(depth diagnose.Depth) (observe.Inspection, bool) {
+	answer := make(chan observe.Inspection, 1)
 	go func() {
-		settled := w.Engine.Settle()
-		in := w.Engine.Inspect(depth)
+		settled := w.Engine.CatchUp()
+		in := observe.Inspect(w.Engine, depth)
 		in.Stuck = in.Stuck && settled
 		answer <- in
 	}()
@@ -104,6 +104,6 @@ func (w inspector) askEngine(depth diagnose.Depth) (engine.Inspection, bool) {
 		return in, true
 	case <-time.After(lockTimeout):
 		self := w.Engine.Identify(w.Engine.Self())
-		return engine.Inspection{Status: diagnose.Status{Process: diagnose.Process{Job: self.Job, Rank: int(self.Rank)}, State: diagnose.Communicating}}, false
+		return observe.Inspection{Status: diagnose.Status{Process: diagnose.Process{Job: self.Job, Rank: int(self.Rank)}, State: diagnose.Communicating}}, false
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // Under --survive only the launcher declares a rank failed, so that all ranks learn of the
@@ -21,8 +23,8 @@ func (j *Job) watchFailures() {
 		return
 	}
 	j.Control.OnFailure(func(f control.Failure) {
-		proc := j.Engine.Resolve(engine.Identity{Job: digest(j.tokenOf(f.Job)), Rank: int32(f.Rank)})
-		j.Engine.Bury(proc, errors.New(f.Cause))
+		proc := j.Engine.Resolve(protocol.Identity{Job: digest(j.tokenOf(f.Job)), Rank: int32(f.Rank)})
+		ulfm.MarkFailed(j.Engine, proc, errors.New(f.Cause))
 	})
 }
 
@@ -30,7 +32,7 @@ func (j *Job) watchFailures() {
 func (j *Job) awaitFailureNotice(peer group.Proc, cause error) {
 	time.AfterFunc(noticeTimeout, func() {
 		var lost error
-		j.Engine.Do(func(l engine.Locked) { lost = l.Lost(peer) })
+		j.Engine.Do(func(l progress.Locked) { lost = j.Engine.Lost(l, peer) })
 		if lost == nil && !j.aborting.Swap(true) {
 			j.reportLostPeer(fmt.Sprintf("lost rank %d, which is not known to be dead: %v", peer, cause))
 		}

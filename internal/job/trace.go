@@ -6,13 +6,13 @@ import (
 	"os"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // startTrace gives the engine a recorder, if the user wants one. A job whose files
 // nobody can write still runs, since it may have queued for hours.
-func (j *Job) startTrace(config *engine.Config) {
+func (j *Job) startTrace(config *protocol.Config) {
 	if config.Settings.Trace == "" && config.Settings.Report == "" {
 		return
 	}
@@ -26,7 +26,7 @@ func (j *Job) startTrace(config *engine.Config) {
 		}
 		return
 	}
-	config.Trace = j.recorder
+	config.Calls = j.recorder
 	j.Control.Handle(control.TagTrace, func([]byte) ([]byte, error) {
 		j.recorder.Flush()
 		return nil, nil

@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/diagnose"
 	"github.com/covey-mpi/covey/internal/settings"
 )
@@ -45,7 +46,7 @@ func (w inspector) watchSingleton(flush func()) (stop func()) {
 	// With no timer of ours pending, Go itself can tell a deadlock on channels.
 	sleeps := w.Engine.Sleeps()
 	solo.begin = func() {
-		if in := w.Engine.Inspect(diagnose.Brief); in.State == diagnose.Running && !in.Watched {
+		if in := observe.Inspect(w.Engine, diagnose.Brief); in.State == diagnose.Running && !in.Watched {
 			select {
 			case <-sleeps:
 			case <-solo.stopped:

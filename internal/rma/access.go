@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A TargetBuffer is data in a rank's part of a window.
@@ -13,7 +13,7 @@ import (
 // Every access has finished with the data that it sends when it returns. What it
 // fetches has arrived after a flush, the end of the epoch, or [Window.Request].
 type TargetBuffer struct {
-	Rank int // may be engine.ProcNull
+	Rank int // may be protocol.ProcNull
 	Disp int
 	Type *datatype.Type // nil: contiguous. Otherwise it repeats, an extent apart.
 	Size int            // packed bytes
@@ -32,7 +32,7 @@ func (t *target) at(offset int, p TargetBuffer) datatype.Buffer {
 // locate checks an access, and returns its target and byte offset, or no target if
 // there is nothing to do. It drops p's Type if the data is contiguous.
 func (w *Window) locate(p *TargetBuffer) (*target, int, error) {
-	if p.Rank == engine.ProcNull {
+	if p.Rank == protocol.ProcNull {
 		return nil, 0, nil
 	}
 	t, err := w.target(p.Rank)
@@ -85,7 +85,7 @@ func (w *Window) Put(p TargetBuffer, src datatype.Buffer) error {
 	}
 	t, offset, err := w.locate(&p)
 	switch {
-	case err != nil || p.Rank == engine.ProcNull:
+	case err != nil || p.Rank == protocol.ProcNull:
 		return err
 	case src.Size > p.Size:
 		return tooLong("origin", "target", src.Size, p.Size)

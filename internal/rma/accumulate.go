@@ -6,8 +6,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -41,7 +41,7 @@ func (w *Window) Accumulate(p TargetBuffer, a *Accumulation) error {
 	switch {
 	case a.Op.Code == reduce.User:
 		return ErrUserOp
-	case err != nil || p.Rank == engine.ProcNull:
+	case err != nil || p.Rank == protocol.ProcNull:
 		return err
 	case a.Fetch && p.Size > a.Result.Size:
 		return tooLong("target", "result", p.Size, a.Result.Size)
@@ -145,7 +145,7 @@ func (w *Window) fetchAndWait(p TargetBuffer, op *reduce.Op, value, compare, old
 			Op: op, Operand: datatype.Bytes(value), Fetch: true, Result: datatype.Bytes(old), Element: len(value), unfetched: &unfetched,
 		})
 	}
-	if err != nil || p.Rank == engine.ProcNull {
+	if err != nil || p.Rank == protocol.ProcNull {
 		return err
 	}
 	w.Sync()

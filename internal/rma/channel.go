@@ -5,8 +5,9 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -24,7 +25,7 @@ type outbound struct {
 	channels []*channel
 	// filling lists the channels that may have a batch open.
 	filling    []*channel
-	postAtPoll func(engine.Locked, *engine.Status, error)
+	postAtPoll func(progress.Locked, *progress.Status, error)
 
 	lastLayout    *datatype.Type
 	encoded, runs []byte
@@ -45,11 +46,11 @@ type batch struct {
 	channel        *channel
 	records, reply []byte
 	fetches        []fetch
-	waiters        []engine.Request
-	send           engine.Request
+	waiters        []progress.Request
+	send           progress.Request
 	answered       bool
 	err            error
-	onReply        func(engine.Locked, *engine.Status, error)
+	onReply        func(progress.Locked, *progress.Status, error)
 }
 
 // A fetch says where a piece of a reply belongs.
@@ -62,7 +63,7 @@ type fetch struct {
 var batches sync.Pool
 
 func (o *outbound) init() {
-	o.postAtPoll = func(l engine.Locked, _ *engine.Status, _ error) {
+	o.postAtPoll = func(l progress.Locked, _ *progress.Status, _ error) {
 		for _, c := range o.filling {
 			c.listed = false
 			c.post(l)
@@ -91,8 +92,8 @@ func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element 
 		r.listed = r.listed || !oneRegion
 	}
 	for ; r.skip < r.size; r.skip += r.length {
-		var room engine.Request
-		w.engine.Do(func(l engine.Locked) {
+		var room progress.Request
+		w.engine.Do(func(l progress.Locked) {
 			if r.listed {
 				r.length = min(r.size-r.skip, wholeElements(listedPiece, element))
 				r.layout = w.outbound.list(p, r.skip, r.length)
@@ -111,7 +112,7 @@ func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element 
 }
 
 // room returns a request for room in the channel, or the null one if it has some.
-func (c *channel) room(l engine.Locked) (r engine.Request) {
+func (c *channel) room(l progress.Locked) (r progress.Request) {
 	if len(c.inFlight) > maxInFlight {
 		r = c.inFlight[0].await(l)
 	}
@@ -120,7 +121,7 @@ func (c *channel) room(l engine.Locked) (r engine.Request) {
 
 // sendLockRecord sends a record about the lock to a target's server, after all that went before.
 func (w *Window) sendLockRecord(t *target, o opcode, lt LockType) {
-	w.engine.Do(func(l engine.Locked) {
+	w.engine.Do(func(l progress.Locked) {
 		c := w.channelTo(t)
 		c.add(l, &record{opcode: o, code: reduce.Code(lt)}, &update{})
 		c.post(l)
@@ -151,7 +152,7 @@ func (w *Window) channelTo(t *target) *channel {
 }
 
 // add appends a record to the open batch, with its piece of u's operand.
-func (c *channel) add(l engine.Locked, r *record, u *update) {
+func (c *channel) add(l progress.Locked, r *record, u *update) {
 	if c.open == nil {
 		c.begin(l)
 	}
@@ -173,7 +174,7 @@ func (c *channel) add(l engine.Locked, r *record, u *update) {
 }
 
 // begin opens a batch, which leaves at the engine's next poll at the latest.
-func (c *channel) begin(l engine.Locked) {
+func (c *channel) begin(l progress.Locked) {
 	b, _ := batches.Get().(*batch)
 	if b == nil {
 		b = new(batch)
@@ -187,32 +188,32 @@ func (c *channel) begin(l engine.Locked) {
 	}
 	c.listed = true
 	if w.outbound.filling = append(w.outbound.filling, c); len(w.outbound.filling) == 1 {
-		now := l.Custom(w.control, nil)
+		now := l.Custom(w.control.Core(), nil)
 		l.Complete(now, noStatus, nil)
 		l.Then(now, w.outbound.postAtPoll)
 	}
 }
 
 // post sends the open batch, if there is one.
-func (c *channel) post(l engine.Locked) {
+func (c *channel) post(l progress.Locked) {
 	b, w := c.open, c.window
 	if b == nil {
 		return
 	}
 	c.open, c.inFlight = nil, append(c.inFlight, b)
-	b.send = l.Isend(w.comm.P2P, &engine.Outgoing{Data: datatype.Bytes(b.records), Dest: c.rank, Urgent: true})
-	l.Then(l.Irecv(w.control, &engine.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
+	b.send = w.comm.P2P.StartSend(l, &protocol.Outgoing{Data: datatype.Bytes(b.records), Dest: c.rank, Urgent: true})
+	l.Then(w.control.StartRecv(l, &protocol.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
 }
 
 // forget lets a send finish by itself. Its failure shows as that of its answer.
-func forget(l engine.Locked, send engine.Request) {
+func forget(l progress.Locked, send progress.Request) {
 	if done, _ := l.Test(send, nil); !done {
-		l.Then(send, func(engine.Locked, *engine.Status, error) {})
+		l.Then(send, func(progress.Locked, *progress.Status, error) {})
 	}
 }
 
 // receive takes in the reply. A short one can overtake a long one, so batches retire in order.
-func (b *batch) receive(l engine.Locked, status *engine.Status, err error) {
+func (b *batch) receive(l progress.Locked, status *progress.Status, err error) {
 	forget(l, b.send)
 	if b.answered, b.err = true, err; err == nil {
 		b.unpack(status.Stamp)
@@ -246,7 +247,7 @@ func rangeError(rank, size, offset int) error {
 	return errclass.RMARange.Errorf("rank %d refused an access of %d bytes at %#x, where it has attached no memory to the window", rank, size, offset)
 }
 
-func (b *batch) retire(l engine.Locked) {
+func (b *batch) retire(l progress.Locked) {
 	c := b.channel
 	if b.err != nil && c.err == nil {
 		c.err = b.err // The error is outstanding in place of the batch.
@@ -264,8 +265,8 @@ func (b *batch) retire(l engine.Locked) {
 }
 
 // await returns a request that completes when b retires.
-func (b *batch) await(l engine.Locked) engine.Request {
-	r := l.Custom(b.channel.window.comm.P2P, nil)
+func (b *batch) await(l progress.Locked) progress.Request {
+	r := l.Custom(b.channel.window.comm.P2P.Core(), nil)
 	b.waiters = append(b.waiters, r)
 	return r
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/observe"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A Flavor says where a window's memory comes from.
@@ -51,7 +53,7 @@ type descriptor struct {
 
 // New makes a window. It is collective, and fails on all ranks if it fails on one.
 func New(parent *comm.Comm, part Part) (*Window, error) {
-	defer parent.P2P.Engine().Trace().Span().Leave()
+	defer observe.Trace(parent.P2P.Engine()).Span().Leave()
 	if err := parent.NeedIntra(); err != nil {
 		return nil, err
 	}
@@ -62,7 +64,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	e := c.Engine()
 	w := &Window{
 		targets: make([]target, c.Size()), dynamic: part.Flavor == Dynamic, survive: e.Settings().Survive,
-		comm: c, control: c.P2P.Plane(controlPlane), engine: e, domain: e.Domain(), trace: e.Trace(),
+		comm: c, control: c.P2P.Subcontext(controlContext), engine: e, domain: e.Domain(), trace: observe.Trace(e),
 		core: window.Window{Owner: anyOwner, Oversubscribed: e.Host().Oversubscribed()},
 	}
 	fast := make([]window.Target, c.Size())
@@ -74,7 +76,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	}
 	if w.survive {
 		w.core.Owner = uint32(os.Getpid())
-		w.control.NeedAll() // A dead rank may hold a lock, or keep the others from their epochs.
+		ulfm.NeedAll(w.control) // A dead rank may hold a lock, or keep the others from their epochs.
 	}
 	if err := w.assemble(part); err != nil {
 		_ = w.release(errclass.Of(err) != errclass.ProcFailed) // err is the cause

@@ -4,10 +4,11 @@ import (
 	"cmp"
 
 	"github.com/covey-mpi/covey/internal/core/window"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // lockEpochs takes the epochs' lock. Once it has mu, only a fast path can hold that, and briefly.
@@ -131,8 +132,8 @@ func (w *Window) Post(origins *group.Group) error {
 	e.Posted, w.exposure = true, w.exposure[:0]
 	for _, rank := range ranks {
 		w.exposure = append(w.exposure,
-			w.control.Isend(&engine.Outgoing{Dest: rank, Tag: tagPost}),
-			w.control.Irecv(&engine.Incoming{Source: rank, Tag: tagComplete}))
+			w.control.Isend(&protocol.Outgoing{Dest: rank, Tag: tagPost}),
+			w.control.Irecv(&protocol.Incoming{Source: rank, Tag: tagComplete}))
 	}
 	return nil
 }
@@ -144,7 +145,7 @@ func (w *Window) Start(targets *group.Group) error {
 	}
 	ranks, err := w.beginStart(targets)
 	for _, rank := range ranks {
-		err = cmp.Or(err, w.control.Recv(&engine.Incoming{Source: rank, Tag: tagPost}, nil))
+		err = cmp.Or(err, w.control.Recv(&protocol.Incoming{Source: rank, Tag: tagPost}, nil))
 		w.targets[rank].Accessible.Store(1)
 	}
 	return err
@@ -175,24 +176,24 @@ func (w *Window) Complete() error {
 	err := w.completeAll(remotely)
 	for _, rank := range w.started {
 		w.targets[rank].Accessible.Store(0)
-		err = cmp.Or(err, w.control.Send(&engine.Outgoing{Dest: rank, Tag: tagComplete}))
+		err = cmp.Or(err, w.control.Send(&protocol.Outgoing{Dest: rank, Tag: tagComplete}))
 	}
 	return err
 }
 
 // Wait waits until every origin of [Window.Post] has completed.
 func (w *Window) Wait() error {
-	_, err := w.endExposure(func(requests []engine.Request, report engine.Report) bool {
-		engine.WaitAll(requests, report)
+	_, err := w.endExposure(func(requests []progress.Request, report progress.Report) bool {
+		progress.WaitAll(requests, report)
 		return true
 	})
 	return err
 }
 
 // Test is [Window.Wait] if that would not block, and reports whether it was.
-func (w *Window) Test() (bool, error) { return w.endExposure(engine.TestAll) }
+func (w *Window) Test() (bool, error) { return w.endExposure(progress.TestAll) }
 
-func (w *Window) endExposure(await func([]engine.Request, engine.Report) bool) (done bool, err error) {
+func (w *Window) endExposure(await func([]progress.Request, progress.Report) bool) (done bool, err error) {
 	e := w.lockEpochs()
 	if !e.Posted {
 		defer w.unlockEpochs()
@@ -200,7 +201,7 @@ func (w *Window) endExposure(await func([]engine.Request, engine.Report) bool) (
 	}
 	requests := w.exposure
 	w.unlockEpochs()
-	if done = await(requests, func(_ int, _ *engine.Status, cause error) { err = cmp.Or(err, cause) }); done {
+	if done = await(requests, func(_ int, _ *progress.Status, cause error) { err = cmp.Or(err, cause) }); done {
 		w.lockEpochs().Posted = false
 		w.unlockEpochs()
 	}

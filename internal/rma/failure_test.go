@@ -6,10 +6,12 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // Rank 0 hears of a death and frees the window, while rank 1 still writes to it.
@@ -18,15 +20,15 @@ func TestAfterADeathFreeingLosesAndSpoilsNothing(t *testing.T) {
 	s := settings.Default()
 	s.Survive = true
 	for _, flavor := range []Flavor{Created, Allocated, SharedContiguous} {
-		jobtest.Run(t, jobtest.Shared.Start(t, 3, s), func(e *engine.Engine) {
+		jobtest.Run(t, jobtest.Shared.Start(t, 3, s), func(e *protocol.Engine) {
 			world, f := comm.World(e), fixture{T: t}
 			memory, err := e.Host().Alloc(size, 0)
 			f.must(err)
 			w, err := New(world, Part{Flavor: flavor, Base: unsafe.Pointer(&memory[0]), Size: size, Unit: 1})
 			f.must(err, w.Fence(false))
 			// Each rank in turn lets the other go on.
-			tell := func(rank int) { f.must(world.P2P.Send(&engine.Outgoing{Dest: rank})) }
-			hear := func(rank int) { f.must(world.P2P.Recv(&engine.Incoming{Source: rank}, nil)) }
+			tell := func(rank int) { f.must(world.P2P.Send(&protocol.Outgoing{Dest: rank})) }
+			hear := func(rank int) { f.must(world.P2P.Recv(&protocol.Incoming{Source: rank}, nil)) }
 			switch world.Rank() {
 			case dead:
 				tell(0)
@@ -34,7 +36,7 @@ func TestAfterADeathFreeingLosesAndSpoilsNothing(t *testing.T) {
 			case 0:
 				hear(dead)
 				hear(1)
-				e.Bury(dead, errors.New("killed"))
+				ulfm.MarkFailed(e, dead, errors.New("killed"))
 				f.want(errclass.ProcFailed, w.Free())
 				next, err := e.Host().Alloc(size, 0)
 				nextShared, _, errShared := e.Host().AllocShared(3*size+1, 0)
@@ -47,14 +49,14 @@ func TestAfterADeathFreeingLosesAndSpoilsNothing(t *testing.T) {
 				tell(0)
 				hear(0)
 				f.must(w.Put(span8(0, 0, 1), data([]int64{-1})))
-				e.Bury(dead, errors.New("killed"))
+				ulfm.MarkFailed(e, dead, errors.New("killed"))
 				f.want(errclass.ProcFailed, w.Free())
 				tell(0)
 			}
 			for held := true; held; {
 				_, err := world.P2P.Iprobe(1-world.Rank(), 1, nil)
 				f.must(err)
-				e.Do(func(engine.Locked) { held = len(w.owned) > 0 })
+				e.Do(func(progress.Locked) { held = len(w.owned) > 0 })
 			}
 		})
 	}

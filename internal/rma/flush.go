@@ -5,9 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 const (
@@ -44,7 +45,7 @@ func (w *Window) flush(rank int, how completion) error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.flush(rank, how))
 	}
-	if rank == engine.ProcNull {
+	if rank == protocol.ProcNull {
 		return nil
 	}
 	t, err := w.target(rank)
@@ -86,9 +87,9 @@ func (w *Window) Sync() {
 }
 
 // await returns a request for the accesses so far, or the null one if they are complete.
-func (c *channel) await(l engine.Locked, how completion) engine.Request {
+func (c *channel) await(l progress.Locked, how completion) progress.Request {
 	if c == nil {
-		return engine.Request{}
+		return progress.Request{}
 	}
 	if c.open != nil && (how == remotely || len(c.open.fetches) > 0) {
 		return c.open.await(l)
@@ -98,12 +99,12 @@ func (c *channel) await(l engine.Locked, how completion) engine.Request {
 			return b.await(l)
 		}
 	}
-	return engine.Request{}
+	return progress.Request{}
 }
 
 // wait waits for an answer from a target's server. A neighbour that does not answer
 // at once is probably computing, so it is woken sooner than the engine would wake it.
-func (w *Window) wait(t *target, answer engine.Request) error {
+func (w *Window) wait(t *target, answer progress.Request) error {
 	if t.Control == nil {
 		return answer.Wait(nil)
 	}
@@ -120,7 +121,7 @@ func (w *Window) wait(t *target, answer engine.Request) error {
 		}
 	}
 	t.bypass.Store(bypassAccesses)
-	w.engine.Nudge()
+	w.engine.Do(progress.Locked.WakePeers)
 	return answer.Wait(nil)
 }
 
@@ -129,9 +130,9 @@ func (w *Window) await(t *target, how completion) error {
 	if w.core.Outstanding.Load() == 0 {
 		return nil
 	}
-	var r engine.Request
-	w.engine.Do(func(l engine.Locked) {
-		if r = t.channel.await(l, how); r != (engine.Request{}) {
+	var r progress.Request
+	w.engine.Do(func(l progress.Locked) {
+		if r = t.channel.await(l, how); r != (progress.Request{}) {
 			t.channel.post(l)
 		}
 	})
@@ -142,7 +143,7 @@ func (w *Window) await(t *target, how completion) error {
 func (w *Window) complete(t *target, how completion) error {
 	err := w.await(t, how)
 	if w.core.Outstanding.Load() != 0 {
-		w.engine.Do(func(engine.Locked) {
+		w.engine.Do(func(progress.Locked) {
 			if c := t.channel; c != nil && c.err != nil {
 				err, c.err = c.err, nil
 				w.core.Outstanding.Add(-1)
@@ -158,7 +159,7 @@ func (w *Window) completeAll(how completion) error {
 		return nil
 	}
 	var channels []*channel
-	w.engine.Do(func(engine.Locked) { channels = w.outbound.channels })
+	w.engine.Do(func(progress.Locked) { channels = w.outbound.channels })
 	var first error
 	for _, c := range channels {
 		first = cmp.Or(first, w.complete(&w.targets[c.rank], how))
@@ -168,15 +169,15 @@ func (w *Window) completeAll(how completion) error {
 
 // Request returns a request that completes when the accesses to a rank so far
 // have fetched their data.
-func (w *Window) Request(rank int) engine.Request {
-	var r engine.Request
+func (w *Window) Request(rank int) progress.Request {
+	var r progress.Request
 	if t, _ := w.target(rank); t != nil && w.core.Outstanding.Load() != 0 {
-		w.engine.Do(func(l engine.Locked) { r = t.channel.await(l, locally) })
+		w.engine.Do(func(l progress.Locked) { r = t.channel.await(l, locally) })
 	}
-	if r == (engine.Request{}) {
-		return w.comm.P2P.Finished(noStatus, nil)
+	if r == (progress.Request{}) {
+		return w.comm.P2P.Completed(noStatus, nil)
 	}
 	return r
 }
 
-var noStatus = engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}
+var noStatus = progress.Status{Source: protocol.AnySource, Tag: protocol.AnyTag}

@@ -4,13 +4,13 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
 func TestMakingAndFreeingLeaksNothing(t *testing.T) {
-	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		world, f, own := comm.World(e), fixture{T: t}, make([]int64, 1<<10)
 		cycles := func(n int) {
 			for i := range n {

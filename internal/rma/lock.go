@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/core/window"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // An origin takes a target's lock with an atomic operation if it can: the CPU's on a
@@ -45,7 +45,7 @@ func (w *Window) Lock(rank int, lt LockType, noCheck bool) error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.Lock(rank, lt, noCheck))
 	}
-	if rank == engine.ProcNull {
+	if rank == protocol.ProcNull {
 		return nil
 	}
 	t, err := w.target(rank)
@@ -94,7 +94,7 @@ func (w *Window) acquire(t *target, lt LockType, request opcode) (err error) {
 	}
 	if !taken && err == nil {
 		w.sendLockRecord(t, request, lt)
-		err = w.wait(t, w.control.Irecv(&engine.Incoming{Source: t.rank, Tag: tagGrant}))
+		err = w.wait(t, w.control.Irecv(&protocol.Incoming{Source: t.rank, Tag: tagGrant}))
 	}
 	if err == nil {
 		t.Held = lt
@@ -196,7 +196,7 @@ func (w *Window) Unlock(rank int) error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.Unlock(rank))
 	}
-	if rank == engine.ProcNull {
+	if rank == protocol.ProcNull {
 		return nil
 	}
 	t, err := w.target(rank)

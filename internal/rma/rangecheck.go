@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // An access that is out of range must write nothing, so the target of a dynamic window
@@ -22,8 +22,8 @@ func (w *Window) checkRange(t *target, offset int, p TargetBuffer) (oneRegion bo
 	low, high, _ := span(p.Type, p.Size) // locate has checked it.
 	attached := make([]byte, (p.Size-1)/listedPiece+1)
 	ask := func(piece int, r record) {
-		var room engine.Request
-		w.engine.Do(func(l engine.Locked) {
+		var room progress.Request
+		w.engine.Do(func(l progress.Locked) {
 			if r.opcode, r.length = checkRange, 1; r.listed {
 				r.layout = w.outbound.list(p, piece*listedPiece, r.size)
 			}

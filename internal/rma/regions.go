@@ -5,9 +5,9 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // A region is memory that origins find at a displacement.
@@ -48,7 +48,7 @@ func (w *Window) Attach(disp int, base unsafe.Pointer, size int) (err error) {
 	if !w.survive && base != nil {
 		r.key = w.tryRegister(unsafe.Slice((*byte)(base), size))
 	}
-	if w.engine.Do(func(engine.Locked) { err = w.server.regions.add(r) }); err != nil {
+	if w.engine.Do(func(progress.Locked) { err = w.server.regions.add(r) }); err != nil {
 		w.deregister(r)
 	}
 	return err
@@ -61,7 +61,7 @@ func (w *Window) Detach(disp int) error {
 	}
 	var r region
 	var found bool
-	if w.engine.Do(func(engine.Locked) { r, found = w.server.regions.remove(disp * w.server.own.Unit) }); !found {
+	if w.engine.Do(func(progress.Locked) { r, found = w.server.regions.remove(disp * w.server.own.Unit) }); !found {
 		return errclass.RMAAttach.Errorf("no memory is attached at %#x", disp)
 	}
 	w.deregister(r)

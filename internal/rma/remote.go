@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // The memory domain reaches a target that is not mapped without the target's help. A network
@@ -100,7 +100,7 @@ func (w *Window) queryKey(t *target, offset, size int) (memory.Remote, error) {
 	var found keyReply
 	reply := make([]byte, binary.Size(found))
 	r := record{opcode: queryKey, offset: offset, size: size, length: len(reply)}
-	w.engine.Do(func(l engine.Locked) { w.channelTo(t).add(l, &r, &update{result: datatype.Bytes(reply)}) })
+	w.engine.Do(func(l progress.Locked) { w.channelTo(t).add(l, &r, &update{result: datatype.Bytes(reply)}) })
 	_ = w.await(t, locally)                                  // The error may be an earlier access's.
 	_, _ = binary.Decode(reply, binary.LittleEndian, &found) // The reply has the right size.
 	if found.Key == (memory.Key{}) {

@@ -12,11 +12,11 @@ import (
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/memory/memorytest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 	"github.com/covey-mpi/covey/internal/settings"
 )
@@ -58,11 +58,11 @@ func builtin(code reduce.Code) *reduce.Op {
 }
 
 // eachFabric is [jobtest.Each], and then a network that completes late and sometimes fails.
-func eachFabric(t *testing.T, sizes []int, f func(t *testing.T, e *engine.Engine)) {
+func eachFabric(t *testing.T, sizes []int, f func(t *testing.T, e *protocol.Engine)) {
 	jobtest.Each(t, sizes, f)
 	t.Run("rdma", func(t *testing.T) {
 		network := &memorytest.Network{FailEvery: 16}
-		jobtest.Run(t, jobtest.RDMA(network).Start(t, slices.Max(sizes), settings.Default()), func(e *engine.Engine) { f(t, e) })
+		jobtest.Run(t, jobtest.RDMA(network).Start(t, slices.Max(sizes), settings.Default()), func(e *protocol.Engine) { f(t, e) })
 		if c := network.Counts(); c.Refused != 0 || c.InFlight != 0 || c.Registered != 0 {
 			t.Errorf("the network counts %+v", c)
 		}
@@ -73,7 +73,7 @@ func eachFabric(t *testing.T, sizes []int, f func(t *testing.T, e *engine.Engine
 func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
 	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic, "bypassed": Created} {
 		t.Run(name, func(t *testing.T) {
-			eachFabric(t, sizes, func(t *testing.T, e *engine.Engine) {
+			eachFabric(t, sizes, func(t *testing.T, e *protocol.Engine) {
 				world := comm.World(e)
 				f := fixture{T: t, rank: world.Rank(), size: world.Size(), next: (world.Rank() + 1) % world.Size(), local: make([]int64, n)}
 				part := Part{Flavor: flavor, Base: data(f.local).Base, Size: 8 * n, Unit: 8}
@@ -334,7 +334,7 @@ func TestAccessOutsideTheWindowWritesNothing(t *testing.T) {
 		}
 		f.want(errclass.Rank, f.Put(span8(f.size, 0, 1), data(ones[:1])))
 		f.want(errclass.Truncate, f.Put(span8(f.next, 0, 1), data(ones[:2])))
-		f.must(f.Put(span8(engine.ProcNull, 0, 1), data(ones[:1])), f.UnlockAll(), f.barrier())
+		f.must(f.Put(span8(protocol.ProcNull, 0, 1), data(ones[:1])), f.UnlockAll(), f.barrier())
 		if slices.Max(f.local) != 0 || slices.Min(ones) != 1 {
 			f.Error("a refused access wrote something")
 		}
@@ -371,7 +371,7 @@ func TestDataThatFitsNoElementIsRefused(t *testing.T) {
 		add := func(p TargetBuffer, operand datatype.Buffer) error {
 			return f.Accumulate(p, &Accumulation{Op: builtin(reduce.Sum), Operand: operand})
 		}
-		empty, nowhere := span8(f.next, 0, 0), span8(engine.ProcNull, 0, 0)
+		empty, nowhere := span8(f.next, 0, 0), span8(protocol.ProcNull, 0, 0)
 		f.must(f.Fence(false))
 		f.want(errclass.Truncate, f.Put(empty, one))
 		f.want(errclass.Truncate, add(empty, one))
@@ -403,7 +403,7 @@ func TestANetworkDoesLocksPutsAndGets(t *testing.T) {
 	const length = dynamicRemoteMin / 8
 	for _, flavor := range []Flavor{Created, Dynamic} {
 		network := new(memorytest.Network)
-		jobtest.Run(t, jobtest.RDMA(network).Start(t, 2, settings.Default()), func(e *engine.Engine) {
+		jobtest.Run(t, jobtest.RDMA(network).Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 			f, other := fixture{T: t}, 1-int(e.Self())
 			local, sent, got := make([]int64, length+1), slices.Repeat([]int64{7}, length), make([]int64, length)
 			w, err := New(comm.World(e), Part{Flavor: flavor, Base: data(local).Base, Size: 8 * len(local), Unit: 8})
@@ -423,7 +423,7 @@ func TestANetworkDoesLocksPutsAndGets(t *testing.T) {
 }
 
 func TestCreation(t *testing.T) {
-	jobtest.Each(t, []int{4}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{4}, func(t *testing.T, e *protocol.Engine) {
 		world, f := comm.World(e), fixture{T: t}
 		_, err := New(world, Part{Flavor: Allocated, Size: 2 - world.Rank(), Unit: 1})
 		f.want(errclass.Size, err)
@@ -446,7 +446,7 @@ func TestCreation(t *testing.T) {
 }
 
 func TestEmptyAttachmentsOverlapNothing(t *testing.T) {
-	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2}, func(t *testing.T, e *protocol.Engine) {
 		f, memory := fixture{T: t}, make([]int64, 4)
 		w, err := New(comm.World(e), Part{Flavor: Dynamic, Unit: 8})
 		f.must(err)

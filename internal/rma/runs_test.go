@@ -9,9 +9,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -73,7 +73,7 @@ func TestLongLayoutsAgainstAModel(t *testing.T) {
 
 func TestALongAccessAcrossRegionsIsDoneWholeOrNotAtAll(t *testing.T) {
 	const length, regionLength = 2 * maxInFlight * batchSize / 8, 64
-	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2}, func(t *testing.T, e *protocol.Engine) {
 		world, f, memory := comm.World(e), fixture{T: t}, make([]int64, length)
 		w, err := New(world, Part{Flavor: Dynamic, Unit: 1})
 		f.must(err)

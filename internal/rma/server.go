@@ -7,8 +7,9 @@ import (
 
 	"github.com/covey-mpi/covey/internal/core/window"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -20,9 +21,9 @@ type server struct {
 	regions regions
 
 	inbox     []byte
-	listening engine.Request
+	listening progress.Request
 	stopped   bool
-	onBatch   func(engine.Locked, *engine.Status, error)
+	onBatch   func(progress.Locked, *progress.Status, error)
 
 	waiting []lockRequest
 
@@ -42,7 +43,7 @@ type lockRequest struct {
 // A reply is the buffer of an answer, which may outlast its batch.
 type reply struct {
 	bytes  []byte
-	onSent func(engine.Locked, *engine.Status, error)
+	onSent func(progress.Locked, *progress.Status, error)
 }
 
 var replies sync.Pool
@@ -55,19 +56,19 @@ func (s *server) start(w *Window) {
 	w.engine.Do(s.listen)
 }
 
-func (s *server) listen(l engine.Locked) {
-	s.listening = l.Irecv(s.window.comm.P2P, &engine.Incoming{Data: datatype.Bytes(s.inbox), Source: engine.AnySource, Grow: true})
+func (s *server) listen(l progress.Locked) {
+	s.listening = s.window.comm.P2P.StartRecv(l, &protocol.Incoming{Data: datatype.Bytes(s.inbox), Source: protocol.AnySource, Grow: true})
 	l.Then(s.listening, s.onBatch)
 }
 
-func (s *server) stop(l engine.Locked) {
+func (s *server) stop(l progress.Locked) {
 	s.stopped = true
 	_ = l.Cancel(s.listening) // A receive can always be cancelled.
 	s.regions.attached.each(s.window.deregister)
 	s.regions = regions{}
 }
 
-func (s *server) answer(l engine.Locked, status *engine.Status, err error) {
+func (s *server) answer(l progress.Locked, status *progress.Status, err error) {
 	if s.stopped || err != nil && errclass.Of(err) != errclass.ProcFailed {
 		return
 	}
@@ -81,21 +82,21 @@ func (s *server) answer(l engine.Locked, status *engine.Status, err error) {
 	s.listen(l)
 }
 
-func (s *server) reply(l engine.Locked, origin int, batch []byte) {
+func (s *server) reply(l progress.Locked, origin int, batch []byte) {
 	r, _ := replies.Get().(*reply)
 	if r == nil {
 		r = new(reply)
-		r.onSent = func(engine.Locked, *engine.Status, error) { replies.Put(r) }
+		r.onSent = func(progress.Locked, *progress.Status, error) { replies.Put(r) }
 	}
-	out := engine.Outgoing{Dest: origin, Tag: tagReply}
+	out := protocol.Outgoing{Dest: origin, Tag: tagReply}
 	s.window.core.ShowOrder()
 	r.bytes, out.Stamp = s.apply(origin, batch, r.bytes[:0])
 	s.window.core.ShowOrder()
 	s.grant(l)
-	if out.Data = datatype.Bytes(r.bytes); l.SendNow(s.window.control, &out) {
+	if out.Data = datatype.Bytes(r.bytes); s.window.control.TrySend(l, &out) {
 		replies.Put(r)
 	} else {
-		l.Then(l.Isend(s.window.control, &out), r.onSent)
+		l.Then(s.window.control.StartSend(l, &out), r.onSent)
 	}
 }
 
@@ -224,7 +225,7 @@ func (s *server) decode(encoded []byte) (*datatype.Type, error) {
 }
 
 // grant gives the lock to the ranks whose turn it is.
-func (s *server) grant(l engine.Locked) {
+func (s *server) grant(l progress.Locked) {
 	if len(s.waiting) == 0 {
 		return
 	}
@@ -234,7 +235,7 @@ func (s *server) grant(l engine.Locked) {
 	left := s.waiting[:0]
 	for _, next := range s.waiting {
 		if (len(left) == 0 || next.overtake) && c.TryLock(next.lockType, true) {
-			forget(l, l.Isend(s.window.control, &engine.Outgoing{Dest: next.rank, Tag: tagGrant}))
+			forget(l, s.window.control.StartSend(l, &protocol.Outgoing{Dest: next.rank, Tag: tagGrant}))
 		} else {
 			left = append(left, next)
 		}

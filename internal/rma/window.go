@@ -21,11 +21,13 @@ import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/core/window"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/observe/trace"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // A Window is one rank's end of a window. It is safe from many goroutines.
@@ -37,9 +39,9 @@ type Window struct {
 	// unmapped says that some rank may not have mapped some part, and so may send batches.
 	unmapped bool
 
-	comm    *comm.Comm      // private to the window; its own plane carries batches
-	control *engine.Context // carries all other messages
-	engine  *engine.Engine
+	comm    *comm.Comm        // private to the window; its own subcontext carries batches
+	control *protocol.Context // carries all other messages
+	engine  *protocol.Engine
 	domain  memory.Domain
 	trace   *trace.Recorder
 
@@ -49,15 +51,15 @@ type Window struct {
 
 	// mu queues the goroutines that want the epochs' lock, which also guards the next two fields.
 	mu       sync.Mutex
-	started  []int            // the targets of Start
-	exposure []engine.Request // the messages of Post
+	started  []int              // the targets of Start
+	exposure []progress.Request // the messages of Post
 
 	outbound outbound
 	server   server
 }
 
-// controlPlane is the plane of Window.control, which has these tags.
-const controlPlane = 6
+// controlContext is the subcontext of Window.control, which has these tags.
+const controlContext = 6
 
 const (
 	tagReply = iota
@@ -96,7 +98,7 @@ func (w *Window) Group() *group.Group { return w.comm.Group() }
 // in whose Exclusively the caller must run Fence and Free.
 func (w *Window) Guard() *comm.Comm {
 	w.comm.Guard()
-	w.control.NeedAll() // After an overlap, a rank may free the window while others wait for its replies.
+	ulfm.NeedAll(w.control) // After an overlap, a rank may free the window while others wait for its replies.
 	return w.comm
 }
 
@@ -193,9 +195,9 @@ func (w *Window) release(finished bool) (err error) {
 		err = w.freeBlocks()
 	}
 	if w.survive {
-		_, arrived := w.comm.P2P.Agree(0, 1)
-		w.engine.Do(func(l engine.Locked) {
-			l.Then(arrived, func(engine.Locked, *engine.Status, error) { _ = w.freeBlocks() }) // No caller is left to tell.
+		_, arrived := ulfm.Agree(w.comm.P2P, 0, 1)
+		w.engine.Do(func(l progress.Locked) {
+			l.Then(arrived, func(progress.Locked, *progress.Status, error) { _ = w.freeBlocks() }) // No caller is left to tell.
 		})
 	}
 	return errors.Join(err, w.comm.Free())

@@ -211,7 +211,7 @@ func TestSleepersAreWoken(t *testing.T) {
 
 		link.Send(&transport.Header{Flags: transport.Urgent}, nil)
 		link.Flush()
-		sender.Nudge()
+		sender.WakePeers()
 		receiver.awaitWake()
 		until(received(3))
 
@@ -248,8 +248,8 @@ func TestTalliesBalanceOnlyOnceAllIsDelivered(t *testing.T) {
 				got += len(f.payload)
 			}
 			delete(ends[0].frames, 1)
-			sentOut, deliveredOut := out.Tally()
-			sentIn, deliveredIn := in.Tally()
+			sentOut, deliveredOut := out.Counts()
+			sentIn, deliveredIn := in.Counts()
 			if balanced := sentOut+sentIn == deliveredOut+deliveredIn; balanced != (got == taken) {
 				t.Fatalf("%d of %d bytes are delivered, and the tallies are %d+%d and %d+%d", got, taken, sentOut, sentIn, deliveredOut, deliveredIn)
 			}
@@ -258,7 +258,7 @@ func TestTalliesBalanceOnlyOnceAllIsDelivered(t *testing.T) {
 	})
 }
 
-func TestAnAbandonedFrameEarnsOneNudgeAtMost(t *testing.T) {
+func TestAnAbandonedFrameEarnsOneWakeUpAtMost(t *testing.T) {
 	eachKind(t, 2, func(t *testing.T, ends []*end, _ func(func() bool)) {
 		receiver, sender, link := ends[0], ends[1], ends[1].link(0)
 		if link.Limits().Coalesces {
@@ -266,9 +266,9 @@ func TestAnAbandonedFrameEarnsOneNudgeAtMost(t *testing.T) {
 		}
 		for payload := make([]byte, link.Limits().Frame); link.Send(&transport.Header{}, payload); {
 		}
-		sender.Nudge()
+		sender.WakePeers()
 		receiver.awaitWake()
-		sender.Nudge()
+		sender.WakePeers()
 		select {
 		case <-receiver.woken:
 			t.Error("it was woken again, so two such ranks would keep each other awake")

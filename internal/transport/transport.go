@@ -54,8 +54,8 @@ type Transport interface {
 	// Disarm withdraws Arm, so that senders do not pay for waking a poller.
 	Disarm()
 
-	// Nudge wakes the peers that have left urgent frames unread or a link full.
-	Nudge()
+	// WakePeers wakes the peers that have left urgent frames unread or a link full.
+	WakePeers()
 
 	// Close releases everything. Frames that were flushed still arrive.
 	Close() error
@@ -86,27 +86,17 @@ type Link interface {
 	// reports whether all have left this process. Frames leave soon without it.
 	Flush() bool
 
-	// Tally returns two counts that only grow, and wrap. Summed over both ends of
+	// Counts returns two counts that only grow, and wrap. Summed over both ends of
 	// the pair they are equal just when all that was sent has been delivered.
-	Tally() (sent, delivered uint32)
-}
-
-// A Peeker is a link whose incoming frames can be read without a Poll.
-type Peeker interface {
-	// Peek returns the next frame from the peer, after up to so many tries, or nil.
-	// The frame stays next, and valid, until Skip or Poll.
-	Peek(tries int) (*Header, []byte)
-
-	// Skip consumes the frame that Peek returned.
-	Skip()
+	Counts() (sent, delivered uint32)
 }
 
 // Limits are the sizes at which a link is best used.
 type Limits struct {
 	// Frame is the largest payload of one frame: a multiple of Grain.
 	Frame int
-	// Push is the largest message worth sending before its receive is known.
-	Push int
+	// Eager is the largest message worth sending before its receive is known.
+	Eager int
 	// Coalesces says that the link may hold frames back until Flush.
 	Coalesces bool
 	// Direct says that the peer's buffers are worth reaching as remote memory.
@@ -134,7 +124,7 @@ type Receiver interface {
 	Lost(peer group.Proc, cause error)
 
 	// Wake asks for a Poll soon. It may be called from any goroutine at any
-	// time, and never blocks. A transport that cannot be nudged by its peers
+	// time, and never blocks. A transport that cannot be woken by its peers
 	// calls it, armed or not, when frames have waited a while for a Poll.
 	Wake()
 }

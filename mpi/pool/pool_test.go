@@ -14,6 +14,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/ulfm"
 	"github.com/covey-mpi/covey/mpi"
 	"github.com/covey-mpi/covey/mpi/mpitest"
 	"github.com/covey-mpi/covey/mpi/pool"
@@ -162,7 +163,7 @@ func TestADeathLeavesNoSurvivorWaiting(t *testing.T) {
 			if working.Done(); rank == victim {
 				working.Wait()
 				for _, survivor := range jobs[:victim] {
-					survivor.Engine.Bury(victim, errors.New("it was killed"))
+					ulfm.MarkFailed(survivor.Engine, victim, errors.New("it was killed"))
 				}
 				runtime.Goexit()
 			}

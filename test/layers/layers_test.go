@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/job", "internal/coll"},
 	{"internal/ulfm", "internal/observe"},
 	{"internal/protocol"},
-	{"internal/engine", "internal/progress"},
+	{"internal/progress"},
 	{"internal/core"},
 	{"internal/transport"},
 	{"internal/memory", "internal/observe/diagnose", "internal/observe/trace"},

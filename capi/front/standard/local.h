@@ -93,7 +93,7 @@ static bool local_MPI_Free_mem(void *base)
     return covey_forked;
 }
 
-/* Every handle but a request's fits an int as it is. */
+/* Every handle fits an int as it is. */
 static int local_MPI_Comm_toint(MPI_Comm h) { return (intptr_t)h; }
 static MPI_Comm local_MPI_Comm_fromint(int i) { return (MPI_Comm)(intptr_t)i; }
 static int local_MPI_Errhandler_toint(MPI_Errhandler h) { return (intptr_t)h; }
@@ -108,29 +108,11 @@ static int local_MPI_Message_toint(MPI_Message h) { return (intptr_t)h; }
 static MPI_Message local_MPI_Message_fromint(int i) { return (MPI_Message)(intptr_t)i; }
 static int local_MPI_Op_toint(MPI_Op h) { return (intptr_t)h; }
 static MPI_Op local_MPI_Op_fromint(int i) { return (MPI_Op)(intptr_t)i; }
+static int local_MPI_Request_toint(MPI_Request h) { return (intptr_t)h; }
+static MPI_Request local_MPI_Request_fromint(int i) { return (MPI_Request)(intptr_t)i; }
 static int local_MPI_Session_toint(MPI_Session h) { return (intptr_t)h; }
 static MPI_Session local_MPI_Session_fromint(int i) { return (MPI_Session)(intptr_t)i; }
 static int local_MPI_Type_toint(MPI_Datatype h) { return (intptr_t)h; }
 static MPI_Datatype local_MPI_Type_fromint(int i) { return (MPI_Datatype)(intptr_t)i; }
 static int local_MPI_Win_toint(MPI_Win h) { return (intptr_t)h; }
 static MPI_Win local_MPI_Win_fromint(int i) { return (MPI_Win)(intptr_t)i; }
-
-static int local_MPI_Request_toint(MPI_Request h)
-{
-    int i = 0;
-    const int64_t words[] = {(int64_t)h, (int64_t)&i};
-    if ((uintptr_t)h <= INT32_MAX)
-        return (intptr_t)h;
-    covey_call(COVEY_NUMBER_REQUEST, words, 0);
-    return i;
-}
-
-static MPI_Request local_MPI_Request_fromint(int i)
-{
-    MPI_Request h = MPI_REQUEST_NULL;
-    const int64_t words[] = {i, (int64_t)&h};
-    if (i >= 0)
-        return (MPI_Request)(intptr_t)i;
-    covey_call(COVEY_FIND_REQUEST, words, 0);
-    return h;
-}

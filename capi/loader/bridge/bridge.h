@@ -22,12 +22,10 @@ struct covey_frame {
 
 /* Pseudo-procedures, which the engine serves for the shell. */
 enum {
-    COVEY_NULL_ARGUMENT = -1,  /* (procedure's name, parameter's name) raises the error */
-    COVEY_NUMBER_REQUEST = -2, /* (request, int *) gives a request a negative number */
-    COVEY_FIND_REQUEST = -3,   /* (number, MPI_Request *) finds it again */
-    COVEY_EXITING = -4,        /* leaves the job */
-    COVEY_NEW_THREAD = -5,     /* (number of threads) attaches the calling thread */
-    COVEY_WAKE_PEERS = -6      /* rings the doorbells that a direct call has left */
+    COVEY_NULL_ARGUMENT = -1, /* (procedure's name, parameter's name) raises the error */
+    COVEY_EXITING = -2,       /* leaves the job */
+    COVEY_NEW_THREAD = -3,    /* (number of threads) attaches the calling thread */
+    COVEY_WAKE_PEERS = -4     /* rings the doorbells that a direct call has left */
 };
 
 /* A function of capi/direct, behind its entry in assembly. It may change the arguments. */

@@ -23,10 +23,12 @@ TEXT entry(SB), NOSPLIT, $56-0 \
 #endif
 
 #ifdef GOARCH_arm64
-// The assembler would save R29 below the stack pointer, where a signal overwrites it.
+// The assembler would save R29 below the stack pointer, where a signal overwrites it. This
+// frame is always on C's stack, so going through R16 keeps it out of the linker's nosplit limit.
 #define DIRECT_ENTRY(entry, function) \
 TEXT entry(SB), NOSPLIT|NOFRAME, $0-0 \
-	SUB   $192, RSP            \
+	SUB   $192, RSP, R16       \
+	MOVD  R16, RSP             \
 	STP   (R19, R20), 32(RSP)  \
 	STP   (R21, R22), 48(RSP)  \
 	STP   (R23, R24), 64(RSP)  \
@@ -51,6 +53,7 @@ TEXT entry(SB), NOSPLIT|NOFRAME, $0-0 \
 	FLDPD 144(RSP), (F12, F13) \
 	FLDPD 160(RSP), (F14, F15) \
 	LDP   176(RSP), (R29, R30) \
-	ADD   $192, RSP            \
+	ADD   $192, RSP, R16       \
+	MOVD  R16, RSP             \
 	RET
 #endif

@@ -8,8 +8,8 @@ import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -19,7 +19,7 @@ var cells = [4]int32{1, 0, 7, 0}
 func TestBlockingCollectivesAllocateNothing(t *testing.T) {
 	cell := func(i int) int { return int(marshal.AddressOf(cells[i:])) }
 	call := &marshal.Call{Frame: &marshal.Frame{Arguments: &[16]int{cell(2), cell(3), cell(0), cell(1), abi.MPI_INT, abi.MPI_SUM, 1}}}
-	jobtest.Run(t, jobtest.Shared.Start(t, 1, settings.Default()), func(e *engine.Engine) {
+	jobtest.Run(t, jobtest.Shared.Start(t, 1, settings.Default()), func(e *protocol.Engine) {
 		c, r, o := &marshal.Comm{Core: comm.World(e)}, AsReduction(call, 0, 1), AsOperation(call, 4, 5)
 		for name, collective := range map[string]func() error{
 			"Allgather":     func() error { return Allgather(AsBlocks(call, 0, 6, 4), AsBlocks(call, 1, 6, 4), c, Form{}) },

@@ -3,7 +3,7 @@ package collectives
 import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/internal/coll"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // A Form says which of a collective's three procedures was called, and takes
@@ -42,7 +42,7 @@ func (f Form) issue(team *coll.Team, call *coll.Call, held *marshal.Datatype) er
 	if err := team.Check(call); err != nil {
 		return err
 	}
-	var r engine.Request
+	var r progress.Request
 	if f.persistent {
 		r = team.Init(call)
 	} else {

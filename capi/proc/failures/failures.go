@@ -6,13 +6,14 @@ import (
 
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // CommRevoke is MPIX_Comm_revoke.
 func CommRevoke(c *marshal.Comm) error { return c.Core.Revoke() }
 
 // CommIsRevoked is MPIX_Comm_is_revoked.
-func CommIsRevoked(c *marshal.Comm, flag marshal.OutInt) { flag.SetBool(c.Core.P2P.Revoked()) }
+func CommIsRevoked(c *marshal.Comm, flag marshal.OutInt) { flag.SetBool(ulfm.Revoked(c.Core.P2P)) }
 
 // CommShrink is MPIX_Comm_shrink.
 func CommShrink(c *marshal.Comm, out marshal.OutComm) error {
@@ -45,20 +46,20 @@ func CommIagree(c *marshal.Comm, flag marshal.OutInt, out marshal.OutRequest) er
 
 // CommGetFailed is MPIX_Comm_get_failed.
 func CommGetFailed(c *marshal.Comm, out marshal.OutGroup) {
-	failed, _ := c.Core.P2P.Failed()
+	failed, _ := ulfm.Failed(c.Core.P2P)
 	out.Set(group.Of(failed...), c.SessionBuffer)
 }
 
 // CommAckFailed is MPIX_Comm_ack_failed.
 func CommAckFailed(c *marshal.Comm, n marshal.Count, acknowledged marshal.OutInt) {
-	acknowledged.Set(c.Core.P2P.Acknowledge(n))
+	acknowledged.Set(ulfm.Acknowledge(c.Core.P2P, n))
 }
 
 // CommFailureAck is MPIX_Comm_failure_ack.
-func CommFailureAck(c *marshal.Comm) { c.Core.P2P.Acknowledge(math.MaxInt) }
+func CommFailureAck(c *marshal.Comm) { ulfm.Acknowledge(c.Core.P2P, math.MaxInt) }
 
 // CommFailureGetAcked is MPIX_Comm_failure_get_acked.
 func CommFailureGetAcked(c *marshal.Comm, out marshal.OutGroup) {
-	failed, n := c.Core.P2P.Failed()
+	failed, n := ulfm.Failed(c.Core.P2P)
 	out.Set(group.Of(failed[:n]...), c.SessionBuffer)
 }

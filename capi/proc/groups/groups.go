@@ -7,8 +7,8 @@ import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // GroupSize is MPI_Group_size.
@@ -29,7 +29,7 @@ func GroupTranslateRanks(from *marshal.Group, n int, in marshal.Ints, to *marsha
 		return err
 	}
 	for i, rank := range ranks {
-		if rank != engine.ProcNull {
+		if rank != protocol.ProcNull {
 			if ranks[i], err = from.Core.Translate(rank, to.Core); err != nil {
 				return err
 			}

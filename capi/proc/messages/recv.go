@@ -3,14 +3,15 @@ package messages
 import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // Recv is MPI_Recv.
 func Recv(data marshal.Buffer, source, tag int, c *marshal.Comm, out marshal.OutStatus) error {
-	var status engine.Status
-	err := c.Core.P2P.Recv(&engine.Incoming{Data: data, Source: source, Tag: tag}, &status)
+	var status progress.Status
+	err := c.Core.P2P.Recv(&protocol.Incoming{Data: data, Source: source, Tag: tag}, &status)
 	out.Set(&status)
 	return err
 }
@@ -20,7 +21,7 @@ func Irecv(data marshal.Buffer, source, tag int, c *marshal.Comm, out marshal.Ou
 	if err := c.Core.P2P.CheckSource(source, tag); err != nil {
 		return err
 	}
-	out.Set(c.Core.P2P.Irecv(&engine.Incoming{Data: data, Source: source, Tag: tag}))
+	out.Set(c.Core.P2P.Irecv(&protocol.Incoming{Data: data, Source: source, Tag: tag}))
 	return nil
 }
 
@@ -29,13 +30,13 @@ func RecvInit(data marshal.Buffer, source, tag int, c *marshal.Comm, out marshal
 	if err := c.Core.P2P.CheckSource(source, tag); err != nil {
 		return err
 	}
-	out.Set(c.Core.P2P.RecvInit(&engine.Incoming{Data: data, Source: source, Tag: tag}))
+	out.Set(c.Core.P2P.RecvInit(&protocol.Incoming{Data: data, Source: source, Tag: tag}))
 	return nil
 }
 
 // Probe is MPI_Probe.
 func Probe(source, tag int, c *marshal.Comm, out marshal.OutStatus) error {
-	var status engine.Status
+	var status progress.Status
 	err := c.Core.P2P.Probe(source, tag, &status)
 	out.Set(&status)
 	return err
@@ -43,7 +44,7 @@ func Probe(source, tag int, c *marshal.Comm, out marshal.OutStatus) error {
 
 // Iprobe is MPI_Iprobe.
 func Iprobe(source, tag int, c *marshal.Comm, flag marshal.OutInt, out marshal.OutStatus) error {
-	var status engine.Status
+	var status progress.Status
 	found, err := c.Core.P2P.Iprobe(source, tag, &status)
 	if flag.SetBool(found); found {
 		out.Set(&status)
@@ -51,11 +52,11 @@ func Iprobe(source, tag int, c *marshal.Comm, flag marshal.OutInt, out marshal.O
 	return err
 }
 
-var messages = marshal.Table[engine.Message]{Kind: marshal.MessageKind, Noun: "message", Class: errclass.Request, Null: abi.MPI_MESSAGE_NULL}
+var messages = marshal.Table[protocol.Message]{Kind: marshal.MessageKind, Noun: "message", Class: errclass.Request, Null: abi.MPI_MESSAGE_NULL}
 
 // setMatched stores the handle of a message that a matched probe has found.
-func setMatched(m *engine.Message, status *engine.Status, handle marshal.OutHandle, out marshal.OutStatus) {
-	if out.Set(status); status.Source == engine.ProcNull {
+func setMatched(m *protocol.Message, status *progress.Status, handle marshal.OutHandle, out marshal.OutStatus) {
+	if out.Set(status); status.Source == protocol.ProcNull {
 		handle.Set(abi.MPI_MESSAGE_NO_PROC)
 	} else {
 		handle.Set(messages.Add(m))
@@ -64,7 +65,7 @@ func setMatched(m *engine.Message, status *engine.Status, handle marshal.OutHand
 
 // Mprobe is MPI_Mprobe.
 func Mprobe(source, tag int, c *marshal.Comm, handle marshal.OutHandle, out marshal.OutStatus) error {
-	var status engine.Status
+	var status progress.Status
 	m, err := c.Core.P2P.Mprobe(source, tag, &status)
 	if err == nil {
 		setMatched(m, &status, handle, out)
@@ -74,7 +75,7 @@ func Mprobe(source, tag int, c *marshal.Comm, handle marshal.OutHandle, out mars
 
 // Improbe is MPI_Improbe.
 func Improbe(source, tag int, c *marshal.Comm, flag marshal.OutInt, handle marshal.OutHandle, out marshal.OutStatus) error {
-	var status engine.Status
+	var status progress.Status
 	m, err := c.Core.P2P.Improbe(source, tag, &status)
 	if flag.SetBool(m != nil); m != nil {
 		setMatched(m, &status, handle, out)
@@ -83,19 +84,19 @@ func Improbe(source, tag int, c *marshal.Comm, flag marshal.OutInt, handle marsh
 }
 
 // receiveMatched starts to receive a matched message, and nulls its handle.
-func receiveMatched(data marshal.Buffer, handle marshal.OutHandle) (engine.Request, error) {
+func receiveMatched(data marshal.Buffer, handle marshal.OutHandle) (progress.Request, error) {
 	h := handle.Get()
 	if h == abi.MPI_MESSAGE_NO_PROC {
 		handle.Set(abi.MPI_MESSAGE_NULL)
-		return marshal.Self.Core.P2P.Irecv(&engine.Incoming{Source: engine.ProcNull}), nil
+		return marshal.Self.Core.P2P.Irecv(&protocol.Incoming{Source: protocol.ProcNull}), nil
 	}
 	m, err := messages.Lookup(h)
 	if err != nil {
-		return engine.Request{}, err
+		return progress.Request{}, err
 	}
 	messages.Remove(h)
 	handle.Set(abi.MPI_MESSAGE_NULL)
-	return m.Irecv(&engine.Incoming{Data: data}), nil
+	return m.Irecv(&protocol.Incoming{Data: data}), nil
 }
 
 // Mrecv is MPI_Mrecv.
@@ -104,7 +105,7 @@ func Mrecv(data marshal.Buffer, handle marshal.OutHandle, out marshal.OutStatus)
 	if err != nil {
 		return err
 	}
-	var status engine.Status
+	var status progress.Status
 	context := r.Context()
 	err = r.Wait(&status)
 	out.Set(&status)

@@ -2,10 +2,11 @@ package messages
 
 import (
 	"github.com/covey-mpi/covey/capi/marshal"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
-func isend(c *marshal.Comm, m *engine.Outgoing, out marshal.OutRequest) error {
+func isend(c *marshal.Comm, m *protocol.Outgoing, out marshal.OutRequest) error {
 	if err := c.Core.P2P.CheckDest(m.Dest, m.Tag); err != nil {
 		return err
 	}
@@ -13,63 +14,63 @@ func isend(c *marshal.Comm, m *engine.Outgoing, out marshal.OutRequest) error {
 	return nil
 }
 
-func sendInit(c *marshal.Comm, m engine.Outgoing, out marshal.OutRequest) error {
+func sendInit(c *marshal.Comm, m protocol.Outgoing, out marshal.OutRequest) error {
 	context := c.Core.P2P
 	if err := context.CheckDest(m.Dest, m.Tag); err != nil {
 		return err
 	}
-	out.Set(context.Persistent(func(l engine.Locked) engine.Request {
-		if m.Mode == engine.Buffered {
+	out.Set(context.Persistent(func(l progress.Locked) progress.Request {
+		if m.Mode == protocol.Buffered {
 			m.Allowance = c.Allowance() // the buffer that is attached at each start
 		}
-		return l.Isend(context, &m)
-	}))
+		return context.StartSend(l, &m)
+	}, nil))
 	return nil
 }
 
 // Send is MPI_Send.
 func Send(data marshal.Buffer, dest, tag int, c *marshal.Comm) error {
-	return c.Core.P2P.Send(&engine.Outgoing{Data: data, Dest: dest, Tag: tag})
+	return c.Core.P2P.Send(&protocol.Outgoing{Data: data, Dest: dest, Tag: tag})
 }
 
 // Isend is MPI_Isend.
 func Isend(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return isend(c, &engine.Outgoing{Data: data, Dest: dest, Tag: tag}, out)
+	return isend(c, &protocol.Outgoing{Data: data, Dest: dest, Tag: tag}, out)
 }
 
 // SendInit is MPI_Send_init.
 func SendInit(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return sendInit(c, engine.Outgoing{Data: data, Dest: dest, Tag: tag}, out)
+	return sendInit(c, protocol.Outgoing{Data: data, Dest: dest, Tag: tag}, out)
 }
 
 // Ssend is MPI_Ssend.
 func Ssend(data marshal.Buffer, dest, tag int, c *marshal.Comm) error {
-	return c.Core.P2P.Send(&engine.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: engine.Synchronous})
+	return c.Core.P2P.Send(&protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Synchronous})
 }
 
 // Issend is MPI_Issend.
 func Issend(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return isend(c, &engine.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: engine.Synchronous}, out)
+	return isend(c, &protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Synchronous}, out)
 }
 
 // SsendInit is MPI_Ssend_init.
 func SsendInit(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return sendInit(c, engine.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: engine.Synchronous}, out)
+	return sendInit(c, protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Synchronous}, out)
 }
 
 // Bsend is MPI_Bsend.
 func Bsend(data marshal.Buffer, dest, tag int, c *marshal.Comm) error {
-	return c.Core.P2P.Send(&engine.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: engine.Buffered, Allowance: c.Allowance()})
+	return c.Core.P2P.Send(&protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered, Allowance: c.Allowance()})
 }
 
 // Ibsend is MPI_Ibsend.
 func Ibsend(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return isend(c, &engine.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: engine.Buffered, Allowance: c.Allowance()}, out)
+	return isend(c, &protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered, Allowance: c.Allowance()}, out)
 }
 
 // BsendInit is MPI_Bsend_init.
 func BsendInit(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return sendInit(c, engine.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: engine.Buffered}, out)
+	return sendInit(c, protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered}, out)
 }
 
 // Rsend is MPI_Rsend. A ready send is a standard one, as the standard allows.

@@ -8,16 +8,17 @@ import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // Sendrecv is MPI_Sendrecv.
 func Sendrecv(send marshal.Buffer, dest, sendTag int, recv marshal.Buffer, source, recvTag int, c *marshal.Comm, out marshal.OutStatus) error {
-	var status engine.Status
+	var status progress.Status
 	err := c.Core.P2P.Sendrecv(
-		&engine.Outgoing{Data: send, Dest: dest, Tag: sendTag},
-		&engine.Incoming{Data: recv, Source: source, Tag: recvTag}, &status)
+		&protocol.Outgoing{Data: send, Dest: dest, Tag: sendTag},
+		&protocol.Incoming{Data: recv, Source: source, Tag: recvTag}, &status)
 	out.Set(&status)
 	return err
 }
@@ -29,20 +30,20 @@ func Isendrecv(send marshal.Buffer, dest, sendTag int, recv marshal.Buffer, sour
 	if err := errors.Join(context.CheckDest(dest, sendTag), context.CheckSource(source, recvTag)); err != nil {
 		return err
 	}
-	process.Engine.Do(func(l engine.Locked) {
-		sending := l.Isend(context, &engine.Outgoing{Data: send, Dest: dest, Tag: sendTag})
-		receiving := l.Irecv(context, &engine.Incoming{Data: recv, Source: source, Tag: recvTag})
+	process.Engine.Do(func(l progress.Locked) {
+		sending := context.StartSend(l, &protocol.Outgoing{Data: send, Dest: dest, Tag: sendTag})
+		receiving := context.StartRecv(l, &protocol.Incoming{Data: recv, Source: source, Tag: recvTag})
 		decider := receiving
-		if source == engine.ProcNull {
+		if source == protocol.ProcNull {
 			decider = sending
 		}
-		both := l.Custom(context, func() { _ = decider.Cancel() }) // sends and receives never refuse
-		l.Then(receiving, func(l engine.Locked, received *engine.Status, err error) {
+		both := l.Custom(context.Core(), func() { _ = decider.Cancel() }) // sends and receives never refuse
+		l.Then(receiving, func(l progress.Locked, received *progress.Status, err error) {
 			if err != nil && errclass.Of(err) == errclass.Cancelled {
 				_ = l.Cancel(sending)
 			}
 			status := *received
-			l.Then(sending, func(l engine.Locked, _ *engine.Status, sendErr error) {
+			l.Then(sending, func(l progress.Locked, _ *progress.Status, sendErr error) {
 				l.Complete(both, status, errors.Join(err, sendErr))
 			})
 		})

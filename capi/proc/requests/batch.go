@@ -5,15 +5,17 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/capi/marshal"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // A batch completes an array of requests. The engine reports them while it is
 // locked; their hooks, which may call MPI, run afterwards.
 type batch struct {
 	handles  []marshal.Handle
-	cores    []engine.Request
+	cores    []progress.Request
 	hooks    []*marshal.Hooks
 	hooked   bool // some of them are not nil
 	mode     completionMode
@@ -27,7 +29,7 @@ type outcome struct {
 	place   int // in indexes
 	active  bool
 	expires bool
-	context *engine.Context
+	context *core.Context
 	err     error
 }
 
@@ -57,41 +59,41 @@ func (b *batch) release() {
 	batches.Put(b)
 }
 
-// report is an [engine.Report].
-func (b *batch) report(index int, status *engine.Status, err error) {
-	core, place := b.cores[index], len(b.indexes)
+// report is a [progress.Report].
+func (b *batch) report(index int, status *progress.Status, err error) {
+	r, place := b.cores[index], len(b.indexes)
 	b.indexes = append(b.indexes, index)
 	out := b.statuses.Element(place)
-	expires := b.mode != peeking && core.Kind() != engine.Persistent
+	expires := b.mode != peeking && r.Kind() != core.Persistent
 	if err != nil || b.hooks[index] != nil {
-		b.outcomes = append(b.outcomes, outcome{place, core.Active(), expires && !staysActive(err), core.Context(), out.Report(status, err)})
+		b.outcomes = append(b.outcomes, outcome{place, r.Active(), expires && !staysActive(err), r.Context(), out.Report(status, err)})
 		return
 	}
 	if out.Set(status); b.inStatus {
 		out.SetError(nil)
 	}
 	if expires {
-		marshal.NullRequest(&b.handles[index])
+		b.handles[index] = abi.MPI_REQUEST_NULL
 	}
 }
 
 func (b *batch) waitAll() {
 	if b.statuses.Address != 0 || b.hooked {
-		engine.WaitAll(b.cores, b.report)
+		progress.WaitAll(b.cores, b.report)
 		return
 	}
 	// Nobody will look at the outcome of a request that succeeds.
-	engine.WaitAllQuietly(b.cores, b.report)
-	for i, core := range b.cores {
-		if core.Kind() == engine.Null {
-			marshal.NullRequest(&b.handles[i])
+	progress.WaitAllQuietly(b.cores, b.report)
+	for i, r := range b.cores {
+		if r.Kind() == core.Null {
+			b.handles[i] = abi.MPI_REQUEST_NULL
 		}
 	}
 }
 
 // peek reports one request if it is complete, and leaves it as it is.
 func (b *batch) peek(index int) bool {
-	var status engine.Status
+	var status progress.Status
 	done, err := b.cores[index].Peek(&status)
 	if done {
 		b.report(index, &status, err)
@@ -109,15 +111,15 @@ func (b *batch) peekAll() bool {
 	return true
 }
 
-// some reports up to limit complete requests, and returns as [engine.WaitSome] does.
+// some reports up to limit complete requests, and returns as [progress.WaitSome] does.
 func (b *batch) some(limit int) int {
 	switch b.mode {
 	case waiting:
-		return engine.WaitSome(b.cores, limit, b.report)
+		return progress.WaitSome(b.cores, limit, b.report)
 	case polling:
-		return engine.TestSome(b.cores, limit, b.report)
+		return progress.TestSome(b.cores, limit, b.report)
 	}
-	count := engine.NoneActive
+	count := progress.NoneActive
 	for i := 0; i < len(b.cores) && count < limit; i++ {
 		if b.cores[i].Active() {
 			b.peek(i)

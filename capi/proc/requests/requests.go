@@ -3,7 +3,7 @@ package requests
 
 import (
 	"github.com/covey-mpi/covey/capi/marshal"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
@@ -14,7 +14,7 @@ func RequestFree(handle marshal.OutRequest) error {
 		return err
 	}
 	context := r.Core.Context()
-	if r.Core.Kind() == engine.Running {
+	if r.Core.Kind() == core.Running {
 		if complete, _ := r.Core.Peek(nil); !complete {
 			return r.Raise(context, errclass.Request.Errorf("a nonblocking collective must be completed, not freed"))
 		}

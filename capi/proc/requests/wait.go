@@ -3,8 +3,9 @@ package requests
 import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // staysActive reports whether a request that was reported with err is still pending.
@@ -29,8 +30,8 @@ func complete(handle *marshal.Handle, how completionMode, out marshal.OutStatus)
 		out.SetEmpty()
 		return true, nil
 	}
-	context, persistent := r.Core.Context(), r.Core.Kind() == engine.Persistent
-	var status engine.Status
+	context, persistent := r.Core.Context(), r.Core.Kind() == core.Persistent
+	var status progress.Status
 	done := true
 	switch how {
 	case waiting:
@@ -85,7 +86,7 @@ func completeAll(count int, array marshal.Handles, how completionMode, statuses 
 	case waiting:
 		b.waitAll()
 	case polling:
-		done = engine.TestAll(b.cores, b.report)
+		done = progress.TestAll(b.cores, b.report)
 	case peeking:
 		done = b.peekAll()
 	}
@@ -125,7 +126,7 @@ func completeAny(count int, array marshal.Handles, how completionMode, index mar
 		index.Set(b.indexes[0])
 		return b.finish()
 	}
-	if index.Set(abi.MPI_UNDEFINED); n == engine.NoneActive {
+	if index.Set(abi.MPI_UNDEFINED); n == progress.NoneActive {
 		status.SetEmpty()
 	}
 	return nil
@@ -155,7 +156,7 @@ func completeSome(count int, array marshal.Handles, how completionMode, complete
 		return err
 	}
 	defer b.release()
-	if b.some(count) == engine.NoneActive {
+	if b.some(count) == progress.NoneActive {
 		completed.Set(abi.MPI_UNDEFINED)
 		return nil
 	}

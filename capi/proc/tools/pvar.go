@@ -6,8 +6,8 @@ import (
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A pvar is one of the engine's statistics as a performance variable. A level
@@ -15,7 +15,7 @@ import (
 type pvar struct {
 	toolItem
 	class int
-	of    func(engine.Statistics) int
+	of    func(protocol.Statistics) int
 }
 
 const (
@@ -25,12 +25,12 @@ const (
 )
 
 var pvars = []pvar{
-	{toolItem{"posted_recvq_length", "receives that wait for a message"}, pvarLevel, func(s engine.Statistics) int { return s.Posted }},
-	{toolItem{"unexpected_recvq_length", "messages that wait for a receive"}, pvarLevel, func(s engine.Statistics) int { return s.Unexpected }},
-	{toolItem{"messages_sent", "messages sent, the library's own included"}, pvarCounter, func(s engine.Statistics) int { return s.Sent.Messages }},
-	{toolItem{"messages_received", "messages received, the library's own included"}, pvarCounter, func(s engine.Statistics) int { return s.Received.Messages }},
-	{toolItem{"bytes_sent", "the payload of messages_sent"}, pvarSum, func(s engine.Statistics) int { return s.Sent.Bytes }},
-	{toolItem{"bytes_received", "the payload of messages_received"}, pvarSum, func(s engine.Statistics) int { return s.Received.Bytes }},
+	{toolItem{"posted_recvq_length", "receives that wait for a message"}, pvarLevel, func(s protocol.Statistics) int { return s.Posted }},
+	{toolItem{"unexpected_recvq_length", "messages that wait for a receive"}, pvarLevel, func(s protocol.Statistics) int { return s.Unexpected }},
+	{toolItem{"messages_sent", "messages sent, the library's own included"}, pvarCounter, func(s protocol.Statistics) int { return s.Sent.Messages }},
+	{toolItem{"messages_received", "messages received, the library's own included"}, pvarCounter, func(s protocol.Statistics) int { return s.Received.Messages }},
+	{toolItem{"bytes_sent", "the payload of messages_sent"}, pvarSum, func(s protocol.Statistics) int { return s.Sent.Bytes }},
+	{toolItem{"bytes_received", "the payload of messages_received"}, pvarSum, func(s protocol.Statistics) int { return s.Received.Bytes }},
 }
 
 func (v *pvar) now() int {

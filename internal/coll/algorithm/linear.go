@@ -2,7 +2,7 @@ package algorithm
 
 import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // This file has the algorithms that send each block straight to where it belongs.
@@ -117,7 +117,7 @@ func neighborhoodLinear(p *Planner) {
 	// In a dimension of one rank that wraps around, a rank is its own neighbour.
 	loops := func(rank int) bool { return rank == g.rank && edges.Cartesian }
 	for i, rank := range edges.Destinations {
-		if rank != engine.ProcNull && !loops(rank) {
+		if rank != protocol.ProcNull && !loops(rank) {
 			g.sendBlock(rank, p.neighborBlock(i))
 		}
 	}
@@ -128,7 +128,7 @@ func neighborhoodLinear(p *Planner) {
 		}
 		if rank := edges.Sources[i]; loops(rank) {
 			p.copy(p.recvBlock(i), p.neighborBlock(i^1))
-		} else if rank != engine.ProcNull {
+		} else if rank != protocol.ProcNull {
 			g.receiveBlock(rank, p.recvBlock(i))
 		}
 	}

@@ -3,7 +3,7 @@ package algorithm
 import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // In Gatherv, Scatterv, Alltoallv and the neighbourhood collectives only the two
@@ -65,13 +65,13 @@ func shmCartesian(p *Planner) {
 	s, edges, rank := p.newPhase(), p.call.Neighbors, p.team.Rank
 	for i, to := range edges.Destinations {
 		var block plan.Area
-		if to != engine.ProcNull && to != rank {
+		if to != protocol.ProcNull && to != rank {
 			block = p.neighborBlock(i)
 		}
 		s.Parts = append(s.Parts, block)
 	}
 	for i, from := range edges.Sources {
-		if from != engine.ProcNull && from != rank {
+		if from != protocol.ProcNull && from != rank {
 			s.Sources = append(s.Sources, plan.Source{Rank: from, Part: i ^ 1, Data: p.recvBlock(i)})
 		}
 	}

@@ -69,7 +69,7 @@ func (b *Blocks) shape(i int) *datatype.Buffer {
 }
 
 // Neighbors is a rank's edges in a topology, in the order of their blocks. An
-// entry may be engine.ProcNull. Repeated edges between two ranks pair up in order.
+// entry may be protocol.ProcNull. Repeated edges between two ranks pair up in order.
 type Neighbors struct {
 	Sources, Destinations []int
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/progress"
 )
 
 // An Exchange is a run of a plan's exchange. It keeps its memory for the next run.
@@ -56,10 +56,10 @@ func (x *Exchange) Start(s *Segment, p *plan.Plan, call *plan.Call, seq uint64) 
 
 // Advance posts a round and reads a round, as far as it can. The caller has told the
 // segment whether the engine may sleep. The failure is nil unless the collective has failed.
-func (x *Exchange) Advance(l engine.Locked) (moved, done bool, _ *Failure) {
+func (x *Exchange) Advance(l progress.Locked) (moved, done bool, _ *Failure) {
 	s := x.segment
 	if x.Longest > bulkyAbove {
-		l.Bulky()
+		l.Bulk()
 	}
 	if moved, done = x.advance(); !moved && !done && x.failure.Err == nil {
 		moved, done = x.stalled(l)
@@ -90,7 +90,7 @@ func (x *Exchange) advance() (moved, done bool) {
 }
 
 // stalled looks for a reason why the exchange will never move again.
-func (x *Exchange) stalled(l engine.Locked) (moved, done bool) {
+func (x *Exchange) stalled(l progress.Locked) (moved, done bool) {
 	s := x.segment
 	// A writer may be waiting for this rank to acknowledge a collective that it refused,
 	// or did by messages because the two disagreed.
@@ -102,7 +102,7 @@ func (x *Exchange) stalled(l engine.Locked) (moved, done bool) {
 		if moved, done = x.advance(); !moved && !done {
 			x.failWith(plan.Header(why))
 		}
-	} else if err := cmp.Or(l.Shut(s.context), l.Lost(s.Procs[x.awaited])); err != nil {
+	} else if err := cmp.Or(s.context.Closed(l), s.context.Engine().Lost(l, s.Procs[x.awaited])); err != nil {
 		x.fail(err, x.awaited)
 	}
 	return moved, done
@@ -110,7 +110,7 @@ func (x *Exchange) stalled(l engine.Locked) (moved, done bool) {
 
 // Watch is for a wait for messages that follow the exchange. It returns the failure of a
 // rank that has aborted the collective, since that rank may not know to send them.
-func (x *Exchange) Watch(l engine.Locked) *Failure {
+func (x *Exchange) Watch(l progress.Locked) *Failure {
 	if x.reading.round < x.Rounds {
 		return nil
 	}

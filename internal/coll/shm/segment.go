@@ -2,10 +2,12 @@ package shm
 
 import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // Each rank's pool is one large region, for the world, and then RegionCount small ones.
@@ -21,14 +23,14 @@ const NoRegion = 255
 func regionOffset(index byte) int { return worldRegionSize + int(index)*regionSize }
 
 // OwnRegion returns one of the small regions in this rank's pool.
-func OwnRegion(e *engine.Engine, index byte) segment.Region {
+func OwnRegion(e *protocol.Engine, index byte) segment.Region {
 	return e.Host().Pool(e.Self())[regionOffset(index):][:regionSize]
 }
 
 // A Segment is a collective segment that this rank has mapped. The engine's lock guards it.
 type Segment struct {
 	*segment.Segment
-	context  *engine.Context
+	context  *protocol.Context
 	mappings []memory.Mapping // nil once it is closed
 }
 
@@ -37,7 +39,7 @@ func Fits(ranks int) bool { return ranks > 1 && ranks <= segment.MaxRanks }
 
 // canMap reports whether all ranks of c share memory, and a region of each would leave
 // most of the address space that remains to the program.
-func canMap(c *engine.Context, size, room int) bool {
+func canMap(c *protocol.Context, size, room int) bool {
 	if !Fits(c.Size()) || c.Size()*size > room/8 {
 		return false
 	}
@@ -51,9 +53,9 @@ func canMap(c *engine.Context, size, room int) bool {
 
 // OpenWorld returns the segment of the first team over the world's context, and otherwise
 // nil. Its place is fixed and starts as zeros, so it needs no agreement.
-func OpenWorld(c *engine.Context) (*Segment, error) {
+func OpenWorld(c *protocol.Context) (*Segment, error) {
 	host := c.Engine().Host()
-	if c.ID()-c.ID()%engine.Planes != engine.WorldID || !canMap(c, worldRegionSize, host.LeastRoom()) ||
+	if c.ID()-c.ID()%core.Subcontexts != protocol.WorldID || !canMap(c, worldRegionSize, host.LeastRoom()) ||
 		!segment.Region(host.Pool(c.Engine().Self())).TakeOnce() {
 		return nil, nil
 	}
@@ -62,7 +64,7 @@ func OpenWorld(c *engine.Context) (*Segment, error) {
 
 // Allocate returns the index, below limit, of a region that is now cleared and in use by
 // all ranks of c, or else NoRegion. The engine must be locked.
-func Allocate(c *engine.Context, limit byte) byte {
+func Allocate(c *protocol.Context, limit byte) byte {
 	if !canMap(c, regionSize, c.Engine().Host().Room()) {
 		return NoRegion
 	}
@@ -76,7 +78,7 @@ func Allocate(c *engine.Context, limit byte) byte {
 }
 
 // Deallocate undoes [Allocate], for a segment that no rank will open.
-func Deallocate(c *engine.Context, index byte) {
+func Deallocate(c *protocol.Context, index byte) {
 	if index == NoRegion {
 		return
 	}
@@ -87,11 +89,11 @@ func Deallocate(c *engine.Context, index byte) {
 }
 
 // Open returns the segment of the regions that the ranks of c have allocated.
-func Open(c *engine.Context, indexes []byte) (*Segment, error) {
+func Open(c *protocol.Context, indexes []byte) (*Segment, error) {
 	return open(c, regionSize, func(rank int) int { return regionOffset(indexes[rank]) })
 }
 
-func open(c *engine.Context, size int, offset func(rank int) int) (*Segment, error) {
+func open(c *protocol.Context, size int, offset func(rank int) int) (*Segment, error) {
 	host, n := c.Engine().Host(), c.Size()
 	procs, regions, mappings := make([]group.Proc, n), make([]segment.Region, n), make([]memory.Mapping, n)
 	for rank, proc := range c.Peers().All() {
@@ -120,7 +122,7 @@ func (s *Segment) Close() {
 		return
 	}
 	for _, region := range s.Regions() {
-		for _, proc := range s.context.Dead() {
+		for _, proc := range ulfm.Dead(s.context) {
 			if rank := s.context.Peers().Rank(proc); rank != group.Undefined {
 				region.Release(rank)
 			}

@@ -5,19 +5,19 @@ import "math/bits"
 // An index finds a queue's entries by one view of their keys. It covers the
 // queue from its head up to newest, and catches up when it is consulted.
 //
-// Entries with equal keys form a circle in order of age. The oldest stands for
-// the circle in its bucket's chain.
+// Entries with equal keys form a circular list in order of age. The oldest stands for
+// the list in its bucket's chain.
 type index struct {
 	buckets []Entry
 	shift   uint8
-	links   slab[link]
+	links   []link
 	newest  Entry
-	circles int
+	lists   int
 }
 
 type link struct {
 	older, newer Entry // zero while the entry is not indexed
-	chain        Entry // notOldest unless the entry stands for its circle
+	chain        Entry // notOldest unless the entry stands for its list
 }
 
 const notOldest Entry = -1
@@ -30,18 +30,20 @@ func (x *index) bucket(k Key) *Entry {
 	return &x.buckets[(hash>>(x.shift&63)+uint64(uint32(k.Tag)%run))&uint64(len(x.buckets)-1)]
 }
 
-// place returns the spot in a chain that holds, or would hold, the circle of k.
-func (q *queue[T]) place(v view, k Key) *Entry {
+// place returns the spot in a chain that holds, or would hold, the list of k.
+func (q *queue) place(v view, k Key) *Entry {
 	x := &q.indexes[v]
 	spot := x.bucket(k)
-	for *spot != 0 && v.of(q.nodes.at(*spot).key) != k {
-		spot = &x.links.at(*spot).chain
+	for *spot != 0 && v.of(q.nodes[*spot].key) != k {
+		spot = &x.links[*spot].chain
 	}
 	return spot
 }
 
 // oldest returns the oldest entry whose key looks like k in view v.
-func (q *queue[T]) oldest(v view, k Key) Entry {
+//
+//direct:never
+func (q *queue) oldest(v view, k Key) Entry {
 	if q.indexes == nil {
 		q.indexes = new([views]index)
 	}
@@ -51,50 +53,52 @@ func (q *queue[T]) oldest(v view, k Key) Entry {
 	return *q.place(v, v.of(k))
 }
 
-func (q *queue[T]) catchUp(v view) {
+//direct:never
+func (q *queue) catchUp(v view) {
 	x := &q.indexes[v]
-	x.links.reach(q.made)
+	x.links = append(x.links, make([]link, len(q.nodes)-len(x.links))...)
 	e := q.head
 	if x.newest != 0 {
 		e = q.Next(x.newest)
 	}
 	for ; e != 0; e = q.Next(e) {
-		if 2*x.circles >= len(x.buckets) {
+		if 2*x.lists >= len(x.buckets) {
 			q.grow(v)
 		}
-		spot := q.place(v, v.of(q.nodes.at(e).key))
+		spot := q.place(v, v.of(q.nodes[e].key))
 		if *spot == 0 {
-			*spot, *x.links.at(e) = e, link{older: e, newer: e}
-			x.circles++
+			*spot, x.links[e] = e, link{older: e, newer: e}
+			x.lists++
 			continue
 		}
-		first := x.links.at(*spot)
-		*x.links.at(e) = link{older: first.older, newer: *spot, chain: notOldest}
-		x.links.at(first.older).newer = e
+		first := &x.links[*spot]
+		x.links[e] = link{older: first.older, newer: *spot, chain: notOldest}
+		x.links[first.older].newer = e
 		first.older = e
 	}
 	x.newest = q.tail
 	q.indexed |= 1 << v
 }
 
-func (q *queue[T]) grow(v view) {
+//direct:never
+func (q *queue) grow(v view) {
 	x := &q.indexes[v]
 	old := x.buckets
 	x.buckets = make([]Entry, max(64, 4*len(old)))
 	x.shift = uint8(64 - bits.TrailingZeros(uint(len(x.buckets))))
 	for _, e := range old {
 		for e != 0 {
-			l, bucket := x.links.at(e), x.bucket(v.of(q.nodes.at(e).key))
+			l, bucket := &x.links[e], x.bucket(v.of(q.nodes[e].key))
 			e, l.chain, *bucket = l.chain, *bucket, e
 		}
 	}
 }
 
-func (q *queue[T]) unindex(e Entry, n *node[T]) {
+func (q *queue) unindex(e Entry, n *node) {
 	for set := q.indexed; set != 0; set &= set - 1 {
 		v := view(bits.TrailingZeros8(set))
 		x := &q.indexes[v]
-		if int(e)/slabChunk >= len(x.links) || x.links.at(e).older == 0 {
+		if int(e) >= len(x.links) || x.links[e].older == 0 {
 			continue
 		}
 		if x.newest == e {
@@ -102,18 +106,18 @@ func (q *queue[T]) unindex(e Entry, n *node[T]) {
 				q.indexed &^= 1 << v
 			}
 		}
-		l := x.links.at(e)
-		x.links.at(l.older).newer, x.links.at(l.newer).older = l.newer, l.older
+		l := &x.links[e]
+		x.links[l.older].newer, x.links[l.newer].older = l.newer, l.older
 		if l.chain != notOldest {
 			spot := x.bucket(v.of(n.key))
 			for *spot != e {
-				spot = &x.links.at(*spot).chain
+				spot = &x.links[*spot].chain
 			}
 			if l.newer == e {
 				*spot = l.chain
-				x.circles--
+				x.lists--
 			} else {
-				*spot, x.links.at(l.newer).chain = l.newer, l.chain
+				*spot, x.links[l.newer].chain = l.newer, l.chain
 			}
 		}
 		*l = link{}

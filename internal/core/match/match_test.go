@@ -33,18 +33,19 @@ func adding(rng *rand.Rand, step int) bool { return rng.IntN(10) < 2+6*(step/150
 func TestReceivesAgreeWithAList(t *testing.T) {
 	for seed := range uint64(12) {
 		rng, spread := rand.New(rand.NewPCG(seed, 1)), int32(1)<<(seed%6*2)
-		var q Receives[int]
+		var q Receives
 		var model []item
 		entries := map[int]Entry{}
 		for step := 1; step < 6000; step++ {
 			if adding(rng, step) {
 				pattern := randomPattern(rng, spread)
-				entries[step], model = q.Add(pattern, step), append(model, item{pattern, step})
+				q.Reserve()
+				entries[step], model = q.Add(pattern, uint32(step)), append(model, item{pattern, step})
 				continue
 			}
 			message := randomEnvelope(rng, spread)
 			i := slices.IndexFunc(model, func(r item) bool { return r.key.Covers(message) })
-			if found := q.Take(message); i < 0 && found != 0 || i >= 0 && found != model[i].id {
+			if found := int(q.Take(message)); i < 0 && found != 0 || i >= 0 && found != model[i].id {
 				t.Fatalf("seed %d, step %d: found receive %d for %v, but the list has it at %d", seed, step, found, message, i)
 			}
 			if i < 0 && len(model) > 0 { // A cancel.
@@ -64,12 +65,13 @@ func TestReceivesAgreeWithAList(t *testing.T) {
 func TestMessagesAgreeWithAList(t *testing.T) {
 	for seed := range uint64(12) {
 		rng, spread := rand.New(rand.NewPCG(seed, 2)), int32(1)<<(seed%6*2)
-		var q Messages[int]
+		var q Messages
 		var model []item
 		for step := range 6000 {
 			if adding(rng, step) {
 				envelope := randomEnvelope(rng, spread)
-				*q.Add(envelope), model = step, append(model, item{envelope, step})
+				q.Reserve()
+				q.Message(q.Add(envelope)).Size, model = step, append(model, item{envelope, step})
 				continue
 			}
 			i, found := -1, Entry(0)
@@ -85,7 +87,7 @@ func TestMessagesAgreeWithAList(t *testing.T) {
 				pattern := randomPattern(rng, spread)
 				i, found = slices.IndexFunc(model, func(m item) bool { return pattern.Covers(m.key) }), q.Find(pattern)
 			}
-			if (i < 0) != (found == 0) || i >= 0 && *q.Value(found) != model[i].id {
+			if (i < 0) != (found == 0) || i >= 0 && q.Message(found).Size != model[i].id {
 				t.Fatalf("seed %d, step %d: found entry %d, but the list has it at %d", seed, step, found, i)
 			}
 			if i >= 0 {
@@ -97,15 +99,16 @@ func TestMessagesAgreeWithAList(t *testing.T) {
 }
 
 func TestAFloodLeavesNoMemoryBehind(t *testing.T) {
-	var q Messages[int]
+	var q Messages
 	const flood = 2 * keptEntries
 	for tag := range int32(flood) {
+		q.Reserve()
 		q.Add(Key{Tag: tag})
 	}
 	for tag := int32(flood - 1); tag >= 0; tag-- {
 		q.Remove(q.Find(Key{Tag: tag}))
 	}
-	if q.Len() != 0 || q.nodes != nil || q.indexes != nil {
-		t.Errorf("%d entries and %d chunks are left", q.Len(), len(q.nodes))
+	if q.Trim(); q.Len() != 0 || q.nodes != nil || q.indexes != nil {
+		t.Errorf("%d entries and %d nodes are left", q.Len(), len(q.nodes))
 	}
 }

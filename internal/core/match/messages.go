@@ -1,35 +1,70 @@
 package match
 
+import (
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/group"
+)
+
+// A Message is what is known of a message beside its envelope.
+type Message struct {
+	Size  int
+	Stamp uint64
+	// Buffer is the unexpected buffer that holds the payload of an eager message or an RTS, if any.
+	Buffer uint32
+	From   group.Proc
+	Kind   datatype.Kind
+	// Op and Flags are those of its first frame.
+	Op, Flags uint8
+}
+
 // Messages is the queue of messages that arrived before their receives. Its
 // zero value is empty.
-type Messages[T any] struct {
-	queue[T]
+type Messages struct {
+	queue
+	messages []Message
 }
 
-// Add appends a message and returns its value, for the caller to fill in.
-func (q *Messages[T]) Add(envelope Key) *T {
-	_, value := q.push(envelope)
-	return value
+// Reserve makes room for one more message.
+//
+//direct:never
+func (q *Messages) Reserve() { reserve(&q.queue, &q.messages) }
+
+// Trim frees the memory that a flood has left.
+//
+//direct:never
+func (q *Messages) Trim() {
+	if q.wasteful() {
+		*q = Messages{}
+	}
 }
 
-// Value returns the value of an entry.
-func (q *Messages[T]) Value(e Entry) *T { return &q.nodes.at(e).value }
+// Add appends a message, for the caller to fill in. There must be room.
+func (q *Messages) Add(envelope Key) Entry { return q.push(envelope) }
+
+// Message returns the message of an entry. It moves at the next Reserve.
+func (q *Messages) Message(e Entry) *Message { return &q.messages[e] }
 
 // Remove takes an entry out.
-func (q *Messages[T]) Remove(e Entry) { q.remove(e, q.nodes.at(e)) }
+func (q *Messages) Remove(e Entry) { q.remove(e) }
 
-// Find returns the oldest message that pattern covers.
-func (q *Messages[T]) Find(pattern Key) Entry {
+// Scan is Find, but returns Deep rather than use an index.
+func (q *Messages) Scan(pattern Key) Entry {
 	e := q.head
 	for range scanDepth {
-		if e == 0 {
-			return 0
-		}
-		n := q.nodes.at(e)
-		if pattern.Covers(n.key) {
+		if e == 0 || pattern.Covers(q.nodes[e].key) {
 			return e
 		}
-		e = n.next
+		e = q.nodes[e].next
+	}
+	return Deep
+}
+
+// Find returns the oldest message that pattern covers, or zero.
+//
+//direct:never
+func (q *Messages) Find(pattern Key) Entry {
+	if e := q.Scan(pattern); e != Deep {
+		return e
 	}
 	return q.oldest(viewOf(pattern), pattern)
 }
@@ -37,7 +72,9 @@ func (q *Messages[T]) Find(pattern Key) Entry {
 // FindSend returns the newest message with exactly this envelope and SendID.
 // A sender may use an id again while an older message that bears it still
 // waits, but that one is matched first, so the newest is always the one meant.
-func (q *Messages[T]) FindSend(envelope Key) Entry {
+//
+//direct:never
+func (q *Messages) FindSend(envelope Key) Entry {
 	if q.head == 0 {
 		return 0
 	}
@@ -45,5 +82,5 @@ func (q *Messages[T]) FindSend(envelope Key) Entry {
 	if e == 0 {
 		return 0
 	}
-	return q.indexes[bySendID].links.at(e).older
+	return q.indexes[bySendID].links[e].older
 }

@@ -4,6 +4,8 @@
 //
 // A queue is a list in order of age. Programs mostly match near its head, so
 // a hash index is built only once a search has to go deeper.
+//
+// Apart from the functions marked //direct:never, it keeps to the rules of package core.
 package match
 
 // The wildcards, with their values in MPI's standard ABI.
@@ -66,89 +68,92 @@ type Entry int32
 
 const (
 	// scanDepth is how many entries a search tries before it turns to an index.
-	scanDepth = 4
+	scanDepth = 8
+	// growth is how many nodes are added at a time.
+	growth = 64
 	// keptEntries bounds the memory that an empty queue keeps after a flood.
 	keptEntries = 1 << 16
 )
 
-type node[T any] struct {
+// Deep is the result of a scan that would have to go further than the first few entries.
+const Deep Entry = -1
+
+type node struct {
 	key        Key
 	prev, next Entry
-	value      T
 }
 
-type queue[T any] struct {
-	nodes            slab[node[T]]
+type queue struct {
+	nodes            []node // the first is not used
 	head, tail, free Entry
-	made             Entry
 	length           int
 	indexed          uint8 // a bit for each view whose index has entries
 	indexes          *[views]index
 }
 
 // Len returns the number of entries.
-func (q *queue[T]) Len() int { return q.length }
+func (q *queue) Len() int { return q.length }
 
 // Key returns the key of an entry.
-func (q *queue[T]) Key(e Entry) Key { return q.nodes.at(e).key }
+func (q *queue) Key(e Entry) Key { return q.nodes[e].key }
 
 // First returns the oldest entry.
-func (q *queue[T]) First() Entry { return q.head }
+func (q *queue) First() Entry { return q.head }
 
 // Next returns the entry that was added after e.
-func (q *queue[T]) Next(e Entry) Entry { return q.nodes.at(e).next }
+func (q *queue) Next(e Entry) Entry { return q.nodes[e].next }
 
-func (q *queue[T]) push(key Key) (Entry, *T) {
-	e := q.free
-	if e == 0 {
-		q.made++
-		e = q.made
-		q.nodes.reach(e)
+// HasRoom reports whether an entry can be added.
+func (q *queue) HasRoom() bool { return q.free != 0 }
+
+// reserve makes room for an entry, and extends values to have one for each node.
+//
+//direct:never
+func reserve[T any](q *queue, values *[]T) {
+	if q.HasRoom() {
+		return
 	}
-	n := q.nodes.at(e)
+	first := max(len(q.nodes), 1)
+	q.nodes = append(q.nodes, make([]node, growth)...)
+	*values = append(*values, make([]T, growth)...)
+	for e := len(q.nodes) - 1; e >= first; e-- {
+		q.nodes[e].next, q.free = q.free, Entry(e)
+	}
+}
+
+// wasteful reports whether the queue is empty but has kept the memory of a flood.
+func (q *queue) wasteful() bool { return q.length == 0 && len(q.nodes) > keptEntries }
+
+func (q *queue) push(key Key) Entry {
+	e := q.free
+	n := &q.nodes[e]
 	q.free = n.next
 	n.key, n.prev, n.next = key, q.tail, 0
 	if q.tail == 0 {
 		q.head = e
 	} else {
-		q.nodes.at(q.tail).next = e
+		q.nodes[q.tail].next = e
 	}
 	q.tail = e
 	q.length++
-	return e, &n.value
+	return e
 }
 
-func (q *queue[T]) remove(e Entry, n *node[T]) {
+func (q *queue) remove(e Entry) {
+	n := &q.nodes[e]
 	if q.indexed != 0 {
 		q.unindex(e, n)
 	}
 	if n.prev == 0 {
 		q.head = n.next
 	} else {
-		q.nodes.at(n.prev).next = n.next
+		q.nodes[n.prev].next = n.next
 	}
 	if n.next == 0 {
 		q.tail = n.prev
 	} else {
-		q.nodes.at(n.next).prev = n.prev
+		q.nodes[n.next].prev = n.prev
 	}
-	var zero T
-	n.next, n.value = q.free, zero
-	q.free = e
-	if q.length--; q.length == 0 && q.made > keptEntries {
-		*q = queue[T]{}
-	}
-}
-
-// A slab is an array that grows without moving or copying its elements.
-type slab[T any] []*[slabChunk]T
-
-const slabChunk = 256
-
-func (s slab[T]) at(e Entry) *T { return &s[uint32(e)/slabChunk][uint32(e)%slabChunk] }
-
-func (s *slab[T]) reach(e Entry) {
-	for int(e)/slabChunk >= len(*s) {
-		*s = append(*s, new([slabChunk]T))
-	}
+	n.next, q.free = q.free, e
+	q.length--
 }

@@ -1,79 +1,94 @@
 package match
 
-// Receives is the queue of posted receives. Its zero value is empty.
-type Receives[T any] struct {
-	queue[posted[T]]
+// Receives is the queue of posted receives, each named by the index of its request.
+// Its zero value is empty.
+type Receives struct {
+	queue
+	receives  []receive
 	posts     uint64
 	wildcards [anySource | anyTag + 1]int // how many there are in each view but the first
 }
 
-type posted[T any] struct {
-	order uint64
-	value T
+type receive struct {
+	order   uint64
+	request uint32
 }
 
-// Add posts a receive for the messages that pattern covers.
-func (q *Receives[T]) Add(pattern Key, value T) Entry {
-	e, p := q.push(pattern)
+// Reserve makes room for one more receive.
+//
+//direct:never
+func (q *Receives) Reserve() { reserve(&q.queue, &q.receives) }
+
+// Trim frees the memory that a flood has left.
+//
+//direct:never
+func (q *Receives) Trim() {
+	if q.wasteful() {
+		*q = Receives{}
+	}
+}
+
+// Add posts a receive for the messages that pattern covers. There must be room.
+func (q *Receives) Add(pattern Key, request uint32) Entry {
+	e := q.push(pattern)
 	q.posts++
-	p.order, p.value = q.posts, value
+	q.receives[e] = receive{q.posts, request}
 	if pattern.Source|pattern.Tag < 0 {
 		q.wildcards[viewOf(pattern)]++
 	}
 	return e
 }
 
+// Request returns the request of an entry.
+func (q *Receives) Request(e Entry) uint32 { return q.receives[e].request }
+
 // Remove takes an entry out.
-func (q *Receives[T]) Remove(e Entry) {
-	n := q.nodes.at(e)
-	q.discount(n.key)
-	q.remove(e, n)
-}
-
-func (q *Receives[T]) discount(pattern Key) {
-	if pattern.Source|pattern.Tag < 0 {
-		q.wildcards[viewOf(pattern)]--
+func (q *Receives) Remove(e Entry) {
+	if pattern := &q.nodes[e].key; pattern.Source|pattern.Tag < 0 {
+		q.wildcards[viewOf(*pattern)]--
 	}
+	q.remove(e)
 }
 
-// Take removes the oldest receive that accepts message, or returns the zero value.
-func (q *Receives[T]) Take(message Key) (value T) {
+// Scan is Find, but returns Deep rather than use an index.
+func (q *Receives) Scan(message Key) Entry {
 	e := q.head
-	if e == 0 {
-		return value
-	}
-	n := q.nodes.at(e)
-	if !n.key.Covers(message) {
-		if e = q.search(n.next, message); e == 0 {
-			return value
+	for range scanDepth {
+		if e == 0 || q.nodes[e].key.Covers(message) {
+			return e
 		}
-		n = q.nodes.at(e)
+		e = q.nodes[e].next
 	}
-	value = n.value.value
-	q.discount(n.key)
-	q.remove(e, n)
-	return value
+	return Deep
 }
 
-// search returns the oldest receive that accepts message, given that none before e does.
-func (q *Receives[T]) search(e Entry, message Key) Entry {
-	if q.indexed == 0 {
-		for range scanDepth {
-			if e == 0 || q.nodes.at(e).key.Covers(message) {
-				return e
-			}
-			e = q.nodes.at(e).next
-		}
+// Find returns the oldest receive that accepts message, or zero.
+//
+//direct:never
+func (q *Receives) Find(message Key) Entry {
+	if e := q.Scan(message); e != Deep {
+		return e
 	}
 	best := q.oldest(0, message)
 	for v := anySource; v <= anySource|anyTag; v++ {
 		if q.wildcards[v] == 0 {
 			continue
 		}
-		e := q.oldest(0, v.of(message))
-		if e != 0 && (best == 0 || q.nodes.at(e).value.order < q.nodes.at(best).value.order) {
+		if e := q.oldest(0, v.of(message)); e != 0 && (best == 0 || q.receives[e].order < q.receives[best].order) {
 			best = e
 		}
 	}
 	return best
+}
+
+// Take removes the oldest receive that accepts message, and returns its request, or zero.
+//
+//direct:never
+func (q *Receives) Take(message Key) (request uint32) {
+	e := q.Find(message)
+	if e == 0 {
+		return 0
+	}
+	q.Remove(e)
+	return q.Request(e)
 }

@@ -55,7 +55,7 @@ const Pending = core.Wake + 1
 // Poll is Run for an engine task, which holds the lock. It does not spin, and returns
 // core.Done, core.Miss or Pending. Any wake-ups are left for the engine's next unlock.
 func (f *FastPath) Poll(k *Key, send, recv unsafe.Pointer) core.Result {
-	if f.core.Observed {
+	if f.core.Off {
 		return core.Miss
 	}
 	return f.run(k, send, recv, nil)

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/cpu"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/memorytest"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
@@ -66,7 +66,7 @@ func share(t testing.TB, members *group.Group) []*shm.Transport {
 
 func shared(t testing.TB, size int, s settings.Settings) []*job.Job {
 	ends := SharedMemory(t, size)
-	return job.InProcessOver(size, s, func(config *engine.Config) {
+	return job.InProcessOver(size, s, func(config *protocol.Config) {
 		config.Transports, config.Host = []transport.Transport{ends[config.Rank]}, ends[config.Rank].Host()
 	})
 }
@@ -79,7 +79,7 @@ func hosts(t testing.TB, size int, s settings.Settings) []*job.Job {
 		ends = append(ends, share(t, group.Range(group.Proc(len(ends)), count))...)
 		nodes = append(nodes, slices.Repeat([]int{min(size, 3) - left}, count)...)
 	}
-	return overTCP(t, size, s, func(config *engine.Config) {
+	return overTCP(t, size, s, func(config *protocol.Config) {
 		end := ends[config.Rank]
 		config.Transports, config.Host = []transport.Transport{end}, sharedCPUs{end.Host(), size}
 		config.Node = func(rank int) int { return nodes[rank] }
@@ -92,7 +92,7 @@ func RDMA(network *memorytest.Network) Fabric {
 	return Fabric{"rdma", func(_ testing.TB, size int, s settings.Settings) []*job.Job {
 		oversubscribed := size > cpu.Usable()
 		world := inproc.NewWorld(0, size, oversubscribed)
-		return job.InProcessOver(size, s, func(config *engine.Config) {
+		return job.InProcessOver(size, s, func(config *protocol.Config) {
 			self := group.Proc(config.Rank)
 			config.Transports = []transport.Transport{rdmaTransport{world.Transport(self)}}
 			config.Host, config.Domain = inproc.NewWorld(self, 1, oversubscribed).Host(), network.Domain(self)
@@ -123,7 +123,7 @@ func (h sharedCPUs) Oversubscribed() bool { return h.ranks > cpu.Usable() }
 
 func plainTCP(t testing.TB, size int, s settings.Settings) []*job.Job {
 	s.TCP, s.Plaintext = true, true
-	return overTCP(t, size, s, func(config *engine.Config) {
+	return overTCP(t, size, s, func(config *protocol.Config) {
 		config.Host = inproc.Alone(group.Proc(config.Rank), size > cpu.Usable())
 	})
 }
@@ -132,7 +132,7 @@ func plainTCP(t testing.TB, size int, s settings.Settings) []*job.Job {
 const Loopback = "lo,lo0"
 
 // overTCP starts ranks that use TCP wherever connect gives them nothing else.
-func overTCP(t testing.TB, size int, s settings.Settings, connect func(*engine.Config)) []*job.Job {
+func overTCP(t testing.TB, size int, s settings.Settings, connect func(*protocol.Config)) []*job.Job {
 	s.Iface = Loopback
 	ranks := job.InProcessOver(size, s, connect)
 	for _, from := range ranks {
@@ -150,14 +150,14 @@ func overTCP(t testing.TB, size int, s settings.Settings, connect func(*engine.C
 }
 
 // Each runs f as every rank of a job of each size, over each fabric.
-func Each(t *testing.T, sizes []int, f func(t *testing.T, e *engine.Engine)) {
+func Each(t *testing.T, sizes []int, f func(t *testing.T, e *protocol.Engine)) {
 	for _, fabric := range Fabrics {
 		for _, size := range sizes {
 			if fabric.Name == Hosts.Name && (size == 1 || size > maxHandshaking) {
 				continue
 			}
 			t.Run(fmt.Sprintf("%s/%d", fabric.Name, size), func(t *testing.T) {
-				Run(t, fabric.Start(t, size, settings.Default()), func(e *engine.Engine) { f(t, e) })
+				Run(t, fabric.Start(t, size, settings.Default()), func(e *protocol.Engine) { f(t, e) })
 			})
 		}
 	}
@@ -165,7 +165,7 @@ func Each(t *testing.T, sizes []int, f func(t *testing.T, e *engine.Engine)) {
 
 // Run runs f as each of the ranks, then finalises them. If one stops early, as
 // by t.Fatal, the operations of the others fail.
-func Run(t testing.TB, ranks []*job.Job, f func(e *engine.Engine)) {
+func Run(t testing.TB, ranks []*job.Job, f func(e *protocol.Engine)) {
 	var running sync.WaitGroup
 	for rank, j := range ranks {
 		running.Go(func() {

@@ -166,7 +166,7 @@ func (t *timeline) mark(k *track, e *trace.Event) {
 	}
 	t.micros(t.laneOf(k, e.Lane), k.at(e.Time))
 	t.text(`,"dur":0,"name":"`, word)
-	if e.Peer == trace.Stranger {
+	if e.Peer == trace.OtherJob {
 		t.text(" another job")
 	} else {
 		t.number(" rank ", e.Peer)

@@ -241,7 +241,7 @@ func (r *Recorder) Futile() {
 }
 
 // Message notes that the current call sends a message or reports one as received.
-// The peer is a rank of this job, or [Stranger].
+// The peer is a rank of this job, or [OtherJob].
 func (r *Recorder) Message(kind Kind, peer, tag, size int, flow int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

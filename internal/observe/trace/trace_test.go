@@ -113,7 +113,7 @@ func TestLaterGoroutinesShareLanes(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	r, s := recording(f)
 	r.EnterAt(site)
-	r.Message(Received, Stranger, 0, 8, 1)
+	r.Message(Received, OtherJob, 0, 8, 1)
 	r.Close()
 	f.Add(s.raw)
 	f.Add(s.raw[:len(s.raw)-1])

@@ -27,8 +27,8 @@ const (
 	Received
 )
 
-// Stranger is the [Event.Peer] of a process in another job.
-const Stranger = -1
+// OtherJob is the [Event.Peer] of a process in another job.
+const OtherJob = -1
 
 // An Event is a call, or one end of a message within a call.
 type Event struct {

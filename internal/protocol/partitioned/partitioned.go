@@ -11,14 +11,15 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
-// These planes of a communicator's context keep the messages from matching others.
+// These subcontexts of a communicator's context keep the messages from matching others.
 const (
-	setupPlane     = 6
-	partitionPlane = 7
+	setupContext     = 6
+	partitionContext = 7
 )
 
 // A setup says how the sender has divided its data.
@@ -29,7 +30,7 @@ type setup struct {
 // tagsUsed gives each partition that this process sends a tag of its own.
 var tagsUsed atomic.Int64
 
-func (s *setup) tag(partition int) int { return int(s.FirstTag+int64(partition)) & engine.MaxTag }
+func (s *setup) tag(partition int) int { return int(s.FirstTag+int64(partition)) & protocol.MaxTag }
 
 // buffer returns the bytes of s, which holds no pointers.
 func (s *setup) buffer() datatype.Buffer {
@@ -39,41 +40,41 @@ func (s *setup) buffer() datatype.Buffer {
 // A transfer is what the two sides have in common. The engine's lock guards it.
 type transfer struct {
 	// Request is the persistent request that starts and completes the transfer.
-	Request engine.Request
+	Request progress.Request
 
-	context    *engine.Context // of the partitions
+	context    *protocol.Context // of the partitions
 	peer, tag  int
 	partitions int // on this side
 	size       int // of this side's buffer
 	setup      setup
 
-	round   engine.Request // from a start until all partitions have moved
-	marked  []bool         // the sender's partitions that are ready, or have arrived
+	round   progress.Request // from a start until all partitions have moved
+	marked  []bool           // the sender's partitions that are ready, or have arrived
 	pending int
 	err     error
 }
 
-func (t *transfer) init(c *engine.Context, partitions, size, peer, tag int) error {
-	t.context, t.partitions, t.size, t.peer, t.tag = c.Plane(partitionPlane), partitions, size, peer, tag
+func (t *transfer) init(c *protocol.Context, partitions, size, peer, tag int) error {
+	t.context, t.partitions, t.size, t.peer, t.tag = c.Subcontext(partitionContext), partitions, size, peer, tag
 	return t.context.CheckDest(peer, tag) // Wildcards are not allowed on either side.
 }
 
 // beginRound prepares for the sender's partitions to move.
-func (t *transfer) beginRound(l engine.Locked) {
+func (t *transfer) beginRound(l progress.Locked) {
 	t.marked = append(t.marked[:0], make([]bool, t.setup.Count)...)
 	t.pending, t.err = len(t.marked)+1, nil
 	t.moved(l, nil, nil) // completes a round of no partitions
 }
 
 // moved notes that one partition has been sent or received.
-func (t *transfer) moved(l engine.Locked, _ *engine.Status, err error) {
+func (t *transfer) moved(l progress.Locked, _ *progress.Status, err error) {
 	t.err = cmp.Or(t.err, err)
 	if t.pending--; t.pending > 0 {
 		return
 	}
-	status := engine.Status{Source: t.peer, Tag: t.tag, Size: min(int(t.setup.Count*t.setup.Size), t.size)}
-	if t.peer == engine.ProcNull {
-		status.Tag = engine.AnyTag
+	status := progress.Status{Source: t.peer, Tag: t.tag, Size: min(int(t.setup.Count*t.setup.Size), t.size)}
+	if t.peer == protocol.ProcNull {
+		status.Tag = protocol.AnyTag
 	}
 	l.Complete(t.round, status, t.err)
 }

@@ -9,9 +9,10 @@ import (
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/protocol/partitioned"
 )
 
@@ -23,7 +24,7 @@ func must(t *testing.T, err error) {
 }
 
 // startSend starts to send data in n partitions.
-func startSend(t *testing.T, c *engine.Context, data []byte, n, dest int) *partitioned.Send {
+func startSend(t *testing.T, c *protocol.Context, data []byte, n, dest int) *partitioned.Send {
 	var parts []datatype.Buffer
 	for part := range slices.Chunk(data, len(data)/n) {
 		parts = append(parts, datatype.Bytes(part))
@@ -34,7 +35,7 @@ func startSend(t *testing.T, c *engine.Context, data []byte, n, dest int) *parti
 	return s
 }
 
-func startRecv(t *testing.T, c *engine.Context, data []byte, n, source int) *partitioned.Recv {
+func startRecv(t *testing.T, c *protocol.Context, data []byte, n, source int) *partitioned.Recv {
 	r, err := partitioned.NewRecv(c, datatype.Bytes(data), n, source, 5)
 	must(t, err)
 	must(t, r.Request.Start())
@@ -49,7 +50,7 @@ func arrived(t *testing.T, r *partitioned.Recv, partition int) bool {
 
 // Three partitions are sent and two received, so the middle one is in both.
 func TestPartitionsArriveAsTheyAreReadyInEveryRound(t *testing.T) {
-	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2}, func(t *testing.T, e *protocol.Engine) {
 		c, data, rounds := comm.World(e).P2P, make([]byte, 6), []string{"abcdef", "ghijkl"}
 		if c.Rank() == 0 {
 			s := startSend(t, c, data, 3, 1)
@@ -59,7 +60,7 @@ func TestPartitionsArriveAsTheyAreReadyInEveryRound(t *testing.T) {
 				}
 				copy(data, text)
 				must(t, s.Ready(2, 1))
-				must(t, c.Recv(&engine.Incoming{Source: 1}, new(engine.Status)))
+				must(t, c.Recv(&protocol.Incoming{Source: 1}, new(progress.Status)))
 				must(t, s.Ready(0))
 				must(t, s.Request.Wait(nil))
 			}
@@ -76,8 +77,8 @@ func TestPartitionsArriveAsTheyAreReadyInEveryRound(t *testing.T) {
 			if arrived(t, r, 0) || string(data[3:]) != text[3:] {
 				t.Errorf("with only the second half sent, got %q, and the first half arrived: %t", data[3:], arrived(t, r, 0))
 			}
-			must(t, c.Send(&engine.Outgoing{Dest: 0}))
-			var status engine.Status
+			must(t, c.Send(&protocol.Outgoing{Dest: 0}))
+			var status progress.Status
 			must(t, r.Request.Wait(&status))
 			if string(data) != text || status.Source != 0 || status.Tag != 5 || status.Size != 6 || !arrived(t, r, 0) {
 				t.Errorf("got %q with %+v", data, status)
@@ -87,7 +88,7 @@ func TestPartitionsArriveAsTheyAreReadyInEveryRound(t *testing.T) {
 }
 
 func TestTransfersMatchInTheOrderOfTheirCreation(t *testing.T) {
-	jobtest.Each(t, []int{2}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{2}, func(t *testing.T, e *protocol.Engine) {
 		c := comm.World(e).P2P
 		long, short := bytes.Repeat([]byte("long"), 200_000), []byte("short!")
 		if c.Rank() == 0 {
@@ -105,7 +106,7 @@ func TestTransfersMatchInTheOrderOfTheirCreation(t *testing.T) {
 }
 
 func TestMisuseIsRefused(t *testing.T) {
-	jobtest.Each(t, []int{1}, func(t *testing.T, e *engine.Engine) {
+	jobtest.Each(t, []int{1}, func(t *testing.T, e *protocol.Engine) {
 		want := func(class errclass.Class, err error) {
 			t.Helper()
 			if errclass.Of(err) != class {
@@ -113,7 +114,7 @@ func TestMisuseIsRefused(t *testing.T) {
 			}
 		}
 		c, room := comm.World(e).P2P, make([]byte, 3)
-		_, err := partitioned.NewRecv(c, datatype.Bytes(room), 1, engine.AnySource, 5)
+		_, err := partitioned.NewRecv(c, datatype.Bytes(room), 1, protocol.AnySource, 5)
 		want(errclass.Rank, err)
 		s, r := startSend(t, c, []byte("abcd"), 2, 0), startRecv(t, c, room, 1, 0)
 		_, err = r.Arrived(1)

@@ -5,7 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Recv is the receiving side of a partitioned transfer. Its partitions need not be the sender's.
@@ -17,39 +18,39 @@ type Recv struct {
 }
 
 // NewRecv returns an inactive receive into data, which it divides into equal partitions.
-func NewRecv(c *engine.Context, data datatype.Buffer, partitions, source, tag int) (*Recv, error) {
+func NewRecv(c *protocol.Context, data datatype.Buffer, partitions, source, tag int) (*Recv, error) {
 	r := &Recv{data: data}
 	if err := r.init(c, partitions, data.Size, source, tag); err != nil {
 		return nil, err
 	}
-	c.Engine().Do(func(l engine.Locked) {
-		l.Then(l.Irecv(c.Plane(setupPlane), &engine.Incoming{Data: r.setup.buffer(), Source: source, Tag: tag}),
-			func(l engine.Locked, _ *engine.Status, err error) {
+	c.Engine().Do(func(l progress.Locked) {
+		l.Then(c.Subcontext(setupContext).StartRecv(l, &protocol.Incoming{Data: r.setup.buffer(), Source: source, Tag: tag}),
+			func(l progress.Locked, _ *progress.Status, err error) {
 				r.matched, r.setupErr = true, err
 				r.post(l)
 			})
 	})
-	r.Request = c.Persistent(func(l engine.Locked) engine.Request {
-		r.round, r.started = l.Custom(c, nil), true
+	r.Request = c.Persistent(func(l progress.Locked) progress.Request {
+		r.round, r.started = l.Custom(c.Core(), nil), true
 		r.post(l)
 		return r.round
-	})
+	}, nil)
 	return r, nil
 }
 
 // post receives a round's partitions, once it has started and the setup has arrived.
-func (r *Recv) post(l engine.Locked) {
+func (r *Recv) post(l progress.Locked) {
 	if !r.matched || !r.started {
 		return
 	}
 	if r.setupErr != nil {
-		l.Complete(r.round, engine.Status{Source: engine.AnySource, Tag: engine.AnyTag}, r.setupErr)
+		l.Complete(r.round, progress.Status{Source: protocol.AnySource, Tag: protocol.AnyTag}, r.setupErr)
 		return
 	}
 	r.beginRound(l)
 	for i := range r.marked {
 		offset := min(i*int(r.setup.Size), r.size)
-		in := engine.Incoming{Source: r.peer, Tag: r.setup.tag(i)}
+		in := protocol.Incoming{Source: r.peer, Tag: r.setup.tag(i)}
 		in.Data = datatype.Buffer{Size: min(int(r.setup.Size), r.size-offset), Kind: r.data.Kind}
 		switch {
 		case r.data.Type != nil:
@@ -57,7 +58,7 @@ func (r *Recv) post(l engine.Locked) {
 		case offset < r.size: // Go allows no pointer past the end.
 			in.Data.Base = unsafe.Add(r.data.Base, offset)
 		}
-		l.Then(l.Irecv(r.context, &in), func(l engine.Locked, status *engine.Status, err error) {
+		l.Then(r.context.StartRecv(l, &in), func(l progress.Locked, status *progress.Status, err error) {
 			r.marked[i] = true
 			r.moved(l, status, err)
 		})
@@ -79,7 +80,7 @@ func (r *Recv) Arrived(partition int) (bool, error) {
 	}
 	arrived, _ := r.Request.Peek(nil) // Its error is for the wait to report.
 	if !arrived {
-		r.context.Engine().Do(func(engine.Locked) { arrived = r.covered(partition) })
+		r.context.Engine().Do(func(progress.Locked) { arrived = r.covered(partition) })
 	}
 	return arrived, nil
 }

@@ -2,8 +2,9 @@ package partitioned
 
 import (
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/engine"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Send is the sending side of a partitioned transfer.
@@ -16,7 +17,7 @@ type Send struct {
 var ErrNotActive = errclass.Request.Errorf("the request is not an active partitioned send")
 
 // NewSend returns an inactive send of parts, which are all of one size.
-func NewSend(c *engine.Context, parts []datatype.Buffer, dest, tag int) (*Send, error) {
+func NewSend(c *protocol.Context, parts []datatype.Buffer, dest, tag int) (*Send, error) {
 	s, n, size := &Send{parts: parts}, len(parts), 0
 	if n > 0 {
 		size = parts[0].Size
@@ -25,14 +26,14 @@ func NewSend(c *engine.Context, parts []datatype.Buffer, dest, tag int) (*Send, 
 		return nil, err
 	}
 	s.setup = setup{FirstTag: tagsUsed.Add(int64(n)) - int64(n), Count: int64(n), Size: int64(size)}
-	c.Engine().Do(func(l engine.Locked) {
-		l.Free(l.Isend(c.Plane(setupPlane), &engine.Outgoing{Data: s.setup.buffer(), Dest: dest, Tag: tag}))
+	c.Engine().Do(func(l progress.Locked) {
+		l.Free(c.Subcontext(setupContext).StartSend(l, &protocol.Outgoing{Data: s.setup.buffer(), Dest: dest, Tag: tag}))
 	})
-	s.Request = c.Persistent(func(l engine.Locked) engine.Request {
-		s.round = l.Custom(c, nil)
+	s.Request = c.Persistent(func(l progress.Locked) progress.Request {
+		s.round = l.Custom(c.Core(), nil)
 		s.beginRound(l)
 		return s.round
-	})
+	}, nil)
 	return s, nil
 }
 
@@ -41,7 +42,7 @@ func (s *Send) Ready(partitions ...int) (err error) {
 	if !s.Request.Active() {
 		return ErrNotActive
 	}
-	s.context.Engine().Do(func(l engine.Locked) {
+	s.context.Engine().Do(func(l progress.Locked) {
 		for _, i := range partitions {
 			if err = s.checkPartition(i); err != nil {
 				return
@@ -51,7 +52,7 @@ func (s *Send) Ready(partitions ...int) (err error) {
 				return
 			}
 			s.marked[i] = true
-			l.Then(l.Isend(s.context, &engine.Outgoing{Data: s.parts[i], Dest: s.peer, Tag: s.setup.tag(i)}), s.moved)
+			l.Then(s.context.StartSend(l, &protocol.Outgoing{Data: s.parts[i], Dest: s.peer, Tag: s.setup.tag(i)}), s.moved)
 		}
 	})
 	return err

@@ -14,7 +14,7 @@ import (
 
 const (
 	frameMax = 32 << 10
-	pushMax  = 128 << 10
+	eagerMax = 128 << 10
 	// inboxMax is the back-pressure: an inbox takes no frame once it holds this much.
 	inboxMax  = 256 << 10
 	frameCost = 64
@@ -86,7 +86,7 @@ type frame struct {
 // Start implements [transport.Transport].
 func (t *Transport) Start(r transport.Receiver) {
 	if t.receiver.Store(&r); t.hasMail.Load() {
-		r.Wake() // A nudge may have come too early.
+		r.Wake() // A wake-up may have come too early.
 	}
 }
 
@@ -137,8 +137,8 @@ func (t *Transport) Arm() { t.armed.Store(true) }
 // Disarm implements [transport.Transport].
 func (t *Transport) Disarm() { t.armed.Store(false) }
 
-// Nudge implements [transport.Transport].
-func (t *Transport) Nudge() {
+// WakePeers implements [transport.Transport].
+func (t *Transport) WakePeers() {
 	t.stalled = slices.DeleteFunc(t.stalled, func(l *link) bool {
 		if l.noted = l.urgent.Load() > 0; l.noted || l.refused {
 			l.to.wake()

@@ -16,7 +16,7 @@ type link struct {
 	noted     bool // it is in from.stalled
 }
 
-func (l *link) Limits() transport.Limits { return transport.Limits{Frame: frameMax, Push: pushMax} }
+func (l *link) Limits() transport.Limits { return transport.Limits{Frame: frameMax, Eager: eagerMax} }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
 	if !l.hasRoom() {
@@ -77,4 +77,4 @@ func (l *link) Stream(h *transport.Header, data []byte) int {
 
 func (l *link) Flush() bool { return true }
 
-func (l *link) Tally() (sent, delivered uint32) { return l.sent, l.delivered.Load() }
+func (l *link) Counts() (sent, delivered uint32) { return l.sent, l.delivered.Load() }

@@ -32,7 +32,7 @@ func (h *host) settle() {
 	neighbours, cpus := 0, 0
 	h.leastRoom = vm.Unlimited
 	for i := range h.present {
-		d := deskIn(h.header, i)
+		d := controlIn(h.header, i)
 		if h.present[i] = d.present.Load() != 0; h.present[i] {
 			neighbours++
 			h.leastRoom = min(h.leastRoom, d.room)
@@ -61,7 +61,7 @@ func (h *host) Pool(group.Proc) []byte { return h.pool }
 func (h *host) MapPool(peer group.Proc, offset, n int) ([]byte, memory.Mapping, error) {
 	l, index := &h.layout, h.members.Rank(peer)
 	if l.headsSize == 0 || offset >= memory.PoolHead {
-		return h.memory.Keep(deskIn(h.header, index).segment.Add(offset), n, 0)
+		return h.memory.Keep(controlIn(h.header, index).segment.Add(offset), n, 0)
 	}
 	heads, mapping, err := h.memory.Keep(shmem.FileStart.Add(l.headsAt), l.headsSize, 0)
 	if err != nil {
@@ -115,7 +115,7 @@ func (h *host) Write(peer group.Proc, address uint64, src []byte) error {
 
 func (h *host) kernelCopy(peer group.Proc, move func(*shmem.Process, uint64, []byte) error, address uint64, data []byte) error {
 	index := h.members.Rank(peer)
-	process, p := &deskIn(h.header, index).process, &h.probes[index]
+	process, p := &controlIn(h.header, index).process, &h.probes[index]
 	if p.once.Do(func() { p.refused.Store(process.Probe() != nil) }); p.refused.Load() {
 		return memory.ErrUnreachable
 	}

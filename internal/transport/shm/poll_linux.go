@@ -1,91 +1,71 @@
 package shm
 
 import (
-	"math/bits"
 	"slices"
+
+	"github.com/covey-mpi/covey/internal/transport/shm/ring"
 )
 
-// maxWatched bounds the lanes that an idle poll reads.
-const maxWatched = 16
+// receiveBatch lets other rings, and this rank's own sends, have their turn.
+const receiveBatch = 64
+
+// Rings gives package core the rings in which this rank receives.
+func (t *Transport) Rings() *ring.Set { return &t.rings }
 
 // Poll implements [transport.Transport].
 func (t *Transport) Poll() bool {
-	if t.desk.knocked.Load() != 0 {
-		t.answerKnocks()
+	if t.rings.Pending() {
+		t.addPending()
 	}
-	anyMoved := false
-	for i, l := range t.watched {
-		if !l.hasMail() {
+	moved := false
+	for i, end := range t.rings.Polled {
+		if !end.Arrived() {
 			continue
 		}
-		anyMoved = true
-		if !l.receive(t.receiver) {
-			// It goes to the back, so that a flood from one peer starves no other.
-			if last := len(t.watched) - 1; i != last {
-				copy(t.watched[i:], t.watched[i+1:])
-				t.watched[last] = l
-			}
+		if moved = true; !t.receive(end) {
+			t.rings.MoveToBack(i)
 			break
 		}
 	}
-	if !anyMoved && len(t.watched) > maxWatched {
-		return t.forgetIdle()
-	}
-	return anyMoved
+	return moved || t.rings.DropIdle()
 }
 
-func (t *Transport) answerKnocks() {
-	t.desk.knocked.Store(0)
-	for i := range (t.layout.ranks + 63) / 64 {
-		if t.desk.knocks[i].Load() == 0 {
-			continue
+// receive delivers the frames that have arrived, and reports whether the receiver wants more.
+func (t *Transport) receive(end *ring.End) bool {
+	for i := 0; i < receiveBatch && end.Arrived(); i++ {
+		if i > 0 {
+			end.Prefetch()
 		}
-		for set := t.desk.knocks[i].Swap(0); set != 0; set &= set - 1 {
-			index := 64*i + bits.TrailingZeros64(set)
-			if l, err := t.link(index); err == nil {
-				t.watch(l)
-			} else {
-				t.failures = append(t.failures, failure{t.members.Proc(index), err})
-			}
+		h, payload := end.Peek()
+		more := t.receiver.Deliver(end.Proc, h, payload)
+		if end.Consume() {
+			t.wake(t.members.Rank(end.Proc))
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Transport) addPending() {
+	for index := range t.rings.TakePending() {
+		if l, err := t.link(index); err == nil {
+			t.rings.Add(l.end)
+		} else {
+			t.failures = append(t.failures, failure{t.members.Proc(index), err})
 		}
 	}
 	t.reportFailures()
 }
 
-func (t *Transport) watch(l *link) {
-	if !l.watched {
-		l.watched = true
-		l.in.watched.Store(1)
-		t.watched = append(t.watched, l)
-	}
-}
-
-// forgetIdle stops polling the lanes that have been idle longest. It reports
-// whether mail came meanwhile.
-func (t *Transport) forgetIdle() (mail bool) {
-	excess := len(t.watched) - maxWatched
-	t.watched = slices.DeleteFunc(t.watched, func(l *link) bool {
-		if excess--; excess < 0 {
-			return false
-		}
-		if l.in.watched.Store(0); l.hasMail() {
-			l.in.watched.Store(1)
-			mail = true
-			return false
-		}
-		l.watched = false
-		return true
-	})
-	return mail
-}
-
 // Arm implements [transport.Transport].
 func (t *Transport) Arm() {
 	t.armed = true
-	t.desk.armed.Store(1)
+	t.control.Armed.Store(1)
 	for _, l := range t.stalled {
-		if l.refused {
-			l.out.wantRoom.Store(1)
+		if l.full {
+			l.end.WantRoom()
 		}
 	}
 }
@@ -93,24 +73,23 @@ func (t *Transport) Arm() {
 // Disarm implements [transport.Transport].
 func (t *Transport) Disarm() {
 	t.armed = false
-	t.desk.armed.Store(0)
+	t.control.Armed.Store(0)
 }
 
-// Nudge implements [transport.Transport].
-func (t *Transport) Nudge() {
+// WakePeers implements [transport.Transport].
+func (t *Transport) WakePeers() {
 	t.stalled = slices.DeleteFunc(t.stalled, func(l *link) bool {
-		unread := l.produced - l.out.consumed.Load()
-		if l.noted = l.produced-l.urgent < unread; l.noted || l.refused {
+		if l.listed = l.end.Unread(l.urgent); l.listed || l.full {
 			t.doorbell.Ring(l.index)
 		}
-		l.refused = false // A frame that is not cancelled will be refused again.
-		return !l.noted
+		l.full = false // A frame that is not cancelled will find it full again.
+		return !l.listed
 	})
 }
 
 // wake rings a rank's doorbell if it is armed, once for all who find it so.
 func (t *Transport) wake(index int) {
-	if d := deskIn(t.header, index); d.armed.Load() != 0 && d.armed.Swap(0) != 0 {
+	if c := controlIn(t.header, index); c.Armed.Load() != 0 && c.Armed.Swap(0) != 0 {
 		t.doorbell.Ring(index)
 	}
 }

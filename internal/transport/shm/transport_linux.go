@@ -14,14 +14,15 @@ import (
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/transport/shm/ring"
 )
 
 // A Transport is one rank's end of its host's shared memory.
 type Transport struct {
-	desk     *desk
-	watched  []*link
+	control  *controlBlock
+	rings    ring.Set
 	receiver transport.Receiver
-	stalled  []*link // those that may need a nudge
+	stalled  []*link // those whose peers may have to be woken
 	armed    bool
 	links    map[int]*link
 	failures []failure // for the next poll to report
@@ -30,7 +31,7 @@ type Transport struct {
 	self     int // the index of this rank in members
 	layout   layout
 	file     *shmem.File
-	header   []byte // the preamble and the desks
+	header   []byte // the preamble and the control blocks
 	memory   *shmem.Memory
 	doorbell *shmem.Doorbell
 	host     host
@@ -78,8 +79,9 @@ func (t *Transport) mapOwn() (err error) {
 			return errors.New("under a limit on file size (ulimit -f), the ranks must be in one IPC namespace")
 		}
 	}
-	t.desk, t.host.Transport = deskIn(t.header, t.self), t
-	t.host.pool, t.desk.segment, err = t.memory.NewSegment(l.pairAt(t.self), memory.PoolSize)
+	t.control, t.host.Transport = controlIn(t.header, t.self), t
+	t.rings = ring.NewSet(&t.control.Control, t.self, l.ranks)
+	t.host.pool, t.control.segment, err = t.memory.NewSegment(l.pairAt(t.self), memory.PoolSize)
 	if err == nil && l.headsSize > 0 {
 		err = t.file.MapOver(t.host.pool[:memory.PoolHead], l.headsAt+t.self*memory.PoolHead)
 	}
@@ -98,8 +100,8 @@ func (t *Transport) announce() {
 	for i := range p.cpus {
 		p.cpus[i].Or(uint64(affinity[i]))
 	}
-	t.desk.process, t.desk.room = shmem.Self(), vm.Room()
-	t.desk.present.Store(1)
+	t.control.process, t.control.room = shmem.Self(), vm.Room()
+	t.control.present.Store(1)
 }
 
 // Settle takes stock of the neighbours, and reports whether all members are among them.
@@ -109,7 +111,7 @@ func (t *Transport) Settle() (complete bool) {
 	// A send cannot do without its ring. Under a limit, the program may use up the address
 	// space first; and a System V segment that no one else has mapped ends with its rank.
 	for index, present := range t.host.present {
-		if present && index != t.self && (t.desk.room != vm.Unlimited || t.segmentOfPair(index).InSystemV()) {
+		if present && index != t.self && (t.control.room != vm.Unlimited || t.segmentOfPair(index).InSystemV()) {
 			_, _ = t.link(index) // Its first use tries again.
 		}
 	}
@@ -134,14 +136,14 @@ func (t *Transport) Link(peer group.Proc) transport.Link {
 	l, err := t.link(index)
 	if err != nil {
 		t.failures = append(t.failures, failure{peer, err})
-		t.desk.knocked.Store(1)
+		t.rings.SetPending()
 		return unmapped{}
 	}
 	return l
 }
 
 func (t *Transport) segmentOfPair(index int) shmem.Ref {
-	return deskIn(t.header, max(t.self, index)).segment
+	return controlIn(t.header, max(t.self, index)).segment
 }
 
 // link returns this rank's end of a pair, which it maps at first need.
@@ -153,15 +155,7 @@ func (t *Transport) link(index int) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &link{owner: t, desk: deskIn(t.header, index), proc: t.members.Proc(index), index: index, limit: ringCells}
-	p, chunks := at[pair](block, 0), block[chunksAt:]
-	if l.in, l.out = &p.lanes[0], &p.lanes[1]; t.self > index {
-		l.in, l.out = l.out, l.in
-	}
-	for class, size := range chunkSizes {
-		count := t.layout.chunks[class]
-		l.stocks[class], chunks = newStock(&p.spare[class], chunks[:count*size], size, count, t.self > index), chunks[count*size:]
-	}
+	l := &link{end: t.rings.Open(block, index, t.members.Proc(index), &controlIn(t.header, index).Control), owner: t, index: index}
 	t.links[index] = l
 	return l, nil
 }

@@ -28,4 +28,4 @@ func (unmapped) Reserve(int) []byte                   { return nil }
 func (unmapped) Commit(*transport.Header)             {}
 func (unmapped) Stream(*transport.Header, []byte) int { return 0 }
 func (unmapped) Flush() bool                          { return true }
-func (unmapped) Tally() (sent, delivered uint32)      { return 0, 0 }
+func (unmapped) Counts() (sent, delivered uint32)     { return 0, 0 }

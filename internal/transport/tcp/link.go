@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// pushLimit is the size from which the round trip of RTS and CTS is small beside the copy.
-	pushLimit = 1 << 20
+	// eagerMax is the size from which the round trip of RTS and CTS is small beside the copy.
+	eagerMax = 1 << 20
 	// gatherSize is the payload from which a copy costs more than a second vector.
 	gatherSize = 4 << 10
 	// maxBatch is the most that is held back: one more frame still fits.
@@ -51,7 +51,7 @@ type link struct {
 }
 
 func (l *link) Limits() transport.Limits {
-	return transport.Limits{Frame: maxFrame, Push: pushLimit, Coalesces: true}
+	return transport.Limits{Frame: maxFrame, Eager: eagerMax, Coalesces: true}
 }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
@@ -121,7 +121,7 @@ func (l *link) Flush() bool {
 	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() || l.broken)
 }
 
-func (l *link) Tally() (sent, delivered uint32) {
+func (l *link) Counts() (sent, delivered uint32) {
 	return l.sent, l.received - uint32(min(l.pieceDue, 1))
 }
 

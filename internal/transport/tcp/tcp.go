@@ -12,6 +12,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 const (
@@ -204,7 +205,7 @@ func (t *Transport) openPoller() error {
 	if t.poller != nil {
 		return nil
 	}
-	p, err := newPoller()
+	p, err := network.WithDescriptor(newPoller)
 	if err != nil {
 		return err
 	}
@@ -218,7 +219,7 @@ func (t *Transport) openPoller() error {
 // Arm implements [transport.Transport].
 func (t *Transport) Arm() {
 	t.armed = true
-	t.Nudge()
+	t.WakePeers()
 }
 
 // Disarm implements [transport.Transport].
@@ -229,9 +230,9 @@ func (t *Transport) Disarm() {
 	t.armed = false
 }
 
-// Nudge implements [transport.Transport]. Peers notice unread frames themselves, so it only
+// WakePeers implements [transport.Transport]. Peers notice unread frames themselves, so it only
 // arms this process's monitor: the caller may be about to stop polling.
-func (t *Transport) Nudge() {
+func (t *Transport) WakePeers() {
 	if t.monitor != nil {
 		t.monitor.arm()
 	}

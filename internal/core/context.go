@@ -1,0 +1,119 @@
+package core
+
+import (
+	"sync/atomic"
+
+	"github.com/covey-mpi/covey/internal/core/match"
+	"github.com/covey-mpi/covey/internal/group"
+)
+
+// The special ranks and tags, with their values in MPI's standard ABI.
+const (
+	AnySource = match.AnySource
+	AnyTag    = match.AnyTag
+	ProcNull  = -3
+)
+
+// MaxTag is the largest tag.
+const MaxTag = 1<<31 - 1
+
+// A ContextID names a matching space at the rank that receives in it. Each
+// member of a communicator picks its own.
+type ContextID uint32
+
+// Subcontexts is the number of matching spaces that come with one reserved id.
+const Subcontexts = 8
+
+// Base returns the id of subcontext 0.
+func (id ContextID) Base() ContextID { return id - id%Subcontexts }
+
+// A Context is a matching space: its messages meet only its receives. Its exported
+// fields never change, and need no lock.
+type Context struct {
+	ID ContextID
+	// Rank is the source that this process's messages bear.
+	Rank  int
+	Group *group.Group
+	// PeerIDs has each peer's id of subcontext 0. It is nil if all equal this rank's.
+	PeerIDs []ContextID
+	// Outer is the context of package protocol that holds this one.
+	Outer any
+
+	index uint32 // in the table, or zero
+	slots int    // how many refer to it by that index
+}
+
+// PeerID returns the id under which a peer receives.
+func (x *Context) PeerID(rank int) ContextID {
+	if x.PeerIDs == nil {
+		return x.ID
+	}
+	return x.PeerIDs[rank] + x.ID%Subcontexts
+}
+
+// HasRank reports whether rank names a peer.
+func (x *Context) HasRank(rank int) bool { return uint(rank) < uint(x.Group.Size()) }
+
+// MayReceive reports whether a receive can ask for source, other than ProcNull, and tag.
+func (x *Context) MayReceive(source, tag int) bool {
+	return (x.HasRank(source) || source == AnySource) && (uint(tag) <= MaxTag || tag == AnyTag)
+}
+
+// Pattern returns the key of a receive.
+func (x *Context) Pattern(source, tag int) match.Key {
+	return match.Key{Context: uint32(x.ID), Source: int32(source), Tag: int32(tag)}
+}
+
+// A contextTable lets a slot name its context by an index.
+type contextTable struct {
+	// all is replaced to grow, so that a slot's context can be read with no lock.
+	all   atomic.Pointer[[]*Context]
+	free  []uint32
+	freed []*Context // those that slots may still refer to, oldest first
+}
+
+func (t *contextTable) at(index uint32) *Context { return (*t.all.Load())[index] }
+
+// AddContext lets Isend and Irecv work in x.
+//
+//direct:never
+func (c *Core) AddContext(x *Context) {
+	t := &c.contexts
+	for range 2 { // More than one, so that the list shrinks.
+		t.collectOldest()
+	}
+	if len(t.free) > 0 {
+		x.index, t.free = t.free[len(t.free)-1], t.free[:len(t.free)-1]
+		(*t.all.Load())[x.index] = x
+		return
+	}
+	all := []*Context{nil}
+	if old := t.all.Load(); old != nil {
+		all = *old
+	}
+	x.index, all = uint32(len(all)), append(all, x)
+	t.all.Store(&all)
+}
+
+// RemoveContext lets go of x once its pending requests have ended.
+//
+//direct:never
+func (c *Core) RemoveContext(x *Context) {
+	if x.index != 0 {
+		c.contexts.freed = append(c.contexts.freed, x)
+		c.contexts.collectOldest()
+	}
+}
+
+//direct:never
+func (t *contextTable) collectOldest() {
+	if len(t.freed) == 0 {
+		return
+	}
+	x := t.freed[0]
+	if t.freed[0], t.freed = nil, t.freed[1:]; x.slots > 0 {
+		t.freed = append(t.freed, x)
+	} else if x.index != 0 {
+		(*t.all.Load())[x.index], t.free, x.index = nil, append(t.free, x.index), 0
+	}
+}

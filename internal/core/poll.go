@@ -1,0 +1,133 @@
+package core
+
+import (
+	"github.com/covey-mpi/covey/internal/core/match"
+	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+)
+
+const (
+	// pollsPerMiss keeps a run of lucky calls from starving other rings and transports.
+	pollsPerMiss = 256
+	// testsPerMiss is how often a loop of futile tests takes the general path, which
+	// reads the clock, yields the CPU and wakes peers.
+	testsPerMiss = 64
+	// framesPerCall bounds the frames that a call takes in beside the one that it waits for.
+	framesPerCall = 256
+)
+
+// A goal is what the present call polls for. It is kept in the Core, since the stack of a fast path is short.
+type goal struct {
+	kind    goalKind
+	reached bool
+	request uint32      // the index of a posted receive
+	pattern match.Key   // of a blocking receive or a probe
+	found   match.Entry // the message of a probe
+}
+
+type goalKind uint8
+
+const (
+	onePosted goalKind = iota
+	anyPosted
+	blockingReceive // into slot 0
+	probe
+)
+
+// Wait reports whether a request is complete, or becomes so soon.
+func (c *Core) Wait(s *Slot) bool { return s.Complete() || c.pollFor(s, true) }
+
+// Test polls once for a request, and reports false for a miss. [Slot.Complete] has the answer.
+func (c *Core) Test(s *Slot) bool { return s.Complete() || c.pollFor(s, false) }
+
+func (c *Core) pollFor(s *Slot, block bool) bool {
+	c.goal.kind, c.goal.request = onePosted, s.Index
+	return s.Local() && c.poll(nil, block)
+}
+
+// PollAny polls once, or if block is true for a short while, until some posted receive
+// completes. Those that the caller cares for must be local. It reports whether one did, or
+// else whether that is no miss.
+func (c *Core) PollAny(block bool) (completed, ok bool) {
+	c.goal.kind = anyPosted
+	ok = c.poll(nil, block)
+	return c.goal.reached, ok
+}
+
+// poll takes in frames until the goal is reached, and reports false for a miss. Unless block
+// is true, it also stops when no more have arrived. It looks first in a ring, which may be nil.
+func (c *Core) poll(first *ring.End, block bool) bool {
+	c.goal.reached = false
+	if c.polls++; !c.Idle || c.Rings == nil || c.polls%pollsPerMiss == 0 {
+		return false
+	}
+	for turn, frames := 0, 0; frames < framesPerCall; {
+		from := first
+		if from == nil || !from.Arrived() {
+			from = c.Rings.Arrived()
+		}
+		switch {
+		case from != nil:
+			if frames++; !c.arrive(from) {
+				return false
+			}
+			if from.Consume() {
+				c.WakeLater(from.Proc)
+			}
+			if c.goal.reached {
+				c.FutileTests = 0
+				return true
+			}
+		case c.Rings.Pending():
+			return false
+		case !block:
+			return c.countFutileTest()
+		case !c.Spin(turn):
+			return false
+		default:
+			turn++
+		}
+	}
+	return false
+}
+
+// countFutileTest reports false if it is the general path's turn.
+func (c *Core) countFutileTest() bool {
+	if c.Spins == 0 || (c.FutileTests+1)%testsPerMiss == 0 {
+		return false
+	}
+	c.FutileTests++
+	return true
+}
+
+// arrive gives the frame at the head of a ring to its receive, or keeps it as
+// unexpected. It reports whether it could.
+func (c *Core) arrive(from *ring.End) bool {
+	h, payload := from.Peek()
+	if h.Op != OpEager || h.Flags != 0 || !from.InCore {
+		return false
+	}
+	var s *Slot
+	switch g, entry := &c.goal, c.Posted.Scan(EnvelopeOf(h)); {
+	case entry == match.Deep:
+		return false
+	case entry != 0:
+		if s = c.slots[c.Posted.Request(entry)]; !s.Takes(h, len(payload)) {
+			return false
+		}
+		g.reached = g.kind == anyPosted || g.kind == onePosted && g.request == s.Index
+		if c.Posted.Remove(entry); c.Posted.Len() > 0 {
+			from.Prefetch()
+		}
+	case g.kind == blockingReceive && g.pattern.Covers(EnvelopeOf(h)):
+		if s = c.slots[0]; !s.Takes(h, len(payload)) {
+			return false
+		}
+		g.reached = true
+	default:
+		g.found = c.tryAddUnexpected(from.Proc, h, payload)
+		g.reached = g.found != 0 && g.kind == probe && g.pattern.Covers(EnvelopeOf(h))
+		return g.found != 0
+	}
+	c.Deliver(s, h, payload)
+	return true
+}

@@ -1,0 +1,141 @@
+package core
+
+import (
+	"github.com/covey-mpi/covey/internal/core/match"
+	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/transport"
+	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+)
+
+// EnvelopeOf returns the envelope of a message's first frame.
+func EnvelopeOf(h *transport.Header) match.Key {
+	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag, SendID: h.ID}
+}
+
+// source checks what a receive or probe asks for. It returns the ring of a named source,
+// if it has one, and whether the message is sure to come through some ring.
+func (c *Core) source(x *Context, source, tag int) (from *ring.End, local, ok bool) {
+	if !x.MayReceive(source, tag) {
+		return nil, false, false
+	}
+	if source == AnySource {
+		return nil, !c.OtherTransports, true
+	}
+	p := c.peer(x, source)
+	if p == nil || p.Lost != nil {
+		return nil, false, false
+	}
+	return p.Ring, p.Ring != nil, true
+}
+
+// expect makes s a receive into data, which is contiguous.
+func (s *Slot) expect(data datatype.Buffer, source, tag int) {
+	s.Eager = Status{Source: int32(source), Tag: int32(tag), Kind: data.Kind}
+	s.address, s.room = uintptr(data.Base), data.Size
+}
+
+// Takes reports whether a frame is a whole message that the receive s can take as it is.
+func (s *Slot) Takes(h *transport.Header, size int) bool {
+	return h.Op == OpEager && h.Flags == 0 && s.fits(datatype.Kind(h.Kind), size)
+}
+
+func (s *Slot) fits(kind datatype.Kind, size int) bool {
+	return !s.Managed && size <= s.room && kind == s.Eager.Kind
+}
+
+// Deliver completes a receive with a frame that it takes.
+func (c *Core) Deliver(s *Slot, h *transport.Header, payload []byte) {
+	s.Eager.Source, s.Eager.Tag, s.Eager.Size, s.Eager.Stamp = h.Source, h.Tag, int32(len(payload)), h.Stamp
+	c.fill(s, payload)
+}
+
+func (c *Core) fill(s *Slot, payload []byte) {
+	s.Entry = 0
+	c.Received.Count(len(payload))
+	cpu.Overwrite(bytesAt(s.buffer(), len(payload)), payload)
+}
+
+func (s *Status) describe(envelope match.Key, m *match.Message) {
+	s.Source, s.Tag, s.Size, s.Kind, s.Stamp = envelope.Source, envelope.Tag, int32(m.Size), m.Kind, m.Stamp
+}
+
+// takeUnexpected completes a receive with a message from the unexpected queue, if it can.
+func (c *Core) takeUnexpected(s *Slot, entry match.Entry) bool {
+	if entry == match.Deep || c.Budget.Throttling {
+		return false
+	}
+	m := c.Unexpected.Message(entry)
+	if m.Op != OpEager || m.Flags != 0 || !s.fits(m.Kind, m.Size) || !c.Buffers.wouldKeep(m.Buffer) {
+		return false
+	}
+	s.Eager.describe(c.Unexpected.Key(entry), m)
+	c.fill(s, c.Buffers.Bytes(m.Buffer)[:m.Size])
+	c.RemoveUnexpected(entry)
+	c.Buffers.keep(m.Buffer)
+	return true
+}
+
+// Irecv starts a receive, and returns nil for a miss. The caller keeps the buffer alive
+// until the slot is released.
+func (c *Core) Irecv(x *Context, data datatype.Buffer, source, tag int) *Slot {
+	_, local, ok := c.source(x, source, tag)
+	if !ok || data.Type != nil || x.index == 0 || !c.HasSlot() || !c.Posted.HasRoom() {
+		return nil
+	}
+	s, pattern := c.slots[c.free], x.Pattern(source, tag)
+	s.expect(data, source, tag)
+	if entry := c.Unexpected.Scan(pattern); entry == 0 {
+		s.Entry, s.local = c.Posted.Add(pattern, s.Index), local
+	} else if !c.takeUnexpected(s, entry) {
+		return nil
+	}
+	return c.takeSlotIn(x, Receiving)
+}
+
+// Recv receives a message if it comes soon, with no request. It returns nil for a
+// miss, and else the status, which is valid until the next call.
+func (c *Core) Recv(x *Context, data datatype.Buffer, source, tag int) *Status {
+	s := c.slots[0]
+	s.expect(data, source, tag)
+	c.goal.kind, c.goal.pattern = blockingReceive, x.Pattern(source, tag)
+	if data.Type != nil {
+		return nil
+	}
+	from, local, ok := c.source(x, source, tag)
+	if !ok {
+		return nil
+	}
+	if entry := c.Unexpected.Scan(c.goal.pattern); entry != 0 {
+		ok = c.takeUnexpected(s, entry)
+	} else {
+		ok = local && c.poll(from, true)
+	}
+	if !ok {
+		return nil
+	}
+	return &s.Eager
+}
+
+// Probe looks for a message that source and tag cover, and if block is true waits a short
+// while for one. It returns the status as Recv does, or else whether finding none is no miss.
+func (c *Core) Probe(x *Context, source, tag int, block bool) (found *Status, ok bool) {
+	c.goal.kind, c.goal.pattern = probe, x.Pattern(source, tag)
+	from, local, ok := c.source(x, source, tag)
+	if !ok {
+		return nil, false
+	}
+	entry := c.Unexpected.Scan(c.goal.pattern)
+	if entry == 0 {
+		if ok = local && c.poll(from, block); !ok || !c.goal.reached {
+			return nil, ok
+		}
+		entry = c.goal.found
+	}
+	if entry == match.Deep || c.Unexpected.Message(entry).Op != OpEager {
+		return nil, false
+	}
+	found = &c.slots[0].Eager
+	found.describe(c.Unexpected.Key(entry), c.Unexpected.Message(entry))
+	return found, true
+}

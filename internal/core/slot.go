@@ -1,0 +1,157 @@
+package core
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/core/match"
+	"github.com/covey-mpi/covey/internal/datatype"
+)
+
+// A Kind says what a request does.
+type Kind uint8
+
+// The kinds of request. A free slot has the kind Null.
+const (
+	Null Kind = iota
+	Sending
+	Receiving
+	Probing
+	Running // a task
+	Custom
+	Persistent
+)
+
+// A Status describes an eager message. Before a receive is matched it has the source
+// and tag that were asked for, and for a send, Source is the destination.
+type Status struct {
+	Source, Tag, Size int32
+	Kind              datatype.Kind
+	Stamp             uint64
+}
+
+// A Slot is the pointer-free part of a request. Slots are reused, never freed.
+//
+// A request that a fast path began is the core's alone: it cannot fail, and nobody
+// waits to be told of it. When anything more is needed, package progress adopts it.
+type Slot struct {
+	// Index names the slot. It is never zero, which is the id of messages that have no request.
+	Index uint32
+	// Generation changes when the caller's handle expires.
+	Generation uint32
+	// Entry is the place of a receive or probe in its queue, until it is matched.
+	Entry match.Entry
+	Kind  Kind
+	// Managed says that the general path has begun or adopted the request, so fast paths miss.
+	Managed bool
+	// Seen says that the caller has learnt that it is complete, so it cannot be cancelled.
+	Seen    bool
+	local   bool // a receive whose message must come through a ring
+	context uint32
+	next    uint32 // in the list of free slots
+
+	// Eager is the request's status while it is the core's. Its Kind is that of the buffer.
+	Eager   Status
+	address uintptr
+	room    int
+}
+
+// Buffer returns the buffer of a receive that is not matched yet. Whoever posted it keeps
+// it alive. It is in C's memory or Go's heap, so it does not move.
+func (s *Slot) Buffer() datatype.Buffer {
+	return datatype.Buffer{Base: s.buffer(), Size: s.room, Kind: s.Eager.Kind}
+}
+
+func (s *Slot) buffer() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&s.address)) }
+
+// Complete reports whether the core alone has seen a request to its end.
+func (s *Slot) Complete() bool { return !s.Managed && s.Entry == 0 }
+
+// Local reports whether a request is the core's alone, and needs no transport but the rings.
+func (s *Slot) Local() bool { return !s.Managed && (s.local || s.Entry == 0) }
+
+// Filled reports whether a complete receive got as much as it had room for.
+func (s *Slot) Filled() bool { return int(s.Eager.Size) == s.room }
+
+// Slot returns the slot at an index.
+func (c *Core) Slot(index uint32) *Slot { return c.slots[index] }
+
+// AddSlot adds a free slot. The first gets index zero, and serves the calls that have no request.
+//
+//direct:never
+func (c *Core) AddSlot(s *Slot) {
+	s.Index, s.Generation = uint32(len(c.slots)), 1
+	if c.slots = append(c.slots, s); s.Index != 0 {
+		s.next, c.free = c.free, s.Index
+	}
+}
+
+// HasSlot reports whether a slot is free.
+func (c *Core) HasSlot() bool { return c.free != 0 }
+
+// TakeSlot returns a free slot, of which there must be one.
+func (c *Core) TakeSlot(kind Kind) *Slot {
+	s := c.slots[c.free]
+	c.free, s.Kind = s.next, kind
+	return s
+}
+
+func (c *Core) takeSlotIn(x *Context, kind Kind) *Slot {
+	s := c.TakeSlot(kind)
+	s.context = x.index
+	x.slots++
+	return s
+}
+
+// ContextOf returns the context of a request that a fast path began, and else nil. It needs no lock.
+func (c *Core) ContextOf(s *Slot) *Context {
+	if s.context == 0 {
+		return nil
+	}
+	return c.contexts.at(s.context)
+}
+
+// lastGeneration is where a slot is retired, since a program may keep an expired
+// handle for ever. It leaves room for the few expiries of one use.
+const lastGeneration = math.MaxUint32 - 16
+
+// Release expires the handle of a request that has ended, and frees its slot.
+func (c *Core) Release(s *Slot) {
+	if s.context != 0 {
+		c.contexts.at(s.context).slots--
+	}
+	s.Kind, s.Managed, s.Seen, s.context = Null, false, false, 0
+	if s.Generation++; s.Generation < lastGeneration {
+		s.next, c.free = c.free, s.Index
+	}
+}
+
+// A Handle names a request to C, in 30 bits: the index of its slot, below the low bits of
+// its generation. It is never zero.
+type Handle uint32
+
+// HandleBits is the width of a Handle.
+const HandleBits = 30
+
+// MaxHandles bounds the slots that have a Handle.
+const MaxHandles = 1 << 24
+
+// Handle returns the handle of the slot's present request.
+func (s *Slot) Handle() Handle { return Handle(s.Generation*MaxHandles+s.Index) % (1 << HandleBits) }
+
+// Index returns the index of the slot of h.
+func (h Handle) Index() uint32 { return uint32(h % MaxHandles) }
+
+// Names reports whether h is the handle of the slot's present request.
+func (h Handle) Names(s *Slot) bool { return s.Kind != Null && s.Handle() == h }
+
+// Find returns the slot of h if the request is the core's alone, and else nil.
+func (c *Core) Find(h Handle) *Slot {
+	if int(h.Index()) >= len(c.slots) {
+		return nil
+	}
+	if s := c.slots[h.Index()]; !s.Managed && h.Names(s) {
+		return s
+	}
+	return nil
+}

@@ -1,0 +1,293 @@
+package observe
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/covey-mpi/covey/internal/core"
+	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/observe/place"
+	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+// opSite follows the name of the sender's site whose number is its ID.
+const opSite = protocol.CheckOps
+
+// maxFaults bounds the list that [Faults] returns.
+const maxFaults = 8
+
+// A checker is check mode for the program's own messages and requests.
+type checker struct {
+	protocol.Indifferent
+	engine  protocol.Locked
+	records []*record // by the index of their operations
+
+	numbers map[place.Site]uint32 // from 1, for the sites of this rank's sends
+	named   map[peerSite]bool     // those whose names have been sent
+	names   map[peerSite]string   // of the peers' sites
+
+	// receiving holds the buffers of the pending receives. A lone one is spared the cost.
+	receiving datatype.Footprint
+	lone      *record
+	receives  int
+
+	faults []error
+	stage  []byte
+}
+
+type peerSite struct {
+	peer   group.Proc
+	number uint32
+}
+
+// A record is what check mode knows of one request.
+type record struct {
+	site      place.Site
+	data      datatype.Buffer // as the program gave it
+	checksum  uint32
+	summed    bool
+	receiving bool // its buffer is in the checker's set
+	forced    bool // a standard send that was made synchronous
+	checked   bool
+	fault     error
+}
+
+func newChecker(l protocol.Locked) *checker {
+	return &checker{engine: l, numbers: map[place.Site]uint32{}, named: map[peerSite]bool{}, names: map[peerSite]string{}}
+}
+
+// recordOf may return nil, and ch may be nil.
+func (ch *checker) recordOf(op *progress.Operation) *record {
+	if ch == nil || int(op.Index) >= len(ch.records) {
+		return nil
+	}
+	return ch.records[op.Index]
+}
+
+func (ch *checker) newRecord(op *progress.Operation, data datatype.Buffer, isInput bool) *record {
+	for int(op.Index) >= len(ch.records) {
+		ch.records = append(ch.records, nil)
+	}
+	r := &record{site: place.Here(), data: data, summed: isInput}
+	if ch.records[op.Index] = r; isInput {
+		r.checksum = ch.checksum(data)
+	}
+	return r
+}
+
+// CheckRequest has check mode, if it is on, see to it that the program completes
+// a new request of e's, and leaves its input unchanged until then.
+func CheckRequest(l progress.Locked, e *protocol.Engine, r progress.Request, input datatype.Buffer) {
+	if ch := protocol.ObserverOf[*checker](e); ch != nil {
+		op := l.Current(r)
+		op.Observe()
+		ch.newRecord(op, input, true)
+	}
+}
+
+func (ch *checker) Starting(t *protocol.Transfer) {
+	switch {
+	case !t.Context.User():
+	case t.Kind == core.Receiving:
+		ch.startRecv(t)
+	default:
+		r := ch.newRecord(t.Operation, t.Data, t.Mode != protocol.Buffered)
+		if r.forced = t.Mode == protocol.Standard; r.forced {
+			t.Mode = protocol.Synchronous
+		}
+		t.Status.Stamp = uint64(ch.announce(t.Peer, r.site))%(1<<siteBits)<<signatureBits | signatureOf(t.Data, t.Data.Size)
+	}
+}
+
+func signatureOf(data datatype.Buffer, size int) uint64 {
+	return data.Signature(size) % (1 << signatureBits)
+}
+
+func (ch *checker) checksum(data datatype.Buffer) (sum uint32) {
+	if data.Type == nil {
+		return crc32.ChecksumIEEE(data.Bytes())
+	}
+	if ch.stage == nil {
+		ch.stage = make([]byte, 16<<10)
+	}
+	for done := 0; done < data.Size; {
+		n := data.Gather(ch.stage, done)
+		sum, done = crc32.Update(sum, crc32.IEEETable, ch.stage[:n]), done+n
+	}
+	return sum
+}
+
+// announce returns the number of a site, and tells a peer its name the first time.
+func (ch *checker) announce(p *protocol.Peer, site place.Site) uint32 {
+	number := ch.numbers[site]
+	if number == 0 {
+		number = uint32(len(ch.numbers) + 1)
+		ch.numbers[site] = number
+	}
+	if key := (peerSite{p.Proc, number}); !ch.named[key] {
+		ch.named[key] = true
+		p.SendText(site.Place().String())
+		p.SendControl(transport.Header{Op: opSite, ID: number})
+	}
+	return number
+}
+
+func (ch *checker) Frame(p *protocol.Peer, h *transport.Header, _ protocol.Words) bool {
+	if h.Op == opSite {
+		ch.names[peerSite{p.Proc, h.ID}] = p.TakeText()
+	}
+	return h.Op == opSite
+}
+
+// sender names the call that sent a message, or is empty. ch may be nil.
+func (ch *checker) sender(from group.Proc, stamp uint64) string {
+	if ch == nil {
+		return ""
+	}
+	return ch.names[peerSite{from, uint32(stamp>>signatureBits) % (1 << siteBits)}]
+}
+
+func (ch *checker) startRecv(t *protocol.Transfer) {
+	r := ch.newRecord(t.Operation, t.Data, false)
+	if t.Data.Size == 0 || t.Status.Source == protocol.ProcNull {
+		return
+	}
+	if ch.lone != nil {
+		ch.receiving.Add(ch.lone.data)
+		ch.lone = nil
+	}
+	if ch.receives > 0 && ch.receiving.Overlaps(r.data) {
+		if other := ch.overlapping(r); other != nil {
+			ch.noteFault(r, errclass.Buffer.Errorf("the buffer of %v overlaps that of %v, which is still pending", r.site.Place(), other.site.Place()))
+			return
+		}
+	}
+	if r.receiving = true; ch.receives == 0 {
+		ch.lone = r
+	} else {
+		ch.receiving.Add(r.data)
+	}
+	ch.receives++
+}
+
+// overlapping returns the pending receive whose buffer overlaps that of r, if any.
+func (ch *checker) overlapping(r *record) *record {
+	var wanted datatype.Footprint
+	wanted.Add(r.data)
+	for op := range ch.engine.Operations() {
+		other := ch.recordOf(op)
+		if other == nil || !other.receiving || !wanted.Overlaps(other.data) {
+			continue
+		}
+		if !op.Reported() {
+			return other
+		}
+		ch.endRecv(other) // The program knows that it is complete.
+	}
+	return nil
+}
+
+// endRecv takes the buffer of r out of the set, if it is there.
+func (ch *checker) endRecv(r *record) {
+	if !r.receiving {
+		return
+	}
+	r.receiving = false
+	if ch.receives--; ch.lone == r {
+		ch.lone = nil
+	} else {
+		ch.receiving.Remove(r.data)
+	}
+}
+
+// noteFault makes err the result of a request, and keeps it for the end of the
+// job, since a program that works by luck may well not look at results.
+func (ch *checker) noteFault(r *record, err error) {
+	if r.fault = err; len(ch.faults) < maxFaults {
+		ch.faults = append(ch.faults, err)
+	}
+}
+
+func (ch *checker) Reporting(op *progress.Operation) {
+	r := ch.recordOf(op)
+	if r == nil || r.checked {
+		return
+	}
+	r.checked = true
+	ch.endRecv(r)
+	if r.summed && op.Err == nil && r.checksum != ch.checksum(r.data) {
+		ch.noteFault(r, errclass.Buffer.Errorf("the buffer of %v was changed before its request was complete", r.site.Place()))
+	}
+	if t := ch.engine.Transfer(op); op.Kind == core.Receiving && t.Peer != nil {
+		ch.compareWithSend(t, r)
+	}
+	if op.Err == nil {
+		op.Err = r.fault
+	}
+}
+
+func (ch *checker) Releasing(op *progress.Operation) {
+	if r := ch.recordOf(op); r != nil {
+		ch.endRecv(r)
+		ch.records[op.Index] = nil
+	}
+}
+
+func (ch *checker) compareWithSend(t *protocol.Transfer, r *record) {
+	s := &t.Status
+	if sent := s.Stamp % (1 << signatureBits); t.Err == nil && sent != 0 {
+		if expected := signatureOf(r.data, s.Size); expected != 0 && expected != sent {
+			t.Err = errclass.Type.Errorf("the type signatures of the message and the buffer differ")
+		}
+	}
+	class := errclass.Of(t.Err)
+	if sender := ch.sender(t.Peer.Proc, s.Stamp); sender != "" && (class == errclass.Type || class == errclass.Truncate) {
+		t.Err = fmt.Errorf("%w\n  sent by rank %d in %s\n  received by rank %d in %v", t.Err, s.Source, sender, t.Context.Rank(), r.site.Place())
+	}
+}
+
+// Faults returns what check mode has found, and what the program leaves behind.
+// It is for when all ranks have finished.
+func Faults(e *protocol.Engine) (err error) {
+	if ch := protocol.ObserverOf[*checker](e); ch != nil {
+		e.Look(true, func(l progress.Locked) {
+			l.Drain()
+			err = errors.Join(append(ch.faults, ch.leftBehind()...)...)
+		})
+	}
+	return err
+}
+
+func (ch *checker) leftBehind() (faults []error) {
+	counts := map[string]int{}
+	note := func(text string) {
+		if counts[text] > 0 || len(faults) < maxFaults {
+			if counts[text]++; counts[text] == 1 {
+				faults = append(faults, errclass.Pending.Errorf("%s", text))
+			}
+		}
+	}
+	for op := range ch.engine.Operations() {
+		if r := ch.recordOf(op); r != nil && op.NeedsWait() {
+			note(fmt.Sprintf("the request of %v was never completed by a wait or test", r.site.Place()))
+		}
+	}
+	unexpected := ch.engine.Unexpected()
+	for entry := unexpected.First(); entry != 0; entry = unexpected.Next(entry) {
+		envelope, m := unexpected.Key(entry), unexpected.Message(entry)
+		if sender := ch.sender(m.From, m.Stamp); sender != "" && envelope.Context%core.Subcontexts == 0 {
+			note(fmt.Sprintf("the message with tag %d that rank %d sent in %s was never received", envelope.Tag, ch.engine.Engine().Identify(m.From).Rank, sender))
+		}
+	}
+	for i, fault := range faults {
+		if n := counts[fault.Error()]; n > 1 {
+			faults[i] = fmt.Errorf("%w (%d times)", fault, n)
+		}
+	}
+	return faults
+}

@@ -1,0 +1,327 @@
+package progress
+
+import (
+	"iter"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/core"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
+
+// Events is a set of things that must happen before an operation is done. Whoever makes
+// the operation gives the bits their meanings.
+type Events uint8
+
+// End is the event of an operation that has only one, such as the match of a receive.
+const End Events = 1
+
+// An Operation is the state of a request, in a slot that is reused. Its methods expect the worker locked.
+type Operation struct {
+	core.Slot
+	worker *Worker
+	// pinned keeps the buffer of a receive that is the core's from the garbage collector.
+	pinned unsafe.Pointer
+	others []*waiter // beyond the first
+	managed
+}
+
+// managed is the part of an operation that only the general path uses. It is cleared after each use.
+type managed struct {
+	Awaits Events
+	// Early makes it ready although it is not done, as a buffered send is.
+	Early     bool
+	suspended bool // see Suspend
+	reported  bool // the caller has learnt that it is ready
+	detached  bool // nobody will wait for it
+
+	Status  Status
+	Err     error
+	context *core.Context
+	waiter  *waiter
+	*extras
+}
+
+// extras are what few operations need, kept apart so that the rest stay small.
+type extras struct {
+	done chan struct{}
+	then func(Locked, *Status, error)
+
+	task         Task
+	followers    *Operation // the tasks that are suspended until this is complete
+	nextFollower *Operation
+
+	cancel     func()
+	generation uint32 // of a custom request's handle
+
+	start  func(Locked) Request
+	active Request
+	free   func() // may be nil
+
+	observed bool // see Observe
+
+	nextFree *extras
+}
+
+const chunkSize = 64
+
+type table struct {
+	// chunks is replaced, never changed, so that Lookup needs no lock.
+	chunks     atomic.Pointer[[]*[chunkSize]Operation]
+	freeExtras *extras
+}
+
+func (t *table) at(index uint32) *Operation {
+	if chunks := t.chunks.Load(); chunks != nil && int(index/chunkSize) < len(*chunks) {
+		return &(*chunks)[index/chunkSize][index%chunkSize]
+	}
+	return nil
+}
+
+// operationOf returns the operation that holds s. Every slot in the core's table is the first field of one.
+func operationOf(s *core.Slot) *Operation { return (*Operation)(unsafe.Pointer(s)) }
+
+// reserve sees that a slot is free.
+func (w *Worker) reserve() {
+	if w.core.HasSlot() {
+		return
+	}
+	var chunks []*[chunkSize]Operation
+	if old := w.operations.chunks.Load(); old != nil {
+		chunks = *old
+	}
+	chunk := new([chunkSize]Operation)
+	for i := range chunk {
+		chunk[i].worker = w
+		w.core.AddSlot(&chunk[i].Slot)
+	}
+	chunks = append(chunks, chunk)
+	w.operations.chunks.Store(&chunks)
+}
+
+// New returns a new operation.
+func (l Locked) New(c *core.Context, kind core.Kind, awaits Events) *Operation {
+	l.w.reserve()
+	op := operationOf(l.w.core.TakeSlot(kind))
+	op.Managed, op.context, op.Awaits = true, c, awaits
+	return op
+}
+
+// Operation returns the operation with the index of a slot that is in use, and adopts it.
+func (l Locked) Operation(index uint32) *Operation { return operationOf(l.w.core.Slot(index)).adopt() }
+
+// Operations yields the operations that are in use, and adopts them.
+func (l Locked) Operations() iter.Seq[*Operation] {
+	return func(yield func(*Operation) bool) {
+		for index := uint32(0); l.w.operations.at(index) != nil; index++ {
+			if op := l.w.operations.at(index); op.Kind != core.Null && !yield(op.adopt()) {
+				return
+			}
+		}
+	}
+}
+
+// RequestOf returns the request that a fast path has begun.
+func RequestOf(s *core.Slot) Request { return operationOf(s).Request() }
+
+// Pin is RequestOf for a receive. It keeps the buffer alive until the request ends.
+func (l Locked) Pin(s *core.Slot, buffer unsafe.Pointer) Request {
+	op := operationOf(s)
+	if l.w.config.ForeignThreads {
+		op.adopt() // A direct call from C could release the slot, but not clear a pointer.
+	} else {
+		op.pinned = buffer
+	}
+	return op.Request()
+}
+
+// Delivered records that a poll has completed a receive that is the core's.
+func (l Locked) Delivered() { l.w.finished++ }
+
+// adopt takes over an operation from the core, unless it is managed already.
+func (op *Operation) adopt() *Operation {
+	if !op.Managed {
+		op.takeFromCore()
+	}
+	return op
+}
+
+func (op *Operation) takeFromCore() {
+	if !op.Complete() {
+		op.Awaits = End
+	}
+	op.Managed, op.reported = true, op.Seen
+	op.Status.set(&op.Eager)
+	op.worker.device.Adopt(op)
+}
+
+// Request returns the handle of the operation.
+func (op *Operation) Request() Request { return Request{op, op.Generation} }
+
+// Context returns the operation's context. It needs no lock.
+func (op *Operation) Context() *core.Context {
+	if c := op.worker.core.ContextOf(&op.Slot); c != nil {
+		return c
+	}
+	return op.context
+}
+
+// Ready reports whether a wait for the operation can return.
+func (op *Operation) Ready() bool {
+	if !op.Managed {
+		return op.Complete()
+	}
+	return op.Awaits == 0 || op.Early || op.suspended
+}
+
+// Reported reports whether its result can no longer change, because the caller has learnt
+// that it is ready or its callback is due.
+func (op *Operation) Reported() bool {
+	return op.reported || op.Awaits == 0 && op.extras != nil && op.then != nil
+}
+
+// NeedsWait reports whether the caller still has to complete the operation by a wait or test.
+func (op *Operation) NeedsWait() bool {
+	return !op.reported && !op.detached && (op.extras == nil || op.then == nil)
+}
+
+// Observe has [Device.Report] and [Device.Release] called also for an operation that is not the device's.
+func (op *Operation) Observe() { op.extend().observed = true }
+
+// isTransfer reports whether the operation is a send, a receive or a probe.
+func (op *Operation) isTransfer() bool { return op.Kind <= core.Probing }
+
+func (op *Operation) concernsDevice() bool {
+	return op.isTransfer() || op.extras != nil && op.observed
+}
+
+func (op *Operation) extend() *extras {
+	if op.adopt().extras == nil {
+		t := &op.worker.operations
+		if op.extras = t.freeExtras; op.extras == nil {
+			op.extras = new(extras)
+		}
+		t.freeExtras = op.extras.nextFree
+	}
+	return op.extras
+}
+
+// Occur records that events have happened, and acts on what follows. The operation may be released by it.
+func (op *Operation) Occur(events Events) {
+	if op.Awaits &^= events; !op.Ready() {
+		return
+	}
+	w := op.worker
+	if w.finished++; op.Awaits == 0 && op.isTransfer() {
+		w.device.Finish(op)
+	}
+	if op.notify(); op.Awaits != 0 {
+		return
+	}
+	if op.extras != nil {
+		if op.then != nil {
+			w.callbacks.Push(op)
+		}
+		w.resumeFollowers(op)
+	}
+	if op.detached {
+		w.noteUnreported(op)
+		op.recycle()
+	}
+}
+
+// notify tells those who wait for the operation that they need not.
+func (op *Operation) notify() {
+	if op.waiter != nil {
+		op.worker.notifyWaiters(op)
+	}
+	if op.extras != nil && op.done != nil {
+		close(op.done)
+		op.done, op.reported = nil, true
+		op.worker.background.channels--
+		op.worker.waiting.wokeOther = true
+	}
+}
+
+// Fail ends the operation with an error. No peer may still be able to touch its buffer.
+func (op *Operation) Fail(err error) {
+	events := op.Awaits
+	if op.isTransfer() {
+		events &^= op.worker.device.Abort(op)
+	}
+	op.Err, op.suspended = err, false
+	op.Occur(events)
+}
+
+// Suspend lets waits for a wildcard receive return with an error, although it stays posted.
+func (op *Operation) Suspend(cause error) {
+	op.suspended, op.Err = true, errclass.ProcFailedPending.Errorf("%v", cause)
+	op.Occur(0)
+}
+
+// Resume undoes Suspend, and reports whether there was anything to undo.
+func (op *Operation) Resume() (resumed bool) {
+	if resumed = op.suspended; resumed {
+		op.suspended, op.Err = false, nil
+	}
+	return resumed
+}
+
+// release expires the caller's handle. The slot is reused once the operation is done.
+func (op *Operation) release() {
+	switch {
+	case op.Complete():
+		op.pinned = nil
+		op.worker.core.Release(&op.Slot)
+	case op.adopt().Awaits == 0:
+		op.recycle()
+	case !op.suspended:
+		op.Generation++
+		op.detached = true
+		op.notify()
+	}
+}
+
+func (op *Operation) recycle() {
+	w := op.worker
+	if op.concernsDevice() {
+		w.device.Release(op)
+	}
+	if x := op.extras; x != nil {
+		*x = extras{nextFree: w.operations.freeExtras}
+		w.operations.freeExtras = x
+	}
+	op.managed, op.pinned = managed{}, nil
+	w.core.Release(&op.Slot)
+}
+
+func (w *Worker) noteUnreported(op *Operation) {
+	if w.unreported == nil {
+		w.unreported = op.unreported()
+	}
+}
+
+// unreported returns the operation's error as it reads to somebody who has not waited for it.
+func (op *Operation) unreported() error {
+	if op.Err == nil || op.Err == ErrClosed { //nolint:errorlint // It is never wrapped.
+		return nil
+	}
+	class := errclass.Of(op.Err)
+	survivable := op.worker.config.Survive && (class == errclass.ProcFailed || class == errclass.ProcFailedPending)
+	if class == errclass.Cancelled || class == errclass.Revoked || survivable {
+		return nil
+	}
+	return class.Errorf("a request that nobody waited for failed (peer %d, tag %d): %w", op.Status.Source, op.Status.Tag, op.Err)
+}
+
+// Unreported returns the error of a request that nobody waited for, if any.
+func (w *Worker) Unreported() error {
+	w.lock()
+	defer w.unlock()
+	for op := range (Locked{w}).Operations() {
+		if err := op.unreported(); err != nil {
+			return err
+		}
+	}
+	return w.unreported
+}

@@ -1,0 +1,45 @@
+package protocol
+
+import (
+	"github.com/covey-mpi/covey/internal/core"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/transport"
+)
+
+var errCancelled = errclass.Cancelled.Errorf("the request was cancelled")
+
+func (t *Transfer) cancel() {
+	switch {
+	case t.Entry != 0 || t.Awaits&eventEnvelope != 0 && !t.Reported():
+		t.Fail(errCancelled)
+	case t.Kind != core.Sending || t.Peer == nil || t.Peer.Lost != nil:
+	case t.Err != nil || t.Reported() || t.Awaits&eventCancel != 0:
+	default:
+		// Only the receiver knows whether the message has been matched.
+		t.Awaits, t.Early = t.Awaits|eventCancel, false
+		t.Peer.SendControl(t.envelope(opCancel, transport.Urgent))
+	}
+}
+
+// onCancel withdraws a message if it is still unmatched, and tells its sender.
+func (p *Peer) onCancel(h *transport.Header) {
+	e, envelope := p.engine, core.EnvelopeOf(h)
+	reply := transport.Header{Op: opCancelReply, ID: h.ID}
+	if entry := e.core.Unexpected.FindSend(envelope); entry != 0 {
+		e.Locked(e.locked).Discard(entry)
+		reply.Flags = flagCancelled
+	} else if m := e.probed[envelope]; m != nil {
+		m.receiveEarly()
+	}
+	p.SendControl(reply)
+}
+
+func (t *Transfer) onCancelReply(h *transport.Header) {
+	events := eventCancel
+	if h.Flags&flagCancelled != 0 {
+		t.Err = errCancelled
+		events |= eventReply
+	}
+	t.Early = t.Mode == Buffered
+	t.Occur(events)
+}
