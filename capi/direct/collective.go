@@ -40,12 +40,11 @@ func (k *collective) describe(base *marshal.Address, address marshal.Address, bl
 		k.key.InPlace = true
 		return 0
 	}
-	t := marshal.Datatypes.Find(handle)
-	if t == nil || !t.Contiguous(address, count) {
+	block, ok := marshal.Datatypes.Find(handle).Contiguous(address, count)
+	if !ok {
 		k.miss()
 		return 0
 	}
-	block := t.Layout.Buffer(address.Pointer(), count)
 	// The general path judges buffers that overlap. At most one address is set so far.
 	first := marshal.Buffer{Base: (k.send | k.recv).Pointer(), Size: k.span}
 	if k.span = blocks * block.Size; datatype.Overlap(first, marshal.Buffer{Base: block.Base, Size: k.span}) {

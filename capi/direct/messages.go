@@ -6,17 +6,7 @@ import (
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/core"
 	_ "github.com/covey-mpi/covey/internal/progress" // for inlining
-	_ "github.com/covey-mpi/covey/internal/protocol" // likewise
 )
-
-// enter begins a fast path in a communicator. It returns nil for a miss.
-func enter(comm marshal.Handle) (*core.Core, *core.Context) {
-	c, k := marshal.Comms.Find(comm), process.Engine.Core()
-	if c == nil || !k.TryEnter() {
-		return nil, nil
-	}
-	return k, c.Core.P2P.Core()
-}
 
 // leave ends a fast path.
 func leave(k *core.Core, done bool) Result {
@@ -24,15 +14,6 @@ func leave(k *core.Core, done bool) Result {
 		return Result(result)
 	}
 	return Miss
-}
-
-// contiguous returns a buffer that is one run of bytes, and else false.
-func contiguous(buf marshal.Address, count int, datatype marshal.Handle) (marshal.Buffer, bool) {
-	t := marshal.Datatypes.Find(datatype)
-	if t != nil && t.Contiguous(buf, count) {
-		return marshal.Buffer{Base: t.Layout.Buffer(buf.Pointer(), count).Base, Size: count * t.Layout.Size()}, true
-	}
-	return marshal.Buffer{}, t != nil && count == 0 && t.Committed.Load()
 }
 
 // setStatus reports false if s is nil.
@@ -45,80 +26,65 @@ func setStatus(status marshal.Address, s *core.Status) bool {
 
 // Send is MPI_Send.
 func Send(buf marshal.Address, count int, datatype marshal.Handle, dest, tag int, comm marshal.Handle) Result {
-	data, ok := contiguous(buf, count, datatype)
-	if !ok {
+	data, ok := marshal.Datatypes.Find(datatype).Contiguous(buf, count)
+	c, k := marshal.Comms.Find(comm), process.Engine.Core()
+	if !ok || c == nil || !k.TryEnter() {
 		return Miss
 	}
-	k, x := enter(comm)
-	if k == nil {
-		return Miss
-	}
-	return leave(k, k.Send(x, data, dest, tag))
+	return leave(k, k.Send(c.Context, data, dest, tag))
 }
 
 // Recv is MPI_Recv.
 func Recv(buf marshal.Address, count int, datatype marshal.Handle, source, tag int, comm marshal.Handle, status marshal.Address) Result {
-	data, ok := contiguous(buf, count, datatype)
-	if !ok {
+	data, ok := marshal.Datatypes.Find(datatype).Contiguous(buf, count)
+	c, k := marshal.Comms.Find(comm), process.Engine.Core()
+	if !ok || c == nil || !k.TryEnter() {
 		return Miss
 	}
-	k, x := enter(comm)
-	if k == nil {
-		return Miss
-	}
-	return leave(k, setStatus(status, k.Recv(x, data, source, tag)))
+	return leave(k, setStatus(status, k.Recv(c.Context, data, source, tag)))
 }
 
 // Sendrecv is MPI_Sendrecv. If only the send succeeds, the general path gets MPI_PROC_NULL as dest.
 func Sendrecv(sendbuf marshal.Address, sendcount int, sendtype marshal.Handle, dest *int, sendtag int,
 	recvbuf marshal.Address, recvcount int, recvtype marshal.Handle, source, recvtag int, comm marshal.Handle, status marshal.Address,
 ) Result {
-	out, sendOK := contiguous(sendbuf, sendcount, sendtype)
-	in, ok := contiguous(recvbuf, recvcount, recvtype)
-	if !sendOK || !ok {
+	out, sendOK := marshal.Datatypes.Find(sendtype).Contiguous(sendbuf, sendcount)
+	in, ok := marshal.Datatypes.Find(recvtype).Contiguous(recvbuf, recvcount)
+	c, k := marshal.Comms.Find(comm), process.Engine.Core()
+	if !sendOK || !ok || c == nil || !k.TryEnter() {
 		return Miss
 	}
-	k, x := enter(comm)
-	if k == nil {
-		return Miss
-	}
-	if !x.MayReceive(source, recvtag) || !k.Send(x, out, *dest, sendtag) {
+	if !c.Context.MayReceive(source, recvtag) || !k.Send(c.Context, out, *dest, sendtag) {
 		return leave(k, false)
 	}
 	*dest = abi.MPI_PROC_NULL
-	return leave(k, setStatus(status, k.Recv(x, in, source, recvtag)))
+	return leave(k, setStatus(status, k.Recv(c.Context, in, source, recvtag)))
 }
 
 // Isend is MPI_Isend.
 func Isend(buf marshal.Address, count int, datatype marshal.Handle, dest, tag int, comm marshal.Handle, request marshal.Address) Result {
-	data, ok := contiguous(buf, count, datatype)
-	if !ok || !request.Real() {
+	data, ok := marshal.Datatypes.Find(datatype).Contiguous(buf, count)
+	c, k := marshal.Comms.Find(comm), process.Engine.Core()
+	if !ok || !request.Real() || c == nil || !k.TryEnter() {
 		return Miss
 	}
-	k, x := enter(comm)
-	if k == nil {
-		return Miss
-	}
-	return leave(k, setRequest(request, k.Isend(x, data, dest, tag)))
+	return leave(k, setRequest(request, k.Isend(c.Context, data, dest, tag)))
 }
 
 // Irecv is MPI_Irecv.
 func Irecv(buf marshal.Address, count int, datatype marshal.Handle, source, tag int, comm marshal.Handle, request marshal.Address) Result {
-	data, ok := contiguous(buf, count, datatype)
-	if !ok || !request.Real() {
+	data, ok := marshal.Datatypes.Find(datatype).Contiguous(buf, count)
+	c, k := marshal.Comms.Find(comm), process.Engine.Core()
+	if !ok || !request.Real() || c == nil || !k.TryEnter() {
 		return Miss
 	}
-	k, x := enter(comm)
-	if k == nil {
-		return Miss
-	}
-	return leave(k, setRequest(request, k.Irecv(x, data, source, tag)))
+	return leave(k, setRequest(request, k.Irecv(c.Context, data, source, tag)))
 }
 
 // setRequest reports false if s is nil.
 func setRequest(request marshal.Address, s *core.Slot) bool {
 	if s != nil {
-		*marshal.At[marshal.Handle](request) = marshal.RequestHandle(s.Handle())
+		*marshal.At[marshal.Handle](request) = marshal.Handle(s.Handle())
 	}
 	return s != nil
 }
@@ -137,11 +103,11 @@ func Iprobe(source, tag int, comm marshal.Handle, flag marshal.OutInt, status ma
 }
 
 func probe(source, tag int, comm marshal.Handle, block bool, flag marshal.OutInt, status marshal.Address) Result {
-	k, x := enter(comm)
-	if k == nil {
+	c, k := marshal.Comms.Find(comm), process.Engine.Core()
+	if c == nil || !k.TryEnter() {
 		return Miss
 	}
-	s, ok := k.Probe(x, source, tag, block)
+	s, ok := k.Probe(c.Context, source, tag, block)
 	setFlag(flag, setStatus(status, s))
 	return leave(k, ok)
 }

@@ -26,18 +26,17 @@ func (r requests) enter() *core.Core {
 }
 
 // slotOf returns nil unless the request is the core's alone.
-func slotOf(k *core.Core, request marshal.Handle) *core.Slot {
-	if h, ok := request.EngineRequest(); ok {
-		return k.Find(h)
-	}
-	return nil
-}
+func slotOf(k *core.Core, request marshal.Handle) *core.Slot { return k.Find(core.Handle(request)) }
 
-// release reports a complete request, and nulls its handle.
-func release(k *core.Core, s *core.Slot, request *marshal.Handle, status marshal.Address) {
-	setStatus(status, &s.Eager)
+// release frees a complete request, and nulls its handle.
+func release(k *core.Core, s *core.Slot, request *marshal.Handle) {
 	k.Release(s)
 	*request = abi.MPI_REQUEST_NULL
+}
+
+func report(k *core.Core, s *core.Slot, request *marshal.Handle, status marshal.Address) {
+	setStatus(status, &s.Eager)
+	release(k, s, request)
 }
 
 // Wait is MPI_Wait.
@@ -50,7 +49,7 @@ func Wait(request, status marshal.Address) Result {
 	s := slotOf(k, *r.at(0))
 	done := s != nil && k.Wait(s)
 	if done {
-		release(k, s, r.at(0), status)
+		report(k, s, r.at(0), status)
 	}
 	return leave(k, done)
 }
@@ -67,7 +66,7 @@ func Test(request marshal.Address, flag marshal.OutInt, status marshal.Address) 
 		return leave(k, false)
 	}
 	if setFlag(flag, s.Complete()); s.Complete() {
-		release(k, s, r.at(0), status)
+		report(k, s, r.at(0), status)
 	}
 	return leave(k, true)
 }
@@ -85,26 +84,32 @@ func Testall(count int, array marshal.Address, flag marshal.OutInt, statuses mar
 	return completeAll(requests{array, count}, false, flag, statuses)
 }
 
-// completeAll releases nothing until all are complete, since a miss must leave the handles as they are.
+// completeAll goes backwards. Programs tend to list sends last, and messages to arrive in
+// order, so the sends are dealt with while one poll takes in all the messages.
 func completeAll(r requests, block bool, flag marshal.OutInt, statuses marshal.Address) Result {
 	k := r.enter()
 	if k == nil {
 		return Miss
 	}
-	for i := range r.count {
-		switch s := slotOf(k, *r.at(i)); {
-		case *r.at(i) == abi.MPI_REQUEST_NULL:
-		case s == nil || block && !k.Wait(s) || !block && !k.Test(s):
+	// A miss may leave a handle null only if the call is sure to end, and has no status to give.
+	releaseEarly := block && statuses == 0
+	for i := r.count - 1; i >= 0; i-- {
+		request := r.at(i)
+		switch s := slotOf(k, *request); {
+		case s == nil && *request == abi.MPI_REQUEST_NULL:
+		case s == nil || !s.Complete() && !k.Poll(s, block):
 			return leave(k, false)
+		case releaseEarly:
+			release(k, s, request)
 		case !s.Complete():
 			setFlag(flag, false)
 			return leave(k, true)
 		}
 	}
-	for i := range r.count {
+	for i := 0; i < r.count && !releaseEarly; i++ {
 		status := marshal.OutStatus{Address: statuses}.Element(i)
 		if s := slotOf(k, *r.at(i)); s != nil {
-			release(k, s, r.at(i), status.Address)
+			report(k, s, r.at(i), status.Address)
 		} else {
 			status.SetMessage(abi.MPI_ANY_SOURCE, abi.MPI_ANY_TAG, 0)
 		}
@@ -140,7 +145,7 @@ func completeAny(r requests, block bool, index marshal.Address, flag marshal.Out
 			case s == nil || !s.Local():
 				return leave(k, false)
 			case s.Complete():
-				release(k, s, r.at(i), status)
+				report(k, s, r.at(i), status)
 				*marshal.At[int32](index) = int32(i)
 				setFlag(flag, true)
 				return leave(k, true)

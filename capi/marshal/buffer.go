@@ -15,8 +15,8 @@ type Buffer = datatype.Buffer
 // AsBuffer decodes a buffer.
 func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	a, n, t := c.AsAddress(address), c.AsInt(count), Datatypes.Find(c.AsHandle(handle))
-	if t != nil && t.Contiguous(a, n) {
-		return untyped(t.Layout.Buffer(a.Pointer(), n))
+	if b, ok := t.Contiguous(a, n); ok && !process.Checking {
+		return b
 	}
 	if n == 0 && c.AsHandle(handle) == abi.MPI_DATATYPE_NULL {
 		return Buffer{}
@@ -37,11 +37,14 @@ func (c *Call) AsBuffer(address, count, handle Param) Buffer {
 	return b
 }
 
-// Contiguous reports whether count elements of t at a are one run of bytes that needs no more checks.
-//
-//go:nosplit
-func (t *Datatype) Contiguous(a Address, count int) bool {
-	return a.Real() && uint(count|t.Layout.Size()) <= math.MaxInt32 && t.Layout.Dense() && t.Committed.Load() && !process.Checking
+// Contiguous returns count elements of t at a, if they are one run of bytes from there
+// that needs no more checks. t may be nil. Direct calls need it to be inlined.
+func (t *Datatype) Contiguous(a Address, count int) (b Buffer, ok bool) {
+	if t == nil || !a.Real() && a|Address(count) != 0 || uint(count) > math.MaxInt32 {
+		return b, false
+	}
+	size := int(t.runSize.Load())
+	return Buffer{Base: a.Pointer(), Size: count * size}, size != 0
 }
 
 // bufferOf keeps the types of the elements only in check mode, since working C
@@ -61,8 +64,9 @@ func untyped(b Buffer) Buffer {
 // Buffer returns count elements of t, a displacement in bytes after an address.
 // Its Base is a real address, also for MPI_BOTTOM.
 func (t *Datatype) Buffer(address Address, displacement, count int) (Buffer, error) {
-	if t.Contiguous(address, count) && displacement >= 0 {
-		return untyped(t.Layout.Buffer((address + Address(displacement)).Pointer(), count)), nil
+	if b, ok := t.Contiguous(address, count); ok && displacement >= 0 && !process.Checking {
+		b.Base = (address + Address(displacement)).Pointer()
+		return b, nil
 	}
 	return t.checkedBuffer(address, displacement, count)
 }

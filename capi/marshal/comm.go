@@ -5,6 +5,7 @@ import (
 
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/comm"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
@@ -19,6 +20,7 @@ type BlockLists struct {
 type Comm struct {
 	Object
 	Core       *comm.Comm
+	Context    *core.Context // that of Core's messages, for direct calls
 	Hints      Info
 	BlockLists BlockLists
 
@@ -39,11 +41,11 @@ func (c *Call) AsComm(p Param) *Comm {
 	return found
 }
 
-// wrapComm makes a Comm for core, which has no handle yet.
-func wrapComm(core *comm.Comm) *Comm {
-	c := &Comm{Object: Object{Kind: CommKind}, Core: core}
-	core.Face = c
-	core.P2P.MarkUser()
+// wrapComm makes a Comm that has no handle yet.
+func wrapComm(inner *comm.Comm) *Comm {
+	c := &Comm{Object: Object{Kind: CommKind}, Core: inner, Context: inner.P2P.Core()}
+	inner.Face = c
+	inner.P2P.MarkUser()
 	return c
 }
 

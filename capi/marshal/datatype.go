@@ -1,6 +1,7 @@
 package marshal
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/capi/spec/abi"
@@ -17,8 +18,9 @@ type Datatype struct {
 	Category Category  // of a predefined type
 	Contents *Contents // nil for a named type
 
-	Committed atomic.Bool
-	refs      atomic.Int32 // besides the program
+	committed atomic.Bool
+	runSize   atomic.Uint32 // of an element, once it is committed, if [Datatype.Contiguous] applies
+	refs      atomic.Int32  // besides the program
 	Freed     atomic.Bool
 	Name      atomic.Pointer[string]
 	relative  atomic.Pointer[datatype.Type] // layout, moved so that its data starts at 0
@@ -54,9 +56,20 @@ func (t *Datatype) Release() {
 
 var errUncommitted = errclass.Type.Errorf("the datatype has not been committed")
 
+// Commit lets t describe data.
+func (t *Datatype) Commit() {
+	if first, _ := t.Layout.TrueBounds(); t.Layout.Dense() && first == 0 && t.Layout.Size() <= math.MaxInt32 {
+		t.runSize.Store(uint32(t.Layout.Size()))
+	}
+	t.committed.Store(true)
+}
+
+// Committed reports whether Commit has been called.
+func (t *Datatype) Committed() bool { return t.committed.Load() }
+
 // CheckCommitted returns an error unless t can describe data.
 func (t *Datatype) CheckCommitted() error {
-	if !t.Committed.Load() {
+	if !t.Committed() {
 		return errUncommitted
 	}
 	return nil

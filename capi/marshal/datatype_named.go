@@ -109,7 +109,7 @@ func init() {
 		t, named := &all[i], &namedTypes[i]
 		t.Handle, t.Kind = named.handle, DatatypeKind
 		t.Layout, t.Basic, t.Category = namedLayout(named.handle, named.kind), t, named.category
-		t.Committed.Store(true)
+		t.Commit()
 		t.Name.Store(&named.name)
 		Datatypes.Define(t.Handle, t)
 	}

@@ -15,7 +15,8 @@ const (
 	generationMask = (1<<generationBits - 1) << indexBits
 )
 
-// A HandleKind tells the tables' handles apart. There is room for 15.
+// A HandleKind tells the tables' handles apart. There is room for 15, below the
+// bit that marks a [core.Handle].
 type HandleKind Handle
 
 // The kinds of handles.

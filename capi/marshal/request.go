@@ -50,18 +50,7 @@ func (o OutRequest) Set(r progress.Request) {
 	if !ok {
 		process.Abort(int(errclass.NoMem), "the program has over 16 million requests pending; complete or free some")
 	}
-	o.OutHandle.Set(RequestHandle(h))
-}
-
-// engineRequest marks the handle of a request that has no hooks. No [HandleKind] reaches this bit.
-const engineRequest = 1 << core.HandleBits
-
-// RequestHandle returns the handle of one of the engine's requests.
-func RequestHandle(h core.Handle) Handle { return Handle(h) | engineRequest }
-
-// EngineRequest undoes [RequestHandle], and reports whether h came from there.
-func (h Handle) EngineRequest() (core.Handle, bool) {
-	return core.Handle(h - engineRequest), h>>core.HandleBits == 1
+	o.OutHandle.Set(Handle(h))
 }
 
 // SetWith stores a handle for r with hooks.
@@ -71,7 +60,7 @@ func (o OutRequest) SetWith(r progress.Request, hooks *Hooks) {
 
 // FindRequest returns the request of h, which is the zero value if h is null.
 func FindRequest(h Handle) (Request, error) {
-	if own, ok := h.EngineRequest(); ok {
+	if own := core.Handle(h); own.Valid() {
 		if r, ok := process.Engine.Lookup(own); ok {
 			return Request{Core: r}, nil
 		}

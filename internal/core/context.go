@@ -39,8 +39,8 @@ type Context struct {
 	// Outer is the context of package protocol that holds this one.
 	Outer any
 
-	index uint32 // in the table, or zero
-	slots int    // how many refer to it by that index
+	index       uint32 // in the table, or zero
+	freed, used bool   // the latter only while RemoveContext looks for slots that refer to it
 }
 
 // PeerID returns the id under which a peer receives.
@@ -69,7 +69,8 @@ type contextTable struct {
 	// all is replaced to grow, so that a slot's context can be read with no lock.
 	all   atomic.Pointer[[]*Context]
 	free  []uint32
-	freed []*Context // those that slots may still refer to, oldest first
+	freed []*Context // those that slots may still refer to
+	newly int        // how many of them have come since the last collection
 }
 
 func (t *contextTable) at(index uint32) *Context { return (*t.all.Load())[index] }
@@ -79,9 +80,6 @@ func (t *contextTable) at(index uint32) *Context { return (*t.all.Load())[index]
 //direct:never
 func (c *Core) AddContext(x *Context) {
 	t := &c.contexts
-	for range 2 { // More than one, so that the list shrinks.
-		t.collectOldest()
-	}
 	if len(t.free) > 0 {
 		x.index, t.free = t.free[len(t.free)-1], t.free[:len(t.free)-1]
 		(*t.all.Load())[x.index] = x
@@ -99,21 +97,26 @@ func (c *Core) AddContext(x *Context) {
 //
 //direct:never
 func (c *Core) RemoveContext(x *Context) {
-	if x.index != 0 {
-		c.contexts.freed = append(c.contexts.freed, x)
-		c.contexts.collectOldest()
-	}
-}
-
-//direct:never
-func (t *contextTable) collectOldest() {
-	if len(t.freed) == 0 {
+	const slotsPerCall = 256 // so that a call takes constant time, on average
+	t := &c.contexts
+	x.freed, t.freed = true, append(t.freed, x)
+	if t.newly++; t.newly*slotsPerCall < len(c.slots) {
 		return
 	}
-	x := t.freed[0]
-	if t.freed[0], t.freed = nil, t.freed[1:]; x.slots > 0 {
-		t.freed = append(t.freed, x)
-	} else if x.index != 0 {
-		(*t.all.Load())[x.index], t.free, x.index = nil, append(t.free, x.index), 0
+	for _, s := range c.slots {
+		if s.context != 0 {
+			x := t.at(s.context)
+			x.used = x.freed
+		}
 	}
+	kept := t.freed[:0]
+	for _, x := range t.freed {
+		if x.used {
+			x.used, kept = false, append(kept, x)
+		} else {
+			(*t.all.Load())[x.index], t.free, x.index = nil, append(t.free, x.index), 0
+		}
+	}
+	clear(t.freed[len(kept):])
+	t.freed, t.newly = kept, 0
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"github.com/covey-mpi/covey/internal/core/match"
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/transport/shm/ring"
 )
 
@@ -34,12 +35,13 @@ const (
 )
 
 // Wait reports whether a request is complete, or becomes so soon.
-func (c *Core) Wait(s *Slot) bool { return s.Complete() || c.pollFor(s, true) }
+func (c *Core) Wait(s *Slot) bool { return s.Complete() || c.Poll(s, true) }
 
 // Test polls once for a request, and reports false for a miss. [Slot.Complete] has the answer.
-func (c *Core) Test(s *Slot) bool { return s.Complete() || c.pollFor(s, false) }
+func (c *Core) Test(s *Slot) bool { return s.Complete() || c.Poll(s, false) }
 
-func (c *Core) pollFor(s *Slot, block bool) bool {
+// Poll is Wait if block is true, and else Test, for a request that is not complete.
+func (c *Core) Poll(s *Slot, block bool) bool {
 	c.goal.kind, c.goal.request = onePosted, s.Index
 	return s.Local() && c.poll(nil, block)
 }
@@ -116,10 +118,10 @@ func (c *Core) arrive(from *ring.End) bool {
 		}
 		g.reached = g.kind == anyPosted || g.kind == onePosted && g.request == s.Index
 		if c.Posted.Remove(entry); c.Posted.Len() > 0 {
-			from.Prefetch()
+			from.Prefetch(len(payload))
 		}
 	case g.kind == blockingReceive && g.pattern.Covers(EnvelopeOf(h)):
-		if s = c.slots[0]; !s.Takes(h, len(payload)) {
+		if s = c.slots[0]; !s.fits(datatype.Kind(h.Kind), len(payload)) {
 			return false
 		}
 		g.reached = true

@@ -22,7 +22,7 @@ func (c *Core) source(x *Context, source, tag int) (from *ring.End, local, ok bo
 	if source == AnySource {
 		return nil, !c.OtherTransports, true
 	}
-	p := c.peer(x, source)
+	p := c.peer(x.Group.Proc(source))
 	if p == nil || p.Lost != nil {
 		return nil, false, false
 	}
@@ -37,11 +37,11 @@ func (s *Slot) expect(data datatype.Buffer, source, tag int) {
 
 // Takes reports whether a frame is a whole message that the receive s can take as it is.
 func (s *Slot) Takes(h *transport.Header, size int) bool {
-	return h.Op == OpEager && h.Flags == 0 && s.fits(datatype.Kind(h.Kind), size)
+	return h.Op == OpEager && h.Flags == 0 && !s.Managed() && s.fits(datatype.Kind(h.Kind), size)
 }
 
 func (s *Slot) fits(kind datatype.Kind, size int) bool {
-	return !s.Managed && size <= s.room && kind == s.Eager.Kind
+	return size <= s.room && kind == s.Eager.Kind
 }
 
 // Deliver completes a receive with a frame that it takes.

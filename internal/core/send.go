@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/shm/ring"
 )
@@ -43,9 +44,9 @@ func (p *Peer) Spend(size int) {
 // MustAskForCredits reports whether it is time to ask a peer for the credits spent.
 func (c *Core) MustAskForCredits(p *Peer) bool { return p.Spent > c.Budget.Credits/2 }
 
-// peer returns the process of a rank, or nil if it has not been used yet.
-func (c *Core) peer(x *Context, rank int) *Peer {
-	if proc := int(x.Group.Proc(rank)); proc < len(c.Peers) {
+// peer returns nil for a process that has not been used yet.
+func (c *Core) peer(proc group.Proc) *Peer {
+	if int(proc) < len(c.Peers) {
 		return c.Peers[proc]
 	}
 	return nil
@@ -76,7 +77,7 @@ func (c *Core) send(x *Context, data datatype.Buffer, dest, tag int, id uint32) 
 	if !x.HasRank(dest) || uint(tag) > MaxTag || data.Type != nil {
 		return false
 	}
-	p := c.peer(x, dest)
+	p := c.peer(x.Group.Proc(dest))
 	if p == nil || p.Ring == nil || !p.Admits(data.Size) || p.Backlog || c.MustAskForCredits(p) {
 		return false
 	}

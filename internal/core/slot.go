@@ -42,13 +42,13 @@ type Slot struct {
 	// Entry is the place of a receive or probe in its queue, until it is matched.
 	Entry match.Entry
 	Kind  Kind
-	// Managed says that the general path has begun or adopted the request, so fast paths miss.
-	Managed bool
 	// Seen says that the caller has learnt that it is complete, so it cannot be cancelled.
 	Seen    bool
 	local   bool // a receive whose message must come through a ring
 	context uint32
-	next    uint32 // in the list of free slots
+	// own is zero unless the request is the core's alone. Then it is the complement of its handle.
+	own  Handle
+	next uint32 // in the list of free slots
 
 	// Eager is the request's status while it is the core's. Its Kind is that of the buffer.
 	Eager   Status
@@ -64,11 +64,17 @@ func (s *Slot) Buffer() datatype.Buffer {
 
 func (s *Slot) buffer() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&s.address)) }
 
+// Managed reports whether the general path has begun or adopted the request, so that fast paths miss.
+func (s *Slot) Managed() bool { return s.own == 0 }
+
+// Disown leaves the request to the general path.
+func (s *Slot) Disown() { s.own = 0 }
+
 // Complete reports whether the core alone has seen a request to its end.
-func (s *Slot) Complete() bool { return !s.Managed && s.Entry == 0 }
+func (s *Slot) Complete() bool { return !s.Managed() && s.Entry == 0 }
 
 // Local reports whether a request is the core's alone, and needs no transport but the rings.
-func (s *Slot) Local() bool { return !s.Managed && (s.local || s.Entry == 0) }
+func (s *Slot) Local() bool { return !s.Managed() && (s.local || s.Entry == 0) }
 
 // Filled reports whether a complete receive got as much as it had room for.
 func (s *Slot) Filled() bool { return int(s.Eager.Size) == s.room }
@@ -98,8 +104,7 @@ func (c *Core) TakeSlot(kind Kind) *Slot {
 
 func (c *Core) takeSlotIn(x *Context, kind Kind) *Slot {
 	s := c.TakeSlot(kind)
-	s.context = x.index
-	x.slots++
+	s.context, s.own = x.index, ^s.Handle()
 	return s
 }
 
@@ -117,41 +122,34 @@ const lastGeneration = math.MaxUint32 - 16
 
 // Release expires the handle of a request that has ended, and frees its slot.
 func (c *Core) Release(s *Slot) {
-	if s.context != 0 {
-		c.contexts.at(s.context).slots--
-	}
-	s.Kind, s.Managed, s.Seen, s.context = Null, false, false, 0
+	s.Kind, s.Seen, s.context, s.own = Null, false, 0, 0
 	if s.Generation++; s.Generation < lastGeneration {
 		s.next, c.free = c.free, s.Index
 	}
 }
 
-// A Handle names a request to C, in 30 bits: the index of its slot, below the low bits of
-// its generation. It is never zero.
-type Handle uint32
+// A Handle names a request to C, in 31 bits. Below the top one, which no other handle of
+// C's has, come the low bits of the slot's generation, and its index.
+type Handle uintptr
 
-// HandleBits is the width of a Handle.
-const HandleBits = 30
+const handleBit = 1 << 30
 
 // MaxHandles bounds the slots that have a Handle.
 const MaxHandles = 1 << 24
 
 // Handle returns the handle of the slot's present request.
-func (s *Slot) Handle() Handle { return Handle(s.Generation*MaxHandles+s.Index) % (1 << HandleBits) }
+func (s *Slot) Handle() Handle { return Handle(s.Generation*MaxHandles+s.Index)%handleBit + handleBit }
+
+// Valid reports whether h has the form of a Handle.
+func (h Handle) Valid() bool { return h/handleBit == 1 }
 
 // Index returns the index of the slot of h.
 func (h Handle) Index() uint32 { return uint32(h % MaxHandles) }
 
-// Names reports whether h is the handle of the slot's present request.
-func (h Handle) Names(s *Slot) bool { return s.Kind != Null && s.Handle() == h }
-
-// Find returns the slot of h if the request is the core's alone, and else nil.
+// Find returns the slot of h, which may be any number, if the request is the core's alone. Otherwise it returns nil.
 func (c *Core) Find(h Handle) *Slot {
-	if int(h.Index()) >= len(c.slots) {
-		return nil
-	}
-	if s := c.slots[h.Index()]; !s.Managed && h.Names(s) {
-		return s
+	if i := int(h % MaxHandles); i < len(c.slots) && c.slots[i].own == ^h {
+		return c.slots[i]
 	}
 	return nil
 }

@@ -71,15 +71,13 @@ func (g *Group) Size() int { return g.size }
 // Proc returns the process with the given rank, which must be in range.
 func (g *Group) Proc(rank int) Proc {
 	// A binary search by hand, since package core may call no function value.
-	spans := g.spans
-	for len(spans) > 1 {
-		if half := len(spans) / 2; int(spans[half].start) <= rank {
-			spans = spans[half:]
-		} else {
-			spans = spans[:half]
+	first := 0
+	for n := len(g.spans); n > 1; n -= n / 2 {
+		if int(g.spans[first+n/2].start) <= rank {
+			first += n / 2
 		}
 	}
-	s := &spans[0]
+	s := &g.spans[first]
 	return s.first + (Proc(rank)-Proc(s.start))*s.stride
 }
 

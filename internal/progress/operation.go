@@ -103,7 +103,7 @@ func (w *Worker) reserve() {
 func (l Locked) New(c *core.Context, kind core.Kind, awaits Events) *Operation {
 	l.w.reserve()
 	op := operationOf(l.w.core.TakeSlot(kind))
-	op.Managed, op.context, op.Awaits = true, c, awaits
+	op.context, op.Awaits = c, awaits
 	return op
 }
 
@@ -140,7 +140,7 @@ func (l Locked) Delivered() { l.w.finished++ }
 
 // adopt takes over an operation from the core, unless it is managed already.
 func (op *Operation) adopt() *Operation {
-	if !op.Managed {
+	if !op.Managed() {
 		op.takeFromCore()
 	}
 	return op
@@ -150,7 +150,8 @@ func (op *Operation) takeFromCore() {
 	if !op.Complete() {
 		op.Awaits = End
 	}
-	op.Managed, op.reported = true, op.Seen
+	op.Disown()
+	op.reported = op.Seen
 	op.Status.set(&op.Eager)
 	op.worker.device.Adopt(op)
 }
@@ -168,7 +169,7 @@ func (op *Operation) Context() *core.Context {
 
 // Ready reports whether a wait for the operation can return.
 func (op *Operation) Ready() bool {
-	if !op.Managed {
+	if !op.Managed() {
 		return op.Complete()
 	}
 	return op.Awaits == 0 || op.Early || op.suspended

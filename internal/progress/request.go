@@ -50,7 +50,7 @@ func (r Request) Handle() (core.Handle, bool) { return r.op.Handle(), r.op.Index
 
 // Lookup returns the request with a handle, and whether it has not expired. It takes no lock.
 func (w *Worker) Lookup(h core.Handle) (Request, bool) {
-	if op := w.operations.at(h.Index()); op != nil && h.Names(&op.Slot) {
+	if op := w.operations.at(h.Index()); op != nil && op.Kind != core.Null && op.Handle() == h {
 		return op.Request(), true
 	}
 	return Request{}, false
@@ -116,7 +116,7 @@ func (w *Worker) result(op *Operation) (*Status, error) {
 	switch {
 	case op == nil:
 		return &emptyStatus, nil
-	case !op.Managed:
+	case !op.Managed():
 		w.waiting.status.set(&op.Eager)
 		op.Seen = true
 		return &w.waiting.status, nil

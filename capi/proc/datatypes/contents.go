@@ -14,7 +14,9 @@ func Share(t *marshal.Datatype) marshal.Handle {
 		return t.Handle
 	}
 	dup := &marshal.Datatype{Layout: t.Layout, Basic: t.Basic, Contents: t.Contents}
-	dup.Committed.Store(t.Committed.Load())
+	if t.Committed() {
+		dup.Commit()
+	}
 	dup.Name.Store(t.Name.Load())
 	return dup.Register()
 }

@@ -17,7 +17,9 @@ func TypeDup(old *marshal.Datatype, out marshal.OutHandle) error {
 		return err
 	}
 	t := marshal.Datatypes.Find(out.Get())
-	t.Committed.Store(old.Committed.Load())
+	if old.Committed() {
+		t.Commit()
+	}
 	if err := old.CopyAttributes(&t.Object); err != nil {
 		t.Release()
 		out.Set(abi.MPI_DATATYPE_NULL)

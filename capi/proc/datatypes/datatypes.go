@@ -11,7 +11,7 @@ import (
 func TypeCommit(h marshal.OutHandle) error {
 	t, err := marshal.Datatypes.Lookup(h.Get())
 	if err == nil {
-		t.Committed.Store(true)
+		t.Commit()
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func fortranType(like marshal.Handle, combiner int, out marshal.OutHandle, argum
 		named := marshal.Datatypes.Find(like)
 		t := &marshal.Datatype{Layout: named.Layout, Category: named.Category, Contents: marshal.NewContents(int32(combiner), false, arguments, 0)}
 		t.Basic = t
-		t.Committed.Store(true)
+		t.Commit()
 		return t.Register()
 	}))
 	out.Set(create.(func() marshal.Handle)())

@@ -33,10 +33,10 @@ func (t *Transport) Poll() bool {
 // receive delivers the frames that have arrived, and reports whether the receiver wants more.
 func (t *Transport) receive(end *ring.End) bool {
 	for i := 0; i < receiveBatch && end.Arrived(); i++ {
-		if i > 0 {
-			end.Prefetch()
-		}
 		h, payload := end.Peek()
+		if i > 0 {
+			end.Prefetch(len(payload))
+		}
 		more := t.receiver.Deliver(end.Proc, h, payload)
 		if end.Consume() {
 			t.wake(t.members.Rank(end.Proc))

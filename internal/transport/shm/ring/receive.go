@@ -56,11 +56,14 @@ func (e *End) makeRoom(c *cell) (wake bool) {
 }
 
 // Prefetch starts fetching a short payload that is a few cells further on. It is for
-// a caller that reads several frames in a row.
-func (e *End) Prefetch() {
-	if lengthOf(e.in.cells[e.consumed%ringCells].word.Load()) <= inlineMax {
-		return
+// a caller that reads several frames in a row, of which the present one has a length.
+func (e *End) Prefetch(length int) {
+	if length > inlineMax {
+		e.prefetch()
 	}
+}
+
+func (e *End) prefetch() {
 	c := &e.in.cells[(e.consumed+lookAhead)%ringCells]
 	if word := c.word.Load(); word&lapBit == lapOf(e.consumed+lookAhead) {
 		if payload := e.payload(c, word); len(payload) > inlineMax && len(payload) <= smallChunk {
