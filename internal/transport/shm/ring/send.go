@@ -38,11 +38,15 @@ const prefetchCells = 8
 
 // Send sends a frame if there is room. If wake is true, the caller must wake the peer.
 func (e *End) Send(h *transport.Header, payload []byte) (sent, wake bool) {
-	if len(payload) <= inlineMax && e.produced != e.limit {
-		cpu.Overwrite(e.out.cells[e.produced%ringCells].payload[:], payload)
-		e.reserved = uint32(len(payload))
-		return true, e.Commit(h)
+	if len(payload) > inlineMax || e.produced == e.limit {
+		return e.sendReserved(h, payload)
 	}
+	e.reserved = uint32(len(payload))
+	cpu.Overwrite(e.out.cells[e.produced%ringCells].payload[:], payload)
+	return true, e.Commit(h)
+}
+
+func (e *End) sendReserved(h *transport.Header, payload []byte) (sent, wake bool) {
 	room := e.Reserve(len(payload))
 	if room == nil {
 		return false, false
