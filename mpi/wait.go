@@ -41,8 +41,32 @@ const batch = 64
 
 // WaitAll waits for every request, also after one has failed, and returns all their errors.
 func WaitAll(requests ...Request) error {
+	if requests = releasePlain(requests); len(requests) == 0 {
+		return nil
+	}
+	return waitAll(requests)
+}
+
+// releasePlain completes requests from the last one back, while the fast path can, and
+// returns the rest. Programs tend to list sends last, and messages to arrive in order, so
+// the sends are dealt with while one poll takes in all the messages.
+func releasePlain(requests []Request) []Request {
+	n := len(requests)
+	if n == 0 {
+		return nil
+	}
+	if fast, ok := requests[n-1].core.EnterCore(); ok {
+		for n > 0 && requests[n-1].plain() && fast.Release(requests[n-1].core) {
+			n--
+		}
+		fast.Leave()
+	}
+	return requests[:n]
+}
+
+func waitAll(requests []Request) error {
 	if len(requests) > batch && traceOf(requests).Enter() {
-		return trace.After(traceOf(requests), WaitAll(requests...))
+		return trace.After(traceOf(requests), waitAll(requests))
 	}
 	var errs []error
 	var space [batch]progress.Request
@@ -57,7 +81,7 @@ func WaitAll(requests ...Request) error {
 			}
 			n = 1
 		} else {
-			progress.WaitAllQuietly(space[:n], func(i int, raw *progress.Status, err error) {
+			progress.WaitAll(space[:n], func(i int, raw *progress.Status, err error) {
 				if _, err := requests[i].outcome(raw, err); err != nil {
 					errs = append(errs, err)
 				}
@@ -83,7 +107,10 @@ func WaitAllContext(ctx context.Context, requests ...Request) error {
 
 // joined keeps a lone error as the *OpError that it is.
 func joined(errs []error) error {
-	if len(errs) == 1 {
+	switch len(errs) {
+	case 0:
+		return nil
+	case 1:
 		return errs[0]
 	}
 	return errors.Join(errs...)
@@ -91,8 +118,19 @@ func joined(errs []error) error {
 
 // TestAll reports all the requests if all are complete, and otherwise none.
 func TestAll(requests ...Request) (complete bool, err error) {
+	var space [batch]progress.Request
+	cores, failed := coresOf(requests, space[:0])
+	if failed != nil {
+		return false, failed.Err
+	}
+	var notable outcomes
+	complete = progress.TestAll(cores, func(i int, raw *progress.Status, err error) {
+		if r := &requests[i]; err != nil || !r.plain() || r.site != nil && r.unit > 0 && raw.Size%r.unit != 0 {
+			notable.add(i, raw, err)
+		}
+	})
 	var errs []error
-	for _, done := range several(requests, func(cores []progress.Request, report progress.Report) { complete = progress.TestAll(cores, report) }) {
+	for _, done := range notable.convert(requests) {
 		if done.Err != nil {
 			errs = append(errs, done.Err)
 		}
@@ -112,14 +150,10 @@ func TestAny(requests ...Request) (index int, status Status, err error) {
 
 // WaitSome waits for one of the active requests, and reports all that are
 // complete. It returns nil if none is active.
-func WaitSome(requests ...Request) []Completion {
-	return several(requests, func(cores []progress.Request, report progress.Report) { progress.WaitSome(cores, len(cores), report) })
-}
+func WaitSome(requests ...Request) []Completion { return several(requests, true) }
 
 // TestSome is [WaitSome] without the wait.
-func TestSome(requests ...Request) []Completion {
-	return several(requests, func(cores []progress.Request, report progress.Report) { progress.TestSome(cores, len(cores), report) })
-}
+func TestSome(requests ...Request) []Completion { return several(requests, false) }
 
 var errManyRanks = errclass.Request.Errorf("the requests belong to different ranks")
 
@@ -171,18 +205,35 @@ func first(requests []Request, wait bool) (int, Status, error) {
 	return index, status, err
 }
 
-// several converts what collect reports, once the engine is unlocked again.
-func several(requests []Request, collect func([]progress.Request, progress.Report)) (done []Completion) {
-	cores, failed := coresOf(requests, make([]progress.Request, 0, len(requests)))
+func several(requests []Request, wait bool) []Completion {
+	var space [batch]progress.Request
+	cores, failed := coresOf(requests, space[:0])
 	if failed != nil {
 		return []Completion{*failed}
 	}
-	var raws []progress.Status
-	collect(cores, func(i int, raw *progress.Status, err error) {
-		done, raws = append(done, Completion{Index: i, Err: err}), append(raws, *raw)
-	})
-	for i := range done {
-		done[i].Status, done[i].Err = requests[done[i].Index].outcome(&raws[i], done[i].Err)
+	var all outcomes
+	if wait {
+		progress.WaitSome(cores, len(cores), all.add)
+	} else {
+		progress.TestSome(cores, len(cores), all.add)
 	}
-	return done
+	return all.convert(requests)
+}
+
+// outcomes keeps what the engine reports, to be converted once it is unlocked again.
+type outcomes struct {
+	done []Completion
+	raws []progress.Status
+}
+
+func (o *outcomes) add(i int, raw *progress.Status, err error) {
+	o.done, o.raws = append(o.done, Completion{Index: i, Err: err}), append(o.raws, *raw)
+}
+
+func (o *outcomes) convert(requests []Request) []Completion {
+	for i := range o.done {
+		done := &o.done[i]
+		done.Status, done.Err = requests[done.Index].outcome(&o.raws[i], done.Err)
+	}
+	return o.done
 }

@@ -109,8 +109,12 @@ func (c *Core) arrive(from *ring.End) bool {
 		return false
 	}
 	var s *Slot
-	switch g, entry := &c.goal, c.Posted.Scan(EnvelopeOf(h)); {
-	case entry == match.Deep:
+	entry := c.Posted.Scan(EnvelopeOf(h))
+	if entry == match.Unknown {
+		entry = c.Posted.LookUp(EnvelopeOf(h))
+	}
+	switch g := &c.goal; {
+	case entry == match.Unknown:
 		return false
 	case entry != 0:
 		if s = c.slots[c.Posted.Request(entry)]; !s.Takes(h, len(payload)) {

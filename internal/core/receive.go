@@ -60,9 +60,16 @@ func (s *Status) describe(envelope match.Key, m *match.Message) {
 	s.Source, s.Tag, s.Size, s.Kind, s.Stamp = envelope.Source, envelope.Tag, int32(m.Size), m.Kind, m.Stamp
 }
 
+func (c *Core) findUnexpected(pattern match.Key) match.Entry {
+	if c.Unexpected.Len() == 0 {
+		return 0
+	}
+	return c.Unexpected.TryFind(pattern)
+}
+
 // takeUnexpected completes a receive with a message from the unexpected queue, if it can.
 func (c *Core) takeUnexpected(s *Slot, entry match.Entry) bool {
-	if entry == match.Deep || c.Budget.Throttling {
+	if entry == match.Unknown || c.Budget.Throttling {
 		return false
 	}
 	m := c.Unexpected.Message(entry)
@@ -85,7 +92,7 @@ func (c *Core) Irecv(x *Context, data datatype.Buffer, source, tag int) *Slot {
 	}
 	s, pattern := c.slots[c.free], x.Pattern(source, tag)
 	s.expect(data, source, tag)
-	if entry := c.Unexpected.Scan(pattern); entry == 0 {
+	if entry := c.findUnexpected(pattern); entry == 0 {
 		s.Entry, s.local = c.Posted.Add(pattern, s.Index), local
 	} else if !c.takeUnexpected(s, entry) {
 		return nil
@@ -106,7 +113,7 @@ func (c *Core) Recv(x *Context, data datatype.Buffer, source, tag int) *Status {
 	if !ok {
 		return nil
 	}
-	if entry := c.Unexpected.Scan(c.goal.pattern); entry != 0 {
+	if entry := c.findUnexpected(c.goal.pattern); entry != 0 {
 		ok = c.takeUnexpected(s, entry)
 	} else {
 		ok = local && c.poll(from, true)
@@ -125,14 +132,14 @@ func (c *Core) Probe(x *Context, source, tag int, block bool) (found *Status, ok
 	if !ok {
 		return nil, false
 	}
-	entry := c.Unexpected.Scan(c.goal.pattern)
+	entry := c.findUnexpected(c.goal.pattern)
 	if entry == 0 {
 		if ok = local && c.poll(from, block); !ok || !c.goal.reached {
 			return nil, ok
 		}
 		entry = c.goal.found
 	}
-	if entry == match.Deep || c.Unexpected.Message(entry).Op != OpEager {
+	if entry == match.Unknown || c.Unexpected.Message(entry).Op != OpEager {
 		return nil, false
 	}
 	found = &c.slots[0].Eager

@@ -85,15 +85,9 @@ func (w *Worker) report(index int, op *Operation, report Report) {
 	}
 }
 
-// WaitAll waits for every request, and reports each in order.
-func WaitAll(requests []Request, report Report) { waitAll(requests, report, false) }
-
-// WaitAllQuietly is WaitAll, but need not report a request that has succeeded and, if it is
-// a receive, has just filled its buffer.
-func WaitAllQuietly(requests []Request, report Report) { waitAll(requests, report, true) }
-
-// waitAll goes one by one, so that early requests are released while later ones travel.
-func waitAll(requests []Request, report Report, quietly bool) {
+// WaitAll waits for every request, and reports each in order. It goes one by one, so that
+// early requests are released while later ones travel.
+func WaitAll(requests []Request, report Report) {
 	w, i := workerOf(requests), 0
 	if w == nil {
 		for i := range requests {
@@ -107,11 +101,7 @@ func waitAll(requests []Request, report Report, quietly bool) {
 			if op != nil && !w.core.Wait(&op.Slot) {
 				break
 			}
-			if op != nil && quietly && (op.Kind == core.Sending || op.Filled()) {
-				op.release()
-			} else {
-				w.report(i, op, report)
-			}
+			w.report(i, op, report)
 		}
 		if w.LeaveCore(); i == len(requests) {
 			return
@@ -123,6 +113,38 @@ func waitAll(requests []Request, report Report, quietly bool) {
 		w.report(i, requests[i].current(), report)
 	}
 }
+
+// A Releaser is a fast path that completes requests whose outcome is plain: they have
+// succeeded and, if they are receives, have just filled their buffers.
+type Releaser struct{ w *Worker }
+
+// EnterCore begins a fast path for requests like r. If it reports true, the caller must Leave.
+func (r Request) EnterCore() (Releaser, bool) {
+	if r.op == nil {
+		return Releaser{}, false
+	}
+	return Releaser{r.op.worker}, r.op.worker.core.TryEnter()
+}
+
+// Release waits a short while for r, and releases it if its outcome is plain. It reports
+// whether r is inactive now.
+func (f Releaser) Release(r Request) bool {
+	if r.op != nil && r.op.worker != f.w {
+		return false
+	}
+	op := r.current()
+	if op == nil {
+		return true
+	}
+	if !f.w.core.Wait(&op.Slot) || op.Kind != core.Sending && !op.Filled() {
+		return false
+	}
+	op.release()
+	return true
+}
+
+// Leave ends the fast path.
+func (f Releaser) Leave() { f.w.LeaveCore() }
 
 // TestAll reports every request in order if all are complete, and else none.
 func TestAll(requests []Request, report Report) bool {

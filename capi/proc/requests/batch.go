@@ -17,7 +17,6 @@ type batch struct {
 	handles  []marshal.Handle
 	cores    []progress.Request
 	hooks    []*marshal.Hooks
-	hooked   bool // some of them are not nil
 	mode     completionMode
 	inStatus bool              // errors go into the statuses
 	statuses marshal.OutStatus // one for each request that is reported, in order
@@ -41,7 +40,7 @@ func newBatch(count int, array marshal.Handles, how completionMode, statuses mar
 		return nil, err
 	}
 	b := batches.Get().(*batch)
-	b.handles, b.mode, b.statuses, b.inStatus, b.hooked = handles, how, statuses, true, false
+	b.handles, b.mode, b.statuses, b.inStatus = handles, how, statuses, true
 	for i, h := range handles {
 		r, err := marshal.FindRequest(h)
 		if err != nil {
@@ -49,7 +48,6 @@ func newBatch(count int, array marshal.Handles, how completionMode, statuses mar
 			return nil, errclass.Request.Errorf("request %d: %w", i, err)
 		}
 		b.cores, b.hooks = append(b.cores, r.Core), append(b.hooks, r.Hooks)
-		b.hooked = b.hooked || r.Hooks != nil
 	}
 	return b, nil
 }
@@ -74,20 +72,6 @@ func (b *batch) report(index int, status *progress.Status, err error) {
 	}
 	if expires {
 		b.handles[index] = abi.MPI_REQUEST_NULL
-	}
-}
-
-func (b *batch) waitAll() {
-	if b.statuses.Address != 0 || b.hooked {
-		progress.WaitAll(b.cores, b.report)
-		return
-	}
-	// Nobody will look at the outcome of a request that succeeds.
-	progress.WaitAllQuietly(b.cores, b.report)
-	for i, r := range b.cores {
-		if r.Kind() == core.Null {
-			b.handles[i] = abi.MPI_REQUEST_NULL
-		}
 	}
 }
 

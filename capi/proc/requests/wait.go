@@ -84,7 +84,7 @@ func completeAll(count int, array marshal.Handles, how completionMode, statuses 
 	done := true
 	switch how {
 	case waiting:
-		b.waitAll()
+		progress.WaitAll(b.cores, b.report)
 	case polling:
 		done = progress.TestAll(b.cores, b.report)
 	case peeking:

@@ -12,7 +12,6 @@ type index struct {
 	shift   uint8
 	links   []link
 	newest  Entry
-	lists   int
 }
 
 type link struct {
@@ -40,58 +39,57 @@ func (q *queue) place(v view, k Key) *Entry {
 	return spot
 }
 
-// oldest returns the oldest entry whose key looks like k in view v.
+// canIndex reports whether the index of a view has room for all entries.
+func (q *queue) canIndex(v view) bool {
+	return q.indexes != nil && len(q.indexes[v].links) >= len(q.nodes) && len(q.indexes[v].buckets) >= 2*q.length
+}
+
+// reserveIndex makes canIndex true.
 //
 //direct:never
-func (q *queue) oldest(v view, k Key) Entry {
+func (q *queue) reserveIndex(v view) {
 	if q.indexes == nil {
 		q.indexes = new([views]index)
 	}
-	if q.indexes[v].newest != q.tail {
-		q.catchUp(v)
-	}
-	return *q.place(v, v.of(k))
-}
-
-//direct:never
-func (q *queue) catchUp(v view) {
 	x := &q.indexes[v]
 	x.links = append(x.links, make([]link, len(q.nodes)-len(x.links))...)
-	e := q.head
-	if x.newest != 0 {
-		e = q.Next(x.newest)
+	if len(x.buckets) >= 2*q.length {
+		return
 	}
-	for ; e != 0; e = q.Next(e) {
-		if 2*x.lists >= len(x.buckets) {
-			q.grow(v)
-		}
-		spot := q.place(v, v.of(q.nodes[e].key))
-		if *spot == 0 {
-			*spot, x.links[e] = e, link{older: e, newer: e}
-			x.lists++
-			continue
-		}
-		first := &x.links[*spot]
-		x.links[e] = link{older: first.older, newer: *spot, chain: notOldest}
-		x.links[first.older].newer = e
-		first.older = e
-	}
-	x.newest = q.tail
-	q.indexed |= 1 << v
-}
-
-//direct:never
-func (q *queue) grow(v view) {
-	x := &q.indexes[v]
-	old := x.buckets
-	x.buckets = make([]Entry, max(64, 4*len(old)))
-	x.shift = uint8(64 - bits.TrailingZeros(uint(len(x.buckets))))
+	old, size := x.buckets, max(6, bits.Len(uint(q.length))+2)
+	x.buckets, x.shift = make([]Entry, 1<<size), uint8(64-size)
 	for _, e := range old {
 		for e != 0 {
 			l, bucket := &x.links[e], x.bucket(v.of(q.nodes[e].key))
 			e, l.chain, *bucket = l.chain, *bucket, e
 		}
 	}
+}
+
+// oldest returns the oldest entry whose key looks like k in view v, of which canIndex must be true.
+func (q *queue) oldest(v view, k Key) Entry {
+	x := &q.indexes[v]
+	for x.newest != q.tail {
+		e := q.head
+		if x.newest != 0 {
+			e = q.Next(x.newest)
+		}
+		x.insert(e, q.place(v, v.of(q.nodes[e].key)))
+		q.indexed |= 1 << v
+	}
+	return *q.place(v, v.of(k))
+}
+
+// insert adds the newest entry at the spot of its key.
+func (x *index) insert(e Entry, spot *Entry) {
+	if x.newest = e; *spot == 0 {
+		*spot, x.links[e] = e, link{older: e, newer: e}
+		return
+	}
+	first := &x.links[*spot]
+	x.links[e] = link{older: first.older, newer: *spot, chain: notOldest}
+	x.links[first.older].newer = e
+	first.older = e
 }
 
 func (q *queue) unindex(e Entry, n *node) {
@@ -115,7 +113,6 @@ func (q *queue) unindex(e Entry, n *node) {
 			}
 			if l.newer == e {
 				*spot = l.chain
-				x.lists--
 			} else {
 				*spot, x.links[l.newer].chain = l.newer, l.chain
 			}

@@ -47,8 +47,8 @@ func (q *Messages) Message(e Entry) *Message { return &q.messages[e] }
 // Remove takes an entry out.
 func (q *Messages) Remove(e Entry) { q.remove(e) }
 
-// Scan is Find, but returns Deep rather than use an index.
-func (q *Messages) Scan(pattern Key) Entry {
+// TryFind is Find, but returns Unknown rather than allocate.
+func (q *Messages) TryFind(pattern Key) Entry {
 	e := q.head
 	for range scanDepth {
 		if e == 0 || pattern.Covers(q.nodes[e].key) {
@@ -56,17 +56,21 @@ func (q *Messages) Scan(pattern Key) Entry {
 		}
 		e = q.nodes[e].next
 	}
-	return Deep
+	if !q.canIndex(viewOf(pattern)) {
+		return Unknown
+	}
+	return q.oldest(viewOf(pattern), pattern)
 }
 
 // Find returns the oldest message that pattern covers, or zero.
 //
 //direct:never
 func (q *Messages) Find(pattern Key) Entry {
-	if e := q.Scan(pattern); e != Deep {
+	if e := q.TryFind(pattern); e != Unknown {
 		return e
 	}
-	return q.oldest(viewOf(pattern), pattern)
+	q.reserveIndex(viewOf(pattern))
+	return q.TryFind(pattern)
 }
 
 // FindSend returns the newest message with exactly this envelope and SendID.
@@ -78,6 +82,7 @@ func (q *Messages) FindSend(envelope Key) Entry {
 	if q.head == 0 {
 		return 0
 	}
+	q.reserveIndex(bySendID)
 	e := q.oldest(bySendID, envelope)
 	if e == 0 {
 		return 0

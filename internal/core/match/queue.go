@@ -68,15 +68,15 @@ type Entry int32
 
 const (
 	// scanDepth is how many entries a search tries before it turns to an index.
-	scanDepth = 8
+	scanDepth = 4
 	// growth is how many nodes are added at a time.
 	growth = 64
 	// keptEntries bounds the memory that an empty queue keeps after a flood.
 	keptEntries = 1 << 16
 )
 
-// Deep is the result of a scan that would have to go further than the first few entries.
-const Deep Entry = -1
+// Unknown is the result of a search that has given up.
+const Unknown Entry = -1
 
 type node struct {
 	key        Key

@@ -50,7 +50,7 @@ func (q *Receives) Remove(e Entry) {
 	q.remove(e)
 }
 
-// Scan is Find, but returns Deep rather than use an index.
+// Scan is Find, but returns Unknown rather than use an index.
 func (q *Receives) Scan(message Key) Entry {
 	e := q.head
 	for range scanDepth {
@@ -59,15 +59,24 @@ func (q *Receives) Scan(message Key) Entry {
 		}
 		e = q.nodes[e].next
 	}
-	return Deep
+	return Unknown
 }
 
 // Find returns the oldest receive that accepts message, or zero.
 //
 //direct:never
 func (q *Receives) Find(message Key) Entry {
-	if e := q.Scan(message); e != Deep {
+	if e := q.Scan(message); e != Unknown {
 		return e
+	}
+	q.reserveIndex(0)
+	return q.LookUp(message)
+}
+
+// LookUp is Find by the index. It returns Unknown rather than allocate.
+func (q *Receives) LookUp(message Key) Entry {
+	if !q.canIndex(0) {
+		return Unknown
 	}
 	best := q.oldest(0, message)
 	for v := anySource; v <= anySource|anyTag; v++ {
