@@ -142,7 +142,7 @@ func completeAny(r requests, block bool, index marshal.Address, flag marshal.Out
 		for i := range r.count {
 			switch s := slotOf(k, *r.at(i)); {
 			case *r.at(i) == abi.MPI_REQUEST_NULL:
-			case s == nil || !s.Local():
+			case s == nil || !k.ShmOnly(s):
 				return leave(k, false)
 			case s.Complete():
 				report(k, s, r.at(i), status)

@@ -54,6 +54,9 @@ func (x *Context) PeerID(rank int) ContextID {
 // HasRank reports whether rank names a peer.
 func (x *Context) HasRank(rank int) bool { return uint(rank) < uint(x.Group.Size()) }
 
+// MaySend reports whether a message can go to dest, other than ProcNull, with tag.
+func (x *Context) MaySend(dest, tag int) bool { return x.HasRank(dest) && uint(tag) <= MaxTag }
+
 // MayReceive reports whether a receive can ask for source, other than ProcNull, and tag.
 func (x *Context) MayReceive(source, tag int) bool {
 	return (x.HasRank(source) || source == AnySource) && (uint(tag) <= MaxTag || tag == AnyTag)

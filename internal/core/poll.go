@@ -43,16 +43,15 @@ func (c *Core) Test(s *Slot) bool { return s.Complete() || c.Poll(s, false) }
 // Poll is Wait if block is true, and else Test, for a request that is not complete.
 func (c *Core) Poll(s *Slot, block bool) bool {
 	c.goal.kind, c.goal.request = onePosted, s.Index
-	return s.Local() && c.poll(nil, block)
+	return c.ShmOnly(s) && c.poll(nil, block)
 }
 
-// PollAny polls once, or if block is true for a short while, until some posted receive
-// completes. Those that the caller cares for must be local. It reports whether one did, or
-// else whether that is no miss.
+// PollAny takes in what has arrived for posted receives. If block is true, it waits a short
+// while for one to complete. The caller's receives must be ShmOnly. ok is false for a miss.
 func (c *Core) PollAny(block bool) (completed, ok bool) {
 	c.goal.kind = anyPosted
 	ok = c.poll(nil, block)
-	return c.goal.reached, ok
+	return c.goal.reached, ok || c.goal.reached
 }
 
 // poll takes in frames until the goal is reached, and reports false for a miss. Unless block
@@ -75,10 +74,13 @@ func (c *Core) poll(first *ring.End, block bool) bool {
 			if from.Consume() {
 				c.WakeLater(from.Proc)
 			}
-			if c.goal.reached {
+			if c.goal.reached && (c.goal.kind != anyPosted || c.Posted.Len() == 0) {
 				c.FutileTests = 0
 				return true
 			}
+		case c.goal.reached:
+			c.FutileTests = 0
+			return true
 		case c.Rings.Pending():
 			return false
 		case !block:
@@ -131,7 +133,7 @@ func (c *Core) arrive(from *ring.End) bool {
 		g.reached = true
 	default:
 		g.found = c.tryAddUnexpected(from.Proc, h, payload)
-		g.reached = g.found != 0 && g.kind == probe && g.pattern.Covers(EnvelopeOf(h))
+		g.reached = g.reached || g.found != 0 && g.kind == probe && g.pattern.Covers(EnvelopeOf(h))
 		return g.found != 0
 	}
 	c.Deliver(s, h, payload)

@@ -13,20 +13,16 @@ func EnvelopeOf(h *transport.Header) match.Key {
 	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag, SendID: h.ID}
 }
 
-// source checks what a receive or probe asks for. It returns the ring of a named source,
-// if it has one, and whether the message is sure to come through some ring.
-func (c *Core) source(x *Context, source, tag int) (from *ring.End, local, ok bool) {
-	if !x.MayReceive(source, tag) {
-		return nil, false, false
-	}
-	if source == AnySource {
-		return nil, !c.OtherTransports, true
+// source checks what a receive or probe asks for, and returns the ring of a named source that has one.
+func (c *Core) source(x *Context, source, tag int) (from *ring.End, ok bool) {
+	if ok = x.MayReceive(source, tag); !ok || source == AnySource {
+		return nil, ok
 	}
 	p := c.peer(x.Group.Proc(source))
 	if p == nil || p.Lost != nil {
-		return nil, false, false
+		return nil, false
 	}
-	return p.Ring, p.Ring != nil, true
+	return p.Ring, true
 }
 
 // expect makes s a receive into data, which is contiguous.
@@ -86,14 +82,14 @@ func (c *Core) takeUnexpected(s *Slot, entry match.Entry) bool {
 // Irecv starts a receive, and returns nil for a miss. The caller keeps the buffer alive
 // until the slot is released.
 func (c *Core) Irecv(x *Context, data datatype.Buffer, source, tag int) *Slot {
-	_, local, ok := c.source(x, source, tag)
+	from, ok := c.source(x, source, tag)
 	if !ok || data.Type != nil || x.index == 0 || !c.HasSlot() || !c.Posted.HasRoom() {
 		return nil
 	}
 	s, pattern := c.slots[c.free], x.Pattern(source, tag)
 	s.expect(data, source, tag)
 	if entry := c.findUnexpected(pattern); entry == 0 {
-		s.Entry, s.local = c.Posted.Add(pattern, s.Index), local
+		s.Entry, s.fromRing = c.Posted.Add(pattern, s.Index), from != nil
 	} else if !c.takeUnexpected(s, entry) {
 		return nil
 	}
@@ -109,14 +105,14 @@ func (c *Core) Recv(x *Context, data datatype.Buffer, source, tag int) *Status {
 	if data.Type != nil {
 		return nil
 	}
-	from, local, ok := c.source(x, source, tag)
+	from, ok := c.source(x, source, tag)
 	if !ok {
 		return nil
 	}
 	if entry := c.findUnexpected(c.goal.pattern); entry != 0 {
 		ok = c.takeUnexpected(s, entry)
 	} else {
-		ok = local && c.poll(from, true)
+		ok = (from != nil || c.onlyRings(source)) && c.poll(from, true)
 	}
 	if !ok {
 		return nil
@@ -125,16 +121,16 @@ func (c *Core) Recv(x *Context, data datatype.Buffer, source, tag int) *Status {
 }
 
 // Probe looks for a message that source and tag cover, and if block is true waits a short
-// while for one. It returns the status as Recv does, or else whether finding none is no miss.
+// while for one. found is nil or a status as from Recv, and ok is false for a miss.
 func (c *Core) Probe(x *Context, source, tag int, block bool) (found *Status, ok bool) {
 	c.goal.kind, c.goal.pattern = probe, x.Pattern(source, tag)
-	from, local, ok := c.source(x, source, tag)
+	from, ok := c.source(x, source, tag)
 	if !ok {
 		return nil, false
 	}
 	entry := c.findUnexpected(c.goal.pattern)
 	if entry == 0 {
-		if ok = local && c.poll(from, block); !ok || !c.goal.reached {
+		if ok = (from != nil || c.onlyRings(source)) && c.poll(from, block); !ok || !c.goal.reached {
 			return nil, ok
 		}
 		entry = c.goal.found

@@ -36,7 +36,7 @@ func (p *Peer) Admits(size int) bool { return size <= min(p.EagerLimit, p.Credit
 
 // Spend takes the credits for a payload that has been sent.
 func (p *Peer) Spend(size int) {
-	cost := size + envelopeCost + bufferCost
+	cost := costOf(size)
 	p.Credits -= cost
 	p.Spent += cost
 }
@@ -74,7 +74,7 @@ func (c *Core) Isend(x *Context, data datatype.Buffer, dest, tag int) *Slot {
 }
 
 func (c *Core) send(x *Context, data datatype.Buffer, dest, tag int, id uint32) bool {
-	if !x.HasRank(dest) || uint(tag) > MaxTag || data.Type != nil {
+	if !x.MaySend(dest, tag) || data.Type != nil {
 		return false
 	}
 	p := c.peer(x.Group.Proc(dest))

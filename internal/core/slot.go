@@ -43,9 +43,9 @@ type Slot struct {
 	Entry match.Entry
 	Kind  Kind
 	// Seen says that the caller has learnt that it is complete, so it cannot be cancelled.
-	Seen    bool
-	local   bool // a receive whose message must come through a ring
-	context uint32
+	Seen     bool
+	fromRing bool // a receive whose source has a ring
+	context  uint32
 	// own is zero unless the request is the core's alone. Then it is the complement of its handle.
 	own  Handle
 	next uint32 // in the list of free slots
@@ -73,8 +73,13 @@ func (s *Slot) Disown() { s.own = 0 }
 // Complete reports whether the core alone has seen a request to its end.
 func (s *Slot) Complete() bool { return !s.Managed() && s.Entry == 0 }
 
-// Local reports whether a request is the core's alone, and needs no transport but the rings.
-func (s *Slot) Local() bool { return !s.Managed() && (s.local || s.Entry == 0) }
+// ShmOnly reports whether a request is the core's, and needs no transport but shared memory.
+func (c *Core) ShmOnly(s *Slot) bool {
+	return !s.Managed() && (s.Entry == 0 || s.fromRing || c.onlyRings(int(s.Eager.Source)))
+}
+
+// onlyRings reports whether source is a wildcard that no other transport can match.
+func (c *Core) onlyRings(source int) bool { return source == AnySource && !c.OtherTransports }
 
 // Filled reports whether a complete receive got as much as it had room for.
 func (s *Slot) Filled() bool { return int(s.Eager.Size) == s.room }

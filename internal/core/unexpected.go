@@ -28,8 +28,10 @@ func (c *Core) cost(m *match.Message) int {
 	case m.Buffer == 0:
 		return envelopeCost
 	}
-	return envelopeCost + bufferCost + len(c.Buffers.Bytes(m.Buffer))
+	return costOf(len(c.Buffers.Bytes(m.Buffer)))
 }
+
+func costOf(bytes int) int { return envelopeCost + bufferCost + bytes }
 
 // Describe makes m the message of size bytes whose first frame has the header h.
 func Describe(m *match.Message, from group.Proc, h *transport.Header, size int) {
@@ -55,7 +57,7 @@ func (c *Core) RemoveUnexpected(entry match.Entry) {
 // tryAddUnexpected keeps an eager message if that takes no allocation and stays within
 // the budget. Otherwise it returns zero.
 func (c *Core) tryAddUnexpected(from group.Proc, h *transport.Header, payload []byte) match.Entry {
-	if !c.Unexpected.HasRoom() || c.Budget.Used+envelopeCost+bufferCost+1<<classOf(len(payload)) > c.Budget.Limit {
+	if !c.Unexpected.HasRoom() || c.Budget.Used+costOf(1<<classOf(len(payload))) > c.Budget.Limit {
 		return 0
 	}
 	var buffer uint32

@@ -169,11 +169,9 @@ func TestAll(requests []Request, report Report) bool {
 func (w *Worker) pollFor(requests []Request, wait bool, done func() bool) {
 	if w.core.TryEnter() {
 		answered := done()
-		for more := !answered && !slices.ContainsFunc(requests, Request.needsGeneralPath); more; {
-			if more, answered = w.core.PollAny(wait); more {
-				answered = done()
-				more = !answered
-			}
+		if !answered && !slices.ContainsFunc(requests, Request.needsGeneralPath) {
+			completed, ok := w.core.PollAny(wait)
+			answered = completed && done() || ok && !wait
 		}
 		if w.LeaveCore(); answered {
 			return
@@ -191,7 +189,7 @@ func (w *Worker) pollFor(requests []Request, wait bool, done func() bool) {
 
 func (r Request) needsGeneralPath() bool {
 	op := r.current()
-	return op != nil && !op.Local()
+	return op != nil && !op.worker.core.ShmOnly(&op.Slot)
 }
 
 // NoneActive is what WaitSome and TestSome return if there is nothing to wait for.

@@ -67,7 +67,7 @@ const coreSpins, coreSpinsAmongTransports = 512, 64
 func (w *Worker) unlock() {
 	c := &w.core
 	w.wakeSleepers()
-	c.Idle = w.waiting.poller == nil && !w.background.armed && !w.unfinished()
+	c.Idle = w.waiting.count == 0 && !w.background.armed && !w.unfinished()
 	switch {
 	case !c.Idle || w.policy.SharesCPU || w.waiting.concurrent > 0:
 		c.Spins = 0

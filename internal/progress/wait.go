@@ -24,6 +24,7 @@ type waiter struct {
 // waiting is the worker's account of its waiters. One of them is the poller. The
 // others are parked, or soon will be, and so is one that has polled in vain for long.
 type waiting struct {
+	count      int
 	poller     *waiter
 	lastParked *waiter
 	free       *waiter
@@ -89,6 +90,8 @@ func (w *Worker) notifyWaiters(op *Operation) {
 // The newest waiter takes over the polling, so a goroutine that waits for a
 // rare message does not stand between a busy one and its messages.
 func (w *Worker) wait(t *waiter, expired <-chan struct{}) bool {
+	w.waiting.count++
+	defer func() { w.waiting.count-- }()
 	if w.waiting.poller != nil {
 		w.waiting.concurrent = concurrentWaits
 	} else if w.waiting.concurrent > 0 {

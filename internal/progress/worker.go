@@ -144,11 +144,11 @@ func (l Locked) Drain() {
 	}
 }
 
-// WantsMore reports whether a poll should read on after an operation has finished. If its
-// caller is about to post the next receive, the next message is better left where it is
-// than copied aside. But that is not worth a pass over many tasks.
-func (l Locked) WantsMore() bool {
-	return l.w.core.Posted.Len() > 0 && (len(l.w.tasks) == 0 || l.w.hasManyTasks())
+// WantsMore reports whether a poll should read on, given what Finished returned before the
+// last frame. If that has finished a receive, its caller may be about to post the next one, and
+// the next message is better left in place than copied aside. That is not worth a pass over many tasks.
+func (l Locked) WantsMore(finished uint64) bool {
+	return finished == l.w.finished || l.w.core.Posted.Len() > 0 && (len(l.w.tasks) == 0 || l.w.hasManyTasks())
 }
 
 // Finished returns a count that grows whenever an operation becomes ready.

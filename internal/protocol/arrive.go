@@ -24,7 +24,7 @@ func (rx *receiver) Deliver(from group.Proc, h *transport.Header, payload []byte
 	default:
 		p.onControl(h, payload)
 	}
-	return finished == rx.locked.Finished() || rx.locked.WantsMore()
+	return rx.locked.WantsMore(finished)
 }
 
 func (rx *receiver) Place(from group.Proc, h *transport.Header) []byte {
@@ -46,7 +46,7 @@ func (rx *receiver) Placed(from group.Proc, h *transport.Header, n int) bool {
 	if p.Lost == nil {
 		p.onFragment(h, nil, n)
 	}
-	return finished == rx.locked.Finished() || rx.locked.WantsMore()
+	return rx.locked.WantsMore(finished)
 }
 
 func (rx *receiver) Lost(proc group.Proc, cause error) { (*Engine)(rx).peer(proc).Lose(cause) }
@@ -122,15 +122,30 @@ type inflow struct {
 	receive      *Transfer
 	buffer       uint32
 	filled, size int
-	dropped      bool // nobody wants the buffer any more
+	matched      *Transfer // gets the buffer once it is full
+	dropped      bool      // the buffer is to be freed once it has ended
+	ended        bool      // no more fragments will come
 }
 
 // dropBuffer frees an unexpected buffer, as soon as no more fragments will come into it.
 func (e *Engine) dropBuffer(buffer uint32) {
-	if in := e.arriving[buffer]; in != nil {
+	if in := e.arriving[buffer]; in != nil && !in.ended {
 		in.dropped = true
-	} else {
-		e.core.Buffers.Put(buffer)
+		return
+	}
+	delete(e.arriving, buffer)
+	e.core.Buffers.Put(buffer)
+}
+
+// endInflow follows the last fragment of an unexpected message, or the loss of its sender.
+func (e *Engine) endInflow(in *inflow) {
+	if in.ended = true; in.filled == in.size {
+		if delete(e.arriving, in.buffer); in.matched != nil {
+			in.matched.receiveWhole(e.core.Buffers.Bytes(in.buffer)[:in.size])
+		}
+	}
+	if in.dropped {
+		e.dropBuffer(in.buffer)
 	}
 }
 
@@ -153,10 +168,7 @@ func (p *Peer) onFragment(h *transport.Header, fragment []byte, n int) {
 	if in != nil {
 		copy(e.core.Buffers.Bytes(in.buffer)[in.filled:], fragment)
 		if in.filled += n; in.filled == in.size {
-			p.inflows.Pop()
-			if delete(e.arriving, in.buffer); in.dropped {
-				e.core.Buffers.Put(in.buffer)
-			}
+			e.endInflow(p.inflows.Pop())
 		}
 		return
 	}

@@ -3,6 +3,7 @@ package protocol_test
 import (
 	"bytes"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 	"weak"
@@ -145,5 +146,46 @@ func TestAnActiveObserverMakesFastPathsMiss(t *testing.T) {
 	if sender, _ := warmedUp(t, s); sender.Engine().Core().TryEnter() {
 		sender.Engine().LeaveCore()
 		t.Error("check mode would not see this call")
+	}
+}
+
+// A fast path answers no waiting probe, so it must not poll while there is one.
+func TestAProbeIsAnsweredWhileAnotherGoroutineReceives(t *testing.T) {
+	sender, receiver := warmedUp(t, settings.Default())
+	for range 50 {
+		var others sync.WaitGroup
+		others.Go(func() { receiver.must(receiver.Probe(0, 7, nil)) })
+		time.Sleep(300 * time.Microsecond)
+		others.Go(func() {
+			time.Sleep(100 * time.Microsecond)
+			for _, tag := range []int{1, 7, 2} {
+				sender.must(sender.Send(out(nil, 1, tag)))
+			}
+		})
+		receiver.must(receiver.Recv(in(nil, 0, 1), nil))
+		receiver.must(receiver.Recv(in(nil, 0, 2), nil))
+		others.Wait()
+		receiver.must(receiver.Recv(in(nil, 0, 7), nil))
+	}
+}
+
+func TestOneTestReportsAllThatHasArrived(t *testing.T) {
+	sender, receiver := warmedUp(t, settings.Default())
+	requests := make([]progress.Request, 50)
+	for i := range requests {
+		requests[i] = receiver.Irecv(in(nil, 0, 3))
+		sender.must(sender.Send(out(nil, 1, 3)))
+	}
+	if n := progress.TestSome(requests, len(requests), func(int, *progress.Status, error) {}); n != len(requests) {
+		t.Errorf("it reported %d", n)
+	}
+}
+
+func TestAWildcardHearsFromATransportThatIsAddedLater(t *testing.T) {
+	_, r := warmedUp(t, settings.Default())
+	request := r.Irecv(in(nil, protocol.AnySource, 9))
+	r.must(r.Send(out(nil, r.Rank(), 9)))
+	if complete, _ := request.Test(nil); !complete {
+		t.Error("the message to itself has not come")
 	}
 }

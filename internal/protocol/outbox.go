@@ -28,12 +28,12 @@ type queued struct {
 	generation uint32
 }
 
-func (q queued) stale() bool { return q.Awaits&eventEnvelope == 0 || q.remote != q.generation }
+func (q queued) stale() bool { return q.Awaits&eventEnvelope == 0 || q.queuedAs != q.generation }
 
 // queue has t's envelope sent when there is room.
 func (p *Peer) queue(t *Transfer) {
-	t.remote = t.Generation // The handle's changes if the request is freed.
-	p.envelopes.Push(queued{t, t.remote})
+	t.queuedAs = t.Generation
+	p.envelopes.Push(queued{t, t.queuedAs})
 	p.markBacklog()
 }
 

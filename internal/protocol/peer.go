@@ -85,8 +85,11 @@ func (p *Peer) Lose(cause error) {
 	if p.Ring != nil {
 		e.core.Off = true // It would read the ring, and wait for the process in collectives.
 	}
-	// The receives of these are failed below, and their buffers stay incomplete.
-	p.inflows, p.outbox = progress.Queue[*inflow]{}, outbox{}
+	for p.outbox = (outbox{}); !p.inflows.Empty(); {
+		if in := p.inflows.Pop(); in.receive == nil {
+			e.endInflow(in)
+		}
+	}
 	for op := range e.locked.Operations() {
 		if t := e.transferOf(op); t != nil && t.Awaits != 0 && t.Peer == p {
 			t.Fail(p.Lost)

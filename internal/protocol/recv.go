@@ -205,17 +205,19 @@ func (t *Transfer) receiveUnexpected(envelope match.Key, m *match.Message) {
 	e := t.engine()
 	t.match(envelope, m)
 	payload := e.core.Buffers.Bytes(m.Buffer)
-	if m.Op == opRTS {
+	switch in := e.arriving[m.Buffer]; {
+	case m.Op == opRTS:
 		t.onRTS(envelope.SendID, m.Flags, payload)
-	} else if in := e.arriving[m.Buffer]; in == nil {
+	case in == nil:
 		t.receiveWhole(payload[:m.Size])
-	} else if t.Peer.Lost != nil {
+	case t.Peer.Lost != nil:
 		t.Fail(t.Peer.Lost)
-	} else {
-		// The remaining fragments go straight to the receive.
+	case t.contiguous() && m.Size <= t.Status.Size: // The remaining fragments go straight to the receive.
 		t.append(payload[:in.filled])
 		t.Awaits, t.length, in.receive = eventPayload, m.Size, t
 		delete(e.arriving, m.Buffer)
+	default: // The buffer may end inside an element, so the receive waits for all of it.
+		t.Awaits, in.matched = eventPayload, t
 	}
 	e.dropBuffer(m.Buffer)
 }

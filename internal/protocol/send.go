@@ -107,7 +107,7 @@ func (c *Context) StartSend(_ progress.Locked, m *Outgoing) progress.Request {
 // TrySend sends m if it can leave at once with no request, and reports whether it did.
 func (c *Context) TrySend(_ progress.Locked, m *Outgoing) bool {
 	e := c.engine
-	if !c.core.HasRank(m.Dest) || uint(m.Tag) > MaxTag || m.Mode != Standard || m.Urgent || len(e.active) > 0 {
+	if !c.core.MaySend(m.Dest, m.Tag) || m.Mode != Standard || m.Urgent || len(e.active) > 0 {
 		return false
 	}
 	p := c.peer(m.Dest)

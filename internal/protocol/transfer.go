@@ -32,9 +32,10 @@ type Transfer struct {
 	streamed bool  // the payload travels, or has travelled, as a stream
 	consumer Consumer
 
-	remote uint32 // the index of the peer's request
-	moved  int    // bytes of the stream so far
-	length int    // bytes in the stream
+	queuedAs uint32 // the generation with which it joined its peer's outbox, which a Free does not change
+	remote   uint32 // the index of the peer's request
+	moved    int    // bytes of the stream so far
+	length   int    // bytes in the stream
 
 	rendezvous
 	buffered
