@@ -41,6 +41,8 @@
 // called the engine before and is not in it now. If the procedure takes an
 // MPI_Op, the thread's floating-point modes are the default ones.
 //
-// A function with the directive //direct:readonly changes nothing but its results.
-// It is also called in a forked child, where a call through cgo is fatal.
+// A function with the directive //direct:readonly changes nothing but its results, and
+// takes no lock. The shell calls it whenever MPI is initialised: on any thread, under
+// tracing and checking, in a signal handler that has interrupted the engine, and in a
+// forked child. A miss still goes through cgo, so it should miss only on an error.
 package direct

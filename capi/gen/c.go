@@ -76,7 +76,7 @@ func (m *model) symbols() []byte {
 			words := mapped(names, func(name string) string { return "(int64_t)" + name })
 			call := fmt.Sprintf("covey_call(%d", number)
 			if f := m.fastPath(p); f != nil {
-				call = fmt.Sprintf("covey_call_direct(%d, %s", number, directFlags(p, f))
+				call = directCall(number, p, f)
 			}
 			fmt.Fprintf(&b, "    int64_t words[] = {%s};\n", cmp.Or(strings.Join(words, ", "), "0"))
 			fmt.Fprintf(&b, "    return %s, words, __builtin_return_address(0));\n", call)

@@ -18,22 +18,21 @@ func (m *model) fastPath(p *spec.Procedure) *function {
 	return findFunction(m.fastPaths, p.Name)
 }
 
-// directFlags returns the flags of covey_call_direct.
-func directFlags(p *spec.Procedure, f *function) string {
-	flags := "0"
-	if slices.ContainsFunc(p.Params, func(a spec.Param) bool { return a.Base == "MPI_Op" }) {
-		flags += " | COVEY_TAKES_OP"
+// directCall returns the start of the shell's call of f, which serves p, procedure number.
+func directCall(number int, p *spec.Procedure, f *function) string {
+	switch {
+	case f.readOnly:
+		return fmt.Sprintf("covey_call_read_only(%d", number)
+	case slices.ContainsFunc(p.Params, func(a spec.Param) bool { return a.Base == "MPI_Op" }):
+		return fmt.Sprintf("covey_call_direct(%d, COVEY_TAKES_OP", number)
 	}
-	if f.readOnly {
-		flags += " | COVEY_READ_ONLY"
-	}
-	return flags
+	return fmt.Sprintf("covey_call_direct(%d, 0", number)
 }
 
 // entries returns the Go and the assembly of the package that leads from C to
 // the fast paths. It is apart from the glue, which keeps its bounds checks.
 func (m *model) entries() (goSource, assembly []byte, err error) {
-	b := goFile("entries", "direct", "marshal")
+	b := goFile("entries", "direct", "marshal", "process")
 	fmt.Fprintf(b, "\nvar Table [%d]uintptr\n", len(m.procedures))
 	s := bytes.NewBufferString(generatedGo + "#include \"textflag.h\"\n\n" + m.entryMacro)
 	unused := maps.Clone(m.fastPaths)
@@ -82,6 +81,11 @@ func directAdapter(p *spec.Procedure, f *function) (string, error) {
 		}
 		fields, values = append(fields, fmt.Sprintf("a%d %s", i, field)), append(values, value)
 	}
-	return fmt.Sprintf("\n//go:nosplit\nfunc %s(a *struct{ %s }) direct.Result {\n\treturn %v(%s)\n}\n",
-		p.Name, strings.Join(fields, "; "), f, strings.Join(values, ", ")), nil
+	guard := ""
+	if f.readOnly { // The shell calls it in any state.
+		guard = "\tif !process.Active() {\n\t\treturn int(direct.Miss)\n\t}\n"
+	}
+	// The result is widened because the entry in assembly reads a whole word.
+	return fmt.Sprintf("\n//go:nosplit\nfunc %s(a *struct{ %s }) int {\n%s\treturn int(%v(%s))\n}\n",
+		p.Name, strings.Join(fields, "; "), guard, f, strings.Join(values, ", ")), nil
 }

@@ -22,7 +22,7 @@ type CLibrary interface {
 
 // SharedState mirrors the engine's part of struct covey_shared.
 type SharedState struct {
-	directEntries          uintptr
+	directEntries          atomic.Uintptr
 	DirectCalls            atomic.Bool
 	ForkTable              atomic.Uintptr
 	Initialized, Finalized atomic.Int32
@@ -44,5 +44,5 @@ var (
 // table of direct entries, which must be a global variable.
 func Attach(state unsafe.Pointer, directEntries []uintptr) {
 	Shared = (*SharedState)(state)
-	Shared.directEntries = uintptr(unsafe.Pointer(&directEntries[0]))
+	Shared.directEntries.Store(uintptr(unsafe.Pointer(&directEntries[0])))
 }

@@ -37,8 +37,8 @@ typedef int covey_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t
 
 /* What the engine publishes so that the shell can answer without it. */
 struct covey_shared {
-    covey_direct_entry *const *direct_entries; /* by procedure */
-    int32_t direct_calls;                      /* whether they are on */
+    covey_direct_entry *const *direct_entries; /* by procedure; null until the engine is loaded */
+    int32_t direct_calls;                      /* whether they are on; read-only ones always are */
     const struct covey_fork_table *fork_table; /* see shell/fork.c */
     int32_t initialized, finalized;
     int32_t leave_at_exit;

@@ -3,6 +3,7 @@
 
 COVEY_THREAD_LOCAL struct covey_frame *covey_current;
 COVEY_THREAD_LOCAL int covey_state;
+COVEY_THREAD_LOCAL int covey_read_only_call;
 
 /* Callbacks on the engine's own threads get the modes of the program's latest call. */
 static uint32_t latest_modes = COVEY_FPU_DEFAULT;

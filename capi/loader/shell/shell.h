@@ -49,6 +49,10 @@ extern COVEY_THREAD_LOCAL struct covey_frame *covey_current;
 enum { COVEY_DETACHED, COVEY_IN_PROGRAM, COVEY_IN_ENGINE, COVEY_IN_DIRECT_CALL /* plus the procedure */ };
 extern COVEY_THREAD_LOCAL int covey_state;
 
+/* One more than the procedure of the read-only direct call that this thread is in, or 0.
+ * It serves only to name the call after a fault. */
+extern COVEY_THREAD_LOCAL int covey_read_only_call;
+
 /* covey_call has the engine carry out a procedure, then runs the error handler. */
 int covey_call(int procedure, const int64_t *arguments, void *caller);
 int covey_call_program(covey_callback *function, const uintptr_t arguments[6]);

@@ -33,6 +33,8 @@ static bool in_engine(const ucontext_t *context)
 
 static const char *current_call(void)
 {
+    if (covey_read_only_call)
+        return covey_name(covey_read_only_call - 1);
     if (covey_state >= COVEY_IN_DIRECT_CALL)
         return covey_name(covey_state - COVEY_IN_DIRECT_CALL);
     return covey_current ? covey_name(covey_current->procedure) : "a pending operation";
