@@ -148,7 +148,7 @@ func (x *Exchange) merge(count, n int) {
 // A writer that aborts the collective takes its buffer back without waiting.
 func (x *Exchange) validateZeroCopy(p *plan.Phase) {
 	s := x.segment
-	s.Fence()
+	s.MemoryBarrier()
 	why, unsure := s.Failure(x.seq)
 	if why != 0 {
 		x.failWith(plan.Header(why))

@@ -52,7 +52,7 @@ type Segment struct {
 
 	reservedSlot int // the offset that Reserve chose, or zero for the cell itself
 	sleeping     bool
-	fence        atomic.Uint32
+	barrier      atomic.Uint32 // only for MemoryBarrier
 }
 
 // New returns a rank's view of the segment that consists of regions.
@@ -188,13 +188,16 @@ func (s *Segment) SetSleeping(sleeping bool) {
 	}
 }
 
-// Fence orders this rank's earlier accesses before its later loads.
-func (s *Segment) Fence() { s.fence.Add(1) }
+// MemoryBarrier orders this rank's earlier loads and stores before its later ones.
+func (s *Segment) MemoryBarrier() {
+	s.barrier.Add(1)
+	s.barrier.Load() // On arm64 without LSE, a later plain load could pass the Add alone.
+}
 
 // FirstSleeper returns the lowest other rank that may have gone to sleep without seeing
 // this rank's stores so far, or -1.
 func (s *Segment) FirstSleeper() int {
-	s.Fence()
+	s.MemoryBarrier()
 	return s.NextSleeper(-1)
 }
 

@@ -109,5 +109,7 @@ func (w *Window) Unlock(rank int) bool {
 // release gives up t's lock, which is a full barrier even if no lock was taken.
 func (w *Window) release(t *Target) bool {
 	w.ShowOrder()
-	return (!w.Oversubscribed || w.Sync()) && t.Control.tryUnlock(t.Held)
+	released := (!w.Oversubscribed || w.Sync()) && t.Control.tryUnlock(t.Held)
+	w.completeBarrier()
+	return released
 }

@@ -55,7 +55,15 @@ const syncsPerYield = 1024
 
 // Sync is MPI_Win_sync, a full memory barrier. It misses when the caller should yield
 // the CPU, until [Window.Yielded].
-func (w *Window) Sync() bool { return w.syncs.Add(1) < syncsPerYield || !w.Oversubscribed }
+func (w *Window) Sync() bool {
+	w.syncs.Add(1)
+	return w.completeBarrier() < syncsPerYield || !w.Oversubscribed
+}
+
+// completeBarrier makes a full memory barrier of the atomic update before it, and returns
+// w.syncs. On arm64 without LSE, a later plain load may pass the update's store. An atomic
+// load may not, and nothing later passes that.
+func (w *Window) completeBarrier() uint32 { return w.syncs.Load() }
 
 // Yielded notes that the caller has yielded the CPU.
 func (w *Window) Yielded() { w.syncs.Store(0) }
