@@ -6,6 +6,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/memorytest"
@@ -87,5 +88,18 @@ func TestOnlyLongMessagesAreLeftToTheKernel(t *testing.T) {
 	got := [...]bool{with.ZeroCopy(1, private), without.ZeroCopy(1, shared), with.ZeroCopy(1, private[1:]), without.ZeroCopy(1, private), with.ZeroCopy(2, shared)}
 	if want := [...]bool{true, true, false, false, false}; got != want {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// attachOnly is a heap whose memory neighbours can attach but not map, like a System V segment.
+type attachOnly struct{ memory.SharedHeap }
+
+func (attachOnly) Shares(group.Proc) bool   { return true }
+func (attachOnly) Locate([]byte) memory.Ref { return 0 }
+func (attachOnly) Export([]byte) memory.Ref { return 1 }
+
+func TestMemoryThatCannotBeMappedIsNotZeroCopy(t *testing.T) {
+	if memory.NewHostDomain(attachOnly{}, nil).ZeroCopy(1, make([]byte, 1000)) {
+		t.Error("a message would be sent by a reference that its receiver cannot map")
 	}
 }

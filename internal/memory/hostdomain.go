@@ -15,8 +15,9 @@ const KernelCopyMin = 8 << 20
 
 // A SharedHeap is what a host's domain needs of the memory that neighbours can map.
 type SharedHeap interface {
-	// Shares and Map are those of [Host].
+	// Shares, Locate and Map are those of [Host].
 	Shares(peer group.Proc) bool
+	Locate(data []byte) Ref
 	Map(ref Ref, n int) ([]byte, Mapping, error)
 
 	// Export is [Host.Locate], but may also return a Ref that only Attach accepts.
@@ -43,7 +44,7 @@ type hostDomain struct {
 }
 
 func (d *hostDomain) ZeroCopy(peer group.Proc, data []byte) bool {
-	return d.heap.Shares(peer) && (d.heap.Export(data) != 0 || d.kernel != nil && len(data) >= KernelCopyMin)
+	return d.heap.Shares(peer) && (d.heap.Locate(data) != 0 || d.kernel != nil && len(data) >= KernelCopyMin)
 }
 
 // Register has nothing to pin: the caller keeps data alive, and Go's heap does not move.
