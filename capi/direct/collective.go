@@ -11,6 +11,8 @@ import (
 
 // The fast path of a collective only repeats a call that the general path has found valid,
 // and made a schedule for. These functions turn the arguments into the key of that schedule.
+// It must equal the key that shm.KeyOf gives the same call, after the in-place rules of package
+// comm; ctest/testdata/collectives_direct.c checks that it does.
 // Each calls Run itself, since one more frame would exceed the linker's limit on arm64.
 
 // A collective is a call whose key is being made.
@@ -21,8 +23,8 @@ type collective struct {
 	span int
 }
 
-// miss gives k a key that no schedule has.
-func (k *collective) miss() { k.key.Kind = uint8(plan.NumKinds) }
+// forceMiss gives k a key that no schedule has, so that the fast path will miss.
+func (k *collective) forceMiss() { k.key.Kind = uint8(plan.NumKinds) }
 
 // sends notes a send buffer of some blocks of count elements.
 func (k *collective) sends(address marshal.Address, blocks, count int, handle marshal.Handle) {
@@ -34,7 +36,12 @@ func (k *collective) receives(address marshal.Address, blocks, count int, handle
 	k.key.RecvSize = k.describe(&k.recv, address, blocks, count, handle)
 }
 
-// describe sets base, which is k.send or k.recv, and returns the size of a block.
+// describe does the work of sends and receives. It stores the buffer's address in base,
+// which points to k.send or k.recv, and returns the bytes in one block.
+//
+// If the address is MPI_IN_PLACE, and the collective allows that for this buffer, it only
+// marks the key as in place. If the buffer is not contiguous, or overlaps the other one, it
+// forces a miss.
 func (k *collective) describe(base *marshal.Address, address marshal.Address, blocks, count int, handle marshal.Handle) int {
 	if address == abi.MPI_IN_PLACE && (base == &k.recv) == plan.Kind(k.key.Kind).InPlaceOmitsRecv() {
 		k.key.InPlace = true
@@ -42,13 +49,13 @@ func (k *collective) describe(base *marshal.Address, address marshal.Address, bl
 	}
 	block, ok := marshal.Datatypes.Find(handle).Contiguous(address, count)
 	if !ok {
-		k.miss()
+		k.forceMiss()
 		return 0
 	}
 	// The general path judges buffers that overlap. At most one address is set so far.
 	first := marshal.Buffer{Base: (k.send | k.recv).Pointer(), Size: k.span}
 	if k.span = blocks * block.Size; datatype.Overlap(first, marshal.Buffer{Base: block.Base, Size: k.span}) {
-		k.miss()
+		k.forceMiss()
 	}
 	*base = marshal.Address(block.Base)
 	return block.Size
@@ -71,7 +78,7 @@ func Barrier(comm marshal.Handle) Result {
 	if c == nil {
 		return Miss
 	}
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }
 
 // Bcast is MPI_Bcast.
@@ -81,7 +88,7 @@ func Bcast(buffer marshal.Address, count int, handle marshal.Handle, root int, c
 		return Miss
 	}
 	k.receives(buffer, 1, count, handle)
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }
 
 // Gather is MPI_Gather.
@@ -94,7 +101,7 @@ func Gather(send marshal.Address, sendCount int, sendType marshal.Handle,
 	if k.sends(send, 1, sendCount, sendType); c.Core.Rank() == root {
 		k.receives(recv, c.Core.Size(), recvCount, recvType)
 	}
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }
 
 // Scatter is MPI_Scatter.
@@ -107,7 +114,7 @@ func Scatter(send marshal.Address, sendCount int, sendType marshal.Handle,
 	if k.receives(recv, 1, recvCount, recvType); c.Core.Rank() == root {
 		k.sends(send, c.Core.Size(), sendCount, sendType)
 	}
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }
 
 // Allgather is MPI_Allgather.
@@ -119,7 +126,7 @@ func Allgather(send marshal.Address, sendCount int, sendType marshal.Handle,
 	}
 	k.sends(send, 1, sendCount, sendType)
 	k.receives(recv, c.Core.Size(), recvCount, recvType)
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }
 
 // Alltoall is MPI_Alltoall.
@@ -131,7 +138,7 @@ func Alltoall(send marshal.Address, sendCount int, sendType marshal.Handle,
 	}
 	k.sends(send, c.Core.Size(), sendCount, sendType)
 	k.receives(recv, c.Core.Size(), recvCount, recvType)
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }
 
 // Reduce is MPI_Reduce.
@@ -163,5 +170,5 @@ func reduction(kind coll.Kind, send, recv marshal.Address, count int, handle, op
 	if k.sends(send, 1, count, handle); k.key.InPlace || send == recv || kind.GivesResult(c.Core.Rank(), root) {
 		k.receives(recv, 1, count, handle)
 	}
-	return Result(c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer()))
+	return c.Core.Team.FastPath().Run(&k.key, k.send.Pointer(), k.recv.Pointer())
 }

@@ -29,7 +29,7 @@ enum {
 };
 
 /* A function of capi/direct, behind its entry in assembly. It may change the arguments. */
-enum covey_result { COVEY_MISS, COVEY_DONE, COVEY_WAKE };
+enum covey_result { COVEY_MISS = 0, COVEY_DONE = 1, COVEY_WAKE = 2 };
 typedef enum covey_result covey_direct_entry(int64_t *arguments);
 
 /* Any callback. On the supported machines it ignores argument registers that it does not declare. */
