@@ -1,11 +1,8 @@
 package direct
 
 import (
-	"math"
-
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
-	"github.com/covey-mpi/covey/internal/reduce"
 )
 
 func doneIf(done bool) Result {
@@ -17,53 +14,62 @@ func doneIf(done bool) Result {
 
 // originBytes returns count elements of t at a. It is nil unless there are some, and t is predefined and has no gaps.
 func originBytes(a marshal.Address, count int, t *marshal.Datatype) []byte {
-	if t == nil || !t.Predefined() || !t.Layout.Dense() || !a.Real() || uint(count-1) >= math.MaxInt32 {
+	b, ok := t.Contiguous(a, count)
+	if !ok || b.Size == 0 || !t.Predefined() {
 		return nil
 	}
-	n := count * t.Layout.Size()
-	return marshal.At[[1 << 40]byte](a)[:n:n] // unsafe.Slice could panic.
+	return (*[1 << 40]byte)(b.Base)[:b.Size:b.Size] // unsafe.Slice could panic.
+}
+
+// countIfAlike returns count if the origin and the target describe their data alike, and
+// otherwise 0. The window's fast paths miss if a buffer that they need is empty.
+func countIfAlike(count int, datatype marshal.Handle, targetCount int, targetType marshal.Handle) int {
+	if count != targetCount || datatype != targetType {
+		return 0
+	}
+	return count
 }
 
 // Put is MPI_Put.
 func Put(origin marshal.Address, count int, datatype marshal.Handle, rank, disp, targetCount int, targetType, win marshal.Handle) Result {
-	w, src := marshal.Wins.Find(win), originBytes(origin, count, marshal.Datatypes.Find(datatype))
-	return doneIf(w != nil && count == targetCount && datatype == targetType && w.Fast.Put(rank, disp, src))
+	w, t := marshal.Wins.Find(win), marshal.Datatypes.Find(targetType)
+	return doneIf(w != nil && w.Fast.Put(rank, disp, originBytes(origin, countIfAlike(count, datatype, targetCount, targetType), t)))
 }
 
 // Get is MPI_Get.
 func Get(origin marshal.Address, count int, datatype marshal.Handle, rank, disp, targetCount int, targetType, win marshal.Handle) Result {
-	w, dst := marshal.Wins.Find(win), originBytes(origin, count, marshal.Datatypes.Find(datatype))
-	return doneIf(w != nil && count == targetCount && datatype == targetType && w.Fast.Get(rank, disp, dst))
+	w, t := marshal.Wins.Find(win), marshal.Datatypes.Find(targetType)
+	return doneIf(w != nil && w.Fast.Get(rank, disp, originBytes(origin, countIfAlike(count, datatype, targetCount, targetType), t)))
 }
 
 // Accumulate is MPI_Accumulate.
 func Accumulate(origin marshal.Address, count int, datatype marshal.Handle, rank, disp, targetCount int, targetType, op, win marshal.Handle) Result {
-	w, t, o := marshal.Wins.Find(win), marshal.Datatypes.Find(datatype), marshal.Ops.Find(op)
-	if w == nil || t == nil || o == nil || o.Code == reduce.NoOp || count != targetCount || datatype != targetType {
+	w, t, o := marshal.Wins.Find(win), marshal.Datatypes.Find(targetType), marshal.Ops.Find(op)
+	if w == nil || t == nil || o == nil {
 		return Miss
 	}
-	builtin := o.FindPredefined(t)
-	return doneIf(builtin != nil && w.Fast.Accumulate(rank, disp, builtin, originBytes(origin, count, t), nil))
+	builtin, operand := o.FindPredefined(t), originBytes(origin, countIfAlike(count, datatype, targetCount, targetType), t)
+	return doneIf(builtin != nil && w.Fast.Accumulate(rank, disp, builtin, operand, nil))
 }
 
 // GetAccumulate is MPI_Get_accumulate.
 func GetAccumulate(origin marshal.Address, count int, datatype marshal.Handle, result marshal.Address, resultCount int, resultType marshal.Handle,
 	rank, disp, targetCount int, targetType, op, win marshal.Handle,
 ) Result {
-	if resultCount != targetCount || resultType != targetType || op != abi.MPI_NO_OP && (count != targetCount || datatype != targetType) {
-		return Miss
-	}
-	return fetchAndAccumulate(origin, result, targetCount, targetType, rank, disp, op, win)
+	return fetchAndAccumulate(origin, countIfAlike(count, datatype, targetCount, targetType),
+		result, countIfAlike(resultCount, resultType, targetCount, targetType), targetType, rank, disp, op, win)
 }
 
 // FetchAndOp is MPI_Fetch_and_op.
 func FetchAndOp(origin, result marshal.Address, datatype marshal.Handle, rank, disp int, op, win marshal.Handle) Result {
-	return fetchAndAccumulate(origin, result, 1, datatype, rank, disp, op, win)
+	return fetchAndAccumulate(origin, 1, result, 1, datatype, rank, disp, op, win)
 }
 
-func fetchAndAccumulate(origin, result marshal.Address, count int, datatype marshal.Handle, rank, disp int, op, win marshal.Handle) Result {
+func fetchAndAccumulate(origin marshal.Address, count int, result marshal.Address, resultCount int, datatype marshal.Handle,
+	rank, disp int, op, win marshal.Handle,
+) Result {
 	w, t, o := marshal.Wins.Find(win), marshal.Datatypes.Find(datatype), marshal.Ops.Find(op)
-	old := originBytes(result, count, t)
+	old := originBytes(result, resultCount, t)
 	if w == nil || o == nil || old == nil {
 		return Miss
 	}

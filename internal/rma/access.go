@@ -19,9 +19,13 @@ type TargetBuffer struct {
 	Size int            // packed bytes
 }
 
-// matches reports whether p and data are contiguous and equally long, as the fast paths need.
-func (p TargetBuffer) matches(data datatype.Buffer) bool {
-	return p.Type == nil && data.Type == nil && data.Size == p.Size
+// bytesIfAlike returns data's bytes if it and p are contiguous and equally long, and
+// otherwise nil. The fast paths miss if a buffer that they need is empty.
+func (p TargetBuffer) bytesIfAlike(data datatype.Buffer) []byte {
+	if p.Type != nil || data.Type != nil || data.Size != p.Size {
+		return nil
+	}
+	return data.Bytes()
 }
 
 // at returns the data of p at an offset in a target that is mapped here.
@@ -77,7 +81,7 @@ func tooLong(from, to string, size, room int) error {
 
 // Put writes src to a target buffer.
 func (w *Window) Put(p TargetBuffer, src datatype.Buffer) error {
-	if p.matches(src) && w.core.Put(p.Rank, p.Disp, src.Bytes()) {
+	if w.core.Put(p.Rank, p.Disp, p.bytesIfAlike(src)) {
 		return nil
 	}
 	if w.trace != nil {
@@ -101,7 +105,7 @@ func (w *Window) Put(p TargetBuffer, src datatype.Buffer) error {
 
 // Get reads a target buffer into dst.
 func (w *Window) Get(p TargetBuffer, dst datatype.Buffer) error {
-	if p.matches(dst) && w.core.Get(p.Rank, p.Disp, dst.Bytes()) {
+	if w.core.Get(p.Rank, p.Disp, p.bytesIfAlike(dst)) {
 		return nil
 	}
 	if w.trace != nil {

@@ -65,20 +65,13 @@ func (w *Window) Accumulate(p TargetBuffer, a *Accumulation) error {
 }
 
 func (w *Window) accumulateFast(p TargetBuffer, a *Accumulation) bool {
-	var operand, result []byte
-	if a.Op.Code != reduce.NoOp {
-		if !p.matches(a.Operand) || p.Size%a.Op.Unit != 0 {
-			return false
-		}
-		operand = a.Operand.Bytes()
-	}
+	var result []byte
 	if a.Fetch {
-		if !p.matches(a.Result) {
+		if result = p.bytesIfAlike(a.Result); result == nil {
 			return false
 		}
-		result = a.Result.Bytes()
 	}
-	return w.core.Accumulate(p.Rank, p.Disp, a.Op, operand, result)
+	return p.Size%a.Op.Unit == 0 && w.core.Accumulate(p.Rank, p.Disp, a.Op, p.bytesIfAlike(a.Operand), result)
 }
 
 // update does an atomic access, which may be split at multiples of element.

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -45,7 +46,8 @@ func (w *Window) Get(rank, disp int, dst []byte) bool {
 }
 
 // Accumulate is MPI_Accumulate, or if result is not nil MPI_Get_accumulate and MPI_Fetch_and_op.
-// The operand is a whole number of op's elements, and result is as long. For NoOp the operand is ignored.
+// The operand is a whole number of op's elements, and result is as long. NoOp ignores the operand
+// and needs a result. An empty buffer, where one is needed, is a miss.
 func (w *Window) Accumulate(rank, disp int, op *reduce.Op, operand, result []byte) bool {
 	n := len(operand)
 	switch {
@@ -100,7 +102,8 @@ func (w *Window) useFenceOrEnd(t *Target) bool {
 	return used
 }
 
-// Copy copies src to dst, which is at least as long. One number needs no call.
+// Copy copies src to dst, which is at least as long and, unlike in [cpu.Overwrite], may overlap
+// it. It is inlined, so one number needs no call.
 func Copy(dst, src []byte) {
 	if len(src) == 8 {
 		*(*[8]byte)(dst) = [8]byte(src)
@@ -111,7 +114,4 @@ func Copy(dst, src []byte) {
 
 func start(data []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
 
-func overlap(a, b []byte) bool {
-	ahead := uintptr(start(a)) - uintptr(start(b))
-	return ahead < uintptr(len(b)) || -ahead < uintptr(len(a))
-}
+func overlap(a, b []byte) bool { return datatype.Overlap(datatype.Bytes(a), datatype.Bytes(b)) }

@@ -54,6 +54,8 @@ func TestAMissChangesNothing(t *testing.T) {
 		"traced":                      {func(w *Window) { fenced(w); w.Targets = nil }, put(0, 0)},
 		"freed":                       {func(w *Window) { fenced(w); w.Epochs.Freed = true }, put(0, 0)},
 		"no kernel":                   {fenced, func(w *Window) bool { return w.Accumulate(0, 0, product, one, result) }},
+		"no operand":                  {fenced, func(w *Window) bool { return w.Accumulate(0, 0, sum, nil, result) }},
+		"no-op without a result":      {fenced, func(w *Window) bool { return w.Accumulate(0, 0, builtin(t, reduce.NoOp, datatype.Int64), one, nil) }},
 		"in place":                    {fenced, func(w *Window) bool { return w.Accumulate(0, 0, sum, result, result) }},
 		"swap in place":               {fenced, func(w *Window) bool { return w.CompareAndSwap(0, 0, result, one, result) }},
 		"accumulate lock is held":     {func(w *Window) { fenced(w); w.Targets[0].Control.AccumulateLock.Store(7) }, add},
