@@ -1,7 +1,8 @@
 // Package coll carries out MPI's collectives for a [Team] of ranks.
 //
 // A blocking call first tries the fast path (fastpath.go, core/segment), which repeats
-// the short collectives of a team on one host. Any other call takes the general path:
+// the short collectives of a team on one host from their schedules: compiled plans of one
+// round. Any other call takes the general path:
 //
 //  1. It gets the next number in the team's [Sequence] (sequence.go).
 //  2. Package algorithm writes its plan, unless the last call's still fits.

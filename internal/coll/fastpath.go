@@ -58,10 +58,10 @@ var spareRetries = sync.Pool{New: func() any { return new(retry) }}
 
 // Advance implements [progress.Task].
 func (r *retry) Advance(l progress.Locked) (moved, done bool, err error) {
-	result := r.fast.Poll(&r.key, r.send, r.recv)
-	if r.polls++; result == segment.Pending && !l.Armed() && r.polls < maxRetryPolls {
+	outcome := r.fast.Poll(&r.key, r.send, r.recv)
+	if r.polls++; outcome == segment.Pending && !l.Armed() && r.polls < maxRetryPolls {
 		return false, false, nil
 	}
-	r.done = result == core.Done
+	r.done = outcome == segment.Finished
 	return true, true, nil
 }

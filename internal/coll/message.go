@@ -147,7 +147,7 @@ func (o *operation) abort(l progress.Locked) bool {
 
 // replaceMessage sends the error header in place of a step's data, or discards what it would receive.
 func (o *operation) replaceMessage(l progress.Locked, s *plan.Step) {
-	c, x := o.contextOf(s), o.sequence.exchange(o.seq)
+	c, x := o.contextOf(s), o.sequence.declineKey(o.seq)
 	if ulfm.FindDeclined(l, c, x).Has(s.Peer) {
 		return
 	}

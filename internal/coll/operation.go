@@ -22,7 +22,7 @@ import (
 type operation struct {
 	sequence *Sequence
 	call     Call
-	owned    bool // it does not go back to spareOperations
+	cached   bool // its team or persistent request keeps it for the plan, so it does not go back to spareOperations
 
 	plan    plan.Plan
 	planner algorithm.Planner
@@ -41,7 +41,7 @@ type operation struct {
 	next      int       // the first step not begun
 	messages  []message // since the last wait
 	completed int       // how many of them are complete
-	exchange  shm.Exchange
+	exchange  shm.ExchangeRun
 
 	err         error
 	errorHeader plan.Header  // tells other ranks of err
@@ -112,7 +112,7 @@ func (o *operation) activate() {
 	o.active, o.atHead = true, true
 	if p.UsesSegment() {
 		o.exchange.Start(o.segment, p, &o.call, o.seq)
-		if o.owned && s == &t.main { // a blocking call
+		if o.cached && s == &t.main { // a blocking call
 			o.segment.Compile(&t.fast, p, &o.call)
 		}
 	}
@@ -137,7 +137,7 @@ func (o *operation) Advance(l progress.Locked) (moved, done bool, err error) {
 				return moved, false, nil
 			}
 		}
-		if o.activate(); !o.plan.UsesSegment() && !o.owned && s.tag == 0 {
+		if o.activate(); !o.plan.UsesSegment() && !o.cached && s.tag == 0 {
 			o.atHead, s.detached = false, append(s.detached, o.seq)
 			s.pop()
 		}
@@ -233,7 +233,7 @@ func (o *operation) end() error {
 }
 
 // release lets go of the memory that the next call of this shape will not use, and of o
-// itself unless it is owned.
+// itself unless it is cached.
 func (o *operation) release() {
 	o.err, o.call.Send.First.Base, o.call.Recv.First.Base = nil, nil, nil
 	if plan.Ragged.Has(o.call.Kind) {
@@ -242,7 +242,7 @@ func (o *operation) release() {
 	if o.mapped != nil {
 		o.dropScratch()
 	}
-	if !o.owned {
+	if !o.cached {
 		spareOperations.Put(o)
 	}
 }

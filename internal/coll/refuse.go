@@ -54,8 +54,8 @@ func (t *Team) RefuseInit(cause error) {
 // it stands for all later ones too.
 func (s *Sequence) Refuse(l progress.Locked, cause error) {
 	seq := s.take()
-	if ulfm.Decline(l, s.team.local, s.exchange(seq), cause); s.team.remote != nil {
-		ulfm.Decline(l, s.team.remote, s.exchange(seq), cause)
+	if ulfm.Decline(l, s.team.local, s.declineKey(seq), cause); s.team.remote != nil {
+		ulfm.Decline(l, s.team.remote, s.declineKey(seq), cause)
 	}
 	l.Forget(s.launch(l, seq, placeholder{s, seq}))
 }
@@ -82,15 +82,15 @@ func (p placeholder) Advance(l progress.Locked) (moved, done bool, err error) {
 	return true, true, nil
 }
 
-// exchange names the messages of collective seq. Those of a reserved sequence share one name.
-func (s *Sequence) exchange(seq uint64) ulfm.Exchange {
+// declineKey names collective seq to package ulfm. Those of a reserved sequence share one name.
+func (s *Sequence) declineKey(seq uint64) ulfm.Exchange {
 	if s.tag != 0 {
 		return ulfm.Exchange{Tag: s.tagOf(seq), Number: s.number}
 	}
 	return ulfm.Exchange{Tag: s.tagOf(seq), Number: seq}
 }
 
-// pending reports whether this rank may still send or receive in an exchange.
+// pending reports whether this rank may still send or receive in the collective that x names.
 func (t *Team) pending(x ulfm.Exchange) bool {
 	if x.Tag&reservedTag != 0 {
 		return x.Number > t.reserved || t.unfreed[x.Number]
@@ -100,7 +100,7 @@ func (t *Team) pending(x ulfm.Exchange) bool {
 
 // checkRefusal fails o if a rank has refused it. That explains any other failure too.
 func (o *operation) checkRefusal(l progress.Locked) {
-	t, x := o.sequence.team, o.sequence.exchange(o.seq)
+	t, x := o.sequence.team, o.sequence.declineKey(o.seq)
 	declined := ulfm.FindDeclined(l, t.local, x)
 	if declined == nil && t.remote != nil {
 		declined = ulfm.FindDeclined(l, t.remote, x)

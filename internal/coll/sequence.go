@@ -29,7 +29,7 @@ const maxActive = 64
 // tag that later ones share, stays the head until it ends. Any other is detached as soon
 // as it has its plan, and runs beside those that follow, up to [maxActive].
 type Sequence struct {
-	segment.Order
+	segment.SequenceCounters
 	team   *Team
 	tag    int    // zero for the team's own sequence
 	number uint64 // among the reserved sequences

@@ -41,7 +41,7 @@ func newTeam(local, remote *protocol.Context) *Team {
 		Rank: local.Rank(), Size: local.Size(), Peers: local.Size(), Checking: e.Settings().Check, Chunk: algorithm.DefaultChunk,
 	}}
 	t.main.team, t.main.nextSetup = t, never
-	t.fast.Init(e.Core(), &t.main.Order)
+	t.fast.Init(e.Core(), &t.main.SequenceCounters)
 	ulfm.KeepDeclined(local, t.pending)
 	return t
 }
@@ -90,12 +90,12 @@ func (t *Team) operationFor(c *Call) *operation {
 	if t.main.Head != t.main.Started {
 		return borrowOperation()
 	}
-	cached := &t.recent[(3*uint(c.Kind)+uint(c.Root)+5*uint(bits.Len(uint(c.Recv.First.Size))))%uint(len(t.recent))]
-	if *cached == nil {
-		*cached = borrowOperation()
-		(*cached).owned = true
+	slot := &t.recent[(3*uint(c.Kind)+uint(c.Root)+5*uint(bits.Len(uint(c.Recv.First.Size))))%uint(len(t.recent))]
+	if *slot == nil {
+		*slot = borrowOperation()
+		(*slot).cached = true
 	}
-	return *cached
+	return *slot
 }
 
 // Start starts a collective, which [Team.Check] must pass. Errors surface when the request is reported.
@@ -114,7 +114,7 @@ func (t *Team) Init(c *Call) progress.Request {
 	if t.remote == nil && !plan.Ragged.Has(c.Kind) {
 		s.nextSetup = firstPersistentSetup
 	}
-	o := &operation{owned: true}
+	o := &operation{cached: true}
 	return t.local.Persistent(func(l progress.Locked) progress.Request { return t.observed(l, &call, s.start(l, o, &call)) }, s.Free)
 }
 
@@ -146,7 +146,7 @@ func (t *Team) Free() {
 		}
 		for i, o := range t.recent {
 			if o != nil {
-				t.recent[i], o.owned = nil, false
+				t.recent[i], o.cached = nil, false
 				spareOperations.Put(o)
 			}
 		}

@@ -18,7 +18,7 @@ type Team struct {
 	// Chunk is how many bytes of a vector are reduced at a time by messages, which bounds
 	// the scratch memory.
 	Chunk int
-	// Forced, if set, is used wherever it can be, whether or not it pays.
+	// Forced, if set, is used wherever it can be, whether or not it is preferred.
 	Forced *Algorithm
 }
 

@@ -82,7 +82,7 @@ func (p *Planner) emitExchange(longest int) {
 	if x.Tile = min(x.Chunk, longest); temporaries > 0 {
 		unit := p.call.Op.Unit
 		x.Tile = min(x.Tile, max(tileSize/unit, 1)*unit)
-		x.Temporaries = p.temp(temporaries * plan.Pitch(x.Tile))
+		x.Temporaries = p.temp(temporaries * plan.Stride(x.Tile))
 	}
 	p.Steps = append(p.Steps, plan.Step{Action: plan.RunExchange})
 }
@@ -137,7 +137,7 @@ func (p *Planner) copyFromAll(s *plan.Phase, dst func(rank int) plan.Area) {
 func (p *Planner) reduceFrom(s *plan.Phase, n int, sum, mine plan.Area) {
 	for rank := range n {
 		s.Sources = append(s.Sources, p.sourceIn(s, rank, mine))
-		s.Sources[rank].Digest = s.Digest
+		s.Sources[rank].LengthHash = s.LengthHash
 	}
 	p.reduceInto(s, sum)
 }
@@ -184,10 +184,10 @@ func shmAllgather(p *Planner) {
 	p.copyOwn(s, p.recvBlock(p.team.Rank), p.contribution())
 	p.copyFromAll(s, p.recvBlock)
 	if p.call.Kind == plan.Allgatherv {
-		s.Digest = uint32(longest)
+		s.LengthHash = uint32(longest)
 		for i := range s.Sources {
 			size := s.Sources[i].Data.Size
-			s.Sources[i].Digest, longest = uint32(size), max(longest, size)
+			s.Sources[i].LengthHash, longest = uint32(size), max(longest, size)
 		}
 	}
 	p.emitExchange(longest)
@@ -222,7 +222,7 @@ func shmAlltoall(p *Planner) {
 	p.emitExchange(p.bytes)
 }
 
-// flat reports whether it pays for one rank to read the posts of all.
+// flat reports whether it is fastest for one rank to read the posts of all.
 func (p *Planner) flat() bool { return p.layout.Oversubscribed || p.team.Size <= flatRanks }
 
 // shmRecursiveExchange is a barrier, or a reduction in which every rank computes
@@ -282,7 +282,7 @@ func (p *Planner) reduceShares(shares partition, sum plan.Area) (longest int) {
 	p.postForEach(s, shares.of)
 	for i := range p.team.Size {
 		size := shares.of(i).Size
-		longest, s.Digest = max(longest, size), s.Digest*1000003+uint32(size)
+		longest, s.LengthHash = max(longest, size), s.LengthHash*1000003+uint32(size)
 	}
 	p.reduceFrom(s, p.team.Size, sum, shares.of(rank))
 	return longest

@@ -21,7 +21,7 @@ func (p *Planner) emitRaggedExchange(s *plan.Phase, room int) {
 			longest = max(longest, a.Size)
 		}
 	}
-	s.RaggedBelow, s.Digest = p.shortestMessage, uint32(plan.Pitch(plan.DescriptorSize+longest))
+	s.RaggedBelow, s.RaggedStride = p.shortestMessage, plan.Stride(plan.DescriptorSize+longest)
 	p.emitExchange(0)
 }
 

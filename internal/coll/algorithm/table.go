@@ -10,10 +10,10 @@ import (
 type Algorithm struct {
 	Name  string
 	Kinds plan.KindSet
-	// can is what the algorithm needs to be right, and pays says when it is the best of
-	// those that are left. Nil means always. Both must give the same answer on all ranks.
-	can, pays func(*Planner) bool
-	emit      func(*Planner)
+	// applies says when the algorithm is correct, and preferred when it is faster than those
+	// after it in the table. Nil means always. Both must give the same answer on all ranks.
+	applies, preferred func(*Planner) bool
+	emit               func(*Planner)
 }
 
 // Intra has the algorithms of intracommunicators, in order of preference.
@@ -72,7 +72,7 @@ var inter = []Algorithm{
 }
 
 func (a *Algorithm) serves(p *Planner) bool {
-	return a.Kinds.Has(p.call.Kind) && (a.can == nil || a.can(p))
+	return a.Kinds.Has(p.call.Kind) && (a.applies == nil || a.applies(p))
 }
 
 func (p *Planner) choose() *Algorithm {
@@ -84,7 +84,7 @@ func (p *Planner) choose() *Algorithm {
 		table = inter
 	}
 	for i := range table {
-		if a := &table[i]; a.serves(p) && (a.pays == nil || a.pays(p)) {
+		if a := &table[i]; a.serves(p) && (a.preferred == nil || a.preferred(p)) {
 			return a
 		}
 	}

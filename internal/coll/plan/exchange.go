@@ -24,11 +24,11 @@ type Exchange struct {
 // ChunkOf returns how many bytes of an area belong to the chunk at offset.
 func (x *Exchange) ChunkOf(a *Area, offset int) int { return max(0, min(a.Size-offset, x.Chunk)) }
 
-// Pitch returns the distance between the parts of a personalized post of the chunk at offset.
-func (x *Exchange) Pitch(offset int) int { return Pitch(min(x.Longest-offset, x.Chunk)) }
+// Stride returns the distance between the parts of a personalized post of the chunk at offset.
+func (x *Exchange) Stride(offset int) int { return Stride(min(x.Longest-offset, x.Chunk)) }
 
-// Pitch returns the distance between parts of a size. Long ones each start a cache line.
-func Pitch(size int) int {
+// Stride returns the distance between parts of a size. Long ones each start a cache line.
+func Stride(size int) int {
 	if size > segment.LineSize {
 		return segment.RoundUp(size, segment.LineSize)
 	}
@@ -41,8 +41,9 @@ type Phase struct {
 	// is Personalized, one for each.
 	Parts        []Area
 	Personalized bool
-	// Digest stands for any lengths that the header does not cover.
-	Digest uint32
+	// LengthHash is a hash of any block lengths that the header does not cover. A reader
+	// compares it with its own. A single length is its own hash.
+	LengthHash uint32
 	// Dependent says that Parts holds the result of the phase before.
 	Dependent bool
 
@@ -52,8 +53,8 @@ type Phase struct {
 	ZeroCopyOffset int
 
 	// RaggedBelow, if set, says that the parts have lengths of their own. Each then ends
-	// with a descriptor, only shorter ones carry their data, and Digest is their pitch.
-	RaggedBelow int
+	// with a descriptor, and only shorter ones carry their data. They lie RaggedStride apart.
+	RaggedBelow, RaggedStride int
 
 	// OwnSrc, this rank's block for itself, is copied to OwnDst while it is in the cache.
 	OwnSrc, OwnDst Area
@@ -67,11 +68,4 @@ type Phase struct {
 const DescriptorSize = 8
 
 // A Source is a rank whose post a phase reads.
-type Source struct {
-	Rank   int
-	Part   int // which part of its post is for this rank
-	Digest uint32
-	// Data is where the part is copied. In a reduction it matters only in this rank's own
-	// source, where it is the operand.
-	Data Area
-}
+type Source = segment.Source[Area]

@@ -52,18 +52,18 @@ func (s *Segment) Compile(fast *segment.FastPath, p *plan.Plan, c *plan.Call) {
 		}
 		return segment.Range{Offset: a.Displacement(), Size: a.Size, InRecv: a.Blocks == &c.Recv}
 	}
-	out.Segment, out.Header, out.Digest, out.Synchronizing = s.Segment, uint64(p.Header), phase.Digest, x.Synchronizing
+	out.Segment, out.Header, out.LengthHash, out.Synchronizing = s.Segment, uint64(p.Header), phase.LengthHash, x.Synchronizing
 	out.OwnSrc, out.OwnDst, out.Result = rangeOf(phase.OwnSrc), rangeOf(phase.OwnDst), rangeOf(phase.Result)
-	out.Parts, out.Sources = out.Parts[:0], out.Sources[:0]
+	out.Parts, out.Sources, out.SourceStride = out.Parts[:0], out.Sources[:0], x.Stride(0)
 	for _, part := range phase.Parts {
 		out.Parts = append(out.Parts, rangeOf(part))
 	}
 	if len(phase.Parts) > 0 {
-		out.Pitch = pitch(x, phase, 0)
+		out.Stride = stride(x, phase, 0)
 	}
 	for _, source := range phase.Sources {
-		out.Sources = append(out.Sources, segment.Source{
-			Rank: source.Rank, Offset: source.Part * x.Pitch(0), Digest: source.Digest, Data: rangeOf(source.Data),
+		out.Sources = append(out.Sources, segment.Source[segment.Range]{
+			Rank: source.Rank, Part: source.Part, LengthHash: source.LengthHash, Data: rangeOf(source.Data),
 		})
 	}
 	out.Merges = segment.AppendMerges(out.Merges[:0], len(out.Sources))

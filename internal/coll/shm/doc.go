@@ -1,6 +1,6 @@
 // Package shm is the general path of collectives in shared memory. It allocates and maps
 // a team's collective [Segment], and runs the exchange of a plan on it, chunk by chunk
-// and without blocking ([Exchange]). It also hands the plans of one round to the fast
+// and without blocking ([ExchangeRun]). It also hands the plans of one round to the fast
 // path ([Segment.Compile]).
 //
 // Package core/segment has the layout, and explains rounds, posts and acknowledgements.

@@ -9,8 +9,8 @@ import (
 	"github.com/covey-mpi/covey/internal/progress"
 )
 
-// An Exchange is a run of a plan's exchange. It keeps its memory for the next run.
-type Exchange struct {
+// An ExchangeRun is the state of a running [plan.Exchange]. It keeps its memory for the next run.
+type ExchangeRun struct {
 	*plan.Exchange
 	segment *Segment
 	call    *plan.Call
@@ -49,14 +49,14 @@ const (
 )
 
 // Start readies x to run the exchange of p, as collective seq of a segment.
-func (x *Exchange) Start(s *Segment, p *plan.Plan, call *plan.Call, seq uint64) {
+func (x *ExchangeRun) Start(s *Segment, p *plan.Plan, call *plan.Call, seq uint64) {
 	x.Exchange, x.segment, x.call, x.header, x.seq, x.first = &p.Exchange, s, call, p.Header, seq, segment.FirstRound(seq)
 	x.posting, x.reading, x.arrived, x.lastZeroCopy, x.failure = position{}, position{}, 0, 0, Failure{}
 }
 
 // Advance posts a round and reads a round, as far as it can. The caller has told the
 // segment whether the engine may sleep. The failure is nil unless the collective has failed.
-func (x *Exchange) Advance(l progress.Locked) (moved, done bool, _ *Failure) {
+func (x *ExchangeRun) Advance(l progress.Locked) (moved, done bool, _ *Failure) {
 	s := x.segment
 	if x.Longest > bulkyAbove {
 		l.Bulk()
@@ -73,7 +73,7 @@ func (x *Exchange) Advance(l progress.Locked) (moved, done bool, _ *Failure) {
 	return moved, done, nil
 }
 
-func (x *Exchange) advance() (moved, done bool) {
+func (x *ExchangeRun) advance() (moved, done bool) {
 	if ahead := x.posting.round - x.reading.round; x.posting.round < x.Rounds &&
 		(ahead == 0 || ahead < lookahead && !x.Phases[x.posting.phase].Dependent) {
 		moved = x.post()
@@ -90,7 +90,7 @@ func (x *Exchange) advance() (moved, done bool) {
 }
 
 // stalled looks for a reason why the exchange will never move again.
-func (x *Exchange) stalled(l progress.Locked) (moved, done bool) {
+func (x *ExchangeRun) stalled(l progress.Locked) (moved, done bool) {
 	s := x.segment
 	// A writer may be waiting for this rank to acknowledge a collective that it refused,
 	// or did by messages because the two disagreed.
@@ -110,7 +110,7 @@ func (x *Exchange) stalled(l progress.Locked) (moved, done bool) {
 
 // Watch is for a wait for messages that follow the exchange. It returns the failure of a
 // rank that has aborted the collective, since that rank may not know to send them.
-func (x *Exchange) Watch(l progress.Locked) *Failure {
+func (x *ExchangeRun) Watch(l progress.Locked) *Failure {
 	if x.reading.round < x.Rounds {
 		return nil
 	}
@@ -123,21 +123,21 @@ func (x *Exchange) Watch(l progress.Locked) *Failure {
 	return &x.failure
 }
 
-func (x *Exchange) fail(err error, peer int) {
+func (x *ExchangeRun) fail(err error, peer int) {
 	if x.failure.Err == nil {
 		x.failure = Failure{Err: err, Peer: peer}
 	}
 }
 
-func (x *Exchange) failWith(why plan.Header) {
+func (x *ExchangeRun) failWith(why plan.Header) {
 	if x.failure.Err == nil {
 		x.failure = Failure{why.Err(), x.segment.Rank, why}
 	}
 }
 
-func (x *Exchange) round(p position) segment.Round { return x.first + segment.Round(p.round) }
+func (x *ExchangeRun) round(p position) segment.Round { return x.first + segment.Round(p.round) }
 
-func (x *Exchange) step(p *position) {
+func (x *ExchangeRun) step(p *position) {
 	p.round++
 	if p.phase++; p.phase == len(x.Phases) {
 		p.phase, p.offset = 0, p.offset+x.Chunk

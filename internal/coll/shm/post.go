@@ -8,7 +8,7 @@ import (
 )
 
 // post does the writing of the next round, and reports false if there is no room yet.
-func (x *Exchange) post() bool {
+func (x *ExchangeRun) post() bool {
 	p, round, offset := &x.Phases[x.posting.phase], x.round(x.posting), x.posting.offset
 	// The fast path may have posted the first round before it missed.
 	if len(p.Parts) > 0 && !x.segment.Posted(round) && !x.publish(p, round, offset) {
@@ -22,15 +22,15 @@ func (x *Exchange) post() bool {
 	return true
 }
 
-func (x *Exchange) publish(p *plan.Phase, round segment.Round, offset int) bool {
-	s, pitch := x.segment, pitch(x.Exchange, p, offset)
-	size, ref := pitch*len(p.Parts), memory.Ref(0)
+func (x *ExchangeRun) publish(p *plan.Phase, round segment.Round, offset int) bool {
+	s, stride := x.segment, stride(x.Exchange, p, offset)
+	size, ref := stride*len(p.Parts), memory.Ref(0)
 	if size > 0 && p.ZeroCopy.Size >= x.MinZeroCopy {
 		if ref = s.context.Engine().Host().Locate(p.ZeroCopy.Bytes()); ref != 0 {
 			size = 0
 		}
 	}
-	room := s.Reserve(round, size)
+	room, lengths := s.Reserve(round, size), p.LengthHash
 	switch {
 	case room == nil:
 		return false
@@ -38,24 +38,25 @@ func (x *Exchange) publish(p *plan.Phase, round segment.Round, offset int) bool 
 		x.lastZeroCopy = round
 	case p.RaggedBelow > 0:
 		packRagged(room, p)
+		lengths = uint32(p.RaggedStride)
 	default:
 		for i := range p.Parts {
 			if n := x.ChunkOf(&p.Parts[i], offset); n > 0 {
-				pack(room[i*pitch:][:n], &p.Parts[i], offset)
+				pack(room[i*stride:][:n], &p.Parts[i], offset)
 			}
 		}
 	}
-	s.Publish(round, uint64(x.header), p.Digest, uint64(ref))
+	s.Publish(round, uint64(x.header), lengths, uint64(ref))
 	return true
 }
 
-// pitch returns the room that each part takes in this rank's post.
-func pitch(x *plan.Exchange, p *plan.Phase, offset int) int {
+// stride returns the room that each part takes in this rank's post.
+func stride(x *plan.Exchange, p *plan.Phase, offset int) int {
 	switch {
 	case p.RaggedBelow > 0:
-		return int(p.Digest)
+		return p.RaggedStride
 	case p.Personalized:
-		return x.Pitch(offset)
+		return x.Stride(offset)
 	}
 	return x.ChunkOf(&p.Parts[0], offset)
 }

@@ -15,7 +15,7 @@ func descriptorIn(part []byte) []byte { return part[len(part)-plan.DescriptorSiz
 // packRagged writes the descriptors and the short blocks of a post.
 func packRagged(room []byte, p *plan.Phase) {
 	for i := range p.Parts {
-		block, part := &p.Parts[i], room[i*int(p.Digest):][:p.Digest]
+		block, part := &p.Parts[i], room[i*p.RaggedStride:][:p.RaggedStride]
 		binary.NativeEndian.PutUint64(descriptorIn(part), uint64(block.Size)<<kindBits|uint64(block.Buffer().Kind))
 		if block.Size > 0 && block.Size < p.RaggedBelow {
 			pack(part[:block.Size], block, 0)
@@ -24,12 +24,12 @@ func packRagged(room []byte, p *plan.Phase) {
 }
 
 // copyRagged checks the descriptor from each source, and copies the short blocks.
-func (x *Exchange) copyRagged(p *plan.Phase) {
+func (x *ExchangeRun) copyRagged(p *plan.Phase) {
 	s := x.segment
 	for i := range p.Sources {
 		source := &p.Sources[i]
 		cell := x.cellOf(source)
-		part := s.Data(cell, source.Rank)[source.Part*int(cell.Digest):][:cell.Digest]
+		part := s.Data(cell, source.Rank)[source.Part*cell.RaggedStride():][:cell.RaggedStride()]
 		theirs, mine := binary.NativeEndian.Uint64(descriptorIn(part)), source.Data.Buffer()
 		switch size, kind := int(theirs>>kindBits), datatype.Kind(theirs); {
 		case size != mine.Size:

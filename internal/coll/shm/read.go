@@ -11,7 +11,7 @@ import (
 )
 
 // read does the next round's copies or reduction, if all its sources have posted.
-func (x *Exchange) read() bool {
+func (x *ExchangeRun) read() bool {
 	s, p, round := x.segment, &x.Phases[x.reading.phase], x.round(x.reading)
 	for ; x.arrived < len(p.Sources); x.arrived++ {
 		if source := &p.Sources[x.arrived]; source.Rank != s.Rank {
@@ -45,18 +45,18 @@ func (x *Exchange) read() bool {
 }
 
 // cellOf returns a source's cell in the round being read.
-func (x *Exchange) cellOf(source *plan.Source) *segment.Cell {
+func (x *ExchangeRun) cellOf(source *plan.Source) *segment.Cell {
 	return x.segment.Cell(x.round(x.reading), source.Rank)
 }
 
 // matches reports whether a post is for the same call as this rank's, and fails if not.
-func (x *Exchange) matches(p *plan.Phase, source *plan.Source) bool {
+func (x *ExchangeRun) matches(p *plan.Phase, source *plan.Source) bool {
 	rank, cell := x.segment.Rank, x.cellOf(source)
 	var err error
-	if theirs := plan.Header(cell.Header); theirs != x.header {
+	if theirs := plan.Header(cell.Header); theirs != x.header { // Their element types may still match.
 		err = plan.Mismatch(rank, x.header, source.Rank, theirs)
 	}
-	if err == nil && cell.Digest != source.Digest && p.RaggedBelow == 0 {
+	if err == nil && p.RaggedBelow == 0 && !cell.HasLengths(source.LengthHash) {
 		err = errclass.Truncate.Errorf("rank %d and rank %d called %v with different counts", rank, source.Rank, x.call.Kind)
 	}
 	if err != nil {
@@ -66,10 +66,10 @@ func (x *Exchange) matches(p *plan.Phase, source *plan.Source) bool {
 }
 
 // partOf returns this rank's n bytes of a post. It fails and returns nil if they cannot be mapped.
-func (x *Exchange) partOf(p *plan.Phase, source *plan.Source, n int) []byte {
+func (x *ExchangeRun) partOf(p *plan.Phase, source *plan.Source, n int) []byte {
 	s, cell, offset := x.segment, x.cellOf(source), x.reading.offset
 	if cell.Ref() == 0 {
-		return s.Data(cell, source.Rank)[source.Part*x.Pitch(offset):][:n]
+		return s.Data(cell, source.Rank)[source.Part*x.Stride(offset):][:n]
 	}
 	data, mapping, err := s.context.Engine().Host().Map(memory.Ref(cell.Ref())+memory.Ref(p.ZeroCopyOffset+offset), n)
 	if err != nil {
@@ -80,7 +80,7 @@ func (x *Exchange) partOf(p *plan.Phase, source *plan.Source, n int) []byte {
 	return data
 }
 
-func (x *Exchange) copyPosts(p *plan.Phase) {
+func (x *ExchangeRun) copyPosts(p *plan.Phase) {
 	for i := range p.Sources {
 		source := &p.Sources[i]
 		if n := x.ChunkOf(&source.Data, x.reading.offset); n > 0 {
@@ -94,7 +94,7 @@ func (x *Exchange) copyPosts(p *plan.Phase) {
 }
 
 // unpack copies src into dst from offset on.
-func (x *Exchange) unpack(dst *plan.Area, src []byte, offset int) {
+func (x *ExchangeRun) unpack(dst *plan.Area, src []byte, offset int) {
 	switch b := dst.Buffer(); {
 	case b.Type != nil:
 		b.Scatter(src, offset)
@@ -105,7 +105,7 @@ func (x *Exchange) unpack(dst *plan.Area, src []byte, offset int) {
 	}
 }
 
-func (x *Exchange) reducePosts(p *plan.Phase) {
+func (x *ExchangeRun) reducePosts(p *plan.Phase) {
 	offset := x.reading.offset
 	n := x.ChunkOf(&p.Result, offset)
 	if n == 0 {
@@ -125,18 +125,18 @@ func (x *Exchange) reducePosts(p *plan.Phase) {
 }
 
 // merge reduces the first count operands, of n bytes, into the one after them.
-func (x *Exchange) merge(count, n int) {
+func (x *ExchangeRun) merge(count, n int) {
 	if len(x.merges) != count-1 {
 		x.merges = segment.AppendMerges(x.merges[:0], count)
 	}
-	temporaries, pitch := x.Temporaries.Bytes(), plan.Pitch(x.Tile)
+	temporaries, stride := x.Temporaries.Bytes(), plan.Stride(x.Tile)
 	for lo := 0; lo < n; lo += x.Tile {
 		hi := min(lo+x.Tile, n)
 		tile := func(i int) []byte {
 			if i <= count {
 				return x.operands[i][lo:hi]
 			}
-			return temporaries[(i-count-1)*pitch:][:hi-lo]
+			return temporaries[(i-count-1)*stride:][:hi-lo]
 		}
 		for _, m := range x.merges {
 			x.call.Op.Apply(tile(m.Dst), tile(m.Left), tile(m.Right))
@@ -146,7 +146,7 @@ func (x *Exchange) merge(count, n int) {
 
 // validateZeroCopy fails unless the zero-copy posts were valid until they had been read.
 // A writer that aborts the collective takes its buffer back without waiting.
-func (x *Exchange) validateZeroCopy(p *plan.Phase) {
+func (x *ExchangeRun) validateZeroCopy(p *plan.Phase) {
 	s := x.segment
 	s.MemoryBarrier()
 	why, unsure := s.Failure(x.seq)

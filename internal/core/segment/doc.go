@@ -2,13 +2,18 @@
 // collectives, and the fast path for the short ones.
 //
 // A collective [Segment] has one [Region] from each rank. Collectives on it go in
-// numbered rounds. In a round, a rank may post: it writes its [Cell] of the round's
-// row, with the data inline, in a slot of its region, or left in place as a zero-copy
-// reference. It then reads the posts that it needs, and acknowledges the round. A
-// cell or slot is reused once all ranks have acknowledged the round that it served.
+// numbered rounds, and each round has a row with one [Cell] for each rank.
+//
+// To post is to write one's own cell of a round, for other ranks to read; what was
+// written is a post. It has nothing to do with posting a receive, or with MPI_Win_post.
+// The data lies in the cell, in a slot of the writer's region, or in the writer's buffer,
+// to which the cell then holds a zero-copy reference.
+//
+// In a round, a rank may post, then reads the posts that it needs, and acknowledges the
+// round. A cell or slot is reused once all ranks have acknowledged the round that it served.
 // Nothing is locked, so a killed rank leaves nothing held.
 //
-// Package coll/shm runs any collective with these primitives. [FastPath.Run] repeats
-// those of one round, and C calls it without the Go runtime. So all that it reaches
-// keeps to the rules of package core.
+// Package coll/shm runs any plan with these primitives. It also compiles each plan of one
+// round into a [Schedule], which [FastPath.Run] repeats. C calls that without the Go runtime,
+// so all that it reaches keeps to the rules of package core.
 package segment

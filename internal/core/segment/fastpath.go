@@ -7,8 +7,9 @@ import (
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
-// An Order counts the collectives of a sequence. The engine's lock guards it.
-type Order struct {
+// SequenceCounters is the part of a coll.Sequence that the fast path reads and advances.
+// The engine's lock guards it.
+type SequenceCounters struct {
 	Started uint64 // the sequence number of the next call
 	Head    uint64 // that of the collective which may use the segment
 }
@@ -16,12 +17,12 @@ type Order struct {
 // A FastPath repeats the blocking collectives of one team that take one round.
 type FastPath struct {
 	core      *core.Core
-	order     *Order
+	sequence  *SequenceCounters
 	schedules *scheduleCache // nil until the first is added
 }
 
 // Init gives f its engine and its sequence.
-func (f *FastPath) Init(c *core.Core, order *Order) { f.core, f.order = c, order }
+func (f *FastPath) Init(c *core.Core, sequence *SequenceCounters) { f.core, f.sequence = c, sequence }
 
 // Clear drops all schedules. The engine must be locked.
 func (f *FastPath) Clear() { f.schedules = nil }
@@ -46,55 +47,63 @@ func (f *FastPath) Add(k *Key) *Schedule {
 // taken no sequence number and read no post. It may have posted, which the next
 // attempt sees by [Segment.Posted].
 func (f *FastPath) Run(k *Key, send, recv unsafe.Pointer) core.Result {
-	return f.run(k, send, recv, f.core)
-}
-
-// Pending is the result of a [FastPath.Poll] that may succeed later.
-const Pending = core.Wake + 1
-
-// Poll is Run for an engine task, which holds the lock. It does not spin, and returns
-// core.Done, core.Miss or Pending. Any wake-ups are left for the engine's next unlock.
-func (f *FastPath) Poll(k *Key, send, recv unsafe.Pointer) core.Result {
-	if f.core.Off {
+	if !f.core.TryEnter() {
 		return core.Miss
 	}
-	return f.run(k, send, recv, nil)
-}
-
-// run locks and spins on c, unless that is nil. It is one function, to keep the stack small.
-func (f *FastPath) run(k *Key, send, recv unsafe.Pointer, c *core.Core) core.Result {
-	if c != nil && !c.TryEnter() {
-		return core.Miss
-	}
-	result := core.Miss
-	if p := f.schedules.find(k); p != nil && f.order.Started == f.order.Head {
-		s, a := p.Segment, &attempt{send, recv, FirstRound(f.order.Head)}
-		posts := len(p.Parts) > 0 && !s.Posted(a.round)
-		if posts && !p.post(c, a) {
-			result, posts = Pending, false
-		} else if result = p.await(c, a.round); result == core.Done {
-			if p.Result.Size > 0 {
-				p.reduce(a)
-			} else {
-				p.copyOut(a)
-			}
-			s.Finish(a.round, p.Synchronizing)
-			f.order.Started++
-			f.order.Head++
-		}
-		if posts || result == core.Done {
-			for rank := s.FirstSleeper(); rank >= 0; rank = s.NextSleeper(rank) {
-				f.core.WakeLater(s.Procs[rank])
-			}
-		}
-	}
-	if c == nil {
+	outcome := f.run(k, send, recv, true)
+	if result := f.core.Leave(); outcome == Finished {
 		return result
 	}
-	if done := c.Leave(); result == core.Done {
-		return done
-	}
 	return core.Miss
+}
+
+// An Outcome is how far an attempt at a collective has got.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Unsuitable Outcome = iota // only the general path can do the call
+	Pending                   // another rank is late, so a later attempt may succeed
+	Finished
+)
+
+// Poll is Run for an engine task, which holds the lock. It does not spin. Any wake-ups
+// are left for the engine's next unlock.
+func (f *FastPath) Poll(k *Key, send, recv unsafe.Pointer) Outcome {
+	if f.core.Off {
+		return Unsuitable
+	}
+	return f.run(k, send, recv, false)
+}
+
+// run is Run and Poll, with the engine locked.
+func (f *FastPath) run(k *Key, send, recv unsafe.Pointer, maySpin bool) Outcome {
+	p := f.schedules.find(k)
+	if p == nil || f.sequence.Started != f.sequence.Head {
+		return Unsuitable
+	}
+	s, a := p.Segment, &attempt{send, recv, FirstRound(f.sequence.Head)}
+	posts := len(p.Parts) > 0 && !s.Posted(a.round)
+	if posts && !p.post(f.core, a, maySpin) {
+		return Pending
+	}
+	outcome := p.await(f.core, a.round, maySpin)
+	if outcome == Finished {
+		if p.Result.Size > 0 {
+			p.reduce(a)
+		} else {
+			p.copyOut(a)
+		}
+		s.Finish(a.round, p.Synchronizing)
+		f.sequence.Started++
+		f.sequence.Head++
+	}
+	if posts || outcome == Finished {
+		for rank := s.FirstSleeper(); rank >= 0; rank = s.NextSleeper(rank) {
+			f.core.WakeLater(s.Procs[rank])
+		}
+	}
+	return outcome
 }
 
 // An attempt is the buffers and the round of a call. A schedule's ranges lie within those
@@ -119,16 +128,16 @@ func (a *attempt) bytes(r *Range) []byte { return (*[MaxBlock]byte)(a.at(r))[:r.
 const turnsPerAck = 32
 
 // post publishes this rank's data, and reports false if there is no room for it.
-func (p *Schedule) post(c *core.Core, a *attempt) bool {
+func (p *Schedule) post(c *core.Core, a *attempt, maySpin bool) bool {
 	for turn := 0; ; turn++ {
 		if turn%turnsPerAck == 0 {
-			if room := p.Segment.Reserve(a.round, p.Pitch*len(p.Parts)); room != nil {
+			if room := p.Segment.Reserve(a.round, p.Stride*len(p.Parts)); room != nil {
 				p.copyIn(room, a)
-				p.Segment.Publish(a.round, p.Header, p.Digest, 0)
+				p.Segment.Publish(a.round, p.Header, p.LengthHash, 0)
 				return true
 			}
 		}
-		if c == nil || !c.Spin(turn) {
+		if !maySpin || !c.Spin(turn) {
 			return false
 		}
 	}
@@ -137,13 +146,13 @@ func (p *Schedule) post(c *core.Core, a *attempt) bool {
 func (p *Schedule) copyIn(room []byte, a *attempt) {
 	for i := range p.Parts {
 		if part := &p.Parts[i]; part.Size > 0 {
-			cpu.Overwrite(room[i*p.Pitch:], a.bytes(part))
+			cpu.Overwrite(room[i*p.Stride:], a.bytes(part))
 		}
 	}
 }
 
-// await returns Done once all sources have posted, and Miss if one is not as the schedule expects.
-func (p *Schedule) await(c *core.Core, round Round) core.Result {
+// await returns Finished once all sources have posted, and Unsuitable if one is not as the schedule expects.
+func (p *Schedule) await(c *core.Core, round Round, maySpin bool) Outcome {
 	s, turn := p.Segment, 0
 	for i := range p.Sources {
 		source := &p.Sources[i]
@@ -152,22 +161,22 @@ func (p *Schedule) await(c *core.Core, round Round) core.Result {
 		}
 		cell := s.Cell(round, source.Rank)
 		for ; !cell.Arrived(round); turn++ {
-			if c == nil || !c.Spin(turn) {
+			if !maySpin || !c.Spin(turn) {
 				return Pending
 			}
 		}
-		if cell.Header != p.Header || cell.Digest != source.Digest || cell.storage == zeroCopy {
-			return core.Miss
+		if cell.Header != p.Header || !cell.HasLengths(source.LengthHash) || cell.storage == zeroCopy {
+			return Unsuitable
 		}
 	}
 	if s.Overlapped() >= 0 {
-		return core.Miss
+		return Unsuitable
 	}
-	return core.Done
+	return Finished
 }
 
-func (p *Schedule) data(round Round, source *Source) []byte {
-	return p.Segment.Data(p.Segment.Cell(round, source.Rank), source.Rank)[source.Offset:]
+func (p *Schedule) data(round Round, source *Source[Range]) []byte {
+	return p.Segment.Data(p.Segment.Cell(round, source.Rank), source.Rank)[source.Part*p.SourceStride:]
 }
 
 func (p *Schedule) copyOut(a *attempt) {

@@ -25,10 +25,10 @@ func RoundUp(n, power int) int { return (n + power - 1) &^ (power - 1) }
 // A Cell is one rank's post in one round.
 type Cell struct {
 	round atomic.Uint64 // stored last, which publishes the rest
-	// Header and Digest describe the writer's call, for readers to compare with their own.
+	// Header describes the writer's call, for readers to compare with their own.
 	Header   uint64
 	location uint64 // the offset of a slot in the writer's region, or a zero-copy reference
-	Digest   uint32
+	lengths  uint32 // see HasLengths and RaggedStride
 	storage  storage
 	inline   [inlineSize]byte
 }
@@ -41,6 +41,14 @@ const (
 	inSlot
 	zeroCopy // in the writer's own buffer, which is in the shared heap
 )
+
+// HasLengths reports whether a post has the length hash that its reader expects. The hash
+// covers any block lengths that the header does not, such as the counts of an Allgatherv.
+func (c *Cell) HasLengths(hash uint32) bool { return c.lengths == hash }
+
+// RaggedStride returns the distance between the parts of a ragged post. Its readers do not
+// know all its lengths, so it carries this in place of their hash.
+func (c *Cell) RaggedStride() int { return int(c.lengths) }
 
 // Ref returns the zero-copy reference that c holds in place of data, or zero.
 func (c *Cell) Ref() uint64 {

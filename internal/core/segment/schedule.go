@@ -32,33 +32,38 @@ type Range struct {
 	InRecv       bool
 }
 
-// A Source is a post that a schedule reads.
-type Source struct {
-	Rank   int
-	Offset int // of this rank's part in the post
-	Digest uint32
+// A Source is a post that a rank reads. B describes some bytes of the call's buffers:
+// it is a [Range] in a schedule, and an Area in a plan.
+type Source[B any] struct {
+	Rank int
+	Part int // which part of the post is for the reader
+	// LengthHash is the one that the post must have.
+	LengthHash uint32
 	// Data is where the part is copied. In a reduction it matters only in this rank's own
 	// source, where it is the operand.
-	Data Range
+	Data B
 }
 
-// A Schedule is one rank's part in a collective of one round. The general path derives
-// it from its own plan, so the two paths post, read and reduce alike.
+// A Schedule is a compiled plan of one round: one rank's part in a short collective, as
+// plain offsets and sizes. The general path compiles it from the plan that it runs itself,
+// so the two paths post, read and reduce alike.
 type Schedule struct {
 	key Key
 
 	Segment       *Segment
 	Header        uint64
-	Digest        uint32
+	LengthHash    uint32
 	Synchronizing bool // no rank can finish before all have started
 
-	// Parts are posted Pitch bytes apart. If there are none, nor is there a post.
-	Parts []Range
-	Pitch int
+	// Parts are posted Stride bytes apart. If there are none, nor is there a post.
+	Parts  []Range
+	Stride int
 	// OwnSrc is copied to OwnDst: this rank's block for itself.
 	OwnSrc, OwnDst Range
 
-	Sources []Source
+	Sources []Source[Range]
+	// SourceStride is the distance between the parts of a source's post.
+	SourceStride int
 	// If Result is not empty, Merges reduce the sources into it. Scratch holds their
 	// temporaries, each as long as Result.
 	Result  Range

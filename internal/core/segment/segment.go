@@ -95,9 +95,10 @@ func (s *Segment) Reserve(r Round, size int) []byte {
 	return s.regions[s.Rank][s.reservedSlot:]
 }
 
-// Publish lets the readers see the post that was last reserved. If ref is not zero, it
-// is posted in place of data. The caller then wakes the sleepers.
-func (s *Segment) Publish(r Round, header uint64, digest uint32, ref uint64) {
+// Publish lets the readers see the post that was last reserved. lengths is its length
+// hash, or its stride if it is ragged. If ref is not zero, it is posted in place of data.
+// The caller then wakes the sleepers.
+func (s *Segment) Publish(r Round, header uint64, lengths uint32, ref uint64) {
 	storage, location := inline, uint64(s.reservedSlot)
 	if ref != 0 {
 		storage, location = zeroCopy, ref
@@ -106,7 +107,7 @@ func (s *Segment) Publish(r Round, header uint64, digest uint32, ref uint64) {
 	}
 	row := rowOf(r)
 	c := &s.rows[row][s.Rank]
-	c.Header, c.Digest, c.storage, c.location = header, digest, storage, location
+	c.Header, c.lengths, c.storage, c.location = header, lengths, storage, location
 	cpu.Release(&c.round, r)
 	s.cellUsed[row], s.posted = r, r
 }
@@ -139,8 +140,11 @@ func (s *Segment) Ack(r Round) bool {
 	return true
 }
 
-// Finish is Ack for all rounds of the collective that began with round first. If it was
-// synchronizing, all ranks have entered it, and so have read the earlier ones.
+// Finish acknowledges all rounds of a collective, given its first. The caller then wakes
+// the sleepers.
+//
+// A synchronizing collective cannot finish until every rank has started it, and so has
+// finished all earlier collectives. Finish notes that, which spares reading their acknowledgements.
 func (s *Segment) Finish(first Round, synchronizing bool) {
 	if synchronizing {
 		s.ackedByAll = max(s.ackedByAll, first-1)
@@ -223,8 +227,11 @@ func (s *Segment) Abort(seq, errorHeader uint64) {
 	s.acks[s.Rank].round.Store(FirstRound(seq) + aborted)
 }
 
-// Failure returns the error header of a rank that has aborted a collective, or zero.
-// Unsure says that another collective's failure may have overwritten it.
+// Failure returns the error header that a rank left when it aborted collective seq, or
+// zero if it finds none.
+//
+// Collectives share a few places for these headers. If the place of seq holds another
+// collective's, unsure is true: seq may have been aborted too, and its header overwritten.
 func (s *Segment) Failure(seq uint64) (errorHeader uint64, unsure bool) {
 	failure := &s.control.failures[seq%rowCount]
 	round := failure.round.Load()
