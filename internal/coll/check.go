@@ -6,7 +6,7 @@ import (
 )
 
 // Check returns the error in a call that this rank can see by itself. Such a
-// call takes no place in the team's order, unless the caller has the team refuse it.
+// call takes no place in the team's order, unless the caller has the team decline it.
 func (t *Team) Check(c *Call) error {
 	isRoot, idle := c.Root == t.ranks.Rank, false
 	if t.remote != nil {

@@ -14,5 +14,5 @@
 // they are in use (setup.go).
 //
 // A collective that fails on one rank fails on those that wait for it (message.go),
-// also if that rank could not even describe its call (refuse.go).
+// also if that rank could not even describe its call (decline.go).
 package coll

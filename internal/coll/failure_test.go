@@ -20,10 +20,10 @@ func TestAFailedTeamGivesBackItsRegions(t *testing.T) {
 	s.Survive = true
 	for name, fail := range map[string]func(*Team){
 		"revoked": func(team *Team) { ulfm.Revoke(team.local) },
-		"overlapped": func(team *Team) {
+		"concurrent calls": func(team *Team) {
 			team.local.Engine().Do(func(l progress.Locked) {
-				team.ReportOverlap(l, 0)
-				ulfm.Abandon(l, team.local, Overlap(0))
+				team.ReportConcurrentCalls(l, 0)
+				ulfm.Abandon(l, team.local, ConcurrentCallsError(0))
 			})
 		},
 		"killed": func(team *Team) { ulfm.MarkFailed(team.local.Engine(), absent, errors.New("killed")) },
@@ -61,7 +61,7 @@ func TestAFailedTeamGivesBackItsRegions(t *testing.T) {
 // failPending fails and frees a team with one collective on the segment, and others behind it.
 func failPending(t *testing.T, team *Team, fail func(*Team)) {
 	pending := []progress.Request{team.Start(&Call{Kind: Barrier}), team.Start(&Call{Kind: Barrier})}
-	team.Refuse(errclass.Arg.Errorf("a bad argument"))
+	team.Decline(errclass.Arg.Errorf("a bad argument"))
 	fail(team)
 	pending = append(pending, team.Start(&Call{Kind: Barrier}))
 	team.Free()

@@ -151,7 +151,7 @@ func (o *operation) Advance(l progress.Locked) (moved, done bool, err error) {
 // execute takes the steps that are possible now.
 func (o *operation) execute(l progress.Locked) (moved, done bool) {
 	if t := o.sequence.team; ulfm.AnyDeclined(l, t.local) || t.remote != nil && ulfm.AnyDeclined(l, t.remote) {
-		o.checkRefusal(l)
+		o.checkDeclined(l)
 	}
 	for ; o.err == nil; o.next, moved = o.next+1, true {
 		if o.next == len(o.plan.Steps) {
@@ -161,7 +161,7 @@ func (o *operation) execute(l progress.Locked) (moved, done bool) {
 			return moved || progressed, false
 		}
 	}
-	return moved, o.abort(l) && !o.awaitsRefusal(l)
+	return moved, o.abort(l) && !o.awaitsDecline(l)
 }
 
 // take does as much of a step as is possible now.
@@ -216,8 +216,8 @@ func (o *operation) end() error {
 	s, seq, atHead, err := o.sequence, o.seq, o.atHead, o.err
 	if o.plan.UsesSegment() {
 		o.segment.SetSleeping(false)
-		if rank := o.segment.Overlapped(); rank >= 0 {
-			err = Overlap(rank) // The posts that were read may be those of other calls.
+		if rank := o.segment.ConcurrentCaller(); rank >= 0 {
+			err = ConcurrentCallsError(rank) // The posts that were read may be those of other calls.
 		}
 	}
 	if err != nil && s.tag != 0 {

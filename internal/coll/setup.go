@@ -51,7 +51,7 @@ func (o *operation) setUpSegment(l progress.Locked) (moved, done bool) {
 	}
 	o.setup, s.nextSetup = nil, never
 	switch {
-	case u.err != nil && !IsRefusal(u.err):
+	case u.err != nil && !IsDeclined(u.err):
 		// A rank has failed. Others may think that there is a segment, so the region stays in use.
 		s.broken = u.err
 	case u.err == nil && !slices.Contains(u.regions, shm.NoRegion):

@@ -57,7 +57,7 @@ func NewTeam(c *protocol.Context) *Team {
 }
 
 // NewInterTeam returns the team of an intercommunicator. It shares the context
-// of local, whose own collectives it does not disturb, though none may be refused.
+// of local, whose own collectives it does not disturb, though none may be declined.
 func NewInterTeam(local *Team, remote *protocol.Context) *Team {
 	t := newTeam(local.local, remote)
 	t.ranks.Inter, t.ranks.Peers = true, remote.Size()
@@ -132,7 +132,7 @@ func (t *Team) Reserve() *Sequence {
 	return s
 }
 
-// Begun returns how many collectives of the team's own sequence have been called or refused.
+// Begun returns how many collectives of the team's own sequence have been called or declined.
 func (t *Team) Begun() (n uint64) {
 	t.local.Engine().Do(func(progress.Locked) { n = t.main.Started })
 	return n
@@ -153,15 +153,15 @@ func (t *Team) Free() {
 	})
 }
 
-// Overlap returns the error of a team on which two calls of a rank have overlapped.
-func Overlap(rank int) error {
+// ConcurrentCallsError returns the error of a team on which a rank has made two calls at once.
+func ConcurrentCallsError(rank int) error {
 	return errclass.Comm.Errorf("two goroutines of rank %d were in collectives of this communicator at once, "+
 		"so the ranks may disagree on their order: give each goroutine a Dup", rank)
 }
 
-// ReportOverlap makes the collectives that use the team's shared memory fail with [Overlap].
-func (t *Team) ReportOverlap(_ progress.Locked, rank int) {
+// ReportConcurrentCalls makes the collectives that use the team's shared memory fail with [ConcurrentCallsError].
+func (t *Team) ReportConcurrentCalls(_ progress.Locked, rank int) {
 	if s := t.main.segment; s != nil {
-		s.ReportOverlap(rank)
+		s.ReportConcurrentCalls(rank)
 	}
 }

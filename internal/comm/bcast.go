@@ -10,12 +10,12 @@ import (
 
 // BcastBytes returns root's data, of any length, on every rank that receives it.
 func (c *Comm) BcastBytes(data []byte, root int) ([]byte, error) {
-	x := exchanges.Get().(*exchange)
+	x := spareTwoStages.Get().(*twoStage)
 	defer x.recycle()
 	x.data = coll.Call{Kind: coll.Bcast, Root: root}
 	x.prepare(c, c.Team, coll.Bcast, 0, 1)
 	x.expected[0] = len(data)
-	if err := x.exchangeLengths(cmp.Or(c.Usable(), c.Team.Check(&x.lengths)), c.Team.Refuse); err != nil {
+	if err := x.runLengths(cmp.Or(c.Usable(), c.Team.Check(&x.lengths)), c.Team.Decline); err != nil {
 		return nil, err
 	}
 	if length := x.expected[0]; length != len(data) {

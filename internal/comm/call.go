@@ -8,7 +8,7 @@ import (
 )
 
 // This file has Go's three forms of a single collective. Each takes argErr, the error in
-// the caller's arguments if it has found one, and then refuses the collective.
+// the caller's arguments if it has found one, and then declines the collective.
 
 // Run does a collective. It inlines [Comm.Exclusively], since a short one takes only nanoseconds.
 func (c *Comm) Run(call *coll.Call, argErr error) error {
@@ -17,10 +17,10 @@ func (c *Comm) Run(call *coll.Call, argErr error) error {
 		err = c.Team.Run(call)
 	}
 	if err != nil {
-		_ = c.validate(call, argErr, c.Team.Refuse) // It refuses a call that took no sequence number.
+		_ = c.validate(call, argErr, c.Team.Decline) // It declines a call that took no sequence number.
 	}
 	if !c.collectives.leave(caller) {
-		return c.failOverlap()
+		return c.failConcurrentCalls()
 	}
 	return err
 }
@@ -29,7 +29,7 @@ func (c *Comm) Run(call *coll.Call, argErr error) error {
 func (c *Comm) Start(call *coll.Call, argErr error) (r progress.Request, err error) {
 	caller := cpu.Goroutine()
 	c.collectives.enter(c, caller)
-	if err = c.validate(call, argErr, c.Team.Refuse); err == nil {
+	if err = c.validate(call, argErr, c.Team.Decline); err == nil {
 		r = c.Team.Start(call)
 	}
 	return c.issued(caller, r, err)
@@ -38,39 +38,39 @@ func (c *Comm) Start(call *coll.Call, argErr error) (r progress.Request, err err
 // Init prepares a persistent collective.
 func (c *Comm) Init(call *coll.Call, argErr error) (progress.Request, error) {
 	return c.Issue(func() (r progress.Request, err error) {
-		if err = c.validate(call, argErr, c.Team.RefuseInit); err == nil {
+		if err = c.validate(call, argErr, c.Team.DeclineInit); err == nil {
 			r = c.Team.Init(call)
 		}
 		return r, err
 	})
 }
 
-// validate returns the error in a call's arguments, if any, and then refuses the call.
-func (c *Comm) validate(call *coll.Call, argErr error, refuse func(cause error)) error {
+// validate returns the error in a call's arguments, if any, and then declines the call.
+func (c *Comm) validate(call *coll.Call, argErr error, decline func(cause error)) error {
 	if argErr == nil {
 		argErr = c.Team.Check(call)
 	}
 	if argErr != nil {
-		c.refuse(refuse, argErr)
+		c.decline(decline, argErr)
 	}
 	return argErr
 }
 
-// Refuse stands for the next collective of c, which this rank cannot join because of an error.
-func (c *Comm) Refuse(argErr error) { c.refuse(c.Team.Refuse, argErr) }
+// Decline stands for the next collective of c, which this rank cannot join because of an error.
+func (c *Comm) Decline(argErr error) { c.decline(c.Team.Decline, argErr) }
 
-// refuse tells the other ranks of an error, through one of a team's Refuse methods. In C an
+// decline tells the other ranks of an error, through one of a team's Decline methods. In C an
 // error stays on its own rank, which may repeat the call.
-func (c *Comm) refuse(tell func(cause error), argErr error) {
+func (c *Comm) decline(tell func(cause error), argErr error) {
 	if c.guarded && c.Usable() == nil {
-		tell(c.refusal(argErr))
+		tell(c.declineCause(argErr))
 	}
 }
 
-// refusal returns an error as the other ranks are to read it.
-func (c *Comm) refusal(argErr error) error {
+// declineCause returns an error as the other ranks are to read it.
+func (c *Comm) declineCause(argErr error) error {
 	switch class := errclass.Of(argErr); {
-	case coll.IsRefusal(argErr):
+	case coll.IsDeclined(argErr):
 		return argErr
 	case c.IsInter():
 		self := c.Engine().Self()

@@ -114,7 +114,7 @@ func Self(e *protocol.Engine) *Comm {
 	return c
 }
 
-// Null returns a communicator that has no members and is freed, and so refuses
+// Null returns a communicator that has no members and is freed, and so rejects
 // every call. The first use makes it an engine of its own.
 func Null() *Comm {
 	null.once.Do(func() {

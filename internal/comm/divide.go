@@ -100,7 +100,7 @@ func (c *Comm) List(call *coll.Call, kind coll.Kind, dst, src []datatype.Buffer)
 	if call.InPlace {
 		src = nil
 	}
-	x := exchanges.Get().(*exchange)
+	x := spareTwoStages.Get().(*twoStage)
 	defer x.recycle()
 	return x.checkApart(dst, src)
 }

@@ -67,7 +67,7 @@ type Edge struct{ From, To, Weight int }
 
 // DistGraphCreateAdjacent returns a communicator in which this rank has the
 // given edges. It keeps g. If only one end names some edge, the graph can be
-// queried but has no neighbourhood collectives, and the Check setting refuses it.
+// queried but has no neighbourhood collectives, and the Check setting rejects it.
 func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 	if err := c.NeedIntra(); err != nil {
 		return nil, err

@@ -12,23 +12,23 @@ import (
 
 // Collectives are matched by their order. If two goroutines call them on one communicator
 // at once, the order is undefined, and another rank may have the opposite one without
-// seeing any overlap. So an overlap fails the communicator's collectives on all ranks, for good.
+// noticing. So concurrent calls fail the communicator's collectives on all ranks, for good.
 
-// A guard finds calls that overlap. It holds the number of the goroutine that made the
+// A guard finds concurrent calls. It holds the number of the goroutine that made the
 // last one, plus inside while that is under way.
 type guard struct{ caller atomic.Uint64 }
 
 const inside = 1
 
-// Guard gives c the rules of Go: collective calls must not overlap, and one that a rank
-// refuses fails on the others. It is called before c is shared.
+// Guard gives c the rules of Go: collective calls must not be concurrent, and one that a rank
+// declines fails on the others. It is called before c is shared.
 func (c *Comm) Guard() {
 	c.guarded = true
 	c.collectives.caller.Store(cpu.Goroutine())
 	c.agreements.caller.Store(cpu.Goroutine())
 }
 
-// enter begins a call by a goroutine. After an overlap the call still goes on, and fails
+// enter begins a call by a goroutine. Beside a concurrent one the call still goes on, and fails
 // in its team. If the same goroutine made the last call, a plain store suffices: should it
 // overwrite another goroutine's, that one finds its number gone.
 func (g *guard) enter(c *Comm, caller uint64) {
@@ -41,7 +41,7 @@ func (g *guard) enter(c *Comm, caller uint64) {
 
 func (g *guard) changeCaller(c *Comm, caller uint64) {
 	if g.caller.Swap(caller+inside)&inside != 0 || yieldToCallers(func() bool { return g.caller.Load() != caller+inside }) {
-		_ = c.failOverlap() // The team returns it too.
+		_ = c.failConcurrentCalls() // The team returns it too.
 	}
 }
 
@@ -52,14 +52,14 @@ func (g *guard) leave(caller uint64) (alone bool) {
 	return alone
 }
 
-// failOverlap fails the collectives of c on all ranks, and returns why.
-func (c *Comm) failOverlap() error {
+// failConcurrentCalls fails the collectives of c on all ranks, and returns why.
+func (c *Comm) failConcurrentCalls() error {
 	if err := c.Usable(); err != nil {
 		return err
 	}
-	cause := coll.Overlap(c.rank)
+	cause := coll.ConcurrentCallsError(c.rank)
 	c.Engine().Do(func(l progress.Locked) {
-		c.wholeTeam.ReportOverlap(l, c.rank)
+		c.wholeTeam.ReportConcurrentCalls(l, c.rank)
 		ulfm.Abandon(l, c.P2P, cause)
 	})
 	return cause
@@ -77,7 +77,7 @@ func (c *Comm) within(g *guard, steps func() error) error {
 	if err := steps(); g.leave(caller) {
 		return err
 	}
-	return c.failOverlap()
+	return c.failConcurrentCalls()
 }
 
 // Issue is [Comm.Exclusively] for a call that starts or prepares a collective.
@@ -93,19 +93,19 @@ func (c *Comm) issued(caller uint64, r progress.Request, err error) (progress.Re
 	if c.collectives.leave(caller) {
 		return r, err
 	}
-	err = c.failOverlap()
+	err = c.failConcurrentCalls()
 	_ = r.Wait(nil) // It now ends at once, and lets go of its buffers.
 	r.Free()
 	return progress.Request{}, err
 }
 
 // Construct is [Comm.Exclusively] for a call that makes a communicator. If that fails
-// before it has begun any collective, it refuses the first.
+// before it has begun any collective, it declines the first.
 func (c *Comm) Construct(steps func() (*Comm, error)) (made *Comm, err error) {
 	err = c.Exclusively(func() error {
 		begun := c.wholeTeam.Begun()
 		if made, err = steps(); err != nil && c.wholeTeam.Begun() == begun {
-			c.refuse(c.wholeTeam.Refuse, err)
+			c.decline(c.wholeTeam.Decline, err)
 		}
 		return err
 	})
@@ -117,7 +117,7 @@ func (c *Comm) Construct(steps func() (*Comm, error)) (made *Comm, err error) {
 }
 
 // agree waits for the agreement that start begins. Agreements have an order of their
-// own, and also work once the team has failed, so they look for an overlap themselves.
+// own, and also work once the team has failed, so they look for concurrent calls themselves.
 func (c *Comm) agree(start func() (progress.Request, error)) error {
 	return c.within(&c.agreements, func() error {
 		request, err := start()

@@ -92,7 +92,7 @@ func (c *Comm) inferInPlaceAtStart(call *coll.Call) error {
 
 // inferInPlaceOfParts is inferInPlace for a v form. No part may be written over another,
 // but for this rank's own, which then stays in place.
-func (x *exchange) inferInPlaceOfParts() error {
+func (x *twoStage) inferInPlaceOfParts() error {
 	call, sends := &x.data, x.send
 	if call.Kind != coll.Alltoallv { // It is in place only if all parts are, which fit has seen to.
 		call.InPlace = x.c.ownBlockAliased(call, len(x.send), len(x.recv))
@@ -109,9 +109,9 @@ type span struct {
 	written    bool
 }
 
-// checkApart refuses a contiguous part of dst that overlaps any other. Parts with
+// checkApart rejects a contiguous part of dst that overlaps any other. Parts with
 // layouts may interleave, and are not looked at.
-func (x *exchange) checkApart(dst, src []datatype.Buffer) error {
+func (x *twoStage) checkApart(dst, src []datatype.Buffer) error {
 	for side, list := range [][]datatype.Buffer{src, dst} {
 		for _, b := range list {
 			if b.Size > 0 && b.Type == nil {

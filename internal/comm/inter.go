@@ -92,7 +92,7 @@ func (c *Comm) Intercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, 
 		return swapOver(peer.P2P.Subcontext(taggedContext), remoteLeader, tag, own)
 	}
 	connected, err := c.connectGroups(leader, swap)
-	if err != nil && !swapped && c.rank == leader && (coll.IsRefusal(err) || ulfm.Abandoned(c.P2P) != nil) {
+	if err != nil && !swapped && c.rank == leader && (coll.IsDeclined(err) || ulfm.Abandoned(c.P2P) != nil) {
 		_, _ = swap(nil) // The other group waits for this one too.
 	}
 	return connected, err

@@ -19,9 +19,9 @@ func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 	if t := observe.Trace(c.P2P.Engine()); t.Enter() {
 		defer t.Leave()
 	}
-	x := exchanges.Get().(*exchange)
+	x := spareTwoStages.Get().(*twoStage)
 	defer x.recycle()
-	if err := x.exchangeLengths(describeSend(x, c, kind, root, src), c.Team.Refuse); err != nil {
+	if err := x.runLengths(describeSend(x, c, kind, root, src), c.Team.Decline); err != nil {
 		return nil, err
 	}
 	dst, lateErr := describeRecv(x, dst)
@@ -31,7 +31,7 @@ func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T,
 // StartRagged starts RunRagged, unless the caller passes argErr. It calls sized with the
 // result's memory before any data arrives there, on any goroutine, with the engine locked.
 func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error) {
-	x := new(exchange)
+	x := new(twoStage)
 	return x.start(cmp.Or(argErr, describeSend(x, c, kind, root, src)), func() error {
 		var parts [][]T
 		if parts, x.lateErr = describeRecv(x, dst); x.lateErr == nil {
@@ -44,13 +44,13 @@ func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized
 // InitRagged exchanges the lengths now, calls sized with the memory that each run
 // fills, and returns a persistent request for the rest. Its argErr is as for [StartRagged].
 func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error) {
-	x := new(exchange)
-	err := x.exchangeLengths(cmp.Or(argErr, describeSend(x, c, kind, root, src)), c.Team.RefuseInit)
+	x := new(twoStage)
+	err := x.runLengths(cmp.Or(argErr, describeSend(x, c, kind, root, src)), c.Team.DeclineInit)
 	if err != nil {
 		return progress.Request{}, err
 	}
 	if dst, err = describeRecv(x, dst); err != nil {
-		c.refuse(c.Team.RefuseInit, err)
+		c.decline(c.Team.DeclineInit, err)
 		return progress.Request{}, err
 	}
 	sized(dst)
@@ -64,7 +64,7 @@ var regularOf = [...]coll.Kind{
 }
 
 // describeSend describes the sending half of x.
-func describeSend[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][]T) error {
+func describeSend[T any](x *twoStage, c *Comm, kind coll.Kind, root int, src [][]T) error {
 	sends, recvs, err := c.Begin(&x.data, kind, root)
 	x.prepare(c, c.Team, regularOf[kind], sends, recvs)
 	if _, untyped := datatype.ElementOf[T](); untyped != nil || err != nil {
@@ -81,8 +81,8 @@ func describeSend[T any](x *exchange, c *Comm, kind coll.Kind, root int, src [][
 }
 
 // describeRecv describes the receiving half of x, whose lengths have arrived. The other ranks
-// are by now in the second round, so if dst is invalid, x receives into scratch memory.
-func describeRecv[T any](x *exchange, dst [][]T) ([][]T, error) {
+// are by now in the second stage, so if dst is invalid, x receives into scratch memory.
+func describeRecv[T any](x *twoStage, dst [][]T) ([][]T, error) {
 	if len(x.expected) == 0 {
 		return dst[:0], nil
 	}
@@ -96,7 +96,7 @@ func describeRecv[T any](x *exchange, dst [][]T) ([][]T, error) {
 }
 
 // fit gives each part of dst the length that it receives, and points x at them.
-func fit[T any](x *exchange, dst [][]T) [][]T {
+func fit[T any](x *twoStage, dst [][]T) [][]T {
 	n := len(x.expected)
 	if x.data.Kind == coll.Alltoallv && len(dst) == len(x.send) && sameParts(dst, x.send) {
 		// In place. If the lengths change, the result cannot lie where its source does.

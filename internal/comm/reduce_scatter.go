@@ -20,9 +20,9 @@ type ReduceScatter struct {
 
 // Run runs the reduce-scatter.
 func (s ReduceScatter) Run(c *Comm) error {
-	x := exchanges.Get().(*exchange)
+	x := spareTwoStages.Get().(*twoStage)
 	defer x.recycle()
-	if err := s.agreeOnCounts(c, x, c.Team.Refuse); err != nil {
+	if err := s.agreeOnCounts(c, x, c.Team.Decline); err != nil {
 		return err
 	}
 	return c.Team.Run(&x.data)
@@ -30,32 +30,32 @@ func (s ReduceScatter) Run(c *Comm) error {
 
 // Start starts the reduce-scatter.
 func (s ReduceScatter) Start(c *Comm) (progress.Request, error) {
-	x := new(exchange)
+	x := new(twoStage)
 	return x.start(s.describeSend(c, x), x.checkCounts)
 }
 
 // Init exchanges the lengths now, and returns a persistent request for the rest.
 func (s ReduceScatter) Init(c *Comm) (progress.Request, error) {
-	x := new(exchange)
-	if err := s.agreeOnCounts(c, x, c.Team.RefuseInit); err != nil {
+	x := new(twoStage)
+	if err := s.agreeOnCounts(c, x, c.Team.DeclineInit); err != nil {
 		return progress.Request{}, err
 	}
 	return c.Team.Init(&x.data), nil
 }
 
-// agreeOnCounts exchanges the lengths. If they do not suit this rank, it calls refuseData.
-func (s ReduceScatter) agreeOnCounts(c *Comm, x *exchange, refuseData func(cause error)) error {
-	if err := x.exchangeLengths(s.describeSend(c, x), refuseData); err != nil {
+// agreeOnCounts exchanges the lengths. If they do not suit this rank, it calls declineData.
+func (s ReduceScatter) agreeOnCounts(c *Comm, x *twoStage, declineData func(cause error)) error {
+	if err := x.runLengths(s.describeSend(c, x), declineData); err != nil {
 		return err
 	}
 	err := x.checkCounts()
 	if err != nil {
-		c.refuse(refuseData, err)
+		c.decline(declineData, err)
 	}
 	return err
 }
 
-func (s ReduceScatter) describeSend(c *Comm, x *exchange) error {
+func (s ReduceScatter) describeSend(c *Comm, x *twoStage) error {
 	x.data = coll.Call{Kind: coll.ReduceScatter, Op: s.Op, Send: coll.Blocks{First: s.Src}, Recv: coll.Blocks{First: s.Dst}}
 	x.prepare(c, c.wholeTeam, coll.Allgather, 1, c.whole.Size())
 	x.sent[0] = s.Dst.Size
@@ -65,7 +65,7 @@ func (s ReduceScatter) describeSend(c *Comm, x *exchange) error {
 	return c.inferInPlaceAtStart(&x.data)
 }
 
-func (x *exchange) checkCounts() error {
+func (x *twoStage) checkCounts() error {
 	x.data.Counts, _ = sides(&x.c.members, x.expected)
 	total := 0
 	for _, n := range x.data.Counts {

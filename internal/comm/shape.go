@@ -40,7 +40,7 @@ var shapes = [...]struct{ send, recv side }{
 }
 
 // Shape returns the number of blocks that this rank sends and receives in a
-// collective. A buffer of no blocks is not looked at. A bad root is left for the team to refuse.
+// collective. A buffer of no blocks is not looked at. A bad root is left for the team to reject.
 func (c *Comm) Shape(kind coll.Kind, root int) (send, recv int, err error) {
 	if err := c.Usable(); err != nil {
 		return 0, 0, err

@@ -9,7 +9,7 @@ import (
 )
 
 // Two goroutines that race for a communicator may happen to run one after the other, for
-// example if their threads share a CPU. No rank would then see the overlap. So a call from
+// example if their threads share a CPU. No rank would then see both at once. So a call from
 // a new goroutine first yields to the others, before it has sent anything.
 
 const (

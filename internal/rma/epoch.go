@@ -96,7 +96,7 @@ func (w *Window) Fence(last bool) error {
 	}
 	w.unlockEpochs()
 	if err != nil {
-		w.comm.Refuse(err)
+		w.comm.Decline(err)
 		return err
 	}
 	return cmp.Or(w.completeAll(remotely), w.barrier())

@@ -98,7 +98,7 @@ func (w *Window) Group() *group.Group { return w.comm.Group() }
 // in whose Exclusively the caller must run Fence and Free.
 func (w *Window) Guard() *comm.Comm {
 	w.comm.Guard()
-	ulfm.NeedAll(w.control) // After an overlap, a rank may free the window while others wait for its replies.
+	ulfm.NeedAll(w.control) // After concurrent calls, a rank may free the window while others wait for its replies.
 	return w.comm
 }
 
@@ -152,12 +152,12 @@ func (w *Window) Idle() error {
 func (w *Window) Free() error {
 	defer w.trace.Span().Leave()
 	if err := w.beginFree(); err != nil {
-		w.comm.Refuse(err)
+		w.comm.Decline(err)
 		return err
 	}
 	flushErr := w.completeAll(remotely)
 	err := w.barrier()
-	if coll.IsRefusal(err) { // The rank that refused still uses the window.
+	if coll.IsDeclined(err) { // The rank that declined still uses the window.
 		w.lockEpochs().Freed = false
 		w.unlockEpochs()
 		return errors.Join(err, flushErr)

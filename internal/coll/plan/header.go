@@ -50,7 +50,7 @@ func (h Header) WithData(element datatype.Kind, size int) Header {
 const errorKind = 31
 
 var (
-	refusedField  = field{56, 1}
+	declinedField = field{56, 1}
 	classField    = field{48, 8}
 	reporterField = field{24, 24}
 	peerField     = field{0, 24}
@@ -61,16 +61,16 @@ func ErrorHeader(class errclass.Class, reporter, peer int) Header {
 	return kindField.put(errorKind) | classField.put(int(class)) | reporterField.put(reporter) | peerField.put(peer)
 }
 
-// RefusalHeader is the error header of a rank which has heard that another refused the call.
-func RefusalHeader(class errclass.Class, reporter int) Header {
-	return ErrorHeader(class, reporter, reporter) | refusedField.put(1)
+// DeclinedHeader is the error header of a rank which has heard that another declined the call.
+func DeclinedHeader(class errclass.Class, reporter int) Header {
+	return ErrorHeader(class, reporter, reporter) | declinedField.put(1)
 }
 
 // IsError reports whether h is an error header.
 func (h Header) IsError() bool { return kindField.of(h) == errorKind }
 
-// IsRefusal reports whether h came from [RefusalHeader].
-func (h Header) IsRefusal() bool { return h.IsError() && refusedField.of(h) != 0 }
+// IsDeclined reports whether h came from [DeclinedHeader].
+func (h Header) IsDeclined() bool { return h.IsError() && declinedField.of(h) != 0 }
 
 // Err returns the error of an error header.
 func (h Header) Err() error {

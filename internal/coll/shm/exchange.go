@@ -92,7 +92,7 @@ func (x *ExchangeRun) advance() (moved, done bool) {
 // stalled looks for a reason why the exchange will never move again.
 func (x *ExchangeRun) stalled(l progress.Locked) (moved, done bool) {
 	s := x.segment
-	// A writer may be waiting for this rank to acknowledge a collective that it refused,
+	// A writer may be waiting for this rank to acknowledge a collective that it declined,
 	// or did by messages because the two disagreed.
 	if s.Ack(x.round(x.reading) - 1) {
 		s.wakeSleepers()

@@ -133,11 +133,11 @@ func (s *Segment) Close() {
 	s.mappings = nil
 }
 
-// ReportOverlap tells the other ranks that a rank's calls have overlapped. Those in the
+// ReportConcurrentCalls tells the other ranks that a rank has made two calls at once. Those in the
 // fast path poll for no messages, and so would hear of it late.
-func (s *Segment) ReportOverlap(rank int) {
+func (s *Segment) ReportConcurrentCalls(rank int) {
 	if s.mappings != nil {
-		s.SetOverlapped(rank)
+		s.SetConcurrentCaller(rank)
 	}
 }
 

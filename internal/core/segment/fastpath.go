@@ -169,7 +169,7 @@ func (p *Schedule) await(c *core.Core, round Round, maySpin bool) Outcome {
 			return Unsuitable
 		}
 	}
-	if s.Overlapped() >= 0 {
+	if s.ConcurrentCaller() >= 0 {
 		return Unsuitable
 	}
 	return Finished

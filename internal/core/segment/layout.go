@@ -87,8 +87,8 @@ type controlBlock struct {
 	}
 	// failures has the first round and the error header of recent collectives that failed.
 	failures [rowCount]struct{ round, header atomic.Uint64 }
-	// overlapped is one more than a rank whose calls have overlapped, or zero.
-	overlapped atomic.Int32
+	// concurrentCaller is one more than a rank that has made two calls at once, or zero.
+	concurrentCaller atomic.Int32
 }
 
 // view returns shared memory as n values of T, which holds no pointers and is aligned

@@ -246,9 +246,9 @@ func (s *Segment) HasLeft(seq uint64, rank int) bool {
 	return s.acks[rank].round.Load() >= FirstRound(seq)+aborted
 }
 
-// SetOverlapped records that two collective calls of a rank have overlapped, so that
+// SetConcurrentCaller records that a rank has made two collective calls at once, so that
 // its posts may belong to the wrong ones.
-func (s *Segment) SetOverlapped(rank int) { s.control.overlapped.Store(int32(rank) + 1) }
+func (s *Segment) SetConcurrentCaller(rank int) { s.control.concurrentCaller.Store(int32(rank) + 1) }
 
-// Overlapped returns a rank whose calls have overlapped, or -1.
-func (s *Segment) Overlapped() int { return int(s.control.overlapped.Load()) - 1 }
+// ConcurrentCaller returns a rank that has made two calls at once, or -1.
+func (s *Segment) ConcurrentCaller() int { return int(s.control.concurrentCaller.Load()) - 1 }

@@ -10,49 +10,50 @@ import (
 	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
-// A rank that refuses a collective has no plan, and so cannot tell who waits for it. It
-// takes the collective's sequence number, and tells every rank through the engine's
-// Decline. The collective then fails on those that have yet to end it.
+// A rank declines a collective when it cannot take part, for example because its arguments
+// are wrong. It has no plan, and so cannot tell who waits for it. It takes the collective's
+// sequence number, and tells every rank through [ulfm.Decline]. The collective then fails on
+// those that have yet to end it. Error messages say that the rank "refused the call".
 
-// A refusal is the error of a collective that another rank has refused.
-type refusal struct{ error }
+// A declinedError is the error of a collective that another rank has declined.
+type declinedError struct{ error }
 
-func (r refusal) Unwrap() error { return r.error }
+func (r declinedError) Unwrap() error { return r.error }
 
-// IsRefusal reports whether a collective failed because another rank refused it.
-func IsRefusal(err error) bool {
-	_, is := errors.AsType[refusal](err)
+// IsDeclined reports whether a collective failed because another rank declined it.
+func IsDeclined(err error) bool {
+	_, is := errors.AsType[declinedError](err)
 	return is
 }
 
 // Synchronizing reports whether no rank can finish a collective with data before all have
-// started it. If one rank refuses it, it then fails on all.
+// started it. If one rank declines it, it then fails on all.
 func (t *Team) Synchronizing(kind Kind) bool {
 	return t.remote == nil && kind.Synchronizing()
 }
 
-// Refuse stands for the team's next collective, which fails with cause on the ranks
+// Decline stands for the team's next collective, which fails with cause on the ranks
 // that wait for this one. It does not wait.
-func (t *Team) Refuse(cause error) {
+func (t *Team) Decline(cause error) {
 	t.local.Engine().Do(func(l progress.Locked) {
-		t.main.Refuse(l, cause)
-		l.Drain() // A rank that only refuses must not let the answers pile up.
+		t.main.Decline(l, cause)
+		l.Drain() // A rank that only declines must not let the answers pile up.
 	})
 }
 
-// RefuseInit is [Team.Refuse] in place of [Team.Init] or [Team.Reserve].
-func (t *Team) RefuseInit(cause error) {
+// DeclineInit is [Team.Decline] in place of [Team.Init] or [Team.Reserve].
+func (t *Team) DeclineInit(cause error) {
 	s := t.Reserve()
 	t.local.Engine().Do(func(l progress.Locked) {
-		s.Refuse(l, cause)
+		s.Decline(l, cause)
 		s.Free()
 		l.Drain()
 	})
 }
 
-// Refuse is [Team.Refuse] for the next collective of the sequence. In a reserved one
+// Decline is [Team.Decline] for the next collective of the sequence. In a reserved one
 // it stands for all later ones too.
-func (s *Sequence) Refuse(l progress.Locked, cause error) {
+func (s *Sequence) Decline(l progress.Locked, cause error) {
 	seq := s.take()
 	if ulfm.Decline(l, s.team.local, s.declineKey(seq), cause); s.team.remote != nil {
 		ulfm.Decline(l, s.team.remote, s.declineKey(seq), cause)
@@ -60,7 +61,7 @@ func (s *Sequence) Refuse(l progress.Locked, cause error) {
 	l.Forget(s.launch(l, seq, placeholder{s, seq}))
 }
 
-// A placeholder is the task that holds the place of a collective that this rank has refused.
+// A placeholder is the task that holds the place of a collective that this rank has declined.
 type placeholder struct {
 	sequence *Sequence
 	seq      uint64
@@ -98,21 +99,21 @@ func (t *Team) pending(x ulfm.Exchange) bool {
 	return x.Number >= t.main.Head || slices.Contains(t.main.detached, x.Number)
 }
 
-// checkRefusal fails o if a rank has refused it. That explains any other failure too.
-func (o *operation) checkRefusal(l progress.Locked) {
+// checkDeclined fails o if a rank has declined it. That explains any other failure too.
+func (o *operation) checkDeclined(l progress.Locked) {
 	t, x := o.sequence.team, o.sequence.declineKey(o.seq)
 	declined := ulfm.FindDeclined(l, t.local, x)
 	if declined == nil && t.remote != nil {
 		declined = ulfm.FindDeclined(l, t.remote, x)
 	}
 	if declined != nil {
-		o.fail(declined.Cause, t.ranks.Rank, plan.RefusalHeader(errclass.Of(declined.Cause), t.ranks.Rank))
-		o.err = refusal{declined.Cause}
+		o.fail(declined.Cause, t.ranks.Rank, plan.DeclinedHeader(errclass.Of(declined.Cause), t.ranks.Rank))
+		o.err = declinedError{declined.Cause}
 	}
 }
 
-// awaitsRefusal reports whether o has heard of a refusal only from a third rank. The
-// refusal itself is then on its way, and says who and why.
-func (o *operation) awaitsRefusal(l progress.Locked) bool {
-	return o.errorHeader.IsRefusal() && !IsRefusal(o.err) && o.sequence.team.local.Closed(l) == nil
+// awaitsDecline reports whether o has heard only from a third rank that one declined. That
+// rank's own notice is then on its way, and says who and why.
+func (o *operation) awaitsDecline(l progress.Locked) bool {
+	return o.errorHeader.IsDeclined() && !IsDeclined(o.err) && o.sequence.team.local.Closed(l) == nil
 }
