@@ -107,8 +107,11 @@ func (o *Op) Predefined(t *Datatype) (*reduce.Op, error) {
 	return reduce.Builtin(o.Code, t.operandKind())
 }
 
-// FindPredefined is Predefined for a fast path. It returns nil if o has not been used
-// on such elements before. Only a result that has a kernel, or is Replace or NoOp, is valid for t.
+// FindPredefined looks up the operation that an earlier call of [Op.Predefined] has made for
+// t's kind of element, and returns nil if there is none. It makes nothing, so fast paths may call it.
+//
+// It skips Predefined's checks, so the caller must ignore the result unless that has a
+// kernel or is Replace or NoOp.
 func (o *Op) FindPredefined(t *Datatype) *reduce.Op {
 	return reduce.Defined(o.Code, t.operandKind())
 }

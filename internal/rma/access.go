@@ -33,9 +33,9 @@ func (t *target) at(offset int, p TargetBuffer) datatype.Buffer {
 	return datatype.Buffer{Base: unsafe.Add(t.base(), offset), Type: p.Type, Size: p.Size}
 }
 
-// locate checks an access, and returns its target and byte offset, or no target if
+// checkAccess checks an access, and returns its target and byte offset, or no target if
 // there is nothing to do. It drops p's Type if the data is contiguous.
-func (w *Window) locate(p *TargetBuffer) (*target, int, error) {
+func (w *Window) checkAccess(p *TargetBuffer) (*target, int, error) {
 	if p.Rank == protocol.ProcNull {
 		return nil, 0, nil
 	}
@@ -87,7 +87,7 @@ func (w *Window) Put(p TargetBuffer, src datatype.Buffer) error {
 	if w.trace != nil {
 		defer w.traced(p, false).Leave()
 	}
-	t, offset, err := w.locate(&p)
+	t, offset, err := w.checkAccess(&p)
 	switch {
 	case err != nil || p.Rank == protocol.ProcNull:
 		return err
@@ -111,7 +111,7 @@ func (w *Window) Get(p TargetBuffer, dst datatype.Buffer) error {
 	if w.trace != nil {
 		defer w.traced(p, true).Leave()
 	}
-	t, offset, err := w.locate(&p)
+	t, offset, err := w.checkAccess(&p)
 	switch {
 	case t == nil:
 		return err

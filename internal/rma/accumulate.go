@@ -22,7 +22,7 @@ type Accumulation struct {
 	// Element is the size of what must change atomically, if that is more than Op.Unit.
 	Element int
 
-	unfetched *bool // as in update
+	awaitingResult *bool // as in update
 }
 
 // ErrUserOp refuses an operation that is not predefined.
@@ -36,7 +36,7 @@ func (w *Window) Accumulate(p TargetBuffer, a *Accumulation) error {
 	if w.trace != nil {
 		defer w.traced(p, a.Op.Code == reduce.NoOp).Leave()
 	}
-	t, offset, err := w.locate(&p)
+	t, offset, err := w.checkAccess(&p)
 	reads := a.Op.Code == reduce.NoOp
 	switch {
 	case a.Op.Code == reduce.User:
@@ -54,7 +54,7 @@ func (w *Window) Accumulate(p TargetBuffer, a *Accumulation) error {
 	case t == nil:
 		return nil
 	}
-	u := update{opcode: accumulate, op: a.Op, result: a.Result, unfetched: a.unfetched}
+	u := update{opcode: accumulate, op: a.Op, result: a.Result, awaitingResult: a.awaitingResult}
 	if a.Fetch {
 		u.opcode = getAccumulate
 	}
@@ -86,7 +86,7 @@ func (w *Window) update(t *target, offset int, p TargetBuffer, u *update, elemen
 		step = wholeElements(window.MaxAtomic, element)
 	}
 	for done := 0; done < p.Size; done += step {
-		u.atomically(w, t.Control, done, done, min(step, p.Size-done))
+		u.atomically(w, t.LockBlock, done, done, min(step, p.Size-done))
 	}
 	return nil
 }
@@ -103,15 +103,15 @@ func (w *Window) CompareAndSwap(p TargetBuffer, value, compare, old []byte) erro
 	return w.compareAndSwap(p, value, compare, old, nil)
 }
 
-func (w *Window) compareAndSwap(p TargetBuffer, value, compare, old []byte, unfetched *bool) error {
+func (w *Window) compareAndSwap(p TargetBuffer, value, compare, old []byte, awaitingResult *bool) error {
 	if w.trace != nil {
 		defer w.traced(p, false).Leave()
 	}
-	t, offset, err := w.locate(&p)
+	t, offset, err := w.checkAccess(&p)
 	if t == nil {
 		return err
 	}
-	u := update{opcode: compareAndSwap, operand: datatype.Bytes(value), compare: compare, result: datatype.Bytes(old), unfetched: unfetched}
+	u := update{opcode: compareAndSwap, operand: datatype.Bytes(value), compare: compare, result: datatype.Bytes(old), awaitingResult: awaitingResult}
 	return w.update(t, offset, p, &u, p.Size)
 }
 
@@ -130,12 +130,12 @@ func (w *Window) FetchAndOp(p TargetBuffer, op *reduce.Op, value, compare, old [
 
 func (w *Window) fetchAndWait(p TargetBuffer, op *reduce.Op, value, compare, old []byte) (err error) {
 	defer w.trace.Span().Leave()
-	var unfetched bool
+	var awaitingResult bool
 	if op == nil {
-		err = w.compareAndSwap(p, value, compare, old, &unfetched)
+		err = w.compareAndSwap(p, value, compare, old, &awaitingResult)
 	} else {
 		err = w.Accumulate(p, &Accumulation{
-			Op: op, Operand: datatype.Bytes(value), Fetch: true, Result: datatype.Bytes(old), Element: len(value), unfetched: &unfetched,
+			Op: op, Operand: datatype.Bytes(value), Fetch: true, Result: datatype.Bytes(old), Element: len(value), awaitingResult: &awaitingResult,
 		})
 	}
 	if err != nil || p.Rank == protocol.ProcNull {
@@ -143,7 +143,7 @@ func (w *Window) fetchAndWait(p TargetBuffer, op *reduce.Op, value, compare, old
 	}
 	w.Sync()
 	t := &w.targets[p.Rank]
-	if err = w.await(t, locally); unfetched { // Otherwise any error is another access's.
+	if err = w.await(t, locally); awaitingResult { // Otherwise any error is another access's.
 		return cmp.Or(w.complete(t, locally), err, rangeError(t.rank, len(value), p.Disp*t.Unit))
 	}
 	return nil

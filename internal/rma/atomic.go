@@ -16,7 +16,7 @@ import (
 const anyOwner = math.MaxUint32
 
 // beginAtomic takes an accumulate lock. It spins, since nobody holds one for long.
-func (w *Window) beginAtomic(c *window.Control) {
+func (w *Window) beginAtomic(c *window.LockBlock) {
 	const spinsPerYield, yieldsPerSleep = 256, 1024
 	for spins := 1; ; spins++ {
 		switch owner := c.AccumulateLock.Load(); {

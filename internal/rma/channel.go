@@ -33,12 +33,12 @@ type outbound struct {
 
 // A channel carries batches to one target, which answers each in order.
 type channel struct {
-	window   *Window
-	rank     int
-	open     *batch
-	inFlight []*batch
-	listed   bool  // in outbound.filling
-	err      error // the first that no flush has reported
+	window    *Window
+	rank      int
+	open      *batch
+	inFlight  []*batch
+	inFilling bool  // it is in outbound.filling
+	err       error // the first that no flush has reported
 }
 
 // A batch is accesses that travel as one message.
@@ -55,9 +55,9 @@ type batch struct {
 
 // A fetch says where a piece of a reply belongs.
 type fetch struct {
-	into         datatype.Buffer
-	skip, length int
-	unfetched    *bool
+	into           datatype.Buffer
+	skip, length   int
+	awaitingResult *bool
 }
 
 var batches sync.Pool
@@ -65,7 +65,7 @@ var batches sync.Pool
 func (o *outbound) init() {
 	o.postAtPoll = func(l progress.Locked, _ *progress.Status, _ error) {
 		for _, c := range o.filling {
-			c.listed = false
+			c.inFilling = false
 			c.post(l)
 		}
 		o.filling = o.filling[:0]
@@ -80,7 +80,7 @@ func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element 
 	if done, err := w.accessRemotely(t, offset, p, u); done || err != nil {
 		return err
 	}
-	r := record{opcode: u.opcode, offset: offset, size: p.Size, listed: p.Type != nil && !p.Type.DescribedWithin(longestLayout)}
+	r := record{opcode: u.opcode, offset: offset, size: p.Size, hasRunList: p.Type != nil && !p.Type.DescribedWithin(longestLayout)}
 	if u.op != nil {
 		r.code, r.kind = u.op.Code, u.op.Kind
 	}
@@ -89,14 +89,14 @@ func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element 
 		if err != nil {
 			return err
 		}
-		r.listed = r.listed || !oneRegion
+		r.hasRunList = r.hasRunList || !oneRegion
 	}
 	for ; r.skip < r.size; r.skip += r.length {
-		var room progress.Request
+		var oldest progress.Request
 		w.engine.Do(func(l progress.Locked) {
-			if r.listed {
-				r.length = min(r.size-r.skip, wholeElements(listedPiece, element))
-				r.layout = w.outbound.list(p, r.skip, r.length)
+			if r.hasRunList {
+				r.length = min(r.size-r.skip, wholeElements(runListPiece, element))
+				r.layout = w.outbound.runList(p, r.skip, r.length)
 			} else {
 				r.layout = w.outbound.encode(p.Type)
 				// Each piece repeats the layout, so none may be shorter than that.
@@ -104,15 +104,16 @@ func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element 
 			}
 			c := w.channelTo(t)
 			c.add(l, &r, u)
-			room = c.room(l)
+			oldest = c.backpressure(l)
 		})
-		_ = w.wait(t, room) // The channel keeps any error for the flush.
+		_ = w.wait(t, oldest) // The channel keeps any error for the flush.
 	}
 	return nil
 }
 
-// room returns a request for room in the channel, or the null one if it has some.
-func (c *channel) room(l progress.Locked) (r progress.Request) {
+// backpressure returns a request for the oldest batch if too many are in flight, and
+// otherwise the null one. The sender waits for it before it adds more.
+func (c *channel) backpressure(l progress.Locked) (r progress.Request) {
 	if len(c.inFlight) > maxInFlight {
 		r = c.inFlight[0].await(l)
 	}
@@ -138,7 +139,7 @@ func (o *outbound) encode(layout *datatype.Type) []byte {
 	return o.encoded
 }
 
-func (o *outbound) list(p TargetBuffer, skip, length int) []byte {
+func (o *outbound) runList(p TargetBuffer, skip, length int) []byte {
 	o.runs = appendRuns(o.runs[:0], p, skip, length)
 	return o.runs
 }
@@ -162,9 +163,9 @@ func (c *channel) add(l progress.Locked, r *record, u *update) {
 		copy(operand[u.operand.Gather(operand, r.skip):], u.compare)
 	}
 	if r.opcode.fetches() {
-		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length, u.unfetched})
-		if u.unfetched != nil {
-			*u.unfetched = true
+		b.fetches = append(b.fetches, fetch{u.result, r.skip, r.length, u.awaitingResult})
+		if u.awaitingResult != nil {
+			*u.awaitingResult = true
 		}
 		b.reply, _ = extend(b.reply, 1+r.length)
 	}
@@ -183,12 +184,12 @@ func (c *channel) begin(l progress.Locked) {
 	b.channel, c.open = c, b
 	w := c.window
 	w.core.Outstanding.Add(1)
-	if c.listed {
+	if c.inFilling {
 		return
 	}
-	c.listed = true
+	c.inFilling = true
 	if w.outbound.filling = append(w.outbound.filling, c); len(w.outbound.filling) == 1 {
-		now := l.Custom(w.control.Core(), nil)
+		now := l.Custom(w.notices.Core(), nil)
 		l.Complete(now, noStatus, nil)
 		l.Then(now, w.outbound.postAtPoll)
 	}
@@ -202,7 +203,7 @@ func (c *channel) post(l progress.Locked) {
 	}
 	c.open, c.inFlight = nil, append(c.inFlight, b)
 	b.send = w.comm.P2P.StartSend(l, &protocol.Outgoing{Data: datatype.Bytes(b.records), Dest: c.rank, Urgent: true})
-	l.Then(w.control.StartRecv(l, &protocol.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
+	l.Then(w.notices.StartRecv(l, &protocol.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
 }
 
 // forget lets a send finish by itself. Its failure shows as that of its answer.
@@ -230,8 +231,8 @@ func (b *batch) unpack(refused uint64) {
 	for _, f := range b.fetches {
 		if reply[0] == 1 {
 			f.into.Scatter(reply[1:][:f.length], f.skip)
-			if f.unfetched != nil {
-				*f.unfetched = false
+			if f.awaitingResult != nil {
+				*f.awaitingResult = false
 			}
 		}
 		reply = reply[1+f.length:]

@@ -43,9 +43,9 @@ type Part struct {
 
 // A descriptor tells the other ranks of a part.
 type descriptor struct {
-	key, controlKey   memory.Key // zero if they are not registered
+	key, lockKey      memory.Key // zero if they are not registered
 	size, unit, align int
-	room              int // the address space that the rank has left
+	addressSpace      int // the bytes of it that the rank has left
 	flavor            Flavor
 	kind              datatype.Kind
 	failure           int32 // an error class
@@ -64,7 +64,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	e := c.Engine()
 	w := &Window{
 		targets: make([]target, c.Size()), dynamic: part.Flavor == Dynamic, survive: e.Settings().Survive,
-		comm: c, control: c.P2P.Subcontext(controlContext), engine: e, domain: e.Domain(), trace: observe.Trace(e),
+		comm: c, notices: c.P2P.Subcontext(noticeContext), engine: e, domain: e.Domain(), trace: observe.Trace(e),
 		core: window.Window{Owner: anyOwner, Oversubscribed: e.Host().Oversubscribed()},
 	}
 	fast := make([]window.Target, c.Size())
@@ -76,7 +76,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 	}
 	if w.survive {
 		w.core.Owner = uint32(os.Getpid())
-		ulfm.NeedAll(w.control) // A dead rank may hold a lock, or keep the others from their epochs.
+		ulfm.NeedAll(w.notices) // A dead rank may hold a lock, or keep the others from their epochs.
 	}
 	if err := w.assemble(part); err != nil {
 		_ = w.release(errclass.Of(err) != errclass.ProcFailed) // err is the cause
@@ -90,7 +90,7 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 func (w *Window) assemble(part Part) error {
 	own := &w.targets[w.comm.Rank()]
 	mine, err := w.prepare(part, own)
-	parts, err := w.exchange(mine, err)
+	parts, err := w.gatherDescriptors(mine, err)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (w *Window) assemble(part Part) error {
 	if err = cmp.Or(err, w.mapTargets(parts)); !part.Flavor.mustShare() {
 		return nil
 	}
-	_, err = w.exchange(mine, err)
+	_, err = w.gatherDescriptors(mine, err)
 	return err
 }
 
@@ -115,19 +115,19 @@ func (w *Window) prepare(part Part, own *target) (mine descriptor, err error) {
 	case part.Unit <= 0:
 		return mine, errclass.Disp.Errorf("the displacement unit %d is not positive", part.Unit)
 	}
-	control, err := w.allocateShared(window.ControlSize, 0)
+	locks, err := w.allocateShared(window.LockBlockSize, 0)
 	if err != nil && part.Flavor.mustShare() {
 		return mine, err
 	} else if err != nil {
-		control = make([]byte, window.ControlSize) // The neighbours then send messages, as other hosts do.
+		locks = make([]byte, window.LockBlockSize) // The neighbours then send messages, as other hosts do.
 	}
-	own.Control, mine.controlKey = window.ControlIn(control), w.register(control)
+	own.LockBlock, mine.lockKey = window.LockBlockIn(locks), w.register(locks)
 	own.Memory, err = w.memoryFor(part)
 	// After a death, Free could not wait for a neighbour's stores to memory that the caller goes on to use.
 	if part.Flavor != Created || !w.survive {
 		mine.key = w.register(own.Memory)
 	}
-	mine.room = w.engine.Host().Room()
+	mine.addressSpace = w.engine.Host().Room()
 	return mine, err
 }
 
@@ -153,7 +153,7 @@ func (w *Window) allocateShared(size, align int) ([]byte, error) {
 // own passes on the result of an allocation, and has it freed with the window.
 func (w *Window) own(block []byte, err error) ([]byte, error) {
 	if err == nil {
-		w.owned = append(w.owned, &block[0])
+		w.heapBlocks = append(w.heapBlocks, &block[0])
 	}
 	return block, err
 }
@@ -178,8 +178,8 @@ func (w *Window) tryRegister(block []byte) memory.Key {
 	return memory.Key{}
 }
 
-// exchange gathers all ranks' descriptors. Its error is err, or else that of another rank.
-func (w *Window) exchange(mine descriptor, err error) ([]descriptor, error) {
+// gatherDescriptors gathers all ranks' descriptors. Its error is err, or else that of another rank.
+func (w *Window) gatherDescriptors(mine descriptor, err error) ([]descriptor, error) {
 	mine.failure = int32(errclass.Of(err))
 	parts, lost := comm.AllgatherValue(w.comm, mine)
 	err = cmp.Or(err, lost)

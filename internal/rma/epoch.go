@@ -75,7 +75,7 @@ func (w *Window) needEpoch(t *target) error {
 	e := w.lockEpochs()
 	defer w.unlockEpochs()
 	switch {
-	case w.core.UseFence():
+	case w.core.BeginFenceEpoch():
 		return nil
 	case e.Freed:
 		return errFreed
@@ -91,8 +91,8 @@ func (w *Window) Fence(last bool) error {
 	e := w.lockEpochs()
 	err := needNoEpoch(e, "fence")
 	if err == nil {
-		e.Fenced, e.FenceUsed = !last, false
-		w.core.AllAccessible.Store(false)
+		e.Fenced, e.FenceEpochBegun = !last, false
+		w.core.AllInEpoch.Store(false)
 	}
 	w.unlockEpochs()
 	if err != nil {
@@ -132,8 +132,8 @@ func (w *Window) Post(origins *group.Group) error {
 	e.Posted, w.exposure = true, w.exposure[:0]
 	for _, rank := range ranks {
 		w.exposure = append(w.exposure,
-			w.control.Isend(&protocol.Outgoing{Dest: rank, Tag: tagPost}),
-			w.control.Irecv(&protocol.Incoming{Source: rank, Tag: tagComplete}))
+			w.notices.Isend(&protocol.Outgoing{Dest: rank, Tag: tagPost}),
+			w.notices.Irecv(&protocol.Incoming{Source: rank, Tag: tagComplete}))
 	}
 	return nil
 }
@@ -145,8 +145,8 @@ func (w *Window) Start(targets *group.Group) error {
 	}
 	ranks, err := w.beginStart(targets)
 	for _, rank := range ranks {
-		err = cmp.Or(err, w.control.Recv(&protocol.Incoming{Source: rank, Tag: tagPost}, nil))
-		w.targets[rank].Accessible.Store(1)
+		err = cmp.Or(err, w.notices.Recv(&protocol.Incoming{Source: rank, Tag: tagPost}, nil))
+		w.targets[rank].InEpoch.Store(1)
 	}
 	return err
 }
@@ -175,8 +175,8 @@ func (w *Window) Complete() error {
 	e.Started = false
 	err := w.completeAll(remotely)
 	for _, rank := range w.started {
-		w.targets[rank].Accessible.Store(0)
-		err = cmp.Or(err, w.control.Send(&protocol.Outgoing{Dest: rank, Tag: tagComplete}))
+		w.targets[rank].InEpoch.Store(0)
+		err = cmp.Or(err, w.notices.Send(&protocol.Outgoing{Dest: rank, Tag: tagComplete}))
 	}
 	return err
 }

@@ -56,7 +56,7 @@ func TestAfterADeathFreeingLosesAndSpoilsNothing(t *testing.T) {
 			for held := true; held; {
 				_, err := world.P2P.Iprobe(1-world.Rank(), 1, nil)
 				f.must(err)
-				e.Do(func(progress.Locked) { held = len(w.owned) > 0 })
+				e.Do(func(progress.Locked) { held = len(w.heapBlocks) > 0 })
 			}
 		})
 	}

@@ -66,7 +66,7 @@ func (w *Window) flushAll(how completion) error {
 	if w.trace.Enter() {
 		return trace.After(w.trace, w.flushAll(how))
 	}
-	if !w.core.AllAccessible.Load() {
+	if !w.core.AllInEpoch.Load() {
 		e := w.lockEpochs()
 		idle := e.Freed || !e.Fenced && accessEpoch(e) == ""
 		w.unlockEpochs()
@@ -105,7 +105,7 @@ func (c *channel) await(l progress.Locked, how completion) progress.Request {
 // wait waits for an answer from a target's server. A neighbour that does not answer
 // at once is probably computing, so it is woken sooner than the engine would wake it.
 func (w *Window) wait(t *target, answer progress.Request) error {
-	if t.Control == nil {
+	if t.LockBlock == nil {
 		return answer.Wait(nil)
 	}
 	patience := answerTime
@@ -120,7 +120,7 @@ func (w *Window) wait(t *target, answer progress.Request) error {
 			start = time.Now()
 		}
 	}
-	t.bypass.Store(bypassAccesses)
+	t.avoidServer.Store(avoidServerAccesses)
 	w.engine.Do(progress.Locked.WakePeers)
 	return answer.Wait(nil)
 }

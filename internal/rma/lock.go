@@ -61,7 +61,7 @@ func (w *Window) Lock(rank int, lt LockType, noCheck bool) error {
 			return err
 		}
 	}
-	t.Accessible.Store(1)
+	t.InEpoch.Store(1)
 	return nil
 }
 
@@ -86,15 +86,15 @@ func (w *Window) endLock(t *target) {
 // acquire takes a target's lock. request is the record that queues for it.
 func (w *Window) acquire(t *target, lt LockType, request opcode) (err error) {
 	var taken bool
-	if t.Control != nil {
+	if t.LockBlock != nil {
 		taken = w.spinForLock(t, lt, request == lockOvertaking)
-	} else if t.reachable.Load() {
+	} else if t.useDomain.Load() {
 		taken, err = w.lockByNetwork(t, lt, request == lockOvertaking)
 		t.lock.byNetwork = taken
 	}
 	if !taken && err == nil {
 		w.sendLockRecord(t, request, lt)
-		err = w.wait(t, w.control.Irecv(&protocol.Incoming{Source: t.rank, Tag: tagGrant}))
+		err = w.wait(t, w.notices.Irecv(&protocol.Incoming{Source: t.rank, Tag: tagGrant}))
 	}
 	if err == nil {
 		t.Held = lt
@@ -104,8 +104,8 @@ func (w *Window) acquire(t *target, lt LockType, request opcode) (err error) {
 
 func (w *Window) spinForLock(t *target, lt LockType, overtake bool) bool {
 	for range lockSpins {
-		if t.Control.TryLock(lt, overtake) {
-			w.core.ShowOrder()
+		if t.LockBlock.TryLock(lt, overtake) {
+			w.core.SyncForRaceDetector()
 			return true
 		}
 		if w.core.Oversubscribed {
@@ -116,10 +116,10 @@ func (w *Window) spinForLock(t *target, lt LockType, overtake bool) bool {
 }
 
 func (t *target) remoteLock() memory.Remote {
-	return memory.Remote{Peer: t.proc, Key: t.controlKey, Offset: window.LockOffset}
+	return memory.Remote{Peer: t.proc, Key: t.lockKey, Offset: window.LockOffset}
 }
 
-// lockByNetwork is [window.Control.TryLock] with the network's atomics.
+// lockByNetwork is [window.LockBlock.TryLock] with the network's atomics.
 func (w *Window) lockByNetwork(t *target, lt LockType, overtake bool) (taken bool, err error) {
 	for state := uint64(0); lt.Grantable(state, overtake); {
 		expected := state
@@ -137,7 +137,7 @@ func (w *Window) lockByNetwork(t *target, lt LockType, overtake bool) (taken boo
 	return false, nil
 }
 
-// unlockByNetwork is [window.Control.Unlock] with the network's atomics.
+// unlockByNetwork is [window.LockBlock.Unlock] with the network's atomics.
 func (w *Window) unlockByNetwork(t *target, lt LockType) (state uint64, err error) {
 	if err := finish(w.domain.FetchAdd(t.remoteLock(), -uint64(lt), &state)); err != nil {
 		return 0, lockError(t, err)
@@ -166,7 +166,7 @@ func (w *Window) acquireDeferred(t *target) error {
 
 // releaseByMessage releases a lock that only the server can reach. The record follows the accesses.
 func (w *Window) releaseByMessage(t *target) {
-	if t.Held != 0 && t.Control == nil && !t.lock.byNetwork {
+	if t.Held != 0 && t.LockBlock == nil && !t.lock.byNetwork {
 		w.sendLockRecord(t, unlock, t.Held)
 		t.Held = 0
 	}
@@ -174,12 +174,12 @@ func (w *Window) releaseByMessage(t *target) {
 
 // releaseByAtomic releases any other lock. The accesses under it must be complete.
 func (w *Window) releaseByAtomic(t *target) (err error) {
-	w.core.ShowOrder()
+	w.core.SyncForRaceDetector()
 	var state uint64
 	if t.lock.byNetwork {
 		state, err = w.unlockByNetwork(t, t.Held)
 	} else if t.Held != 0 {
-		state = t.Control.Unlock(t.Held)
+		state = t.LockBlock.Unlock(t.Held)
 	}
 	if t.Held, t.lock.byNetwork = 0, false; state != window.Queued {
 		return err
@@ -204,7 +204,7 @@ func (w *Window) Unlock(rank int) error {
 		return err
 	}
 	e := w.lockEpochs()
-	if !t.Locked || t.Accessible.Swap(0) == 0 {
+	if !t.Locked || t.InEpoch.Swap(0) == 0 {
 		defer w.unlockEpochs()
 		return syncError(e, fmt.Sprint("unlock rank ", rank), "it is not locked")
 	}
@@ -229,7 +229,7 @@ func (w *Window) LockAll(noCheck bool) error {
 		return err
 	}
 	for rank := 0; rank < len(w.targets) && !noCheck && err == nil; rank++ {
-		if t := &w.targets[rank]; t.Control == nil {
+		if t := &w.targets[rank]; t.LockBlock == nil {
 			t.lock.deferred.Store(true)
 		} else {
 			err = w.acquire(t, LockShared, lockOvertaking)
@@ -239,7 +239,7 @@ func (w *Window) LockAll(noCheck bool) error {
 		return cmp.Or(err, w.releaseAll())
 	}
 	e.LockedAll = true
-	w.core.AllAccessible.Store(true)
+	w.core.AllInEpoch.Store(true)
 	return nil
 }
 
@@ -254,7 +254,7 @@ func (w *Window) UnlockAll() error {
 		return syncError(e, "unlock all ranks", "they are not locked")
 	}
 	e.LockedAll = false
-	w.core.AllAccessible.Store(false)
+	w.core.AllInEpoch.Store(false)
 	return w.releaseAll()
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/covey-mpi/covey/internal/memory"
 )
 
-// A rank maps its neighbours' parts only if they take at most this share of the address
-// space that it has left, or the window must be shared.
-const partsPerRoom = 4
+// A rank maps its neighbours' parts only if they take at most the address space that it
+// has left divided by this, or the window must be shared.
+const addressSpaceDivisor = 4
 
 // totalSize adds up the parts that count. It stops short of math.MaxInt.
 func totalSize(parts []descriptor, counts func(rank int) bool) (total int) {
@@ -40,7 +40,7 @@ func (w *Window) allocateContiguous(parts []descriptor) error {
 		block, err = w.allocateShared(length, align)
 		mine.key = w.register(block)
 	}
-	if parts, err = w.exchange(mine, err); err == nil && block == nil {
+	if parts, err = w.gatherDescriptors(mine, err); err == nil && block == nil {
 		block, err = w.attach(0, parts[0].key, length, align)
 	}
 	if err != nil {
@@ -57,32 +57,32 @@ func (w *Window) mapTargets(parts []descriptor) (err error) {
 	host, self := w.engine.Host(), w.comm.Rank()
 	mustShare, all := parts[self].flavor.mustShare(), totalSize(parts, everyRank)
 	nearby := totalSize(parts, func(rank int) bool { return rank != self && host.Shares(w.Group().Proc(rank)) })
-	affordable := mustShare || nearby <= parts[self].room/partsPerRoom
+	affordable := mustShare || nearby <= parts[self].addressSpace/addressSpaceDivisor
 	for rank := range parts {
 		t, theirs := &w.targets[rank], &parts[rank]
 		t.rank, t.proc, t.size, t.Unit = rank, w.Group().Proc(rank), theirs.size, theirs.unit
 		// All ranks come to the same answer, so they make the same kind of barrier.
-		w.unmapped = w.unmapped || w.dynamic || !mustShare && (!theirs.key.Shared() && t.size > 0 || all-t.size > theirs.room/partsPerRoom)
+		w.unmapped = w.unmapped || w.dynamic || !mustShare && (!theirs.key.Shared() && t.size > 0 || all-t.size > theirs.addressSpace/addressSpaceDivisor)
 		if rank == self {
 			t.mapped = !w.dynamic
 			continue
 		}
 		err = cmp.Or(w.mapTarget(t, theirs, affordable), err)
-		t.key, t.controlKey = theirs.key, theirs.controlKey
+		t.key, t.lockKey = theirs.key, theirs.lockKey
 		// After a death, the target's Free could not wait for this rank's get or put.
-		t.reachable.Store(!t.mapped && !w.survive && (t.Control != nil || t.controlKey.Token != 0))
+		t.useDomain.Store(!t.mapped && !w.survive && (t.LockBlock != nil || t.lockKey.Token != 0))
 	}
 	return err
 }
 
 // mapTarget is mapTargets for another rank's part.
 func (w *Window) mapTarget(t *target, theirs *descriptor, affordable bool) error {
-	block, err := w.attach(t.rank, theirs.controlKey, window.ControlSize, 0)
+	block, err := w.attach(t.rank, theirs.lockKey, window.LockBlockSize, 0)
 	if err != nil {
 		t.Memory = nil
 		return err
 	}
-	t.Control = window.ControlIn(block)
+	t.LockBlock = window.LockBlockIn(block)
 	switch {
 	case w.dynamic:
 	case theirs.flavor == SharedContiguous || t.size == 0:

@@ -17,8 +17,8 @@ type record struct {
 	opcode opcode
 	code   reduce.Code // or the LockType, in a record about the lock
 	kind   datatype.Kind
-	// listed says that layout is the runs of this piece alone, from appendRuns.
-	listed bool
+	// hasRunList says that layout is the runs of this piece alone, from appendRuns.
+	hasRunList bool
 
 	// The whole access is size packed bytes at offset, so that the target accepts
 	// all of its pieces or none. This piece is length bytes after the first skip.
@@ -39,14 +39,14 @@ func (r *record) operandSize() int {
 	return r.length
 }
 
-// listedBit shares a byte with the opcode.
-const listedBit = 1 << 7
+// runListBit shares a byte with the opcode.
+const runListBit = 1 << 7
 
 // appendTo encodes all but the operand.
 func (r *record) appendTo(batch []byte) []byte {
 	first := byte(r.opcode)
-	if r.listed {
-		first |= listedBit
+	if r.hasRunList {
+		first |= runListBit
 	}
 	batch = append(batch, first, byte(r.code), byte(r.kind))
 	for _, n := range [...]int{r.offset, r.size, r.skip, r.length, len(r.layout)} {
@@ -63,7 +63,7 @@ func (r *record) parse(batch []byte) (rest []byte, ok bool) {
 	if len(batch) < 3 {
 		return nil, false
 	}
-	r.opcode, r.listed = opcode(batch[0]&^listedBit), batch[0]&listedBit != 0
+	r.opcode, r.hasRunList = opcode(batch[0]&^runListBit), batch[0]&runListBit != 0
 	r.code, r.kind, batch = reduce.Code(batch[1]), datatype.Kind(batch[2]), batch[3:]
 	var numbers [5]int
 	for i := range numbers {

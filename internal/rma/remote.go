@@ -18,16 +18,16 @@ const (
 	neighbourRemoteMin = 8 << 10
 	// dynamicRemoteMin is that size in a dynamic window, where fetching the key takes a round trip.
 	dynamicRemoteMin = 64 << 10
-	// bypassAccesses is how many shorter accesses use the domain after a slow answer. Together they
+	// avoidServerAccesses is how many shorter accesses use the domain after a slow answer. Together they
 	// take a few times as long as that answer did, so a wrong guess costs little either way.
-	bypassAccesses = 64
+	avoidServerAccesses = 64
 	// remoteUpdateMax is the longest accumulate that is done by a get and a put.
 	remoteUpdateMax = 1 << 10
 )
 
 // accessRemotely does an access through the domain, and reports whether it did.
 func (w *Window) accessRemotely(t *target, offset int, p TargetBuffer, u *update) (done bool, err error) {
-	if !t.reachable.Load() || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
+	if !t.useDomain.Load() || p.Type != nil || u.operand.Type != nil || u.result.Type != nil {
 		return false, nil
 	}
 	copies, at := u.opcode == put || u.opcode == get, memory.Remote{Peer: t.proc, Key: t.key, Offset: offset}
@@ -41,10 +41,10 @@ func (w *Window) accessRemotely(t *target, offset int, p TargetBuffer, u *update
 		}
 	case t.key == memory.Key{}:
 		return false, nil
-	case copies && (p.Size >= neighbourRemoteMin || t.Control == nil):
-	case !copies && (t.Control == nil || p.Size > remoteUpdateMax || w.core.Outstanding.Load() != 0): // It must not overtake a batch.
+	case copies && (p.Size >= neighbourRemoteMin || t.LockBlock == nil):
+	case !copies && (t.LockBlock == nil || p.Size > remoteUpdateMax || w.core.Outstanding.Load() != 0): // It must not overtake a batch.
 		return false, nil
-	case t.bypass.Load() <= 0 || t.bypass.Add(-1) < 0:
+	case t.avoidServer.Load() <= 0 || t.avoidServer.Add(-1) < 0:
 		return false, nil
 	case !copies:
 		return w.updateRemotely(t, at, p.Size, u)
@@ -57,8 +57,8 @@ func (w *Window) accessRemotely(t *target, offset int, p TargetBuffer, u *update
 
 // updateRemotely gets a neighbour's data, updates them and puts them back, all under its accumulate lock.
 func (w *Window) updateRemotely(t *target, at memory.Remote, size int, u *update) (done bool, err error) {
-	w.beginAtomic(t.Control)
-	defer w.core.EndAtomic(t.Control)
+	w.beginAtomic(t.LockBlock)
+	defer w.core.EndAtomic(t.LockBlock)
 	t.scratch = slices.Grow(t.scratch[:0], size)[:size]
 	if !t.succeeds(w.domain.Get(t.scratch, at)) {
 		return false, nil
@@ -73,7 +73,7 @@ func (w *Window) updateRemotely(t *target, at memory.Remote, size int, u *update
 // succeeds waits for a get or put. After a failure, all accesses to t go as messages.
 func (t *target) succeeds(pending memory.Pending, err error) bool {
 	if err = finish(pending, err); err != nil {
-		t.reachable.Store(false)
+		t.useDomain.Store(false)
 	}
 	return err == nil
 }

@@ -71,7 +71,7 @@ func eachFabric(t *testing.T, sizes []int, f func(t *testing.T, e *protocol.Engi
 
 // eachWindow runs a test on windows of n elements, of the flavours that reach all paths.
 func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
-	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic, "bypassed": Created} {
+	for name, flavor := range map[string]Flavor{"created": Created, "allocated": Allocated, "dynamic": Dynamic, "server avoided": Created} {
 		t.Run(name, func(t *testing.T) {
 			eachFabric(t, sizes, func(t *testing.T, e *protocol.Engine) {
 				world := comm.World(e)
@@ -87,8 +87,8 @@ func eachWindow(t *testing.T, sizes []int, n int, test func(f fixture)) {
 				case Dynamic:
 					f.must(f.Attach(0, part.Base, part.Size), f.barrier())
 				}
-				for rank := 0; name == "bypassed" && f.rank%2 == 0 && rank < f.size; rank++ {
-					f.targets[rank].bypass.Store(math.MaxInt32)
+				for rank := 0; name == "server avoided" && f.rank%2 == 0 && rank < f.size; rank++ {
+					f.targets[rank].avoidServer.Store(math.MaxInt32)
 				}
 				test(f)
 				f.must(f.Free())
@@ -466,13 +466,13 @@ func FuzzBatch(f *testing.F) {
 	vector, _ := datatype.Vector(2, 1, 2, datatype.Basic(datatype.Int64))
 	for v := range checkRange + 1 {
 		for i, layout := range [][]byte{nil, vector.Encode(nil), appendRuns(nil, TargetBuffer{Type: vector}, 0, 16)} {
-			r := record{opcode: v, listed: i == 2, kind: datatype.Int64, offset: 8, size: 16, length: 16, layout: layout}
+			r := record{opcode: v, hasRunList: i == 2, kind: datatype.Int64, offset: 8, size: 16, length: 16, layout: layout}
 			f.Add(append(r.appendTo(nil), make([]byte, r.operandSize())...))
 		}
 	}
 	f.Fuzz(func(t *testing.T, batch []byte) {
 		memory := slices.Repeat([]byte{0xa5}, 192)
-		s := server{window: &Window{core: window.Window{Owner: anyOwner}}, own: &target{Target: &window.Target{Control: new(window.Control)}}}
+		s := server{window: &Window{core: window.Window{Owner: anyOwner}}, own: &target{Target: &window.Target{LockBlock: new(window.LockBlock)}}}
 		s.regions.attached = &tree{region: region{size: 64, base: unsafe.Pointer(&memory[64])}}
 		s.apply(0, batch, nil)
 		if outside := slices.Concat(memory[:64], memory[128:]); slices.Min(outside) != 0xa5 || slices.Max(outside) != 0xa5 {

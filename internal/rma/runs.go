@@ -15,8 +15,8 @@ import (
 const (
 	// longestLayout is in the units of [datatype.Type.DescribedWithin].
 	longestLayout = 16 << 10
-	// listedPiece is the length of a piece that lists its runs.
-	listedPiece = 32 << 10
+	// runListPiece is the length of a piece that lists its runs.
+	runListPiece = 32 << 10
 )
 
 // appendRuns lists the runs of length bytes of a target buffer, after the first skip: for

@@ -65,7 +65,7 @@ func TestLongLayoutsAgainstAModel(t *testing.T) {
 		if !slices.Equal(all, model) {
 			f.Error("the window differs from the model")
 		}
-		if kept := cap(f.outbound.encoded) + cap(f.outbound.runs); kept > listedPiece {
+		if kept := cap(f.outbound.encoded) + cap(f.outbound.runs); kept > runListPiece {
 			f.Errorf("the origin has made %d bytes of layouts", kept)
 		}
 	})

@@ -89,14 +89,14 @@ func (s *server) reply(l progress.Locked, origin int, batch []byte) {
 		r.onSent = func(progress.Locked, *progress.Status, error) { replies.Put(r) }
 	}
 	out := protocol.Outgoing{Dest: origin, Tag: tagReply}
-	s.window.core.ShowOrder()
+	s.window.core.SyncForRaceDetector()
 	r.bytes, out.Stamp = s.apply(origin, batch, r.bytes[:0])
-	s.window.core.ShowOrder()
+	s.window.core.SyncForRaceDetector()
 	s.grant(l)
-	if out.Data = datatype.Bytes(r.bytes); s.window.control.TrySend(l, &out) {
+	if out.Data = datatype.Bytes(r.bytes); s.window.notices.TrySend(l, &out) {
 		replies.Put(r)
 	} else {
-		l.Then(s.window.control.StartSend(l, &out), r.onSent)
+		l.Then(s.window.notices.StartSend(l, &out), r.onSent)
 	}
 }
 
@@ -122,7 +122,7 @@ func (s *server) perform(origin int, r *record, reply []byte) (_ []byte, ok bool
 		s.waiting = append(s.waiting, lockRequest{origin, lt, r.opcode == lockOvertaking})
 		return reply, true
 	case unlock:
-		s.own.Control.Unlock(lt)
+		s.own.LockBlock.Unlock(lt)
 		return reply, true
 	case grantNext:
 		return reply, true
@@ -147,7 +147,7 @@ func (s *server) access(r *record, result []byte) bool {
 			result[0] = 1
 		}
 		return true
-	case r.listed:
+	case r.hasRunList:
 		return s.accessRuns(r, result)
 	}
 	layout, err := s.decode(r.layout)
@@ -177,7 +177,7 @@ func (s *server) access(r *record, result []byte) bool {
 		}
 	}
 	if ok {
-		u.atomically(s.window, s.own.Control, r.skip, 0, r.length)
+		u.atomically(s.window, s.own.LockBlock, r.skip, 0, r.length)
 	}
 	return ok
 }
@@ -201,11 +201,11 @@ func (s *server) accessRuns(r *record, result []byte) bool {
 		}
 		s.stage, _ = extend(s.stage[:0], r.length)
 		u := update{opcode: r.opcode, op: op, target: datatype.Bytes(s.stage), operand: datatype.Bytes(r.operand), result: datatype.Bytes(result)}
-		s.window.beginAtomic(s.own.Control)
+		s.window.beginAtomic(s.own.LockBlock)
 		if s.runs.gather(s.stage, base); u.apply(0, 0, r.length) {
 			s.runs.scatter(s.stage, base)
 		}
-		s.window.core.EndAtomic(s.own.Control)
+		s.window.core.EndAtomic(s.own.LockBlock)
 	}
 	return ok
 }
@@ -230,12 +230,12 @@ func (s *server) grant(l progress.Locked) {
 		return
 	}
 	// The bit is set first, so that an origin that unlocks after this attempt sends grantNext.
-	c := s.own.Control
+	c := s.own.LockBlock
 	c.Lock.Or(window.Queued)
 	left := s.waiting[:0]
 	for _, next := range s.waiting {
 		if (len(left) == 0 || next.overtake) && c.TryLock(next.lockType, true) {
-			forget(l, s.window.control.StartSend(l, &protocol.Outgoing{Dest: next.rank, Tag: tagGrant}))
+			forget(l, s.window.notices.StartSend(l, &protocol.Outgoing{Dest: next.rank, Tag: tagGrant}))
 		} else {
 			left = append(left, next)
 		}

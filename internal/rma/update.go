@@ -39,7 +39,7 @@ type update struct {
 	operand, result datatype.Buffer
 	inPlace         bool   // the result is the operand
 	compare         []byte // of a compare-and-swap
-	unfetched       *bool  // if not nil, is true from when the access is sent until its result arrives
+	awaitingResult  *bool  // if not nil, is true from when the access is sent until its result arrives
 }
 
 // protectOperand keeps the result from overwriting the operand before its use.
@@ -71,7 +71,7 @@ var stages = sync.Pool{New: func() any { return new([2][stageSize]byte) }}
 
 // atomically applies an accumulate or a compare-and-swap to length bytes of the target, from
 // skip on. The operand and result for those bytes start at from.
-func (u *update) atomically(w *Window, c *window.Control, skip, from, length int) {
+func (u *update) atomically(w *Window, c *window.LockBlock, skip, from, length int) {
 	w.beginAtomic(c)
 	u.apply(skip, from, length)
 	w.core.EndAtomic(c)

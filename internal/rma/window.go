@@ -40,14 +40,14 @@ type Window struct {
 	unmapped bool
 
 	comm    *comm.Comm        // private to the window; its own subcontext carries batches
-	control *protocol.Context // carries all other messages
+	notices *protocol.Context // carries replies, lock grants, and the messages of Post and Complete
 	engine  *protocol.Engine
 	domain  memory.Domain
 	trace   *trace.Recorder
 
-	owned    []*byte          // blocks of the shared heap
-	keys     []memory.Key     // of this rank's part and control block
-	mappings []memory.Mapping // of the neighbours' blocks
+	heapBlocks []*byte          // blocks of the shared heap
+	keys       []memory.Key     // of this rank's part and lock block
+	mappings   []memory.Mapping // of the neighbours' blocks
 
 	// mu queues the goroutines that want the epochs' lock, which also guards the next two fields.
 	mu       sync.Mutex
@@ -58,8 +58,8 @@ type Window struct {
 	server   server
 }
 
-// controlContext is the subcontext of Window.control, which has these tags.
-const controlContext = 6
+// noticeContext is the subcontext of Window.notices, which has these tags.
+const noticeContext = 6
 
 const (
 	tagReply = iota
@@ -75,12 +75,12 @@ type target struct {
 	proc       group.Proc
 	mapped     bool // Memory is the whole part, even if that is empty
 
-	key, controlKey memory.Key
-	// reachable says that the domain's get and put are worth trying. One failure clears it.
-	reachable atomic.Bool
-	// bypass is how many more short accesses avoid a server that was slow to answer.
-	bypass  atomic.Int32
-	scratch []byte // belongs to the holder of the accumulate lock
+	key, lockKey memory.Key
+	// useDomain says that the domain's get and put are worth trying. One failure clears it.
+	useDomain atomic.Bool
+	// avoidServer is how many more short accesses avoid a server that was slow to answer.
+	avoidServer atomic.Int32
+	scratch     []byte // belongs to the holder of the accumulate lock
 
 	lock    lockState
 	channel *channel // made at first need, under the engine's lock
@@ -98,7 +98,7 @@ func (w *Window) Group() *group.Group { return w.comm.Group() }
 // in whose Exclusively the caller must run Fence and Free.
 func (w *Window) Guard() *comm.Comm {
 	w.comm.Guard()
-	ulfm.NeedAll(w.control) // After concurrent calls, a rank may free the window while others wait for its replies.
+	ulfm.NeedAll(w.notices) // After concurrent calls, a rank may free the window while others wait for its replies.
 	return w.comm
 }
 
@@ -172,7 +172,7 @@ func (w *Window) beginFree() error {
 	err := needNoEpoch(e, freeing)
 	if err == nil {
 		e.Freed = true
-		w.core.AllAccessible.Store(false)
+		w.core.AllInEpoch.Store(false)
 	}
 	return err
 }
@@ -183,7 +183,7 @@ func (w *Window) beginFree() error {
 func (w *Window) release(finished bool) (err error) {
 	for rank := range w.targets {
 		t := &w.targets[rank]
-		t.Memory, t.Control, t.mapped = nil, nil, false
+		t.Memory, t.LockBlock, t.mapped = nil, nil, false
 	}
 	for _, mapping := range w.mappings {
 		mapping.Release()
@@ -204,9 +204,9 @@ func (w *Window) release(finished bool) (err error) {
 }
 
 func (w *Window) freeBlocks() (err error) {
-	for _, first := range w.owned {
+	for _, first := range w.heapBlocks {
 		err = errors.Join(err, w.engine.Host().Free(first))
 	}
-	w.owned = nil
+	w.heapBlocks = nil
 	return err
 }

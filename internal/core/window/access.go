@@ -13,8 +13,8 @@ import (
 // MaxAtomic is the most bytes that are updated under one hold of an accumulate lock.
 const MaxAtomic = 128 << 10
 
-// locate returns n bytes at a displacement of a rank, or nil unless there are some and all are mapped.
-func (w *Window) locate(rank, disp, n int) (*Target, []byte) {
+// mappedBytes returns n bytes at a displacement of a rank, or nil unless there are some and all are mapped.
+func (w *Window) mappedBytes(rank, disp, n int) (*Target, []byte) {
 	if uint(rank) < uint(len(w.Targets)) {
 		t := &w.Targets[rank]
 		overflow, offset := bits.Mul(uint(disp), uint(t.Unit))
@@ -27,8 +27,8 @@ func (w *Window) locate(rank, disp, n int) (*Target, []byte) {
 
 // Put is MPI_Put.
 func (w *Window) Put(rank, disp int, src []byte) bool {
-	t, memory := w.locate(rank, disp, len(src))
-	if t == nil || !w.Accessible(t) && !w.tryUseFence() {
+	t, memory := w.mappedBytes(rank, disp, len(src))
+	if t == nil || !w.Accessible(t) && !w.tryBeginFenceEpoch() {
 		return false
 	}
 	Copy(memory, src)
@@ -37,8 +37,8 @@ func (w *Window) Put(rank, disp int, src []byte) bool {
 
 // Get is MPI_Get.
 func (w *Window) Get(rank, disp int, dst []byte) bool {
-	t, memory := w.locate(rank, disp, len(dst))
-	if t == nil || !w.Accessible(t) && !w.tryUseFence() {
+	t, memory := w.mappedBytes(rank, disp, len(dst))
+	if t == nil || !w.Accessible(t) && !w.tryBeginFenceEpoch() {
 		return false
 	}
 	Copy(dst, memory)
@@ -56,8 +56,8 @@ func (w *Window) Accumulate(rank, disp int, op *reduce.Op, operand, result []byt
 	case op.Kernel == 0 && op.Code != reduce.Replace, overlap(operand, result):
 		return false
 	}
-	t, memory := w.locate(rank, disp, n)
-	if t == nil || n > MaxAtomic || !w.TryBeginAtomic(t.Control, 0) || !w.Accessible(t) && !w.useFenceOrEnd(t) {
+	t, memory := w.mappedBytes(rank, disp, n)
+	if t == nil || n > MaxAtomic || !w.TryBeginAtomic(t.LockBlock, 0) || !w.Accessible(t) && !w.beginFenceEpochOrUnlock(t) {
 		return false
 	}
 	if result != nil {
@@ -68,18 +68,18 @@ func (w *Window) Accumulate(rank, disp int, op *reduce.Op, operand, result []byt
 	} else if op.Code != reduce.NoOp {
 		op.Kernel.Apply(start(memory), start(memory), start(operand), n)
 	}
-	w.EndAtomic(t.Control)
+	w.EndAtomic(t.LockBlock)
 	return true
 }
 
 // CompareAndSwap is MPI_Compare_and_swap. The three slices are equally long.
 func (w *Window) CompareAndSwap(rank, disp int, value, compare, result []byte) bool {
-	t, memory := w.locate(rank, disp, len(value))
-	if t == nil || overlap(value, result) || !w.TryBeginAtomic(t.Control, 0) || !w.Accessible(t) && !w.useFenceOrEnd(t) {
+	t, memory := w.mappedBytes(rank, disp, len(value))
+	if t == nil || overlap(value, result) || !w.TryBeginAtomic(t.LockBlock, 0) || !w.Accessible(t) && !w.beginFenceEpochOrUnlock(t) {
 		return false
 	}
 	SwapIfEqual(memory, value, compare, result)
-	w.EndAtomic(t.Control)
+	w.EndAtomic(t.LockBlock)
 	return true
 }
 
@@ -93,13 +93,14 @@ func SwapIfEqual(current, value, compare, result []byte) (swapped bool) {
 	return swapped
 }
 
-// useFenceOrEnd is tryUseFence for the holder of an accumulate lock, which it releases on a miss.
-func (w *Window) useFenceOrEnd(t *Target) bool {
-	used := w.tryUseFence()
-	if !used {
-		w.EndAtomic(t.Control)
+// beginFenceEpochOrUnlock is tryBeginFenceEpoch for the holder of an accumulate lock,
+// which it releases on a miss.
+func (w *Window) beginFenceEpochOrUnlock(t *Target) bool {
+	begun := w.tryBeginFenceEpoch()
+	if !begun {
+		w.EndAtomic(t.LockBlock)
 	}
-	return used
+	return begun
 }
 
 // Copy copies src to dst, which is at least as long and, unlike in [cpu.Overwrite], may overlap

@@ -12,7 +12,7 @@ type Epochs struct {
 	lock atomic.Uint32
 
 	// A fence only allows an epoch, which begins with the first access after it.
-	Fenced, FenceUsed bool
+	Fenced, FenceEpochBegun bool
 
 	Locks     int // the targets that are locked one by one
 	LockedAll bool
@@ -29,7 +29,7 @@ func (e *Epochs) Unlock() { cpu.Release32(&e.lock, 0) }
 
 // CanBeginAccess reports whether no access epoch is open.
 func (e *Epochs) CanBeginAccess() bool {
-	return !e.FenceUsed && e.Locks == 0 && !e.LockedAll && !e.Started && !e.Freed
+	return !e.FenceEpochBegun && e.Locks == 0 && !e.LockedAll && !e.Started && !e.Freed
 }
 
 // CanLock reports whether an epoch of MPI_Win_lock on t may begin.
@@ -49,42 +49,43 @@ func (e *Epochs) EndLock(t *Target) {
 
 // Accessible reports whether an epoch that has begun allows access to t.
 func (w *Window) Accessible(t *Target) bool {
-	return w.AllAccessible.Load() || t.Accessible.Load() != 0
+	return w.AllInEpoch.Load() || t.InEpoch.Load() != 0
 }
 
-// UseFence begins the epoch that the last fence allows, if there is one. It needs the epochs' lock.
-func (w *Window) UseFence() bool {
+// BeginFenceEpoch begins the epoch that the last fence allows, if there is one. It needs the epochs' lock.
+func (w *Window) BeginFenceEpoch() bool {
 	e := &w.Epochs
 	if !e.Fenced || e.Freed {
 		return false
 	}
-	e.FenceUsed = true
-	w.AllAccessible.Store(true)
+	e.FenceEpochBegun = true
+	w.AllInEpoch.Store(true)
 	return true
 }
 
-func (w *Window) tryUseFence() bool {
+// tryBeginFenceEpoch is BeginFenceEpoch for a fast path. It fails if the epochs' lock is held.
+func (w *Window) tryBeginFenceEpoch() bool {
 	if !w.Epochs.TryLock() {
 		return false
 	}
-	used := w.UseFence()
+	begun := w.BeginFenceEpoch()
 	w.Epochs.Unlock()
-	return used
+	return begun
 }
 
 // Lock is MPI_Win_lock. With noCheck, which is MPI_MODE_NOCHECK, it takes no lock.
 func (w *Window) Lock(rank int, lt LockType, noCheck bool) bool {
 	t := w.target(rank)
-	if t == nil || t.Control == nil || !w.Epochs.TryLock() {
+	if t == nil || t.LockBlock == nil || !w.Epochs.TryLock() {
 		return false
 	}
-	done := w.Epochs.CanLock(t) && (noCheck || t.Control.TryLock(lt, false))
+	done := w.Epochs.CanLock(t) && (noCheck || t.LockBlock.TryLock(lt, false))
 	if done {
-		if w.ShowOrder(); !noCheck {
+		if w.SyncForRaceDetector(); !noCheck {
 			t.Held = lt
 		}
 		w.Epochs.BeginLock(t)
-		cpu.Release32(&t.Accessible, 1)
+		cpu.Release32(&t.InEpoch, 1)
 	}
 	w.Epochs.Unlock()
 	return done
@@ -93,13 +94,13 @@ func (w *Window) Lock(rank int, lt LockType, noCheck bool) bool {
 // Unlock is MPI_Win_unlock.
 func (w *Window) Unlock(rank int) bool {
 	t := w.target(rank)
-	if t == nil || t.Control == nil || w.Outstanding.Load() != 0 || !w.Epochs.TryLock() {
+	if t == nil || t.LockBlock == nil || w.Outstanding.Load() != 0 || !w.Epochs.TryLock() {
 		return false
 	}
-	done := t.Locked && t.Accessible.Load() != 0 && w.release(t)
+	done := t.Locked && t.InEpoch.Load() != 0 && w.release(t)
 	if done {
 		t.Held = 0
-		cpu.Release32(&t.Accessible, 0)
+		cpu.Release32(&t.InEpoch, 0)
 		w.Epochs.EndLock(t)
 	}
 	w.Epochs.Unlock()
@@ -108,8 +109,8 @@ func (w *Window) Unlock(rank int) bool {
 
 // release gives up t's lock, which is a full barrier even if no lock was taken.
 func (w *Window) release(t *Target) bool {
-	w.ShowOrder()
-	released := (!w.Oversubscribed || w.Sync()) && t.Control.tryUnlock(t.Held)
+	w.SyncForRaceDetector()
+	released := (!w.Oversubscribed || w.Sync()) && t.LockBlock.tryUnlock(t.Held)
 	w.completeBarrier()
 	return released
 }

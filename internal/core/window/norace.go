@@ -2,5 +2,5 @@
 
 package window
 
-// ShowOrder matters only to the race detector.
-func (*Window) ShowOrder() {}
+// SyncForRaceDetector matters only to the race detector.
+func (*Window) SyncForRaceDetector() {}

@@ -13,8 +13,8 @@ import "sync/atomic"
 type Window struct {
 	// Targets is nil if a tracer must see every call, which makes the fast paths miss.
 	Targets []Target
-	// AllAccessible says that an epoch allows access to every target.
-	AllAccessible atomic.Bool
+	// AllInEpoch says that an epoch allows access to every target.
+	AllInEpoch atomic.Bool
 	// Outstanding counts the messages and errors that a flush may have to wait for or report.
 	Outstanding atomic.Int32
 	// Owner is what this process writes into an accumulate lock. It is not zero.
@@ -27,14 +27,14 @@ type Window struct {
 
 // A Target is one rank's part of a window, as an origin sees it.
 type Target struct {
-	// Memory is nil unless the part is mapped here. Control is then mapped too.
+	// Memory is nil unless the part is mapped here. LockBlock is then mapped too.
 	Memory []byte
-	// Control is nil unless the target is this process or a neighbour.
-	Control *Control
+	// LockBlock is nil unless the target is this process or a neighbour.
+	LockBlock *LockBlock
 	// Unit is the bytes in a displacement of one.
 	Unit int
-	// Accessible says that an epoch allows access to this target in particular.
-	Accessible atomic.Uint32
+	// InEpoch says that an epoch allows access to this target in particular.
+	InEpoch atomic.Uint32
 
 	// Locked says that MPI_Win_lock has begun an epoch. The epochs' lock guards it.
 	Locked bool
@@ -68,8 +68,9 @@ func (w *Window) completeBarrier() uint32 { return w.syncs.Load() }
 // Yielded notes that the caller has yielded the CPU.
 func (w *Window) Yielded() { w.syncs.Store(0) }
 
-// Flush is MPI_Win_flush and MPI_Win_flush_local. Accesses to mapped memory are complete
-// when they return, so only the barrier is left to do.
+// Flush is MPI_Win_flush and MPI_Win_flush_local. It does a memory barrier, which is enough
+// in two cases. Either the target is mapped, so each access was complete when it returned,
+// or the window has no message outstanding. Otherwise it misses.
 func (w *Window) Flush(rank int) bool {
 	t := w.target(rank)
 	return t != nil && w.Accessible(t) && (t.Memory != nil || w.Outstanding.Load() == 0) && w.Sync()
@@ -77,5 +78,5 @@ func (w *Window) Flush(rank int) bool {
 
 // FlushAll is MPI_Win_flush_all and MPI_Win_flush_local_all.
 func (w *Window) FlushAll() bool {
-	return w.Targets != nil && w.AllAccessible.Load() && w.Outstanding.Load() == 0 && w.Sync()
+	return w.Targets != nil && w.AllInEpoch.Load() && w.Outstanding.Load() == 0 && w.Sync()
 }

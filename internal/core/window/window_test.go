@@ -13,8 +13,8 @@ import (
 )
 
 // newWindow returns an origin's window. Rank 0 is mapped, with units of 8 bytes, and rank 1 is on another host.
-func newWindow(memory []byte, c *Control) *Window {
-	return &Window{Owner: 1, Targets: []Target{{Memory: memory, Control: c, Unit: 8}, {Unit: 8}}}
+func newWindow(memory []byte, c *LockBlock) *Window {
+	return &Window{Owner: 1, Targets: []Target{{Memory: memory, LockBlock: c, Unit: 8}, {Unit: 8}}}
 }
 
 func number(n uint64) []byte { return binary.NativeEndian.AppendUint64(nil, n) }
@@ -58,19 +58,19 @@ func TestAMissChangesNothing(t *testing.T) {
 		"no-op without a result":      {fenced, func(w *Window) bool { return w.Accumulate(0, 0, builtin(t, reduce.NoOp, datatype.Int64), one, nil) }},
 		"in place":                    {fenced, func(w *Window) bool { return w.Accumulate(0, 0, sum, result, result) }},
 		"swap in place":               {fenced, func(w *Window) bool { return w.CompareAndSwap(0, 0, result, one, result) }},
-		"accumulate lock is held":     {func(w *Window) { fenced(w); w.Targets[0].Control.AccumulateLock.Store(7) }, add},
+		"accumulate lock is held":     {func(w *Window) { fenced(w); w.Targets[0].LockBlock.AccumulateLock.Store(7) }, add},
 		"epochs are being changed":    {func(w *Window) { w.Epochs.TryLock() }, lock},
-		"lock is held":                {func(w *Window) { fenced(w); w.Targets[0].Control.TryLock(LockShared, false) }, lock},
+		"lock is held":                {func(w *Window) { fenced(w); w.Targets[0].LockBlock.TryLock(LockShared, false) }, lock},
 		"locked twice":                {locked, func(w *Window) bool { return w.Lock(0, LockShared, false) }},
-		"lock after a fenced access":  {func(w *Window) { fenced(w); w.UseFence() }, lock},
+		"lock after a fenced access":  {func(w *Window) { fenced(w); w.BeginFenceEpoch() }, lock},
 		"not locked":                  {fenced, unlock},
-		"others are queued":           {func(w *Window) { locked(w); w.Targets[0].Control.Lock.Or(Queued) }, unlock},
+		"others are queued":           {func(w *Window) { locked(w); w.Targets[0].LockBlock.Lock.Or(Queued) }, unlock},
 		"messages are outstanding":    {func(w *Window) { locked(w); w.Outstanding.Add(1) }, unlock},
-		"flush of messages":           {func(w *Window) { w.AllAccessible.Store(true); w.Outstanding.Add(1) }, func(w *Window) bool { return w.Flush(1) }},
+		"flush of messages":           {func(w *Window) { w.AllInEpoch.Store(true); w.Outstanding.Add(1) }, func(w *Window) bool { return w.Flush(1) }},
 	} {
-		memory, control := make([]byte, 16), new(Control)
-		w := newWindow(memory, control)
-		state := func() string { return fmt.Sprintf("%v %v %v %v", w, memory, control, result) }
+		memory, locks := make([]byte, 16), new(LockBlock)
+		w := newWindow(memory, locks)
+		state := func() string { return fmt.Sprintf("%v %v %v %v", w, memory, locks, result) }
 		test.prepare(w)
 		if before := state(); test.call(w) {
 			t.Errorf("%s: the fast path did the call", name)
@@ -81,7 +81,7 @@ func TestAMissChangesNothing(t *testing.T) {
 }
 
 func TestTheFirstAccessBeginsTheEpochOfAFence(t *testing.T) {
-	w, got := newWindow(make([]byte, 16), new(Control)), number(0)
+	w, got := newWindow(make([]byte, 16), new(LockBlock)), number(0)
 	w.Epochs.Fenced = true
 	if !w.Put(0, 1, number(5)) || !w.Get(0, 1, got) || string(got) != string(number(5)) || w.Epochs.CanBeginAccess() {
 		t.Errorf("got %v in the epochs %+v", got, &w.Epochs)
@@ -103,7 +103,7 @@ func TestAnOversubscribedRankIsToldToYield(t *testing.T) {
 // Two origins with two threads each count in rank 0, under its lock and with both kinds of atomic.
 func TestThreadsAndOriginsExcludeEachOther(t *testing.T) {
 	const origins, threads, rounds = 2, 2, 500
-	memory, control, sum := make([]byte, 16), new(Control), builtin(t, reduce.Sum, datatype.Uint64)
+	memory, locks, sum := make([]byte, 16), new(LockBlock), builtin(t, reduce.Sum, datatype.Uint64)
 	until := func(call func() bool) {
 		for !call() {
 			runtime.Gosched()
@@ -111,8 +111,8 @@ func TestThreadsAndOriginsExcludeEachOther(t *testing.T) {
 	}
 	var running sync.WaitGroup
 	for range origins {
-		locking, atomics := newWindow(memory[:8], control), newWindow(memory[8:], control)
-		atomics.AllAccessible.Store(true)
+		locking, atomics := newWindow(memory[:8], locks), newWindow(memory[8:], locks)
+		atomics.AllInEpoch.Store(true)
 		for range threads {
 			running.Go(func() {
 				seen := number(0)

@@ -7,9 +7,9 @@ import (
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
-// A Control is a target's two locks, each on its own cache line. It lies in registered
+// A LockBlock is a target's two locks, each on its own cache line. It lies in registered
 // memory, so origins take them without the target's help.
-type Control struct {
+type LockBlock struct {
 	// AccumulateLock makes accumulates atomic. It is zero, or the holder's [Window.Owner].
 	AccumulateLock atomic.Uint32
 	_              [60]byte
@@ -18,25 +18,25 @@ type Control struct {
 	_    [56]byte
 }
 
-// The layout of a Control, in bytes.
+// The layout of a LockBlock, in bytes.
 const (
-	ControlSize = int(unsafe.Sizeof(Control{}))
-	LockOffset  = int(unsafe.Offsetof(Control{}.Lock))
+	LockBlockSize = int(unsafe.Sizeof(LockBlock{}))
+	LockOffset    = int(unsafe.Offsetof(LockBlock{}.Lock))
 )
 
-// ControlIn views a block as a Control. The block must be aligned to 8 bytes.
-func ControlIn(block []byte) *Control { return (*Control)(start(block[:ControlSize])) }
+// LockBlockIn views a block as a LockBlock. The block must be aligned to 8 bytes.
+func LockBlockIn(block []byte) *LockBlock { return (*LockBlock)(start(block[:LockBlockSize])) }
 
 // TryBeginAtomic takes c's accumulate lock from its owner, which is 0 unless that has died.
-func (w *Window) TryBeginAtomic(c *Control, owner uint32) bool {
+func (w *Window) TryBeginAtomic(c *LockBlock, owner uint32) bool {
 	taken := c.AccumulateLock.CompareAndSwap(owner, w.Owner)
-	w.ShowOrder()
+	w.SyncForRaceDetector()
 	return taken
 }
 
 // EndAtomic releases c's accumulate lock.
-func (w *Window) EndAtomic(c *Control) {
-	w.ShowOrder()
+func (w *Window) EndAtomic(c *LockBlock) {
+	w.SyncForRaceDetector()
 	cpu.Release32(&c.AccumulateLock, 0)
 }
 
@@ -62,7 +62,7 @@ func (lt LockType) Grantable(state uint64, overtake bool) bool {
 }
 
 // TryLock takes the lock if it is grantable.
-func (c *Control) TryLock(lt LockType, overtake bool) bool {
+func (c *LockBlock) TryLock(lt LockType, overtake bool) bool {
 	for {
 		state := c.Lock.Load()
 		if !lt.Grantable(state, overtake) {
@@ -76,10 +76,10 @@ func (c *Control) TryLock(lt LockType, overtake bool) bool {
 
 // Unlock releases the lock and returns its new state. If that is [Queued], the target
 // must be told to grant it.
-func (c *Control) Unlock(lt LockType) uint64 { return c.Lock.Add(-uint64(lt)) }
+func (c *LockBlock) Unlock(lt LockType) uint64 { return c.Lock.Add(-uint64(lt)) }
 
 // tryUnlock is Unlock if nobody is queued.
-func (c *Control) tryUnlock(lt LockType) bool {
+func (c *LockBlock) tryUnlock(lt LockType) bool {
 	state := c.Lock.Load() &^ Queued
 	return c.Lock.CompareAndSwap(state, state-uint64(lt))
 }
