@@ -28,7 +28,7 @@ func (c *Comm) Guard() {
 	c.agreements.caller.Store(cpu.Goroutine())
 }
 
-// enter begins a call by a goroutine. Beside a concurrent one the call still goes on, and fails
+// enter begins a call by a goroutine. If another is under way, it still goes on, and fails
 // in its team. If the same goroutine made the last call, a plain store suffices: should it
 // overwrite another goroutine's, that one finds its number gone.
 func (g *guard) enter(c *Comm, caller uint64) {

@@ -45,7 +45,7 @@ type Part struct {
 type descriptor struct {
 	key, lockKey      memory.Key // zero if they are not registered
 	size, unit, align int
-	addressSpace      int // the bytes of it that the rank has left
+	addressSpace      int // how many more bytes the rank may map
 	flavor            Flavor
 	kind              datatype.Kind
 	failure           int32 // an error class
