@@ -207,14 +207,18 @@ func TestGrowAndConsumer(t *testing.T) {
 
 // A socket fills an unexpected buffer by any number of bytes at a time.
 func TestAConsumerGetsWholeElementsOfAMessageThatIsStillArriving(t *testing.T) {
-	pair(t, func(r rank) {
+	jobtest.Run(t, jobtest.TCP.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
+		r := worldOf(t, e)
 		for _, size := range []int{100 << 10, 250 << 10, 1 << 20, 1 << 20, 1 << 20} {
 			if r.meet(); r.Rank() == 0 {
 				r.must(r.Send(out(pattern(size, 0), 1, 0)))
 				continue
 			}
 			var c collector
-			r.must(r.Probe(0, 0, nil))
+			for found := false; !found; {
+				found, _ = r.Iprobe(0, 0, nil)
+			}
+			_, _ = r.Iprobe(0, 1, nil) // It takes in a part of the payload.
 			r.must(r.Recv(&protocol.Incoming{Data: datatype.Buffer{Size: size}, Consumer: &c}, nil))
 			if !bytes.Equal(c.got, pattern(size, 0)) {
 				r.t.Fatalf("of %d bytes, %d came in whole elements", size, len(c.got))
