@@ -11,7 +11,7 @@ import (
 // leave ends a fast path.
 func leave(k *core.Core, done bool) Result {
 	if result := k.Leave(); done {
-		return Result(result)
+		return result
 	}
 	return Miss
 }

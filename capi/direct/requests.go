@@ -35,7 +35,7 @@ func release(k *core.Core, s *core.Slot, request *marshal.Handle) {
 }
 
 func report(k *core.Core, s *core.Slot, request *marshal.Handle, status marshal.Address) {
-	setStatus(status, &s.Eager)
+	setStatus(status, &s.FastStatus)
 	release(k, s, request)
 }
 
@@ -92,21 +92,21 @@ func completeAll(r requests, block bool, flag marshal.OutInt, statuses marshal.A
 		return Miss
 	}
 	// A miss may leave a handle null only if the call is sure to end, and has no status to give.
-	releaseEarly := block && statuses == 0
+	releaseAtOnce := block && statuses == 0
 	for i := r.count - 1; i >= 0; i-- {
 		request := r.at(i)
 		switch s := slotOf(k, *request); {
 		case s == nil && *request == abi.MPI_REQUEST_NULL:
 		case s == nil || !s.Complete() && !k.Poll(s, block):
 			return leave(k, false)
-		case releaseEarly:
+		case releaseAtOnce:
 			release(k, s, request)
 		case !s.Complete():
 			setFlag(flag, false)
 			return leave(k, true)
 		}
 	}
-	for i := 0; i < r.count && !releaseEarly; i++ {
+	for i := 0; i < r.count && !releaseAtOnce; i++ {
 		status := marshal.OutStatus{Address: statuses}.Element(i)
 		if s := slotOf(k, *r.at(i)); s != nil {
 			report(k, s, r.at(i), status.Address)

@@ -16,22 +16,22 @@ type BufferSlot struct {
 }
 
 type attachedBuffer struct {
-	protocol.Allowance
+	protocol.AttachedBuffer
 	address Address
 }
 
 var (
 	// ProcessBuffer is the slot of MPI_Buffer_attach.
 	ProcessBuffer BufferSlot
-	noBuffer      = protocol.Allowance{Overhead: abi.MPI_BSEND_OVERHEAD}
+	noBuffer      = protocol.AttachedBuffer{Overhead: abi.MPI_BSEND_OVERHEAD}
 )
 
-// Allowance returns what limits the buffered sends of c.
-func (c *Comm) Allowance() *protocol.Allowance {
+// AttachedBuffer returns what limits the buffered sends of c.
+func (c *Comm) AttachedBuffer() *protocol.AttachedBuffer {
 	for _, a := range [...]*BufferSlot{&c.Buffer, c.SessionBuffer, &ProcessBuffer} {
 		if a != nil {
 			if b := a.Current.Load(); b != nil {
-				return &b.Allowance
+				return &b.AttachedBuffer
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func (a *BufferSlot) Attach(address Address, size int) error {
 		return errclass.Buffer.Errorf("buffer: null pointer")
 	}
 	// The copies live in the engine's memory, so each is charged only one byte of overhead.
-	if !a.Current.CompareAndSwap(nil, &attachedBuffer{protocol.Allowance{Limit: size, Overhead: 1}, address}) {
+	if !a.Current.CompareAndSwap(nil, &attachedBuffer{protocol.AttachedBuffer{Limit: size, Overhead: 1}, address}) {
 		return errclass.Buffer.Errorf("a buffer is attached already")
 	}
 	return nil
@@ -70,7 +70,7 @@ func (a *BufferSlot) Detach(address OutAddress, size OutInt) error {
 // Iflush returns a request in context that completes when the buffer is empty.
 func (a *BufferSlot) Iflush(context *protocol.Context) progress.Request {
 	if b := a.Current.Load(); b != nil {
-		return context.Flush(&b.Allowance)
+		return context.FlushBuffer(&b.AttachedBuffer)
 	}
 	return context.Completed(EmptyStatus, nil)
 }

@@ -84,15 +84,15 @@ func (p placeholder) Advance(l progress.Locked) (moved, done bool, err error) {
 }
 
 // declineKey names collective seq to package ulfm. Those of a reserved sequence share one name.
-func (s *Sequence) declineKey(seq uint64) ulfm.Exchange {
+func (s *Sequence) declineKey(seq uint64) ulfm.Collective {
 	if s.tag != 0 {
-		return ulfm.Exchange{Tag: s.tagOf(seq), Number: s.number}
+		return ulfm.Collective{Tag: s.tagOf(seq), Number: s.number}
 	}
-	return ulfm.Exchange{Tag: s.tagOf(seq), Number: seq}
+	return ulfm.Collective{Tag: s.tagOf(seq), Number: seq}
 }
 
 // pending reports whether this rank may still send or receive in the collective that x names.
-func (t *Team) pending(x ulfm.Exchange) bool {
+func (t *Team) pending(x ulfm.Collective) bool {
 	if x.Tag&reservedTag != 0 {
 		return x.Number > t.reserved || t.unfreed[x.Number]
 	}

@@ -36,8 +36,8 @@ type Context struct {
 	Group *group.Group
 	// PeerIDs has each peer's id of subcontext 0. It is nil if all equal this rank's.
 	PeerIDs []ContextID
-	// Outer is the context of package protocol that holds this one.
-	Outer any
+	// Protocol is the context of package protocol that holds this one.
+	Protocol any
 
 	index       uint32 // in the table, or zero
 	freed, used bool   // the latter only while RemoveContext looks for slots that refer to it

@@ -32,10 +32,10 @@ const (
 // A Core is the part of one rank's state that the fast paths use.
 type Core struct {
 	Lock
-	// Off makes every fast path miss. An observer is active, or the engine has stopped.
-	Off bool
-	// Idle says that nobody else waits and no other work is pending, so a fast path may poll.
-	Idle bool
+	// Disabled makes every fast path miss. An observer is active, or the engine has stopped.
+	Disabled bool
+	// MayPoll says that nobody else waits and no other work is pending, so a fast path may poll.
+	MayPoll bool
 	// OtherTransports says that some messages do not come through Rings.
 	OtherTransports bool
 	// Spins is how often a fast path may repeat a futile poll before it misses.
@@ -78,7 +78,7 @@ func (c *Core) TryEnter() bool {
 	if !c.TryLock() {
 		return false
 	}
-	if c.Off {
+	if c.Disabled {
 		c.Unlock()
 		return false
 	}

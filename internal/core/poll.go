@@ -58,7 +58,7 @@ func (c *Core) PollAny(block bool) (completed, ok bool) {
 // is true, it also stops when no more have arrived. It looks first in a ring, which may be nil.
 func (c *Core) poll(first *ring.End, block bool) bool {
 	c.goal.reached = false
-	if c.polls++; !c.Idle || c.Rings == nil || c.polls%pollsPerMiss == 0 {
+	if c.polls++; !c.MayPoll || c.Rings == nil || c.polls%pollsPerMiss == 0 {
 		return false
 	}
 	for turn, frames := 0, 0; frames < framesPerCall; {
@@ -107,7 +107,7 @@ func (c *Core) countFutileTest() bool {
 // unexpected. It reports whether it could.
 func (c *Core) arrive(from *ring.End) bool {
 	h, payload := from.Peek()
-	if h.Op != OpEager || h.Flags != 0 || !from.InCore {
+	if h.Op != OpEager || h.Flags != 0 || !from.HasPeer {
 		return false
 	}
 	var s *Slot
@@ -119,7 +119,7 @@ func (c *Core) arrive(from *ring.End) bool {
 	case entry == match.Unknown:
 		return false
 	case entry != 0:
-		if s = c.slots[c.Posted.Request(entry)]; !s.Takes(h, len(payload)) {
+		if s = c.slots[c.Posted.Request(entry)]; !s.Accepts(h, len(payload)) {
 			return false
 		}
 		g.reached = g.kind == anyPosted || g.kind == onePosted && g.request == s.Index

@@ -27,22 +27,22 @@ func (c *Core) source(x *Context, source, tag int) (from *ring.End, ok bool) {
 
 // expect makes s a receive into data, which is contiguous.
 func (s *Slot) expect(data datatype.Buffer, source, tag int) {
-	s.Eager = Status{Source: int32(source), Tag: int32(tag), Kind: data.Kind}
+	s.FastStatus = Status{Source: int32(source), Tag: int32(tag), Kind: data.Kind}
 	s.address, s.room = uintptr(data.Base), data.Size
 }
 
-// Takes reports whether a frame is a whole message that the receive s can take as it is.
-func (s *Slot) Takes(h *transport.Header, size int) bool {
-	return h.Op == OpEager && h.Flags == 0 && !s.Managed() && s.fits(datatype.Kind(h.Kind), size)
+// Accepts reports whether a frame is a whole message that the receive s can take as it is.
+func (s *Slot) Accepts(h *transport.Header, size int) bool {
+	return h.Op == OpEager && h.Flags == 0 && !s.General() && s.fits(datatype.Kind(h.Kind), size)
 }
 
 func (s *Slot) fits(kind datatype.Kind, size int) bool {
-	return size <= s.room && kind == s.Eager.Kind
+	return size <= s.room && kind == s.FastStatus.Kind
 }
 
 // Deliver completes a receive with a frame that it takes.
 func (c *Core) Deliver(s *Slot, h *transport.Header, payload []byte) {
-	s.Eager.Source, s.Eager.Tag, s.Eager.Size, s.Eager.Stamp = h.Source, h.Tag, int32(len(payload)), h.Stamp
+	s.FastStatus.Source, s.FastStatus.Tag, s.FastStatus.Size, s.FastStatus.Stamp = h.Source, h.Tag, int32(len(payload)), h.Stamp
 	c.fill(s, payload)
 }
 
@@ -72,7 +72,7 @@ func (c *Core) takeUnexpected(s *Slot, entry match.Entry) bool {
 	if m.Op != OpEager || m.Flags != 0 || !s.fits(m.Kind, m.Size) || !c.Buffers.wouldKeep(m.Buffer) {
 		return false
 	}
-	s.Eager.describe(c.Unexpected.Key(entry), m)
+	s.FastStatus.describe(c.Unexpected.Key(entry), m)
 	c.fill(s, c.Buffers.Bytes(m.Buffer)[:m.Size])
 	c.RemoveUnexpected(entry)
 	c.Buffers.keep(m.Buffer)
@@ -117,7 +117,7 @@ func (c *Core) Recv(x *Context, data datatype.Buffer, source, tag int) *Status {
 	if !ok {
 		return nil
 	}
-	return &s.Eager
+	return &s.FastStatus
 }
 
 // Probe looks for a message that source and tag cover, and if block is true waits a short
@@ -138,7 +138,7 @@ func (c *Core) Probe(x *Context, source, tag int, block bool) (found *Status, ok
 	if entry == match.Unknown || c.Unexpected.Message(entry).Op != OpEager {
 		return nil, false
 	}
-	found = &c.slots[0].Eager
+	found = &c.slots[0].FastStatus
 	found.describe(c.Unexpected.Key(entry), c.Unexpected.Message(entry))
 	return found, true
 }

@@ -69,7 +69,7 @@ func (c *Core) Isend(x *Context, data datatype.Buffer, dest, tag int) *Slot {
 		return nil
 	}
 	s := c.takeSlotIn(x, Sending)
-	s.Eager = Status{Source: int32(dest), Tag: int32(tag)}
+	s.FastStatus = Status{Source: int32(dest), Tag: int32(tag)}
 	return s
 }
 

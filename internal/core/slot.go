@@ -32,10 +32,10 @@ type Status struct {
 
 // A Slot is the pointer-free part of a request. Slots are reused, never freed.
 //
-// A request that a fast path began is the core's alone: it cannot fail, and nobody
-// waits to be told of it. When anything more is needed, package progress adopts it.
+// A fast request is one that a fast path began. It cannot fail, and nobody waits to be
+// told of it. When anything more is needed, package progress adopts it as a general one.
 type Slot struct {
-	// Index names the slot. It is never zero, which is the id of messages that have no request.
+	// Index names the slot. Slot 0 serves the calls that have no request.
 	Index uint32
 	// Generation changes when the caller's handle expires.
 	Generation uint32
@@ -46,43 +46,44 @@ type Slot struct {
 	Seen     bool
 	fromRing bool // a receive whose source has a ring
 	context  uint32
-	// own is zero unless the request is the core's alone. Then it is the complement of its handle.
-	own  Handle
-	next uint32 // in the list of free slots
+	// fastHandle is the complement of the request's handle, so that no handle matches zero,
+	// which marks a free slot or a request of the general path.
+	fastHandle Handle
+	next       uint32 // in the list of free slots
 
-	// Eager is the request's status while it is the core's. Its Kind is that of the buffer.
-	Eager   Status
-	address uintptr
-	room    int
+	// FastStatus is the request's status while it is fast. Its Kind is that of the buffer.
+	FastStatus Status
+	address    uintptr
+	room       int
 }
 
 // Buffer returns the buffer of a receive that is not matched yet. Whoever posted it keeps
 // it alive. It is in C's memory or Go's heap, so it does not move.
 func (s *Slot) Buffer() datatype.Buffer {
-	return datatype.Buffer{Base: s.buffer(), Size: s.room, Kind: s.Eager.Kind}
+	return datatype.Buffer{Base: s.buffer(), Size: s.room, Kind: s.FastStatus.Kind}
 }
 
 func (s *Slot) buffer() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&s.address)) }
 
-// Managed reports whether the general path has begun or adopted the request, so that fast paths miss.
-func (s *Slot) Managed() bool { return s.own == 0 }
+// General reports whether the request is not fast, so that fast paths miss.
+func (s *Slot) General() bool { return s.fastHandle == 0 }
 
-// Disown leaves the request to the general path.
-func (s *Slot) Disown() { s.own = 0 }
+// SetGeneral leaves the request to the general path.
+func (s *Slot) SetGeneral() { s.fastHandle = 0 }
 
-// Complete reports whether the core alone has seen a request to its end.
-func (s *Slot) Complete() bool { return !s.Managed() && s.Entry == 0 }
+// Complete reports whether a fast request is complete.
+func (s *Slot) Complete() bool { return !s.General() && s.Entry == 0 }
 
-// ShmOnly reports whether a request is the core's, and needs no transport but shared memory.
+// ShmOnly reports whether a request is fast, and needs no transport but shared memory.
 func (c *Core) ShmOnly(s *Slot) bool {
-	return !s.Managed() && (s.Entry == 0 || s.fromRing || c.onlyRings(int(s.Eager.Source)))
+	return !s.General() && (s.Entry == 0 || s.fromRing || c.onlyRings(int(s.FastStatus.Source)))
 }
 
 // onlyRings reports whether source is a wildcard that no other transport can match.
 func (c *Core) onlyRings(source int) bool { return source == AnySource && !c.OtherTransports }
 
 // Filled reports whether a complete receive got as much as it had room for.
-func (s *Slot) Filled() bool { return int(s.Eager.Size) == s.room }
+func (s *Slot) Filled() bool { return int(s.FastStatus.Size) == s.room }
 
 // Slot returns the slot at an index.
 func (c *Core) Slot(index uint32) *Slot { return c.slots[index] }
@@ -109,7 +110,7 @@ func (c *Core) TakeSlot(kind Kind) *Slot {
 
 func (c *Core) takeSlotIn(x *Context, kind Kind) *Slot {
 	s := c.TakeSlot(kind)
-	s.context, s.own = x.index, ^s.Handle()
+	s.context, s.fastHandle = x.index, ^s.Handle()
 	return s
 }
 
@@ -127,14 +128,14 @@ const lastGeneration = math.MaxUint32 - 16
 
 // Release expires the handle of a request that has ended, and frees its slot.
 func (c *Core) Release(s *Slot) {
-	s.Kind, s.Seen, s.context, s.own = Null, false, 0, 0
+	s.Kind, s.Seen, s.context, s.fastHandle = Null, false, 0, 0
 	if s.Generation++; s.Generation < lastGeneration {
 		s.next, c.free = c.free, s.Index
 	}
 }
 
-// A Handle names a request to C, in 31 bits. Below the top one, which no other handle of
-// C's has, come the low bits of the slot's generation, and its index.
+// A Handle names a request to C, in 31 bits: a set bit that tells it from C's other
+// handles, 6 bits of the slot's generation, and 24 of its index.
 type Handle uintptr
 
 const handleBit = 1 << 30
@@ -151,9 +152,9 @@ func (h Handle) Valid() bool { return h/handleBit == 1 }
 // Index returns the index of the slot of h.
 func (h Handle) Index() uint32 { return uint32(h % MaxHandles) }
 
-// Find returns the slot of h, which may be any number, if the request is the core's alone. Otherwise it returns nil.
+// Find returns the slot of h, which may be any number, if the request is fast. Otherwise it returns nil.
 func (c *Core) Find(h Handle) *Slot {
-	if i := int(h % MaxHandles); i < len(c.slots) && c.slots[i].own == ^h {
+	if i := int(h % MaxHandles); i < len(c.slots) && c.slots[i].fastHandle == ^h {
 		return c.slots[i]
 	}
 	return nil

@@ -109,7 +109,7 @@ func (j *Job) Finalize() error {
 	}
 	j.recorder.Close()
 	j.finalising.Store(true)
-	err := j.Engine.Flush()
+	err := j.Engine.WaitSent()
 	if j.aborting.Load() {
 		select {} // It must not pass for a rank that has finished its work.
 	}
@@ -181,5 +181,5 @@ func messageBarrier(e *protocol.Engine) error {
 	for child := first; child < end; child++ {
 		send(child)
 	}
-	return errors.Join(append(errs, e.Flush())...)
+	return errors.Join(append(errs, e.WaitSent())...)
 }

@@ -94,7 +94,7 @@ func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 func (w inspector) askEngine(depth diagnose.Depth) (observe.Inspection, bool) {
 	answer := make(chan observe.Inspection, 1)
 	go func() {
-		settled := w.Engine.CatchUp()
+		settled := w.Engine.PollIfUnattended()
 		in := observe.Inspect(w.Engine, depth)
 		in.Stuck = in.Stuck && settled
 		answer <- in

@@ -23,7 +23,7 @@ const maxFaults = 8
 
 // A checker is check mode for the program's own messages and requests.
 type checker struct {
-	protocol.Indifferent
+	protocol.NopObserver
 	engine  protocol.Locked
 	records []*record // by the index of their operations
 
@@ -31,7 +31,7 @@ type checker struct {
 	named   map[peerSite]bool     // those whose names have been sent
 	names   map[peerSite]string   // of the peers' sites
 
-	// receiving holds the buffers of the pending receives. A lone one is spared the cost.
+	// receiving holds the buffers of the pending receives. A lone one is irrevocable the cost.
 	receiving datatype.Footprint
 	lone      *record
 	receives  int
@@ -255,7 +255,7 @@ func (ch *checker) compareWithSend(t *protocol.Transfer, r *record) {
 // It is for when all ranks have finished.
 func Faults(e *protocol.Engine) (err error) {
 	if ch := protocol.ObserverOf[*checker](e); ch != nil {
-		e.Look(true, func(l progress.Locked) {
+		e.WithLock(true, func(l progress.Locked) {
 			l.Drain()
 			err = errors.Join(append(ch.faults, ch.leftBehind()...)...)
 		})

@@ -41,7 +41,7 @@ type inspector struct {
 func Inspect(e *protocol.Engine, depth diagnose.Depth) Inspection {
 	in := inspector{checker: protocol.ObserverOf[*checker](e)}
 	in.Process, in.State = processOf(e, e.Self()), diagnose.Communicating
-	e.Look(depth == diagnose.Full, func(l progress.Locked) {
+	e.WithLock(depth == diagnose.Full, func(l progress.Locked) {
 		in.engine = e.Locked(l)
 		activity := l.Activity()
 		if in.summarise(&activity); depth == diagnose.Full {
@@ -134,7 +134,7 @@ func (in *inspector) operationOf(op *progress.Operation) (described diagnose.Ope
 	case c == nil || op.Kind == core.Custom:
 		return described
 	case op.Kind == core.Running:
-		described.Kind, described.Comm = diagnose.Collective, in.teamOf(c)
+		described.Kind, described.Comm = diagnose.Collective, in.communicatorOfCollective(c)
 		return described
 	case !c.User():
 		described.Kind = diagnose.Exchange
@@ -158,8 +158,8 @@ func communicatorOf(c *protocol.Context) (described diagnose.Communicator) {
 	return described
 }
 
-// teamOf describes the communicator whose collectives use the subcontext c.
-func (in *inspector) teamOf(c *protocol.Context) (described diagnose.Communicator) {
+// communicatorOfCollective describes the communicator whose collectives use the subcontext c.
+func (in *inspector) communicatorOfCollective(c *protocol.Context) (described diagnose.Communicator) {
 	base := in.engine.Contexts()[c.ID().Base()]
 	if base == nil {
 		return described

@@ -10,7 +10,7 @@ import (
 
 // A tracer records the program's own messages.
 type tracer struct {
-	protocol.Indifferent
+	protocol.NopObserver
 	engine     protocol.Locked
 	recorder   *trace.Recorder
 	sent       uint64

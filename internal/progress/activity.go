@@ -34,16 +34,16 @@ func (w *Worker) Sleeps() <-chan struct{} {
 	return w.sleeps.signal
 }
 
-// Changed says that operations may have been affected other than by a poll. It has them
+// NoteChange says that operations may have been affected other than by a poll. It has them
 // polled, and makes a search for a deadlock start again.
-func (l Locked) Changed() {
+func (l Locked) NoteChange() {
 	l.w.sleeps.count++
 	l.w.Wake()
 }
 
-// Look calls f with the worker locked, and leaves its work as it is. Unless wait is true,
+// WithLock calls f with the worker locked, and leaves its work as it is. Unless wait is true,
 // it does not disturb a worker that is locked, and reports false.
-func (w *Worker) Look(wait bool, f func(Locked)) bool {
+func (w *Worker) WithLock(wait bool, f func(Locked)) bool {
 	if wait {
 		w.lock()
 	} else if !w.core.TryLock() {
@@ -54,10 +54,10 @@ func (w *Worker) Look(wait bool, f func(Locked)) bool {
 	return true
 }
 
-// CatchUp handles what has arrived for a worker that nobody polls, and reports
+// PollIfUnattended handles what has arrived for a worker that nobody polls, and reports
 // whether there was nothing.
-func (w *Worker) CatchUp() (quiet bool) {
-	w.Look(false, func(l Locked) {
+func (w *Worker) PollIfUnattended() (quiet bool) {
+	w.WithLock(false, func(l Locked) {
 		if w.waiting.poller != nil || w.background.polling {
 			return
 		}

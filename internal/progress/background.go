@@ -69,7 +69,7 @@ func (l Locked) Armed() bool { return l.w.background.armed }
 // unfinished reports whether something needs polling that no peer would ask for.
 func (w *Worker) unfinished() bool {
 	b := &w.background
-	return len(w.tasks)|w.suspended|b.channels != 0 || w.waiting.lastParked != nil || b.woken || !w.callbacks.Empty() || w.device.Backlog()
+	return len(w.tasks)|w.blocked|b.channels != 0 || w.waiting.lastParked != nil || b.woken || !w.callbacks.Empty() || w.device.Backlog()
 }
 
 // handOver finds somebody to poll for the unfinished work.

@@ -52,7 +52,7 @@ func (r Request) Complete(status Status, err error) {
 func (Locked) Complete(r Request, status Status, err error) {
 	if op := r.op; op.Kind == core.Custom && op.Awaits != 0 && op.extras.generation == r.generation {
 		op.Status, op.Err = status, err
-		op.Occur(End)
+		op.Signal(End)
 	}
 }
 

@@ -109,9 +109,9 @@ func (w *Worker) giveWay() {
 	}
 }
 
-// Bulk says that the caller waits for ranks that take turns at long copies, and
+// HintLongCopies says that the caller waits for ranks that take turns at long copies, and
 // so should stay awake for longer.
-func (l Locked) Bulk() { l.w.waiting.bulk = true }
+func (l Locked) HintLongCopies() { l.w.waiting.bulk = true }
 
 // PollOnce polls, unless ready is true already, and returns ready's answer. It may
 // unlock the worker meanwhile.

@@ -67,9 +67,9 @@ const coreSpins, coreSpinsAmongTransports = 512, 64
 func (w *Worker) unlock() {
 	c := &w.core
 	w.wakeSleepers()
-	c.Idle = w.waiting.count == 0 && !w.background.armed && !w.unfinished()
+	c.MayPoll = w.waiting.count == 0 && !w.background.armed && !w.unfinished()
 	switch {
-	case !c.Idle || w.policy.SharesCPU || w.waiting.concurrent > 0:
+	case !c.MayPoll || w.policy.SharesCPU || w.waiting.concurrent > 0:
 		c.Spins = 0
 	case c.OtherTransports:
 		c.Spins = coreSpinsAmongTransports

@@ -17,23 +17,26 @@ type Events uint8
 const End Events = 1
 
 // An Operation is the state of a request, in a slot that is reused. Its methods expect the worker locked.
+//
+// It is done when it awaits nothing more, and ready when a wait for it can return, which
+// may be earlier. It is reported once its caller has learnt that it is ready.
 type Operation struct {
 	core.Slot
 	worker *Worker
-	// pinned keeps the buffer of a receive that is the core's from the garbage collector.
-	pinned unsafe.Pointer
+	// alive keeps the buffer of a fast receive from the garbage collector.
+	alive  unsafe.Pointer
 	others []*waiter // beyond the first
-	managed
+	general
 }
 
-// managed is the part of an operation that only the general path uses. It is cleared after each use.
-type managed struct {
+// general is the part of an operation that only the general path uses. It is cleared after each use.
+type general struct {
 	Awaits Events
-	// Early makes it ready although it is not done, as a buffered send is.
-	Early     bool
-	suspended bool // see Suspend
-	reported  bool // the caller has learnt that it is ready
-	detached  bool // nobody will wait for it
+	// ReadyEarly makes it ready although it is not done, as a buffered send is.
+	ReadyEarly bool
+	suspended  bool // see Suspend
+	reported   bool // the caller has learnt that it is ready
+	detached   bool // nobody will wait for it
 
 	Status  Status
 	Err     error
@@ -48,7 +51,7 @@ type extras struct {
 	then func(Locked, *Status, error)
 
 	task         Task
-	followers    *Operation // the tasks that are suspended until this is complete
+	followers    *Operation // the tasks that are blocked until this is complete
 	nextFollower *Operation
 
 	cancel     func()
@@ -124,23 +127,23 @@ func (l Locked) Operations() iter.Seq[*Operation] {
 // RequestOf returns the request that a fast path has begun.
 func RequestOf(s *core.Slot) Request { return operationOf(s).Request() }
 
-// Pin is RequestOf for a receive. It keeps the buffer alive until the request ends.
-func (l Locked) Pin(s *core.Slot, buffer unsafe.Pointer) Request {
+// KeepAlive is RequestOf for a receive. It keeps the buffer alive until the request ends.
+func (l Locked) KeepAlive(s *core.Slot, buffer unsafe.Pointer) Request {
 	op := operationOf(s)
 	if l.w.config.ForeignThreads {
 		op.adopt() // A direct call from C could release the slot, but not clear a pointer.
 	} else {
-		op.pinned = buffer
+		op.alive = buffer
 	}
 	return op.Request()
 }
 
-// Delivered records that a poll has completed a receive that is the core's.
+// Delivered records that a poll has completed a fast receive.
 func (l Locked) Delivered() { l.w.finished++ }
 
-// adopt takes over an operation from the core, unless it is managed already.
+// adopt makes a fast request a general one.
 func (op *Operation) adopt() *Operation {
-	if !op.Managed() {
+	if !op.General() {
 		op.takeFromCore()
 	}
 	return op
@@ -150,9 +153,9 @@ func (op *Operation) takeFromCore() {
 	if !op.Complete() {
 		op.Awaits = End
 	}
-	op.Disown()
+	op.SetGeneral()
 	op.reported = op.Seen
-	op.Status.set(&op.Eager)
+	op.Status.set(&op.FastStatus)
 	op.worker.device.Adopt(op)
 }
 
@@ -169,10 +172,10 @@ func (op *Operation) Context() *core.Context {
 
 // Ready reports whether a wait for the operation can return.
 func (op *Operation) Ready() bool {
-	if !op.Managed() {
+	if !op.General() {
 		return op.Complete()
 	}
-	return op.Awaits == 0 || op.Early || op.suspended
+	return op.Awaits == 0 || op.ReadyEarly || op.suspended
 }
 
 // Reported reports whether its result can no longer change, because the caller has learnt
@@ -207,8 +210,8 @@ func (op *Operation) extend() *extras {
 	return op.extras
 }
 
-// Occur records that events have happened, and acts on what follows. The operation may be released by it.
-func (op *Operation) Occur(events Events) {
+// Signal records that events have happened, and acts on what follows. The operation may be released by it.
+func (op *Operation) Signal(events Events) {
 	if op.Awaits &^= events; !op.Ready() {
 		return
 	}
@@ -223,7 +226,7 @@ func (op *Operation) Occur(events Events) {
 		if op.then != nil {
 			w.callbacks.Push(op)
 		}
-		w.resumeFollowers(op)
+		w.unblockFollowers(op)
 	}
 	if op.detached {
 		w.noteUnreported(op)
@@ -251,13 +254,13 @@ func (op *Operation) Fail(err error) {
 		events &^= op.worker.device.Abort(op)
 	}
 	op.Err, op.suspended = err, false
-	op.Occur(events)
+	op.Signal(events)
 }
 
 // Suspend lets waits for a wildcard receive return with an error, although it stays posted.
 func (op *Operation) Suspend(cause error) {
 	op.suspended, op.Err = true, errclass.ProcFailedPending.Errorf("%v", cause)
-	op.Occur(0)
+	op.Signal(0)
 }
 
 // Resume undoes Suspend, and reports whether there was anything to undo.
@@ -272,7 +275,7 @@ func (op *Operation) Resume() (resumed bool) {
 func (op *Operation) release() {
 	switch {
 	case op.Complete():
-		op.pinned = nil
+		op.alive = nil
 		op.worker.core.Release(&op.Slot)
 	case op.adopt().Awaits == 0:
 		op.recycle()
@@ -292,7 +295,7 @@ func (op *Operation) recycle() {
 		*x = extras{nextFree: w.operations.freeExtras}
 		w.operations.freeExtras = x
 	}
-	op.managed, op.pinned = managed{}, nil
+	op.general, op.alive = general{}, nil
 	w.core.Release(&op.Slot)
 }
 

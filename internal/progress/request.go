@@ -116,8 +116,8 @@ func (w *Worker) result(op *Operation) (*Status, error) {
 	switch {
 	case op == nil:
 		return &emptyStatus, nil
-	case !op.Managed():
-		w.waiting.status.set(&op.Eager)
+	case !op.General():
+		w.waiting.status.set(&op.FastStatus)
 		op.Seen = true
 		return &w.waiting.status, nil
 	case op.concernsDevice():
@@ -172,7 +172,7 @@ func (r Request) Wait(status *Status) error {
 
 // takeComplete ends a fast path by reporting an operation that the core has completed.
 func (w *Worker) takeComplete(op *Operation, status *Status) {
-	status.Set(&op.Eager)
+	status.Set(&op.FastStatus)
 	op.release()
 	w.LeaveCore()
 }
@@ -196,10 +196,10 @@ func (c Call) Await(r Request) { c.w.awaitOne(r) }
 
 // Wait is [Request.Wait] for a blocking call, which will not wait for r again. It may
 // unlock the worker meanwhile.
-func (c Call) Wait(r Request, status *Status) error { return r.giveUp(c.w.finish(r, status)) }
+func (c Call) Wait(r Request, status *Status) error { return r.failIfSuspended(c.w.finish(r, status)) }
 
-// giveUp withdraws a receive that has been reported with err, if it is suspended.
-func (r Request) giveUp(err error) error {
+// failIfSuspended withdraws a receive that has been reported with err, if it is suspended.
+func (r Request) failIfSuspended(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -252,12 +252,12 @@ func (l Locked) Test(r Request, status *Status) (bool, error) {
 	if !r.ready() {
 		return false, nil
 	}
-	return true, r.giveUp(l.w.take(r.current(), status))
+	return true, r.failIfSuspended(l.w.take(r.current(), status))
 }
 
-// Expect is [Request.Test] for an answer that is due at once. It polls for about
+// TestBriefly is [Request.Test] for an answer that is due at once. It polls for about
 // as long as a round trip takes, without the clock and the lock between polls.
-func (r Request) Expect() (bool, error) {
+func (r Request) TestBriefly() (bool, error) {
 	if r.op == nil {
 		return true, nil
 	}

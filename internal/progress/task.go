@@ -11,7 +11,7 @@ type Task interface {
 }
 
 // A Follower is a task that can tell when advancing it would be in vain. Among many
-// tasks it is then suspended, since a pass over all for each message takes quadratic time.
+// tasks it is then blocked, since a pass over all for each message takes quadratic time.
 type Follower interface {
 	// Awaited is called after an Advance that did not move. It returns a request that
 	// must complete before the task can, or the zero value.
@@ -21,7 +21,7 @@ type Follower interface {
 // manyTasks is more than it pays to advance in every poll.
 const manyTasks = 64
 
-func (w *Worker) hasManyTasks() bool { return len(w.tasks)+w.suspended > manyTasks }
+func (w *Worker) hasManyTasks() bool { return len(w.tasks)+w.blocked > manyTasks }
 
 // Then has f called once r is complete, during a poll. That reports r, so the
 // caller must not wait for it, free it or use its handle after the call of f.
@@ -87,18 +87,18 @@ func (l Locked) LaunchAfter(earlier Request, c *core.Context, t Task) Request {
 func (w *Worker) follow(task, awaited *Operation) {
 	x := awaited.extend()
 	task.nextFollower, x.followers = x.followers, task
-	w.suspended++
+	w.blocked++
 }
 
-func (w *Worker) resumeFollowers(op *Operation) {
+func (w *Worker) unblockFollowers(op *Operation) {
 	for ; op.followers != nil; op.followers = op.followers.nextFollower {
 		w.tasks = append(w.tasks, op.followers)
-		w.suspended--
+		w.blocked--
 	}
 }
 
-// trySuspend reports whether it has suspended a task that did not move.
-func (w *Worker) trySuspend(op *Operation) bool {
+// tryBlock reports whether it has blocked a task that did not move.
+func (w *Worker) tryBlock(op *Operation) bool {
 	f, ok := op.task.(Follower)
 	if !ok {
 		return false
@@ -131,8 +131,8 @@ func (w *Worker) advanceTasks() bool {
 		moved, done, err := op.task.Advance(Locked{w})
 		if done || err != nil {
 			op.Err, moved = err, true
-			op.Occur(End)
-		} else if moved || !many || !w.trySuspend(op) {
+			op.Signal(End)
+		} else if moved || !many || !w.tryBlock(op) {
 			w.tasks[kept] = op
 			kept++
 		}

@@ -29,12 +29,12 @@ type waiting struct {
 	lastParked *waiter
 	free       *waiter
 	wokeOther  bool
-	bulk       bool // see [Locked.Bulk]
+	bulk       bool // see [Locked.HintLongCopies]
 	// concurrent is positive for some waits after two goroutines have waited at once.
 	concurrent int
 	deadlines  int           // waits that will end by themselves
 	wokePeers  time.Duration // when wakePeersPeriodically last did
-	status     Status        // of the core's operation that is being reported
+	status     Status        // of the fast request that is being reported
 }
 
 const concurrentWaits = 1024

@@ -48,7 +48,7 @@ type Device interface {
 	Release(*Operation)
 }
 
-// A CallObserver sees the program's calls begin and end. Its methods are called with the worker unlocked.
+// A CallObserver sees the program's calls begin and end. Enter and Leave are called with the worker unlocked.
 type CallObserver interface {
 	// Enter reports whether it began a call, in which case Leave follows.
 	Enter() bool
@@ -79,7 +79,7 @@ type Worker struct {
 
 	operations table
 	tasks      []*Operation
-	suspended  int // tasks that are not in that list
+	blocked    int // tasks that are not in that list
 	callbacks  Queue[*Operation]
 	finished   uint64 // counts operations that became ready
 	unreported error  // the first error of an operation that nobody could wait for
@@ -159,12 +159,12 @@ func (l Locked) Stopped() error { return l.w.stopped }
 
 // Stop fails all operations, present and future, with err.
 func (l Locked) Stop(err error) {
-	l.w.stopped, l.w.core.Off = err, true
+	l.w.stopped, l.w.core.Disabled = err, true
 	l.w.failAll()
 }
 
 func (w *Worker) failAll() bool {
-	w.tasks, w.suspended = nil, 0
+	w.tasks, w.blocked = nil, 0
 	failed := false
 	for op := range (Locked{w}).Operations() {
 		if op.extras != nil {

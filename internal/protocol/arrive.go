@@ -55,7 +55,7 @@ func (rx *receiver) Lost(proc group.Proc, cause error) { (*Engine)(rx).peer(proc
 func (p *Peer) onEnvelope(h *transport.Header, payload []byte) {
 	e, envelope := p.engine, core.EnvelopeOf(h)
 	index := e.core.Posted.Take(envelope)
-	if index != 0 && e.core.Slot(index).Takes(h, len(payload)) {
+	if index != 0 && e.core.Slot(index).Accepts(h, len(payload)) {
 		e.core.Deliver(e.core.Slot(index), h, payload)
 		e.locked.Delivered()
 		return
@@ -181,14 +181,14 @@ func (p *Peer) onFragment(h *transport.Header, fragment []byte, n int) {
 		if h.Op == opEagerNext {
 			p.inflows.Pop()
 		}
-		t.Occur(eventPayload)
+		t.Signal(eventPayload)
 	}
 }
 
 func (p *Peer) onControl(h *transport.Header, words Words) {
 	switch e := p.engine; h.Op {
 	case opFIN:
-		e.transferAt(h.ID).Occur(eventReply)
+		e.transferAt(h.ID).Signal(eventReply)
 	case opCTS:
 		e.transferAt(h.ID).onCTS(h, words)
 	case opPutCTS:

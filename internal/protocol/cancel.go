@@ -16,7 +16,7 @@ func (t *Transfer) cancel() {
 	case t.Err != nil || t.Reported() || t.Awaits&eventCancel != 0:
 	default:
 		// Only the receiver knows whether the message has been matched.
-		t.Awaits, t.Early = t.Awaits|eventCancel, false
+		t.Awaits, t.ReadyEarly = t.Awaits|eventCancel, false
 		t.Peer.SendControl(t.envelope(opCancel, transport.Urgent))
 	}
 }
@@ -29,7 +29,7 @@ func (p *Peer) onCancel(h *transport.Header) {
 		e.Locked(e.locked).Discard(entry)
 		reply.Flags = flagCancelled
 	} else if m := e.probed[envelope]; m != nil {
-		m.receiveEarly()
+		m.receiveToTemporary()
 	}
 	p.SendControl(reply)
 }
@@ -40,6 +40,6 @@ func (t *Transfer) onCancelReply(h *transport.Header) {
 		t.Err = errCancelled
 		events |= eventReply
 	}
-	t.Early = t.Mode == Buffered
-	t.Occur(events)
+	t.ReadyEarly = t.Mode == Buffered
+	t.Signal(events)
 }

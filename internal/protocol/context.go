@@ -69,7 +69,7 @@ func (e *Engine) ReleaseID(id ContextID) {
 // NewContext returns the context in which this process has the given rank and
 // id, and addresses peers, whose ids are peerIDs. Nil means that they equal id.
 func (e *Engine) NewContext(rank int, peers *group.Group, id ContextID, peerIDs []ContextID) *Context {
-	c := e.UnlistedContext(rank, peers, id, peerIDs)
+	c := e.NewUnregisteredContext(rank, peers, id, peerIDs)
 	e.Do(func(progress.Locked) {
 		e.contexts[id] = c
 		e.core.AddContext(&c.core)
@@ -80,10 +80,10 @@ func (e *Engine) NewContext(rank int, peers *group.Group, id ContextID, peerIDs 
 	return c
 }
 
-// UnlistedContext is NewContext for one that only sends. It needs no lock, and no Free.
-func (e *Engine) UnlistedContext(rank int, peers *group.Group, id ContextID, peerIDs []ContextID) *Context {
+// NewUnregisteredContext is NewContext for one that only sends. It needs no lock, and no Free.
+func (e *Engine) NewUnregisteredContext(rank int, peers *group.Group, id ContextID, peerIDs []ContextID) *Context {
 	c := &Context{engine: e, core: core.Context{ID: id, Rank: rank, Group: peers, PeerIDs: peerIDs}}
-	c.core.Outer = c
+	c.core.Protocol = c
 	return c
 }
 
@@ -96,7 +96,7 @@ func (c *Context) Subcontext(n int) *Context {
 // SubcontextOver is [Context.Subcontext] for other peers, among whom this process has the
 // given rank. peerIDs are as for [Engine.NewContext].
 func (c *Context) SubcontextOver(n, rank int, peers *group.Group, peerIDs []ContextID) *Context {
-	sub := c.engine.UnlistedContext(rank, peers, c.ID().Base()+ContextID(n), peerIDs)
+	sub := c.engine.NewUnregisteredContext(rank, peers, c.ID().Base()+ContextID(n), peerIDs)
 	sub.Owner, sub.Failures = c.Owner, c.Failures
 	return sub
 }
@@ -119,7 +119,7 @@ func ContextOf(of *core.Context) *Context {
 	if of == nil {
 		return nil
 	}
-	return of.Outer.(*Context)
+	return of.Protocol.(*Context)
 }
 
 // Core returns the context as the fast paths and package progress know it.

@@ -41,7 +41,7 @@ func (r rank) inCore(f func(*core.Core)) {
 		if !k.TryEnter() {
 			continue
 		}
-		idle := k.Idle
+		idle := k.MayPoll
 		if idle {
 			f(k)
 		}

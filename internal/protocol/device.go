@@ -54,7 +54,7 @@ func (d *device) WakePeer(proc group.Proc) { d.config.Host.Wake(proc) }
 
 func (d *device) Adopt(op *progress.Operation) {
 	e := (*Engine)(d)
-	t := e.transferIn(op, op.Context().Outer.(*Context))
+	t := e.transferIn(op, op.Context().Protocol.(*Context))
 	if op.Kind == core.Sending {
 		t.Peer = t.Context.peer(op.Status.Source)
 	} else {

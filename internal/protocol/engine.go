@@ -130,7 +130,7 @@ func (e *Engine) addTransport(t transport.Transport) {
 // Interrupt fails all operations, present and future, with err. It is for when
 // the job is over but the process goes on, as in a test of in-process ranks.
 func (e *Engine) Interrupt(err error) {
-	e.Look(true, func(l progress.Locked) {
+	e.WithLock(true, func(l progress.Locked) {
 		if l.Stopped() != nil {
 			return
 		}
@@ -151,7 +151,7 @@ func (e *Engine) Close() error {
 	e.Interrupt(progress.ErrClosed)
 	e.Worker.Close()
 	var errs []error
-	e.Look(true, func(progress.Locked) {
+	e.WithLock(true, func(progress.Locked) {
 		for _, t := range e.transports {
 			errs = append(errs, t.Close())
 		}

@@ -449,7 +449,7 @@ func TestAwaitExpires(t *testing.T) {
 	})
 }
 
-func TestAllowance(t *testing.T) {
+func TestAnAttachedBuffer(t *testing.T) {
 	const size = 3 << 20
 	pair(t, func(r rank) {
 		if r.Rank() == 1 {
@@ -458,23 +458,23 @@ func TestAllowance(t *testing.T) {
 			return
 		}
 		m := out(pattern(size, 0), 1, 0)
-		m.Mode, m.Allowance = protocol.Buffered, &protocol.Allowance{Limit: size + 100, Overhead: 100}
+		m.Mode, m.AttachedBuffer = protocol.Buffered, &protocol.AttachedBuffer{Limit: size + 100, Overhead: 100}
 		r.must(r.Send(m))
 		r.wants(r.Send(m), errclass.Buffer)
 		r.meet()
-		r.must(r.Flush(m.Allowance).Wait(nil))
+		r.must(r.FlushBuffer(m.AttachedBuffer).Wait(nil))
 		r.must(r.Send(m))
 	})
 }
 
 // A rank can learn that its message was received without polling, as from a barrier in shared memory.
-func TestAllowanceRegainsWhatWasReceived(t *testing.T) {
+func TestAnAttachedBufferRegainsWhatWasReceived(t *testing.T) {
 	const size = 1 << 20
 	received := make(chan struct{})
 	jobtest.Run(t, jobtest.Shared.Start(t, 2, settings.Default()), func(e *protocol.Engine) {
 		r := rank{e.NewContext(int(e.Self()), group.Range(0, 2), protocol.WorldID, nil), t}
 		m := out(pattern(size, 0), 1, 0)
-		m.Mode, m.Allowance = protocol.Buffered, &protocol.Allowance{Limit: size}
+		m.Mode, m.AttachedBuffer = protocol.Buffered, &protocol.AttachedBuffer{Limit: size}
 		defer func() {
 			if r.Rank() == 0 {
 				close(received)

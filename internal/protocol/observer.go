@@ -35,21 +35,21 @@ type Observer interface {
 	Releasing(*progress.Operation)
 }
 
-// Indifferent is an [Observer] that does nothing, for others to embed.
-type Indifferent struct{}
+// NopObserver is an [Observer] that does nothing, for others to embed.
+type NopObserver struct{}
 
 //revive:disable:exported The interface explains them.
 
-func (Indifferent) Reserved(ContextID)                         {}
-func (Indifferent) Made(*Context)                              {}
-func (Indifferent) Freed(ContextID)                            {}
-func (Indifferent) Frame(*Peer, *transport.Header, Words) bool { return false }
-func (Indifferent) Closed(*Context) error                      { return nil }
-func (Indifferent) Starting(*Transfer)                         {}
-func (Indifferent) Unmatched(*Transfer)                        {}
-func (Indifferent) Unexpected(match.Entry) bool                { return false }
-func (Indifferent) Reporting(*progress.Operation)              {}
-func (Indifferent) Releasing(*progress.Operation)              {}
+func (NopObserver) Reserved(ContextID)                         {}
+func (NopObserver) Made(*Context)                              {}
+func (NopObserver) Freed(ContextID)                            {}
+func (NopObserver) Frame(*Peer, *transport.Header, Words) bool { return false }
+func (NopObserver) Closed(*Context) error                      { return nil }
+func (NopObserver) Starting(*Transfer)                         {}
+func (NopObserver) Unmatched(*Transfer)                        {}
+func (NopObserver) Unexpected(match.Entry) bool                { return false }
+func (NopObserver) Reporting(*progress.Operation)              {}
+func (NopObserver) Releasing(*progress.Operation)              {}
 
 //revive:enable:exported
 
@@ -87,7 +87,7 @@ func (l Locked) Attach(o Observer) { l.e.observers = append(l.e.observers, o) }
 // Activate shows an observer every transfer from now on, so all fast paths miss.
 func (l Locked) Activate(o Observer) {
 	if !slices.Contains(l.e.active, o) {
-		l.e.active, l.e.core.Off = append(l.e.active, o), true
+		l.e.active, l.e.core.Disabled = append(l.e.active, o), true
 	}
 }
 
@@ -129,7 +129,7 @@ func (l Locked) Discard(entry match.Entry) (waiting *Peer) {
 func (l Locked) Refused(index uint32, why func(*Context) error) {
 	t := l.e.transferAt(index)
 	t.Err = why(t.Context)
-	t.Occur(eventReply)
+	t.Signal(eventReply)
 }
 
 // CancelReceives cancels all posted receives that accept an envelope.

@@ -148,14 +148,14 @@ func (p *Peer) sendBacklog() (moved bool) {
 			return moved || s.moved > before
 		}
 		p.streams.Pop()
-		s.Occur(eventPayload)
+		s.Signal(eventPayload)
 	}
 	return moved
 }
 
-// Flush waits until everything that was sent has left this process. Sends that
+// WaitSent waits until everything that was sent has left this process. Sends that
 // wait for a receive are not waited for.
-func (e *Engine) Flush() error { return e.Run(nil, flushing{e}) }
+func (e *Engine) WaitSent() error { return e.Run(nil, flushing{e}) }
 
 type flushing struct{ *Engine }
 

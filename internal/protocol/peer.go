@@ -47,7 +47,7 @@ func (e *Engine) newPeer(proc group.Proc) *Peer {
 	}
 	if shared, ok := p.link.(interface{ Ring() *ring.End }); ok {
 		p.Ring = shared.Ring()
-		p.Ring.InCore = true
+		p.Ring.HasPeer = true
 	}
 	p.limits = p.link.Limits()
 	p.EagerLimit, p.Credits = p.limits.Frame, e.core.Budget.Credits
@@ -83,7 +83,7 @@ func (p *Peer) Lose(cause error) {
 	e := p.engine
 	p.Lost, p.EagerLimit, e.anyLost = errclass.ProcFailed.Errorf("process %d failed: %w", p.Proc, cause), -1, true
 	if p.Ring != nil {
-		e.core.Off = true // It would read the ring, and wait for the process in collectives.
+		e.core.Disabled = true // It would read the ring, and wait for the process in collectives.
 	}
 	for p.outbox = (outbox{}); !p.inflows.Empty(); {
 		if in := p.inflows.Pop(); in.receive == nil {
@@ -122,7 +122,7 @@ func (l Locked) Recheck() {
 			l.e.transferOf(op).checkUnmatched()
 		}
 	}
-	l.Changed()
+	l.NoteChange()
 }
 
 // checkUnmatched fails a receive or probe that has found no message, if none can come.

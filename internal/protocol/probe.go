@@ -10,11 +10,11 @@ import (
 // A Message is one that a matched probe has taken out of the queue. No other
 // receive can get it, and its sender can no longer cancel it.
 type Message struct {
-	context  *Context
-	envelope match.Key
-	message  match.Message
-	early    progress.Request // see receiveEarly
-	received bool
+	context   *Context
+	envelope  match.Key
+	message   match.Message
+	temporary progress.Request // see receiveToTemporary
+	received  bool
 }
 
 // Probe waits for a message that source and tag cover, and describes it.
@@ -115,7 +115,7 @@ func (t *Transfer) tryProbe() bool {
 	if describe(&t.Status, e.core.Unexpected.Key(entry), e.core.Unexpected.Message(entry)); t.take {
 		t.taken = t.Context.takeMessage(entry)
 	}
-	t.Occur(eventMatch)
+	t.Signal(eventMatch)
 	return true
 }
 
@@ -143,11 +143,11 @@ func (e *Engine) answerProbes(envelope match.Key) {
 	}
 }
 
-// receiveEarly receives m into new memory, so that its sender, whose cancel came too
+// receiveToTemporary receives m into new memory, so that its sender, whose cancel came too
 // late, need not wait for this rank's program.
-func (m *Message) receiveEarly() {
+func (m *Message) receiveToTemporary() {
 	t := m.context.newRecv(&Incoming{Grow: true})
-	m.early = t.Request()
+	m.temporary = t.Request()
 	m.receiveInto(t)
 }
 
@@ -173,9 +173,9 @@ func (m *Message) Irecv(in *Incoming) progress.Request {
 		t.Fail(errclass.Arg.Errorf("the message has been received already"))
 	case m.envelope.Source == ProcNull:
 		t.Status.Source, t.Status.Tag = ProcNull, AnyTag
-		t.Occur(eventMatch)
-	case m.early.Active():
-		call.Then(m.early, func(_ progress.Locked, status *progress.Status, err error) { m.copyEarly(t, status.Grown, err) })
+		t.Signal(eventMatch)
+	case m.temporary.Active():
+		call.Then(m.temporary, func(_ progress.Locked, status *progress.Status, err error) { m.copyTemporary(t, status.Grown, err) })
 	default:
 		m.receiveInto(t)
 	}
@@ -183,8 +183,8 @@ func (m *Message) Irecv(in *Incoming) progress.Request {
 	return r
 }
 
-// copyEarly completes t from what receiveEarly got.
-func (m *Message) copyEarly(t *Transfer, payload []byte, err error) {
+// copyTemporary completes t from what receiveToTemporary got.
+func (m *Message) copyTemporary(t *Transfer, payload []byte, err error) {
 	if err != nil {
 		t.Fail(err)
 		return

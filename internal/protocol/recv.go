@@ -75,12 +75,12 @@ func (c *Context) irecvInCore(m *Incoming) (r progress.Request, started bool) {
 	if s == nil {
 		return r, false
 	}
-	return c.engine.locked.Pin(s, m.Data.Base), true
+	return c.engine.locked.KeepAlive(s, m.Data.Base), true
 }
 
 // StartRecv is Irecv for a caller that has locked the engine.
 func (c *Context) StartRecv(_ progress.Locked, m *Incoming) progress.Request {
-	if !c.engine.core.Off {
+	if !c.engine.core.Disabled {
 		if r, started := c.irecvInCore(m); started {
 			return r
 		}
@@ -168,7 +168,7 @@ func (t *Transfer) match(envelope match.Key, m *match.Message) {
 // receiveWhole ends a matched receive with its whole payload.
 func (t *Transfer) receiveWhole(payload []byte) {
 	t.append(payload)
-	t.Occur(t.Awaits)
+	t.Signal(t.Awaits)
 }
 
 // append takes the next fragment of t's payload, and drops what t has no room for.

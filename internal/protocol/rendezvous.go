@@ -91,7 +91,7 @@ func (t *Transfer) onRTS(sendID uint32, flags uint8, words Words) {
 
 func (t *Transfer) sendFIN() {
 	t.Peer.SendControl(transport.Header{Op: opFIN, ID: t.remote})
-	t.Occur(eventPayload)
+	t.Signal(eventPayload)
 }
 
 func (t *Transfer) sendCTS() {
@@ -102,7 +102,7 @@ func (t *Transfer) sendCTS() {
 func (t *Transfer) onCTS(h *transport.Header, words Words) {
 	t.remote = h.Context
 	t.startStream(opData, int(words.At(0)))
-	t.Occur(eventReply)
+	t.Signal(eventReply)
 }
 
 // split asks a sender that only waits to put the second half of the payload, and reports

@@ -29,8 +29,8 @@ type Outgoing struct {
 	Mode  Mode
 	// Urgent has the message handled even if the receiving program computes.
 	Urgent bool
-	// Allowance limits a Buffered send. Nil means no limit.
-	Allowance *Allowance
+	// AttachedBuffer limits a Buffered send. Nil means no limit.
+	AttachedBuffer *AttachedBuffer
 }
 
 // plain reports whether m asks for nothing that the core lacks.
@@ -96,7 +96,7 @@ func (c *Context) startProgramSend(m *Outgoing) progress.Request {
 
 // StartSend is Isend for a caller that has locked the engine, and will poll.
 func (c *Context) StartSend(_ progress.Locked, m *Outgoing) progress.Request {
-	if k := c.engine.core; m.plain() && !k.Off {
+	if k := c.engine.core; m.plain() && !k.Disabled {
 		if s := k.Isend(&c.core, m.Data, m.Dest, m.Tag); s != nil {
 			return progress.RequestOf(s)
 		}
@@ -143,13 +143,13 @@ func (c *Context) Sendrecv(out *Outgoing, in *Incoming, status *progress.Status)
 
 func (c *Context) startSend(m *Outgoing, flags uint8) *Transfer {
 	e := c.engine
-	m.Allowance.reclaim(e, m.Data.Size)
+	m.AttachedBuffer.reclaim(e, m.Data.Size)
 	t := c.newTransfer(core.Sending, m.Dest, m.Tag, 0)
 	if t.Err = c.CheckDest(m.Dest, m.Tag); t.Err != nil || m.Dest == ProcNull {
 		return t
 	}
 	p := c.peer(m.Dest)
-	if t.Err = cmp.Or(c.Closed(e.locked), p.Lost, m.checkAllowance()); t.Err != nil {
+	if t.Err = cmp.Or(c.Closed(e.locked), p.Lost, m.checkAttachedBuffer()); t.Err != nil {
 		return t
 	}
 	t.Peer, t.Data, t.Mode, t.Status.Stamp, t.flags, t.Awaits = p, m.Data, m.Mode, m.Stamp, flags, eventEnvelope
@@ -162,7 +162,7 @@ func (c *Context) startSend(m *Outgoing, flags uint8) *Transfer {
 		t.flags |= flagSynchronous | transport.Urgent
 	case Buffered:
 		t.flags &^= flagBlocking
-		t.makeCopy(m.Allowance)
+		t.makeCopy(m.AttachedBuffer)
 	}
 	if e.core.Sent.Count(m.Data.Size); !p.envelopes.Empty() || !t.sendEnvelope() {
 		p.queue(t)
@@ -214,7 +214,7 @@ func (t *Transfer) sendEnvelope() bool {
 	if !eager || t.flags&flagSynchronous != 0 {
 		t.Awaits |= eventReply
 	}
-	t.Occur(eventEnvelope)
+	t.Signal(eventEnvelope)
 	return true
 }
 

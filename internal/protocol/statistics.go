@@ -14,7 +14,7 @@ type Statistics struct {
 
 // Statistics returns the figures of this moment.
 func (e *Engine) Statistics() (s Statistics) {
-	e.Look(true, func(progress.Locked) {
+	e.WithLock(true, func(progress.Locked) {
 		s = Statistics{e.core.Posted.Len(), e.core.Unexpected.Len(), e.core.Sent, e.core.Received}
 	})
 	return s

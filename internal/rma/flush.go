@@ -113,7 +113,7 @@ func (w *Window) wait(t *target, answer progress.Request) error {
 		patience = oversubscribedAnswerTime
 	}
 	for start := (time.Time{}); start.IsZero() || time.Since(start) < patience; {
-		if done, err := answer.Expect(); done {
+		if done, err := answer.TestBriefly(); done {
 			return err
 		}
 		if start.IsZero() {

@@ -55,12 +55,12 @@ type Agreement struct {
 	// Outcome is valid once the agreement's request has succeeded.
 	Outcome
 
-	detector *detector
-	key      agreementKey
-	members  *protocol.Context // nil while only the votes of others are here
-	votes    map[int]vote
-	leader   int
-	voted    bool // for this leader
+	tracker *tracker
+	key     agreementKey
+	members *protocol.Context // nil while only the votes of others are here
+	votes   map[int]vote
+	leader  int
+	voted   bool // for this leader
 	// proposal is the flags, whether any death is unacknowledged, and runs of tokens.
 	proposal, partial []uint64
 	accepted          map[int]bool // nil until this rank proposes
@@ -71,24 +71,24 @@ type Agreement struct {
 // Agree starts the next agreement of c's communicator. The token must not be zero.
 func Agree(c *protocol.Context, flags uint64, token uint32) (a *Agreement, r progress.Request) {
 	with(c, func(s *state) {
-		a = s.detector.agreement(agreementKey{s.id, s.agreements})
+		a = s.tracker.agreement(agreementKey{s.id, s.agreements})
 		s.agreements++
 		a.members = s.members
 		a.votes[a.members.Rank()] = vote{flags: flags, token: uint64(token), acknowledged: uint64(s.acknowledged)}
-		r = s.detector.engine.Launch(a.members.Core(), a)
+		r = s.tracker.engine.Launch(a.members.Core(), a)
 	})
 	return a, r
 }
 
-func (d *detector) agreement(key agreementKey) *Agreement {
+func (d *tracker) agreement(key agreementKey) *Agreement {
 	if d.agreements[key] == nil {
-		d.agreements[key] = &Agreement{detector: d, key: key, votes: map[int]vote{}}
+		d.agreements[key] = &Agreement{tracker: d, key: key, votes: map[int]vote{}}
 	}
 	return d.agreements[key]
 }
 
 func (a *Agreement) peer(rank int) *protocol.Peer {
-	return a.detector.engine.Peer(a.members.Peers().Proc(rank))
+	return a.tracker.engine.Peer(a.members.Peers().Proc(rank))
 }
 
 func (a *Agreement) gone(rank int) bool { return rank != a.members.Rank() && a.peer(rank).Lost != nil }
@@ -194,7 +194,7 @@ var errMemberLeft = errclass.ProcFailed.Errorf("a member has freed the communica
 
 // finish passes the commit on to those who may wait for it here.
 func (a *Agreement) finish() error {
-	delete(a.detector.agreements, a.key)
+	delete(a.tracker.agreements, a.key)
 	if a.leader == a.members.Rank() {
 		a.broadcast(stepCommit)
 	} else {
@@ -213,14 +213,14 @@ func (a *Agreement) finish() error {
 	}
 	for rank, token := range a.Tokens {
 		if token == 0 {
-			a.detector.markFailed(a.members.Peers().Proc(rank), errReported)
+			a.tracker.markFailed(a.members.Peers().Proc(rank), errReported)
 		}
 	}
 	return nil
 }
 
 // awaitsAgreement reports whether this rank may yet begin an agreement.
-func (d *detector) awaitsAgreement(key agreementKey) bool {
+func (d *tracker) awaitsAgreement(key agreementKey) bool {
 	c, reserved := d.engine.Contexts()[key.id]
 	if c != nil {
 		return key.number >= stateOf(c).agreements
@@ -228,7 +228,7 @@ func (d *detector) awaitsAgreement(key agreementKey) bool {
 	return reserved || key.id == protocol.WorldID
 }
 
-func (d *detector) onAgree(p *protocol.Peer, h *transport.Header, words protocol.Words) {
+func (d *tracker) onAgree(p *protocol.Peer, h *transport.Header, words protocol.Words) {
 	key, rank := agreementKey{protocol.ContextID(h.Context), h.Stamp}, int(h.Source)
 	answer := transport.Header{Op: opAgree, Flags: transport.Urgent, Tag: stepCommit, Stamp: h.Stamp, Context: h.ID}
 	a := d.agreements[key]

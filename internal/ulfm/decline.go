@@ -14,21 +14,21 @@ import (
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
-// A rank that declines an exchange does not know which messages it would have had in
+// A rank that declines a collective does not know which messages it would have had in
 // it. So it tells every peer, and discards what each sends under the tag, up to the
 // acknowledgement that the peer's engine sends at once. Nothing is left in any queue.
 //
-// A frame of opDecline bears the exchange as Tag and Stamp, and the sender's rank and
+// A frame of opDecline bears the collective as Tag and Stamp, and the sender's rank and
 // subcontext as Source and ID.
 
-// An Exchange is the messages under one tag of a subcontext. Its number tells apart the
+// A Collective is the messages under one tag of a subcontext. Its number tells apart the
 // uses of that tag.
-type Exchange struct {
+type Collective struct {
 	Tag    int
 	Number uint64
 }
 
-// Declined says which peers have declined an exchange, and why the first one did.
+// Declined says which peers have declined a collective, and why the first one did.
 // The rank must neither send to them nor receive from them in it.
 type Declined struct {
 	Cause error
@@ -40,19 +40,19 @@ const acknowledgement = math.MaxUint64
 
 type declineKey struct {
 	context protocol.ContextID
-	Exchange
+	Collective
 }
 
 // declines are what the members of a communicator have declined, for as long as it matters.
 type declines struct {
 	heard   map[declineKey]*Declined
-	pending [core.Subcontexts]func(Exchange) bool
+	pending [core.Subcontexts]func(Collective) bool
 	due     int // uses of heard until it is pruned
 }
 
-// Decline tells c's peers that this rank takes no part in an exchange. Their receives
+// Decline tells c's peers that this rank takes no part in a collective. Their receives
 // from it are cancelled. It does not wait.
-func Decline(l progress.Locked, c *protocol.Context, x Exchange, cause error) {
+func Decline(l progress.Locked, c *protocol.Context, x Collective, cause error) {
 	if c.Closed(l) != nil {
 		return
 	}
@@ -78,21 +78,21 @@ func discard(l progress.Locked, c *protocol.Context, source, tag int) {
 	})
 }
 
-func (d *detector) onDecline(p *protocol.Peer, h *transport.Header, words protocol.Words) {
+func (d *tracker) onDecline(p *protocol.Peer, h *transport.Header, words protocol.Words) {
 	ownRank, cause := takeCause(p, words)
-	key := declineKey{protocol.ContextID(h.Context), Exchange{int(h.Tag), h.Stamp}}
+	key := declineKey{protocol.ContextID(h.Context), Collective{int(h.Tag), h.Stamp}}
 	d.engine.CancelReceives(match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag})
 	if s := d.find(key.context.Base()); s != nil {
 		s.declines.add(key, int(h.Source), cause)
 	}
 	// It is a message, and not a control frame, so that it overtakes none.
-	back := d.engine.Engine().UnlistedContext(ownRank, group.Of(p.Proc), key.context, []protocol.ContextID{protocol.ContextID(h.ID) - key.context%core.Subcontexts})
+	back := d.engine.Engine().NewUnregisteredContext(ownRank, group.Of(p.Proc), key.context, []protocol.ContextID{protocol.ContextID(h.ID) - key.context%core.Subcontexts})
 	d.engine.Forget(back.StartSend(d.engine.Locked, &protocol.Outgoing{Tag: key.Tag, Stamp: acknowledgement}))
 }
 
-// KeepDeclined has it remembered that an exchange of c was declined only while pending,
+// KeepDeclined has it remembered that a collective of c was declined only while pending,
 // which is called with the engine locked, says that this rank has yet to end it.
-func KeepDeclined(c *protocol.Context, pending func(Exchange) bool) {
+func KeepDeclined(c *protocol.Context, pending func(Collective) bool) {
 	with(c, func(s *state) { s.declines.pending[c.ID()%core.Subcontexts] = pending })
 }
 
@@ -101,8 +101,8 @@ func AnyDeclined(_ progress.Locked, c *protocol.Context) bool {
 	return stateOf(c).declines.heard != nil
 }
 
-// FindDeclined returns nil unless a peer has declined an exchange.
-func FindDeclined(_ progress.Locked, c *protocol.Context, x Exchange) *Declined {
+// FindDeclined returns nil unless a peer has declined a collective.
+func FindDeclined(_ progress.Locked, c *protocol.Context, x Collective) *Declined {
 	d := &stateOf(c).declines
 	d.prune()
 	return d.heard[declineKey{c.ID(), x}]
@@ -118,7 +118,7 @@ func (d *declines) add(key declineKey, rank int, cause error) {
 	d.heard[key].By = append(d.heard[key].By, rank)
 }
 
-// prune forgets the exchanges that have ended, seldom enough to take constant time for each call.
+// prune forgets the collectives that have ended, seldom enough to take constant time for each call.
 func (d *declines) prune() {
 	const leastPeriod = 16
 	if d.due--; d.due > 0 {
@@ -126,7 +126,7 @@ func (d *declines) prune() {
 	}
 	maps.DeleteFunc(d.heard, func(key declineKey, _ *Declined) bool {
 		pending := d.pending[key.context%core.Subcontexts]
-		return pending != nil && !pending(key.Exchange)
+		return pending != nil && !pending(key.Collective)
 	})
 	if d.due = leastPeriod + len(d.heard); len(d.heard) == 0 {
 		d.heard = nil

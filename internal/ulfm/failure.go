@@ -18,13 +18,13 @@ var errReported = errors.New("another rank has heard of its death")
 func MarkFailed(e *protocol.Engine, proc group.Proc, cause error) {
 	e.Do(func(l progress.Locked) {
 		l.AsBackground(func() bool { l.Drain(); return true })
-		protocol.ObserverOf[*detector](e).markFailed(proc, cause)
+		protocol.ObserverOf[*tracker](e).markFailed(proc, cause)
 		// It may have died between disarming this rank's doorbell and ringing it.
 		e.Wake()
 	})
 }
 
-func (d *detector) markFailed(proc group.Proc, cause error) {
+func (d *tracker) markFailed(proc group.Proc, cause error) {
 	if proc == d.engine.Engine().Self() || d.engine.Stopped() != nil || slices.Contains(d.dead, d.engine.Peer(proc)) {
 		return
 	}
@@ -66,9 +66,9 @@ func Acknowledge(c *protocol.Context, n int) (acknowledged int) {
 	with(c, func(s *state) {
 		s.acknowledged = max(s.acknowledged, min(n, len(s.failed)))
 		acknowledged = s.acknowledged
-		for op := range s.detector.engine.Operations() {
+		for op := range s.tracker.engine.Operations() {
 			if stateOf(protocol.ContextOf(op.Context())) == s && op.Resume() {
-				s.detector.Unmatched(s.detector.engine.Transfer(op))
+				s.tracker.Unmatched(s.tracker.engine.Transfer(op))
 			}
 		}
 	})
@@ -77,7 +77,7 @@ func Acknowledge(c *protocol.Context, n int) (acknowledged int) {
 
 // Unmatched interrupts a wildcard of the program's that a dead process might have
 // matched, until that death is acknowledged.
-func (d *detector) Unmatched(t *protocol.Transfer) {
+func (d *tracker) Unmatched(t *protocol.Transfer) {
 	c := t.Context
 	if t.Status.Source != protocol.AnySource || !c.User() {
 		return

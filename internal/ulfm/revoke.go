@@ -30,7 +30,7 @@ func (s *state) revoke(from *protocol.Peer) {
 		s.revoked, s.propagator = true, from
 		s.close()
 		s.propagate()
-		s.detector.sweep()
+		s.tracker.sweep()
 	}
 }
 
@@ -47,7 +47,7 @@ func (s *state) propagate() {
 
 // sendToMembers calls send for each other member, with its rank and its id of the communicator.
 func (s *state) sendToMembers(send func(p *protocol.Peer, rank int, id protocol.ContextID)) {
-	c, engine := s.members, s.detector.engine
+	c, engine := s.members, s.tracker.engine
 	for rank, proc := range c.Peers().All() {
 		// The ids of a nonblocking duplicate read as the world's until they have arrived.
 		if id := c.PeerID(rank).Base(); rank != c.Rank() && (id != protocol.WorldID || s.id == protocol.WorldID) {
@@ -90,6 +90,6 @@ func (s *state) abandon(cause error) {
 	if s.abandoned == nil {
 		s.abandoned = cause
 		s.close()
-		s.detector.sweep()
+		s.tracker.sweep()
 	}
 }

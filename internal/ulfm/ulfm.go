@@ -31,9 +31,9 @@ const (
 	opDecline                                 // see decline.go; with a cause
 )
 
-// A detector is one rank's knowledge of failures. The engine's lock guards it.
-type detector struct {
-	protocol.Indifferent
+// A tracker is one rank's knowledge of failures. The engine's lock guards it.
+type tracker struct {
+	protocol.NopObserver
 	engine protocol.Locked
 	dead   []*protocol.Peer
 	// kept has the states that close a subcontext, also before their contexts are made and after they are freed.
@@ -43,11 +43,11 @@ type detector struct {
 
 // A state is the failure state of a communicator. All its subcontexts share it.
 type state struct {
-	detector *detector
-	id       protocol.ContextID
-	members  *protocol.Context // nil before Register
+	tracker *tracker
+	id      protocol.ContextID
+	members *protocol.Context // nil before Register
 
-	needAll, spared subcontexts
+	needAll, irrevocable subcontexts
 
 	revoked    bool
 	propagator *protocol.Peer // told this rank of the revocation, and answers for telling the others
@@ -67,7 +67,7 @@ func bitOf(id protocol.ContextID) subcontexts { return 1 << (id % core.Subcontex
 
 // Attach gives an engine failure handling. It is for [protocol.New].
 func Attach(l protocol.Locked) {
-	l.Attach(&detector{engine: l, kept: map[protocol.ContextID]*state{}, agreements: map[agreementKey]*Agreement{}})
+	l.Attach(&tracker{engine: l, kept: map[protocol.ContextID]*state{}, agreements: map[agreementKey]*Agreement{}})
 }
 
 // stateOf returns nil for a context that belongs to no communicator. c may be nil.
@@ -85,18 +85,18 @@ func with(c *protocol.Context, f func(*state)) {
 }
 
 // Register makes c, which reaches every member, the subcontext that speaks for its communicator.
-// The two sets have a bit for each subcontext that needs all members, and that outlives a revocation.
-func Register(c *protocol.Context, needAll, spared uint8) {
+// The two sets have a bit for each subcontext that needs all members, and that is irrevocable.
+func Register(c *protocol.Context, needAll, irrevocable uint8) {
 	with(c, func(s *state) {
-		s.members, s.needAll, s.spared = c, needAll, spared
-		for _, p := range s.detector.dead {
+		s.members, s.needAll, s.irrevocable = c, needAll, irrevocable
+		for _, p := range s.tracker.dead {
 			s.markFailed(p)
 		}
 		if s.revoked {
 			s.propagate()
 		}
 		if s.cause != nil || s.abandoned != nil {
-			s.detector.sweep()
+			s.tracker.sweep()
 		}
 	})
 }
@@ -105,7 +105,7 @@ func Register(c *protocol.Context, needAll, spared uint8) {
 func NeedAll(c *protocol.Context) {
 	with(c, func(s *state) {
 		if s.needAll |= bitOf(c.ID()); s.cause != nil {
-			s.detector.sweep()
+			s.tracker.sweep()
 		}
 	})
 }
@@ -114,7 +114,7 @@ func NeedAll(c *protocol.Context) {
 func (s *state) closed(id protocol.ContextID) error {
 	switch {
 	case s == nil:
-	case s.revoked && s.spared&bitOf(id) == 0:
+	case s.revoked && s.irrevocable&bitOf(id) == 0:
 		return errRevoked
 	case s.needAll&bitOf(id) != 0:
 		return cmp.Or(s.abandoned, s.cause)
@@ -124,13 +124,13 @@ func (s *state) closed(id protocol.ContextID) error {
 
 // close has the engine respect a state that closes subcontexts.
 func (s *state) close() {
-	s.detector.kept[s.id] = s
-	s.detector.engine.Activate(s.detector)
+	s.tracker.kept[s.id] = s
+	s.tracker.engine.Activate(s.tracker)
 }
 
 // sweep ends the receives and probes that no message can match any more, and refuses the
 // messages of closed subcontexts.
-func (d *detector) sweep() {
+func (d *tracker) sweep() {
 	d.engine.Recheck()
 	for entry := d.engine.Unexpected().First(); entry != 0; {
 		next := d.engine.Unexpected().Next(entry)
@@ -141,7 +141,7 @@ func (d *detector) sweep() {
 
 // find returns the state of a context that exists, is yet to be made, or has pending
 // operations. For any other it returns nil.
-func (d *detector) find(id protocol.ContextID) *state {
+func (d *tracker) find(id protocol.ContextID) *state {
 	c, reserved := d.engine.Contexts()[id]
 	switch {
 	case c != nil:
@@ -153,15 +153,15 @@ func (d *detector) find(id protocol.ContextID) *state {
 	return d.live()[id]
 }
 
-func (d *detector) keptOrNew(id protocol.ContextID) *state {
+func (d *tracker) keptOrNew(id protocol.ContextID) *state {
 	if s := d.kept[id]; s != nil {
 		return s
 	}
-	return &state{detector: d, id: id}
+	return &state{tracker: d, id: id}
 }
 
 // live returns the states of the contexts, and of freed ones with pending operations.
-func (d *detector) live() map[protocol.ContextID]*state {
+func (d *tracker) live() map[protocol.ContextID]*state {
 	states := map[protocol.ContextID]*state{}
 	for op := range d.engine.Operations() {
 		if s := stateOf(protocol.ContextOf(op.Context())); s != nil {
@@ -176,26 +176,26 @@ func (d *detector) live() map[protocol.ContextID]*state {
 	return states
 }
 
-func (d *detector) Reserved(id protocol.ContextID) { delete(d.kept, id) }
+func (d *tracker) Reserved(id protocol.ContextID) { delete(d.kept, id) }
 
 // Made gives a new context its state, which may have been revoked already.
-func (d *detector) Made(c *protocol.Context) { c.Failures = d.keptOrNew(c.ID()) }
+func (d *tracker) Made(c *protocol.Context) { c.Failures = d.keptOrNew(c.ID()) }
 
 // Freed keeps just enough to refuse the context's late messages.
-func (d *detector) Freed(id protocol.ContextID) {
+func (d *tracker) Freed(id protocol.ContextID) {
 	switch s := d.kept[id]; {
 	case s == nil:
 	case s.revoked || s.cause != nil || s.abandoned != nil:
-		d.kept[id] = &state{detector: d, id: id, needAll: s.needAll, revoked: s.revoked, abandoned: s.abandoned, cause: s.cause}
+		d.kept[id] = &state{tracker: d, id: id, needAll: s.needAll, revoked: s.revoked, abandoned: s.abandoned, cause: s.cause}
 	default:
 		delete(d.kept, id)
 	}
 }
 
-func (d *detector) Closed(c *protocol.Context) error { return stateOf(c).closed(c.ID()) }
+func (d *tracker) Closed(c *protocol.Context) error { return stateOf(c).closed(c.ID()) }
 
 // Unexpected refuses a message if its subcontext is closed.
-func (d *detector) Unexpected(entry match.Entry) bool {
+func (d *tracker) Unexpected(entry match.Entry) bool {
 	envelope := d.engine.Unexpected().Key(entry)
 	id := protocol.ContextID(envelope.Context)
 	why := d.kept[id.Base()].closed(id)
@@ -208,7 +208,7 @@ func (d *detector) Unexpected(entry match.Entry) bool {
 	return true
 }
 
-func (d *detector) Frame(p *protocol.Peer, h *transport.Header, words protocol.Words) bool {
+func (d *tracker) Frame(p *protocol.Peer, h *transport.Header, words protocol.Words) bool {
 	switch id := protocol.ContextID(h.Context); h.Op {
 	case opRefused:
 		d.engine.Refused(h.ID, func(c *protocol.Context) error { return stateOf(c).onRefusal(p, c.ID(), errclass.Class(h.Tag)) })

@@ -21,7 +21,7 @@ func sendInit(c *marshal.Comm, m protocol.Outgoing, out marshal.OutRequest) erro
 	}
 	out.Set(context.Persistent(func(l progress.Locked) progress.Request {
 		if m.Mode == protocol.Buffered {
-			m.Allowance = c.Allowance() // the buffer that is attached at each start
+			m.AttachedBuffer = c.AttachedBuffer() // the buffer that is attached at each start
 		}
 		return context.StartSend(l, &m)
 	}, nil))
@@ -60,12 +60,12 @@ func SsendInit(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.
 
 // Bsend is MPI_Bsend.
 func Bsend(data marshal.Buffer, dest, tag int, c *marshal.Comm) error {
-	return c.Core.P2P.Send(&protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered, Allowance: c.Allowance()})
+	return c.Core.P2P.Send(&protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered, AttachedBuffer: c.AttachedBuffer()})
 }
 
 // Ibsend is MPI_Ibsend.
 func Ibsend(data marshal.Buffer, dest, tag int, c *marshal.Comm, out marshal.OutRequest) error {
-	return isend(c, &protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered, Allowance: c.Allowance()}, out)
+	return isend(c, &protocol.Outgoing{Data: data, Dest: dest, Tag: tag, Mode: protocol.Buffered, AttachedBuffer: c.AttachedBuffer()}, out)
 }
 
 // BsendInit is MPI_Bsend_init.

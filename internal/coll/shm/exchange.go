@@ -59,7 +59,7 @@ func (x *ExchangeRun) Start(s *Segment, p *plan.Plan, call *plan.Call, seq uint6
 func (x *ExchangeRun) Advance(l progress.Locked) (moved, done bool, _ *Failure) {
 	s := x.segment
 	if x.Longest > bulkyAbove {
-		l.Bulk()
+		l.HintLongCopies()
 	}
 	if moved, done = x.advance(); !moved && !done && x.failure.Err == nil {
 		moved, done = x.stalled(l)

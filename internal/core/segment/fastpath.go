@@ -70,7 +70,7 @@ const (
 // Poll is Run for an engine task, which holds the lock. It does not spin. Any wake-ups
 // are left for the engine's next unlock.
 func (f *FastPath) Poll(k *Key, send, recv unsafe.Pointer) Outcome {
-	if f.core.Off {
+	if f.core.Disabled {
 		return Unsuitable
 	}
 	return f.run(k, send, recv, false)

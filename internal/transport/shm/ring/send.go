@@ -21,10 +21,10 @@ type End struct {
 
 	// Proc is the process at the other end.
 	Proc group.Proc
-	// InCore says that the engine has a peer for it, so package core may read it.
-	InCore bool
-	self   uint32 // this rank's index on the host
-	polled bool
+	// HasPeer says that the engine has a peer for it, so package core may read it.
+	HasPeer bool
+	self    uint32 // this rank's index on the host
+	polled  bool
 
 	chunks [chunkClasses]chunkPool
 }
