@@ -8,6 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/policy"
 )
 
 // FastPath returns what [Team.Run] tries first, for a caller that cannot enter Go.
@@ -52,7 +53,7 @@ type retry struct {
 }
 
 // maxRetryPolls matters if another goroutine keeps the engine from ever preparing to sleep.
-const maxRetryPolls = 256
+const maxRetryPolls = 512
 
 var spareRetries = sync.Pool{New: func() any { return new(retry) }}
 
@@ -60,6 +61,9 @@ var spareRetries = sync.Pool{New: func() any { return new(retry) }}
 func (r *retry) Advance(l progress.Locked) (moved, done bool, err error) {
 	outcome := r.fast.Poll(&r.key, r.send, r.recv)
 	if r.polls++; outcome == segment.Pending && !l.Armed() && r.polls < maxRetryPolls {
+		if r.fast.AwaitsOtherCPUs(&r.key) {
+			l.Hint(policy.AwaitsOtherCPUs)
+		}
 		return false, false, nil
 	}
 	r.done = outcome == segment.Finished

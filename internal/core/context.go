@@ -39,8 +39,9 @@ type Context struct {
 	// Protocol is the context of package protocol that holds this one.
 	Protocol any
 
-	index       uint32 // in the table, or zero
-	freed, used bool   // the latter only while RemoveContext looks for slots that refer to it
+	index uint32 // in the table, or zero
+	freed bool
+	used  bool // RemoveContext has found a slot that refers to it
 }
 
 // PeerID returns the id under which a peer receives.

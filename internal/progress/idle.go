@@ -56,29 +56,29 @@ func (w *Worker) idle(p *polling) bool {
 		cpu.Pause()
 		return true
 	}
-	start := now()
-	action := w.consult(p, policy.Event{Kind: policy.FoundNothing, Now: start, OtherWaiters: others})
+	start, hints := now(), w.waiting.hints
+	w.waiting.hints &^= policy.AwaitsOtherCPUs
+	action := w.consult(p, &policy.Event{Kind: policy.FoundNothing, Now: start, OtherWaiters: others, Hints: hints})
 	if w.act(action); action&policy.Yield != 0 {
 		end := now()
-		action = w.consult(p, policy.Event{Kind: policy.Yielded, Now: end, Took: end - start, Bulk: w.waiting.bulk})
+		action = w.consult(p, &policy.Event{Kind: policy.Yielded, Now: end, Took: end - start, Hints: hints})
 		if action&policy.Migrate != 0 {
-			w.consult(p, policy.Event{Kind: policy.Migrated, Now: end, Moved: cpu.Migrate(w.config.LocalRank)})
+			w.consult(p, &policy.Event{Kind: policy.Migrated, Now: end, Moved: cpu.Migrate(w.config.LocalRank)})
 		}
 	}
 	return action&policy.Sleep == 0
 }
 
 // consult completes an event with the measurements that the policy needs, and asks it what to do.
-func (w *Worker) consult(p *polling, e policy.Event) (action policy.Action) {
-	needsCPU, needsRunnable := w.policy.Needs(&p.wait, &e)
+func (w *Worker) consult(p *polling, e *policy.Event) policy.Action {
+	needsCPU, needsRunnable := w.policy.Needs(&p.wait, e)
 	if needsCPU {
 		e.CPU = cpu.Current()
 	}
 	if needsRunnable {
 		e.Runnable = cpu.Runnable()
 	}
-	w.policy, p.wait, action = policy.Next(w.policy, p.wait, e)
-	return action
+	return w.policy.Next(&p.wait, e)
 }
 
 func (w *Worker) act(action policy.Action) {
@@ -109,9 +109,8 @@ func (w *Worker) giveWay() {
 	}
 }
 
-// HintLongCopies says that the caller waits for ranks that take turns at long copies, and
-// so should stay awake for longer.
-func (l Locked) HintLongCopies() { l.w.waiting.bulk = true }
+// Hint informs the wait policy. LongCopies holds until the call ends, and AwaitsOtherCPUs for one poll.
+func (l Locked) Hint(h policy.Hints) { l.w.waiting.hints |= h }
 
 // PollOnce polls, unless ready is true already, and returns ready's answer. It may
 // unlock the worker meanwhile.

@@ -52,7 +52,7 @@ func (w *Worker) LeaveCore() {
 
 // leave unlocks the worker at the end of a call that may have left work behind.
 func (w *Worker) leave() {
-	w.waiting.bulk = false
+	w.waiting.hints = 0
 	if w.waiting.poller == nil && w.unfinished() {
 		w.handOver()
 	}

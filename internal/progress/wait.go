@@ -29,7 +29,7 @@ type waiting struct {
 	lastParked *waiter
 	free       *waiter
 	wokeOther  bool
-	bulk       bool // see [Locked.HintLongCopies]
+	hints      policy.Hints
 	// concurrent is positive for some waits after two goroutines have waited at once.
 	concurrent int
 	deadlines  int           // waits that will end by themselves

@@ -7,6 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/policy"
 )
 
 // An ExchangeRun is the state of a running [plan.Exchange]. It keeps its memory for the next run.
@@ -59,7 +60,7 @@ func (x *ExchangeRun) Start(s *Segment, p *plan.Plan, call *plan.Call, seq uint6
 func (x *ExchangeRun) Advance(l progress.Locked) (moved, done bool, _ *Failure) {
 	s := x.segment
 	if x.Longest > bulkyAbove {
-		l.HintLongCopies()
+		l.Hint(policy.LongCopies)
 	}
 	if moved, done = x.advance(); !moved && !done && x.failure.Err == nil {
 		moved, done = x.stalled(l)

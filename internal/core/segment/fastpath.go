@@ -76,6 +76,34 @@ func (f *FastPath) Poll(k *Key, send, recv unsafe.Pointer) Outcome {
 	return f.run(k, send, recv, false)
 }
 
+// AwaitsOtherCPUs reports, after a Poll that is Pending, whether every rank of this CPU has
+// posted and waits for the same late ones.
+//
+//direct:never
+func (f *FastPath) AwaitsOtherCPUs(k *Key) bool {
+	const collectivesPerLookUp = 16 // It takes a system call.
+	p := f.schedules.find(k)
+	s, round := p.Segment, FirstRound(f.sequence.Head)
+	if !p.Synchronizing || !s.Posted(round) {
+		return false
+	}
+	cpus := &s.control.cpus
+	if f.sequence.Head >= s.cpuExpires {
+		s.cpuExpires = f.sequence.Head + collectivesPerLookUp
+		if now := int32(cpu.Current() + 1); now != cpus[s.Rank].Load() {
+			cpus[s.Rank].Store(now)
+		}
+	}
+	here := cpus[s.Rank].Load()
+	for i := range p.Sources {
+		rank := p.Sources[i].Rank
+		if there := cpus[rank].Load(); (there == here || there == 0) && !s.Cell(round, rank).Arrived(round) {
+			return false
+		}
+	}
+	return true
+}
+
 // run is Run and Poll, with the engine locked.
 func (f *FastPath) run(k *Key, send, recv unsafe.Pointer, maySpin bool) Outcome {
 	p := f.schedules.find(k)

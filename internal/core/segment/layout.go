@@ -89,6 +89,10 @@ type controlBlock struct {
 	failures [rowCount]struct{ round, header atomic.Uint64 }
 	// concurrentCaller is one more than a rank that has made two calls at once, or zero.
 	concurrentCaller atomic.Int32
+	_                [LineSize - 4]byte
+
+	// cpus has one more than the CPU on which each rank was last seen waiting, if the host is oversubscribed.
+	cpus [MaxRanks]atomic.Int32
 }
 
 // view returns shared memory as n values of T, which holds no pointers and is aligned

@@ -52,6 +52,7 @@ type Segment struct {
 
 	reservedSlot int // the offset that Reserve chose, or zero for the cell itself
 	sleeping     bool
+	cpuExpires   uint64        // the collective from which this rank must look up its CPU again
 	barrier      atomic.Uint32 // only for MemoryBarrier
 }
 

@@ -1,6 +1,6 @@
 // Package policy decides what a poller does when it finds nothing: it spins, then yields
-// the CPU, and then sleeps. [Next] is a pure function, which reads no clock and makes no
-// system call, so scripted traces can test it.
+// the CPU, and then sleeps. [State.Next] is a pure function of a state and an event. It reads
+// no clock and makes no system call, so scripted traces can test it.
 //
 // The policy starts from the count of ranks and CPUs, and then learns from how long its
 // yields take. The kernel may put two ranks on one CPU although there are enough, and on
@@ -37,6 +37,9 @@ const (
 	// goroutineYields come first if another goroutine may need the thread.
 	goroutineYields = 64
 
+	// hintedSpins take about as long as a few switches on another CPU.
+	hintedSpins = 128
+
 	testsPerYield, testsPerWake = 256, 1024
 )
 
@@ -67,6 +70,7 @@ func New(host Host) State { return State{Host: host, SharesCPU: host.Oversubscri
 type Wait struct {
 	since            time.Duration
 	goroutineYields  int
+	hintedSpins      int
 	yields, switches int // all, and those that let another thread run
 	wokePeers        bool
 	// loaded says that other programs wanted the CPUs at SleepAfter, when that was read.
@@ -86,6 +90,18 @@ const (
 	Migrated                 // it has done a Migrate
 )
 
+// Hints is a set of things that a task knows of the ranks that it waits for.
+type Hints uint8
+
+// The hints.
+const (
+	// LongCopies says that they take turns at long copies, after each of which a sleeper would have to be woken.
+	LongCopies Hints = 1 << iota
+	// AwaitsOtherCPUs says that they all run on other CPUs, and that those on this one wait
+	// for them too. A yield would then only delay this rank.
+	AwaitsOtherCPUs
+)
+
 // An Event is something that has happened to a poller, with what it measured.
 type Event struct {
 	Kind Kind
@@ -98,9 +114,7 @@ type Event struct {
 	CPU, Runnable int
 	// OtherWaiters says that other goroutines have waited lately.
 	OtherWaiters bool
-	// Bulk says that the awaited ranks take turns at long copies, after each of which
-	// a sleeper would have to be woken.
-	Bulk bool
+	Hints        Hints
 	// Moved says that a Migrate changed the CPU.
 	Moved bool
 }
@@ -134,18 +148,17 @@ func (s *State) Needs(w *Wait, e *Event) (cpu, runnable bool) {
 	}
 }
 
-// Next returns the state and the wait after an event, and what to do.
-func Next(s State, w Wait, e Event) (State, Wait, Action) {
-	var action Action
+// Next returns what to do after an event, and advances the state and the wait. Those three are all that it depends on.
+func (s *State) Next(w *Wait, e *Event) Action {
 	switch e.Kind {
 	case FoundNothing:
-		action = s.afterPoll(&w, &e)
+		return s.afterPoll(w, e)
 	case Yielded:
-		action = s.afterYield(&w, &e)
-	case Migrated:
-		s.migration.finish(&e)
+		return s.afterYield(w, e)
+	default:
+		s.migration.finish(e)
+		return 0
 	}
-	return s, w, action
 }
 
 func (s *State) afterPoll(w *Wait, e *Event) (action Action) {
@@ -153,6 +166,10 @@ func (s *State) afterPoll(w *Wait, e *Event) (action Action) {
 		// Another goroutine, which the peer may be waiting for, is likely to need this thread.
 		w.goroutineYields++
 		return ToGoroutines
+	}
+	if e.Hints&AwaitsOtherCPUs != 0 && w.hintedSpins < hintedSpins {
+		w.hintedSpins++
+		return 0
 	}
 	if w.since == 0 {
 		w.since = e.Now
@@ -204,7 +221,7 @@ func (s *State) afterYield(w *Wait, e *Event) (action Action) {
 
 func (s *State) staysAwake(w *Wait, e *Event) bool {
 	if s.Oversubscribed {
-		return w.yields < oversubscribedYields && (w.switches < oversubscribedSwitches || e.Bulk)
+		return w.yields < oversubscribedYields && (w.switches < oversubscribedSwitches || e.Hints&LongCopies != 0)
 	}
 	waited := e.Now - e.Took - w.since
 	return waited < SleepAfter || w.loaded && waited < loadedSleepAfter

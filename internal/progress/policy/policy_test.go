@@ -26,14 +26,15 @@ type script struct {
 	now           time.Duration
 	cpu, runnable int
 	moves         bool // whether a migration changes the CPU
-	bulk, others  bool
+	others        bool
+	hints         Hints
 	migrations    int
 }
 
 func play(h Host) *script { return &script{State: New(h), now: time.Second, runnable: h.Ranks} }
 
-func (s *script) next(w *Wait, e Event) (action Action) {
-	e.Now, e.Bulk, e.OtherWaiters, e.CPU, e.Runnable = s.now, s.bulk, s.others, -1, -1
+func (s *script) next(w *Wait, e Event) Action {
+	e.Now, e.Hints, e.OtherWaiters, e.CPU, e.Runnable = s.now, s.hints, s.others, -1, -1
 	cpu, runnable := s.Needs(w, &e)
 	if cpu {
 		e.CPU = s.cpu
@@ -41,8 +42,7 @@ func (s *script) next(w *Wait, e Event) (action Action) {
 	if runnable {
 		e.Runnable = s.runnable
 	}
-	s.State, *w, action = Next(s.State, *w, e)
-	return action
+	return s.Next(w, &e)
 }
 
 // wait plays a wait whose yields take the given times. The last repeats until the poller
@@ -108,7 +108,8 @@ func TestAWaitInWhichNothingComes(t *testing.T) {
 		{"other programs may hold up the peer", with(play(enough), func(s *script) { s.runnable = 3 }), prompt, "spin×20 yield×434 wake yield×26167 sleep"},
 		{"other goroutines wait too", with(play(enough), func(s *script) { s.others = true }), prompt, "gosched×64 spin×20 yield×434 wake yield×2834 sleep"},
 		{"oversubscribed", play(oversubscribed), switched, "yield×16 sleep"},
-		{"oversubscribed, with long copies", with(play(oversubscribed), func(s *script) { s.bulk = true }), switched, "yield×200 sleep"},
+		{"oversubscribed, with long copies", with(play(oversubscribed), func(s *script) { s.hints = LongCopies }), switched, "yield×200 sleep"},
+		{"oversubscribed, awaiting other CPUs", with(play(oversubscribed), func(s *script) { s.hints = AwaitsOtherCPUs }), switched, "spin×128 yield×16 sleep"},
 		{"oversubscribed, and the others sleep", play(oversubscribed), prompt, "yield×3 spin×4 yield×197 sleep"},
 	} {
 		expect(t, test.name, test.script.wait(test.yield), test.want)
