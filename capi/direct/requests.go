@@ -25,18 +25,44 @@ func (r requests) enter() *core.Core {
 	return nil
 }
 
-// slotOf returns nil unless the request is the core's alone.
-func slotOf(k *core.Core, request marshal.Handle) *core.Slot { return k.Find(core.Handle(request)) }
+// slotOf returns nil unless the request is fast, or is persistent and stands for one that is.
+func slotOf(k *core.Core, request marshal.Handle) *core.Slot {
+	if s := k.Find(core.Handle(request)); s != nil {
+		return s
+	}
+	return k.FindActive(core.Handle(request))
+}
 
-// release frees a complete request, and nulls its handle.
+// release frees a complete request, and nulls its handle unless that is persistent.
 func release(k *core.Core, s *core.Slot, request *marshal.Handle) {
+	if core.Handle(*request).Index() == s.Index {
+		*request = abi.MPI_REQUEST_NULL
+	}
 	k.Release(s)
-	*request = abi.MPI_REQUEST_NULL
 }
 
 func report(k *core.Core, s *core.Slot, request *marshal.Handle, status marshal.Address) {
 	setStatus(status, &s.FastStatus)
 	release(k, s, request)
+}
+
+// Start is MPI_Start.
+func Start(request marshal.Address) Result {
+	one := 1
+	return Startall(&one, &request)
+}
+
+// Startall is MPI_Startall. After a miss, the general path gets the requests that are left.
+func Startall(count *int, array *marshal.Address) Result {
+	r := requests{*array, *count}
+	k := r.enter()
+	if k == nil {
+		return Miss
+	}
+	for i := 0; i < r.count && k.Start(k.FindPersistent(core.Handle(*r.at(i)))); i++ {
+		*count, *array = *count-1, *array+8
+	}
+	return leave(k, *count == 0)
 }
 
 // Wait is MPI_Wait.
@@ -91,7 +117,7 @@ func completeAll(r requests, block bool, flag marshal.OutInt, statuses marshal.A
 	if k == nil {
 		return Miss
 	}
-	// A miss may leave a handle null only if the call is sure to end, and has no status to give.
+	// A miss may leave a request released only if the call is sure to end, and has no status to give.
 	releaseAtOnce := block && statuses == 0
 	for i := r.count - 1; i >= 0; i-- {
 		request := r.at(i)

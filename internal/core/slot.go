@@ -55,6 +55,10 @@ type Slot struct {
 	FastStatus Status
 	address    uintptr
 	room       int
+
+	// These are for persistent requests.
+	starts                   Kind
+	active, activeGeneration uint32
 }
 
 // Buffer returns the buffer of a receive that is not matched yet. Whoever posted it keeps
@@ -125,6 +129,9 @@ func (c *Core) ContextOf(s *Slot) *Context {
 // lastGeneration is where a slot is retired, since a program may keep an expired
 // handle for ever. It leaves room for the few expiries of one use.
 const lastGeneration = math.MaxUint32 - 16
+
+// ReleasePersistent precedes the Release of a persistent request.
+func (s *Slot) ReleasePersistent() { s.starts, s.active, s.activeGeneration = Null, 0, 0 }
 
 // Release expires the handle of a request that has ended, and frees its slot.
 func (c *Core) Release(s *Slot) {

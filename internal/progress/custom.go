@@ -2,6 +2,7 @@ package progress
 
 import (
 	"github.com/covey-mpi/covey/internal/core"
+	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
@@ -15,12 +16,29 @@ func (l Locked) Persistent(c *core.Context, start func(Locked) Request, free fun
 	return op.Request()
 }
 
+// Prepare is [core.Slot.Prepare] for a new persistent request.
+func (Locked) Prepare(r Request, kind core.Kind, data datatype.Buffer, rank, tag int) {
+	r.op.Prepare(kind, r.op.context, data, rank, tag)
+}
+
+// active returns the request that a persistent one was last started as. At first it is one that has expired.
+func (op *Operation) active() Request {
+	index, generation := op.Active()
+	return Request{op.worker.operations.at(index), generation}
+}
+
 var errNotPersistent = errclass.Request.Errorf("the request is not persistent")
 
 // Start activates a persistent request.
 func (r Request) Start() error {
 	if r.op == nil {
 		return errNotPersistent
+	}
+	if w := r.op.worker; w.core.TryEnter() {
+		started := r.live() && w.core.Start(&r.op.Slot)
+		if w.LeaveCore(); started {
+			return nil
+		}
 	}
 	call := r.op.worker.Enter()
 	defer call.Leave()
@@ -30,7 +48,9 @@ func (r Request) Start() error {
 	case r.Active():
 		return errclass.Request.Errorf("the persistent request is already active")
 	}
-	r.op.active = r.op.start(call.Locked)
+	if active := r.op.start(call.Locked); active.live() {
+		r.op.SetActive(&active.op.Slot)
+	}
 	return nil
 }
 

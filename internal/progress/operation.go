@@ -57,9 +57,8 @@ type extras struct {
 	cancel     func()
 	generation uint32 // of a custom request's handle
 
-	start  func(Locked) Request
-	active Request
-	free   func() // may be nil
+	start func(Locked) Request
+	free  func() // may be nil
 
 	observed bool // see Observe
 
@@ -296,6 +295,7 @@ func (op *Operation) recycle() {
 		w.operations.freeExtras = x
 	}
 	op.general, op.alive = general{}, nil
+	op.ReleasePersistent()
 	w.core.Release(&op.Slot)
 }
 

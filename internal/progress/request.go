@@ -84,7 +84,7 @@ func (r Request) current() *Operation {
 		return nil
 	}
 	if r.op.Kind == core.Persistent {
-		if r = r.op.active; !r.live() {
+		if r = r.op.active(); !r.live() {
 			return nil
 		}
 	}
@@ -290,7 +290,7 @@ func (l Locked) Free(r Request) {
 	}
 	op := r.op
 	if op.Kind == core.Persistent {
-		if l.Free(op.active); op.free != nil {
+		if l.Free(op.active()); op.free != nil {
 			op.free()
 		}
 	}

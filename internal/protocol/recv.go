@@ -20,6 +20,9 @@ type Incoming struct {
 	Grow bool
 }
 
+// plain reports whether m asks for nothing that the core lacks.
+func (m *Incoming) plain() bool { return m.Consumer == nil && !m.Grow }
+
 // A Consumer works on a payload where it lies, which saves a copy.
 type Consumer interface {
 	// Consume gets the fragments in order, with the engine locked. The length of
@@ -68,7 +71,7 @@ func (c *Context) Irecv(m *Incoming) progress.Request {
 }
 
 func (c *Context) irecvInCore(m *Incoming) (r progress.Request, started bool) {
-	if m.Consumer != nil || m.Grow {
+	if !m.plain() {
 		return r, false
 	}
 	s := c.engine.core.Irecv(&c.core, m.Data, m.Source, m.Tag)
@@ -89,9 +92,14 @@ func (c *Context) StartRecv(_ progress.Locked, m *Incoming) progress.Request {
 }
 
 // RecvInit returns a persistent request for a receive.
-func (c *Context) RecvInit(m *Incoming) progress.Request {
+func (c *Context) RecvInit(m *Incoming) (r progress.Request) {
 	kept := *m
-	return c.Persistent(func(l progress.Locked) progress.Request { return c.StartRecv(l, &kept) }, nil)
+	c.engine.Do(func(l progress.Locked) {
+		if r = l.Persistent(&c.core, func(l progress.Locked) progress.Request { return c.StartRecv(l, &kept) }, nil); m.plain() {
+			l.Prepare(r, core.Receiving, m.Data, m.Source, m.Tag)
+		}
+	})
+	return r
 }
 
 func (c *Context) newRecv(m *Incoming) *Transfer {

@@ -78,9 +78,14 @@ func (c *Context) Isend(m *Outgoing) (r progress.Request) {
 }
 
 // SendInit returns a persistent request for a send.
-func (c *Context) SendInit(m *Outgoing) progress.Request {
+func (c *Context) SendInit(m *Outgoing) (r progress.Request) {
 	kept := *m
-	return c.Persistent(func(progress.Locked) progress.Request { return c.startProgramSend(&kept) }, nil)
+	c.engine.Do(func(l progress.Locked) {
+		if r = l.Persistent(&c.core, func(progress.Locked) progress.Request { return c.startProgramSend(&kept) }, nil); m.plain() {
+			l.Prepare(r, core.Sending, m.Data, m.Dest, m.Tag)
+		}
+	})
+	return r
 }
 
 // startProgramSend starts a send that moves even if both ranks now compute.

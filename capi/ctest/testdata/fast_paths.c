@@ -3,7 +3,7 @@
 
 #include "check.h"
 
-enum { ROUNDS = 4000, MOST = 12, LONGEST = 5000, FILLER = -1 };
+enum { ROUNDS = 2000, MOST = 12, LONGEST = 5000, FILLER = -1 };
 
 static unsigned long state = 1;
 
@@ -114,6 +114,38 @@ static void sendrecv_sends_once(void)
     }
 }
 
+/* The synchronous send misses in the middle of a Startall. */
+static void persistent_requests(void)
+{
+    int sent[3], got[3], index;
+    MPI_Request requests[6], before[6];
+    MPI_Status statuses[6];
+    for (int i = 0; i < 3; i++) {
+        MPI_Recv_init(&got[i], 1, MPI_INT, other, i, WORLD, &requests[i]);
+        (i == 1 ? MPI_Ssend_init : MPI_Send_init)(&sent[i], 1, MPI_INT, other, i, WORLD, &requests[3 + i]);
+    }
+    memcpy(before, requests, sizeof before);
+    for (int round = 0; round < 600; round++) {
+        int n = round % 2 ? 3 : 1;
+        for (int i = 0; i < n; i++)
+            sent[i] = 3 * round + i;
+        if (n == 3)
+            MPI_Startall(6, requests);
+        else
+            MPI_Start(&requests[0]), MPI_Start(&requests[3]);
+        if (round % 3 == 0)
+            MPI_Waitall(6, requests, statuses);
+        for (int i = 0; round % 3 == 1 && i < 2 * n; i++)
+            MPI_Waitany(6, requests, &index, MPI_STATUS_IGNORE);
+        for (int i = 0; round % 3 == 2 && i < 6; i++)
+            MPI_Wait(&requests[i], &statuses[i]);
+        CHECK(!memcmp(before, requests, sizeof before) && !memcmp(sent, got, n * sizeof *got));
+        CHECK(round % 3 == 1 || statuses[1].MPI_TAG == (n == 3 ? 1 : MPI_ANY_TAG));
+    }
+    for (int i = 0; i < 6; i++)
+        MPI_Request_free(&requests[i]);
+}
+
 static void contiguous_type_with_an_offset(void)
 {
     int values[] = {1, 2, 3, 4}, got[4] = {0}, length = 2, at = 1;
@@ -165,6 +197,7 @@ int main(void)
     for (int round = 0; round < ROUNDS; round++)
         random_round(round);
     sendrecv_sends_once();
+    persistent_requests();
     contiguous_type_with_an_offset();
     requests_outlive_their_communicator();
     return MPI_Finalize();

@@ -19,10 +19,12 @@ func sendInit(c *marshal.Comm, m protocol.Outgoing, out marshal.OutRequest) erro
 	if err := context.CheckDest(m.Dest, m.Tag); err != nil {
 		return err
 	}
+	if m.Mode != protocol.Buffered {
+		out.Set(context.SendInit(&m))
+		return nil
+	}
 	out.Set(context.Persistent(func(l progress.Locked) progress.Request {
-		if m.Mode == protocol.Buffered {
-			m.AttachedBuffer = c.AttachedBuffer() // the buffer that is attached at each start
-		}
+		m.AttachedBuffer = c.AttachedBuffer() // the one that is attached at each start
 		return context.StartSend(l, &m)
 	}, nil))
 	return nil
