@@ -61,7 +61,7 @@ type Slot struct {
 	active, activeGeneration uint32
 }
 
-// Buffer returns the buffer of a receive that is not matched yet. Whoever posted it keeps
+// Buffer returns the buffer of a fast receive or a persistent request. Whoever made that keeps
 // it alive. It is in C's memory or Go's heap, so it does not move.
 func (s *Slot) Buffer() datatype.Buffer {
 	return datatype.Buffer{Base: s.buffer(), Size: s.room, Kind: s.FastStatus.Kind}

@@ -59,7 +59,7 @@ func (r Request) Start() error {
 func (l Locked) Custom(c *core.Context, cancel func()) Request {
 	op := l.New(c, core.Custom, End)
 	x := op.extend()
-	x.cancel, x.generation = cancel, op.Generation
+	x.cancel, x.customAs = cancel, op.Generation
 	return op.Request()
 }
 
@@ -70,7 +70,7 @@ func (r Request) Complete(status Status, err error) {
 
 // Complete is [Request.Complete].
 func (Locked) Complete(r Request, status Status, err error) {
-	if op := r.op; op.Kind == core.Custom && op.Awaits != 0 && op.extras.generation == r.generation {
+	if op := r.op; op.Kind == core.Custom && op.Awaits != 0 && op.customAs == r.generation {
 		op.Status, op.Err = status, err
 		op.Signal(End)
 	}

@@ -54,8 +54,8 @@ type extras struct {
 	followers    *Operation // the tasks that are blocked until this is complete
 	nextFollower *Operation
 
-	cancel     func()
-	generation uint32 // of a custom request's handle
+	cancel   func()
+	customAs uint32 // the generation of a custom request's handle, which a Free does not change
 
 	start func(Locked) Request
 	free  func() // may be nil
@@ -204,7 +204,7 @@ func (op *Operation) extend() *extras {
 		if op.extras = t.freeExtras; op.extras == nil {
 			op.extras = new(extras)
 		}
-		t.freeExtras = op.extras.nextFree
+		t.freeExtras = op.nextFree
 	}
 	return op.extras
 }

@@ -50,7 +50,7 @@ func TestFreeingRequestsMovesThem(t *testing.T) {
 	pair(t, func(r rank) {
 		for range 1000 {
 			r.Irecv(in(nil, r.Rank(), 0)).Free()
-			r.Engine().Do(func(l progress.Locked) { l.Free(r.Context.StartSend(l, out(nil, r.Rank(), 0))) })
+			r.Engine().Do(func(l progress.Locked) { l.Free(r.StartSend(l, out(nil, r.Rank(), 0))) })
 		}
 		last := r.Irecv(in(nil, protocol.ProcNull, 0))
 		if h, _ := last.Handle(); h.Index() >= 64 {

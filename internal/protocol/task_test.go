@@ -30,8 +30,8 @@ func TestManyTasksAreNotAllAdvancedForEachMessage(t *testing.T) {
 		e.Do(func(l progress.Locked) {
 			for tag := range tasks {
 				requests = append(requests,
-					l.Launch(r.Context.Core(), awaiting{r.Context.StartRecv(l, in(nil, 0, tag)), &advances}),
-					r.Context.StartSend(l, out(nil, 0, tag)))
+					l.Launch(r.Core(), awaiting{r.StartRecv(l, in(nil, 0, tag)), &advances}),
+					r.StartSend(l, out(nil, 0, tag)))
 			}
 		})
 		for _, request := range requests {
@@ -55,7 +55,7 @@ func TestManyTasksRestUntilTheirMessagesCome(t *testing.T) {
 		requests, advances := make([]progress.Request, tasks), 0
 		e.Do(func(l progress.Locked) {
 			for tag := range requests {
-				requests[tag] = l.Launch(r.Context.Core(), following{awaiting{r.Context.StartRecv(l, in(nil, 0, tag)), &advances}})
+				requests[tag] = l.Launch(r.Core(), following{awaiting{r.StartRecv(l, in(nil, 0, tag)), &advances}})
 			}
 		})
 		for tag, request := range requests {
