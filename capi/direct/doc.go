@@ -30,10 +30,11 @@
 // to 800 bytes. A function that no fast path uses can keep its stack check with
 // the directive //direct:never, and one that calls itself does so anyway.
 //
-// A function of another package must be inlined, or carry its own //go:nosplit
-// and need no bounds check; to have a package's methods inlined, import it, if
-// only as _. After linking, gen/directcheck disassembles all that the fast paths
-// can reach, and fails the build if any of it needs the runtime.
+// A function of another package must be inlined, or need no bounds check and
+// be marked //direct:nosplit, or in capi //go:nosplit. To have a package's methods
+// inlined, import it, if only as _. After linking, gen/directcheck disassembles
+// all that the fast paths can reach, and fails the build if any of it needs
+// the runtime.
 //
 // # When the shell calls one
 //

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -13,31 +15,47 @@ import (
 	"strings"
 )
 
-// overlay returns the files of a "go build -overlay" under which every function of
-// the given packages is nosplit, by their paths below out. The sources cannot say so
-// themselves: with -race or -N their frames may exceed what the linker allows.
+// overlay returns the files of a "go build -overlay", by their paths below out. Under it,
+// every function of the given packages is nosplit, and so is any other that is marked
+// //direct:nosplit. The sources cannot say so themselves: with -race or -N their frames
+// may exceed what the linker allows, and Go programs would not link.
 func overlay(out string, patterns []string) (map[string][]byte, error) {
-	files, replace := map[string][]byte{}, map[string]string{}
+	changed := map[string][]byte{}
+	err := rewrite(changed, "./internal/...", func(_ string, source []byte) ([]byte, error) {
+		return bytes.ReplaceAll(source, []byte("\n//direct:nosplit\n"), []byte("\n//go:nosplit\n")), nil
+	})
 	for _, pattern := range patterns {
-		paths, err := sourcesOf(pattern)
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range paths {
-			source, err := os.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			name := filepath.Join("_nosplit", path)
-			if files[name], err = withoutStackChecks(path, source); err != nil {
-				return nil, err
-			}
-			replace[path] = filepath.Join(out, name)
-		}
+		err = errors.Join(err, rewrite(changed, pattern, withoutStackChecks))
 	}
-	var err error
+	if err != nil {
+		return nil, err
+	}
+	files, replace := map[string][]byte{}, map[string]string{}
+	for path, source := range changed {
+		name := filepath.Join("_nosplit", path)
+		files[name], replace[path] = source, filepath.Join(out, name)
+	}
 	files["overlay.json"], err = json.MarshalIndent(map[string]any{"Replace": replace}, "", "\t")
 	return files, err
+}
+
+// rewrite adds to changed the sources of a pattern that edit changes.
+func rewrite(changed map[string][]byte, pattern string, edit func(path string, source []byte) ([]byte, error)) error {
+	paths, err := sourcesOf(pattern)
+	for _, path := range paths {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		edited, err := edit(path, source)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(edited, source) {
+			changed[filepath.Clean(path)] = edited
+		}
+	}
+	return err
 }
 
 // sourcesOf returns the Go files in a folder, or with the suffix /... also below it.

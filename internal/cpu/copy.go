@@ -8,7 +8,7 @@ const minStringCopy, maxStringCopy = 16 << 10, 8 << 20
 
 // Copy is the built-in copy, but quicker for long slices. The fast paths can call it.
 //
-//go:nosplit
+//direct:nosplit
 func Copy(dst, src []byte) int {
 	n := min(len(dst), len(src))
 	if n < minStringCopy || n > maxStringCopy {

@@ -11,7 +11,7 @@ import (
 // Overwrite is copy for a dst that does not overlap src, and whose lines are not
 // in this CPU's cache. Where it can, it spares fetching their old contents.
 //
-//go:nosplit
+//direct:nosplit
 func Overwrite(dst, src []byte) {
 	switch n := min(len(dst), len(src)); {
 	case n == 8: // One number: not worth another call.

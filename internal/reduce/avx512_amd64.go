@@ -8,7 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 )
 
-//go:nosplit
+//direct:nosplit
 func (k Kernel) avx512(dst, left, right unsafe.Pointer, n int) bool {
 	switch k.code() {
 	case Sum:

@@ -24,7 +24,7 @@ func instructionSets() []instructionSet {
 
 // simd runs k's routine in set, and reports false if there is none.
 //
-//go:nosplit
+//direct:nosplit
 func (k Kernel) simd(set instructionSet, dst, left, right unsafe.Pointer, n int) bool {
 	return set == avx512 && k.avx512(dst, left, right, n) || set == avx2 && k.avx2(dst, left, right, n)
 }

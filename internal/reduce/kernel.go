@@ -42,7 +42,7 @@ var fastest = instructionSets()[0]
 
 // Apply is [Op.Apply] on three buffers of n bytes each.
 //
-//go:nosplit
+//direct:nosplit
 func (k Kernel) Apply(dst, left, right unsafe.Pointer, n int) { k.apply(fastest, dst, left, right, n) }
 
 // loop returns k as the Apply of an Op.
@@ -55,7 +55,7 @@ func (k Kernel) loop(set instructionSet) loop {
 	}
 }
 
-//go:nosplit
+//direct:nosplit
 func (k Kernel) apply(set instructionSet, dst, left, right unsafe.Pointer, n int) {
 	if whole := n &^ (block - 1); whole > 0 && k.simd(set, dst, left, right, whole) {
 		if showToRaceDetector(dst, left, right, whole); whole == n {
@@ -103,7 +103,7 @@ func (k Kernel) apply(set instructionSet, dst, left, right unsafe.Pointer, n int
 
 // The loops below touch only whole elements within the n bytes, at any alignment.
 
-//go:nosplit
+//direct:nosplit
 func arithmetic[T ordered](code Code, dst, left, right unsafe.Pointer, n int) {
 	size := int(unsafe.Sizeof(T(0)))
 	switch n -= size; code {
@@ -126,7 +126,7 @@ func arithmetic[T ordered](code Code, dst, left, right unsafe.Pointer, n int) {
 	}
 }
 
-//go:nosplit
+//direct:nosplit
 func logic[T uint8 | uint16 | uint32 | uint64](code Code, dst, left, right unsafe.Pointer, n int) {
 	size := int(unsafe.Sizeof(T(0)))
 	for i := 0; i+size <= n; i += size {

@@ -8,7 +8,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 )
 
-//go:nosplit
+//direct:nosplit
 func (k Kernel) neon(dst, left, right unsafe.Pointer, n int) bool {
 	switch k.code() {
 	case Sum:

@@ -16,7 +16,7 @@ func showToRaceDetector(dst, left, right unsafe.Pointer, n int) {
 
 // noEscape hides p from escape analysis, which does not know that the detector keeps no pointer.
 //
-//go:nosplit
+//direct:nosplit
 func noEscape(p unsafe.Pointer) unsafe.Pointer {
 	address := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))

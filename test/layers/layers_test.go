@@ -82,6 +82,15 @@ func TestProgramsDependOnLittle(t *testing.T) {
 	}
 }
 
+// With -race or -N, a chain of nosplit frames may be too long for the linker.
+func TestProgramsGetNoNosplitFunctions(t *testing.T) {
+	for _, file := range list(t, "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{range .IgnoredGoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, "./mpi/...", "./internal/...") {
+		if source, err := os.ReadFile(file); file != "" && (err != nil || strings.Contains(string(source), "\n//go:nosplit")) {
+			t.Errorf("%s has //go:nosplit, where //direct:nosplit would do (%v)", file, err)
+		}
+	}
+}
+
 func TestTheDiagramNamesEveryLayerInOrder(t *testing.T) {
 	page, err := os.ReadFile("../../docs/architecture.md")
 	if err != nil {

@@ -34,7 +34,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 )
 
-//go:nosplit
+//direct:nosplit
 func (k Kernel) %s(dst, left, right unsafe.Pointer, n int) bool {
 	switch k.code() {
 	%s}
