@@ -5,7 +5,9 @@ import "math/bits"
 const (
 	smallestBuffer = 5  // as a power of two
 	largestKept    = 20 // likewise
-	keptBytes      = 4 << 20
+	// Each size up to that of a frame may keep so many bytes, whatever the others do.
+	// The larger ones share one limit.
+	largestFrame, keptPerSize, keptLarge = 14, 1 << 20, 4 << 20
 	// keptIndexes bounds the table that stays after a flood.
 	keptIndexes = 1 << 16
 )
@@ -16,7 +18,7 @@ type Buffers struct {
 	all    []buffer
 	kept   [largestKept + 1]uint32 // a list for each size
 	unused uint32                  // the list of indexes that have no memory
-	bytes  int                     // in kept
+	bytes  [largestFrame + 2]int   // in kept, for each limit
 	inUse  int
 }
 
@@ -26,6 +28,8 @@ type buffer struct {
 }
 
 func classOf(size int) uint { return uint(max(smallestBuffer, bits.Len(uint(max(size, 1)-1)))) }
+
+func limitOf(size int) uint { return min(classOf(size), largestFrame+1) }
 
 // Bytes returns the memory of a buffer, which may be more than was asked for.
 func (b *Buffers) Bytes(index uint32) []byte {
@@ -75,7 +79,7 @@ func (b *Buffers) reuse(size int) uint32 {
 	index := *list
 	if index != 0 {
 		*list = b.all[index].next
-		b.bytes -= len(b.all[index].bytes)
+		b.bytes[limitOf(size)] -= len(b.all[index].bytes)
 		b.inUse++
 	}
 	return index
@@ -83,7 +87,10 @@ func (b *Buffers) reuse(size int) uint32 {
 
 func (b *Buffers) wouldKeep(index uint32) bool {
 	size := len(b.Bytes(index))
-	return size <= 1<<largestKept && b.bytes+size <= keptBytes
+	if size <= 1<<largestFrame {
+		return b.bytes[limitOf(size)]+size <= keptPerSize
+	}
+	return size <= 1<<largestKept && b.bytes[limitOf(size)]+size <= keptLarge
 }
 
 func (b *Buffers) keep(index uint32) {
@@ -91,7 +98,7 @@ func (b *Buffers) keep(index uint32) {
 		kept := &b.all[index]
 		list := &b.kept[classOf(len(kept.bytes))]
 		kept.next, *list = *list, index
-		b.bytes += len(kept.bytes)
+		b.bytes[limitOf(len(kept.bytes))] += len(kept.bytes)
 		b.inUse--
 	}
 }
