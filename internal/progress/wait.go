@@ -186,6 +186,7 @@ func (w *Worker) park(t *waiter, expired <-chan struct{}) {
 		}
 		<-t.signal
 	}
+	w.policy.Next(nil, &policy.Event{Kind: policy.Woke, Now: now()})
 }
 
 func (w *Worker) unpark(t *waiter) {

@@ -10,6 +10,16 @@ const shortestPeriod, longestPeriod = 4 * time.Millisecond, 250 * time.Milliseco
 type contention struct {
 	until, period, lastSeen time.Duration
 	cpu                     int
+	// busyUntil is some time after this rank last kept its CPU for long.
+	lastEvent, busyUntil time.Duration
+}
+
+// observe notes a rank's long stretches of computing or copying, which show as gaps between events.
+func (c *contention) observe(e *Event) {
+	if e.Kind == FoundNothing && c.lastEvent != 0 && e.Now-c.lastEvent >= timeSlice/4 {
+		c.busyUntil = e.Now + longestPeriod
+	}
+	c.lastEvent = e.Now
 }
 
 // holds reports whether a yield would go to that thread. The kernel may have moved
@@ -31,12 +41,13 @@ func (c *contention) suspect(e *Event) {
 // collective, each may be woken by every other.
 const maxSleepers = 8
 
-func (s *State) contentionNeedsLoad() bool {
-	return s.Oversubscribed && !s.InProcess && s.Ranks <= maxSleepers
+// contentionNeedsLoad is false for a rank that has been busy lately, since the others then likely are too.
+func (s *State) contentionNeedsLoad(e *Event) bool {
+	return s.Oversubscribed && !s.InProcess && s.Ranks <= maxSleepers && e.Now >= s.contention.busyUntil
 }
 
 // mayBeContended reports whether a long yield may have gone to another program. On an
 // oversubscribed host it usually went to other ranks, and yielding remains the best.
 func (s *State) mayBeContended(e *Event) bool {
-	return !s.Oversubscribed || s.InProcess || s.contentionNeedsLoad() && e.Runnable > s.Ranks
+	return !s.Oversubscribed || s.InProcess || s.contentionNeedsLoad(e) && e.Runnable > s.Ranks
 }

@@ -88,6 +88,7 @@ const (
 	FoundNothing Kind = iota // a poll was futile
 	Yielded                  // the poller has done a Yield
 	Migrated                 // it has done a Migrate
+	Woke                     // it has slept
 )
 
 // Hints is a set of things that a task knows of the ranks that it waits for.
@@ -132,6 +133,7 @@ const (
 	ToGoroutines
 	// Migrate moves the thread to the CPU of its rank. A Migrated event must follow.
 	Migrate
+	// Sleep ends the wait. A Woke event follows.
 	Sleep
 )
 
@@ -142,23 +144,25 @@ func (s *State) Needs(w *Wait, e *Event) (cpu, runnable bool) {
 		return e.Now < s.contention.until, false
 	case Yielded:
 		long := e.Took >= timeSlice
-		return long, long && s.contentionNeedsLoad() || s.mustReadLoad(w, e)
+		return long, long && s.contentionNeedsLoad(e) || s.mustReadLoad(w, e)
 	default:
 		return false, false
 	}
 }
 
-// Next returns what to do after an event, and advances the state and the wait. Those three are all that it depends on.
+// Next returns what to do after an event, and advances the state and the wait. It depends on
+// nothing else. w may be nil for Woke.
 func (s *State) Next(w *Wait, e *Event) Action {
-	switch e.Kind {
+	switch s.contention.observe(e); e.Kind {
 	case FoundNothing:
 		return s.afterPoll(w, e)
 	case Yielded:
 		return s.afterYield(w, e)
-	default:
+	case Migrated:
 		s.migration.finish(e)
-		return 0
+	case Woke:
 	}
+	return 0
 }
 
 func (s *State) afterPoll(w *Wait, e *Event) (action Action) {

@@ -73,6 +73,7 @@ func (s *script) wait(yields ...time.Duration) string {
 			s.next(&w, Event{Kind: Migrated, Moved: s.moves})
 		}
 		if action&Sleep != 0 {
+			s.next(&w, Event{Kind: Woke})
 			return summary(append(steps, "sleep"))
 		}
 	}
@@ -171,6 +172,17 @@ func TestARankSleepsBesideAThreadThatComputes(t *testing.T) {
 		s.now += longestPeriod
 		expect(t, "much later", s.wait(0), test.spin)
 	}
+}
+
+// The runtime's threads make the host look loaded. Were that believed, short waits would sleep for a while after.
+func TestRanksThatComputeDoNotTakeEachOtherForAnotherProgram(t *testing.T) {
+	s := play(Host{Ranks: 8, Oversubscribed: true})
+	s.runnable++
+	for range 20 {
+		s.now += ms
+		s.wait(slice, slice, 0)
+	}
+	expect(t, "a barrier after the computing", s.wait(switched, switched, 0), "yield×2")
 }
 
 func TestRanksThatOnlySwitchMigrate(t *testing.T) {
