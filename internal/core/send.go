@@ -65,9 +65,22 @@ func (c *Core) Send(x *Context, data datatype.Buffer, dest, tag int) bool {
 
 // Isend is Send with a request, which is complete. It returns nil for a miss.
 func (c *Core) Isend(x *Context, data datatype.Buffer, dest, tag int) *Slot {
-	if !c.HasSlot() || x.index == 0 || !c.send(x, data, dest, tag, c.free) {
+	if id := c.NextID(x); id == 0 || !c.send(x, data, dest, tag, id) {
 		return nil
 	}
+	return c.TakeSent(x, dest, tag)
+}
+
+// NextID returns the index that the next fast request in x would have, or zero if there can be none.
+func (c *Core) NextID(x *Context) uint32 {
+	if x.index == 0 {
+		return 0
+	}
+	return c.free
+}
+
+// TakeSent returns the complete request of a message that has left with the id from NextID.
+func (c *Core) TakeSent(x *Context, dest, tag int) *Slot {
 	s := c.takeSlotIn(x, Sending)
 	s.FastStatus = Status{Source: int32(dest), Tag: int32(tag)}
 	return s

@@ -54,7 +54,7 @@ func (c *Context) Send(m *Outgoing) error {
 
 // beginSend starts the send of a blocking call, which needs no request if the message can leave at once.
 func (c *Context) beginSend(m *Outgoing, flags uint8) (progress.Request, *Peer) {
-	if c.pollIfHeldBack(m); c.TrySend(c.engine.locked, m) {
+	if c.pollIfHeldBack(m); c.trySend(m, 0) {
 		return progress.Request{}, c.peer(m.Dest)
 	}
 	t := c.startSend(m, flags)
@@ -101,16 +101,16 @@ func (c *Context) startProgramSend(m *Outgoing) progress.Request {
 
 // StartSend is Isend for a caller that has locked the engine, and will poll.
 func (c *Context) StartSend(_ progress.Locked, m *Outgoing) progress.Request {
-	if k := c.engine.core; m.plain() && !k.Disabled {
-		if s := k.Isend(&c.core, m.Data, m.Dest, m.Tag); s != nil {
-			return progress.RequestOf(s)
-		}
+	if id := c.engine.core.NextID(&c.core); id != 0 && c.trySend(m, id) {
+		return progress.RequestOf(c.engine.core.TakeSent(&c.core, m.Dest, m.Tag))
 	}
 	return c.startSend(m, 0).Request()
 }
 
 // TrySend sends m if it can leave at once with no request, and reports whether it did.
-func (c *Context) TrySend(_ progress.Locked, m *Outgoing) bool {
+func (c *Context) TrySend(_ progress.Locked, m *Outgoing) bool { return c.trySend(m, 0) }
+
+func (c *Context) trySend(m *Outgoing, id uint32) bool {
 	e := c.engine
 	if !c.core.MaySend(m.Dest, m.Tag) || m.Mode != Standard || m.Urgent || len(e.active) > 0 {
 		return false
@@ -119,7 +119,7 @@ func (c *Context) TrySend(_ progress.Locked, m *Outgoing) bool {
 	if !p.fitsFrame(m.Data) || !p.Admits(m.Data.Size) || !p.envelopes.Empty() {
 		return false
 	}
-	c.core.SetEnvelope(&e.header, m.Dest, m.Tag, m.Data.Kind, 0)
+	c.core.SetEnvelope(&e.header, m.Dest, m.Tag, m.Data.Kind, id)
 	if e.header.Stamp = m.Stamp; !p.sendEager(&e.header, m.Data) {
 		return false
 	}
