@@ -59,7 +59,7 @@ func frameAt(pc uintptr) runtime.Frame {
 // for by the frame, so it looks at the nearest few first.
 func goSite() Site {
 	var pcs [48]uintptr
-	for _, depth := range [...]int{9, len(pcs)} {
+	for _, depth := range [...]int{12, len(pcs)} {
 		var call uintptr
 		n := runtime.Callers(3, pcs[:depth])
 		for _, pc := range pcs[:n] {
