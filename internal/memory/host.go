@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 const (
@@ -31,6 +32,10 @@ type Host interface {
 	// Oversubscribed reports whether the neighbours outnumber their usable CPUs.
 	// All neighbours get the same answer.
 	Oversubscribed() bool
+
+	// Location returns where a neighbour was allowed to run when it joined. All neighbours
+	// get the same answer.
+	Location(peer group.Proc) topology.Location
 
 	// Room returns how many more bytes this process may map, or math.MaxInt if there is no limit.
 	Room() int

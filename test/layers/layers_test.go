@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/transport"},
 	{"internal/memory", "internal/observe/diagnose", "internal/observe/trace"},
 	{"internal/reduce", "internal/bootstrap"},
-	{"internal/datatype", "internal/group", "internal/transport/network"},
+	{"internal/datatype", "internal/group", "internal/transport/network", "internal/topology"},
 	{"internal/errclass", "internal/settings", "internal/cpu", "internal/observe/place", "internal/paths"},
 }
 

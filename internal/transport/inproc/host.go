@@ -11,6 +11,7 @@ import (
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/heap"
 	"github.com/covey-mpi/covey/internal/memory/vm"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 // Host returns the memory that the world's ranks share, which is Go's heap.
@@ -70,6 +71,8 @@ func (alwaysMapped) Release() {}
 func (h host) Shares(peer group.Proc) bool { return h.Transport(peer) != nil }
 
 func (h host) Oversubscribed() bool { return h.oversubscribed }
+
+func (h host) Location(group.Proc) topology.Location { return topology.Location{} }
 
 func (host) Room() int { return vm.Unlimited }
 

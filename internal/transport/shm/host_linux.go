@@ -9,6 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 // host implements [memory.Host], [memory.SharedHeap] and [memory.KernelCopy].
@@ -51,6 +52,10 @@ func (h *host) Shares(peer group.Proc) bool {
 }
 
 func (h *host) Oversubscribed() bool { return h.oversubscribed }
+
+func (h *host) Location(peer group.Proc) topology.Location {
+	return controlIn(h.header, h.members.Rank(peer)).location
+}
 
 func (h *host) Room() int { return vm.Room() }
 

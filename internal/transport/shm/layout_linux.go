@@ -7,6 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
+	"github.com/covey-mpi/covey/internal/topology"
 	"github.com/covey-mpi/covey/internal/transport/shm/ring"
 )
 
@@ -35,11 +36,12 @@ type preamble struct {
 // A controlBlock is where other ranks find a rank, and get its attention.
 type controlBlock struct {
 	ring.Control
-	present atomic.Uint32
-	process shmem.Process
-	segment shmem.Ref
-	room    int // its address space that was left when it joined
-	_       [linePair - 24 - unsafe.Sizeof(shmem.Process{})]byte
+	present  atomic.Uint32
+	location topology.Location
+	process  shmem.Process
+	segment  shmem.Ref
+	room     int // its address space that was left when it joined
+	_        [linePair - 32 - unsafe.Sizeof(shmem.Process{})]byte
 }
 
 // layout has the sizes that depend on the number of ranks.
