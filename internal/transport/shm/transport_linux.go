@@ -13,6 +13,7 @@ import (
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
+	"github.com/covey-mpi/covey/internal/topology"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/shm/ring"
 )
@@ -101,6 +102,7 @@ func (t *Transport) announce() {
 		p.cpus[i].Or(uint64(affinity[i]))
 	}
 	t.control.process, t.control.room = shmem.Self(), vm.Room()
+	t.control.location = topology.Local.Locate(cpu.Allowed())
 	t.control.present.Store(1)
 }
 
