@@ -35,7 +35,8 @@ func Runnable() int {
 }
 
 // Quota returns the number of CPUs, rounded up, that control groups allow.
-func Quota() int { return quotaIn(os.DirFS("/")) }
+// It reads them once.
+var Quota = sync.OnceValue(func() int { return quotaIn(os.DirFS("/")) })
 
 func quotaIn(root fs.FS) int {
 	read := func(name string) string {

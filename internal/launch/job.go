@@ -136,10 +136,10 @@ func (l *launcher) started(r *rank, report string) {
 		s.work.Put(s.files.Begin, false)
 	}
 	if l.spec.ShowBindings {
-		if bound == "[]" {
+		if bound == "" {
 			l.note("%v is not bound", r)
 		} else {
-			l.note("%v is bound to CPUs %s", r, strings.Trim(bound, "[]"))
+			l.note("%v is bound to CPUs %s", r, bound)
 		}
 	}
 	if l.stdinOf(r) == agent.Forwarded {

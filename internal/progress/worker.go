@@ -60,7 +60,7 @@ type CallObserver interface {
 // Config says how a worker is to wait.
 type Config struct {
 	policy.Host
-	// LocalRank is the rank's place among those of its host.
+	// LocalRank is the rank's place among those that share its CPUs.
 	LocalRank int
 	// ForeignThreads says that callers are C threads, for which yielding to
 	// another goroutine costs two thread switches.

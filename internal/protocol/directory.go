@@ -75,14 +75,16 @@ func (e *Engine) Nodes(g *group.Group) func(rank int) int {
 	return func(rank int) int { return e.Node(g.Proc(rank)) }
 }
 
-// placeOnHost returns this rank's number among those of its host, and how many they are.
+// placeOnHost returns this rank's number among those that are bound to the same part of its
+// host, and how many ranks the whole host has.
 func (e *Engine) placeOnHost() (rank, size int) {
+	host, self := e.Host(), e.Self()
 	for proc := range group.Proc(e.Size()) {
-		if proc == e.Self() {
-			rank = size
+		if e.Node(proc) != e.Node(self) {
+			continue
 		}
-		if e.Node(proc) == e.Node(e.Self()) {
-			size++
+		if size++; proc < self && (!host.Shares(proc) || host.Location(proc) == host.Location(self)) {
+			rank++
 		}
 	}
 	return rank, size

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,9 +15,9 @@ import (
 	"syscall"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
-	"github.com/covey-mpi/covey/internal/launch/hosts"
 	"github.com/covey-mpi/covey/internal/launch/oob"
 	"github.com/covey-mpi/covey/internal/paths"
 )
@@ -44,20 +43,30 @@ func (a *agent) start(data []byte) {
 		a.send(oob.Lost, oob.AllProcs, []byte("its agent cannot read the job: "+err.Error()))
 		return
 	}
-	sets := cpus.Here().Assign(request.Binding, len(request.Ranks))
+	sets := assignCPUs(request.Binding, len(request.Ranks))
+	shares := cpus.Shares(sets, cpu.Quota())
 	// A start keeps its thread until the child has loaded its program, so several go at once.
 	var starters sync.WaitGroup
 	var next atomic.Int32
-	for range min(hosts.LocalCPUs(), len(request.Ranks), maxStarters) {
+	for range min(cpu.Usable(), len(request.Ranks), maxStarters) {
 		starters.Go(func() {
 			for local := int(next.Add(1) - 1); local < len(request.Ranks); local = int(next.Add(1) - 1) {
-				if err := a.startRank(&request, local, sets[local]); err != nil {
+				if err := a.startRank(&request, local, sets[local], shares[local]); err != nil {
 					a.refuse(request.Ranks[local].Proc, err)
 				}
 			}
 		})
 	}
 	starters.Wait()
+}
+
+// assignCPUs gives up the default where a sandbox forbids binding, since nobody asked for it.
+func assignCPUs(b cpus.Binding, ranks int) []cpu.Set {
+	sets := cpus.Inherited().Assign(b, ranks)
+	if b.Default && cpu.Bound(sets[0], func() error { return nil }) != nil {
+		clear(sets)
+	}
+	return sets
 }
 
 func (a *agent) refuse(proc int32, err error) {
@@ -68,7 +77,7 @@ func (a *agent) refuse(proc int32, err error) {
 	a.send(oob.Refused, proc, append([]byte{byte(code)}, err.Error()...))
 }
 
-func (a *agent) startRank(request *StartRequest, local int, bound []int) error {
+func (a *agent) startRank(request *StartRequest, local int, bound cpu.Set, share int) error {
 	rank := request.Ranks[local]
 	program := request.Programs[rank.Program]
 	if _, err := os.Stat(program.Dir + "/."); program.Dir != "" && err != nil {
@@ -78,8 +87,7 @@ func (a *agent) startRank(request *StartRequest, local int, bound []int) error {
 		program.Dir = ""
 	}
 	// With one processor, Go would wake the library's goroutine only when the program's yields.
-	share := max(cmp.Or(len(bound), hosts.LocalCPUs()/len(request.Ranks)), 2)
-	env := slices.Concat([]string{number("GOMAXPROCS", share)}, a.env, request.Env, program.Env, []string{
+	env := slices.Concat([]string{number("GOMAXPROCS", max(share, 2))}, a.env, request.Env, program.Env, []string{
 		number("COVEY_RANK", rank.Rank), number("COVEY_SIZE", request.Size),
 		number("COVEY_LOCAL_RANK", local), number("COVEY_LOCAL_SIZE", len(request.Ranks)),
 		number("PMI_RANK", rank.Rank), number("PMI_SIZE", request.Size),
@@ -110,7 +118,7 @@ func (a *agent) startRank(request *StartRequest, local int, bound []int) error {
 	p.control, files[controlFD] = p.ends.Socket()
 	files[child.MarkerFD] = a.watchdog.Marker
 	if err = p.ends.Err; err == nil {
-		err = cpus.Bound(bound, func() (err error) {
+		err = cpu.Bound(bound, func() (err error) {
 			p.pid, err = child.Start(path, program.Argv, program.Dir, env, files, a.watchdog.Attributes())
 			return err
 		})

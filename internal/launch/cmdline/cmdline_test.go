@@ -12,6 +12,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
 	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 func parse(t *testing.T, line string) *launch.Spec {
@@ -78,14 +79,15 @@ func TestPlacement(t *testing.T) {
 		cpus.Binding
 	}
 	for line, want := range map[string]placement{
-		"--map-by core":                          {Binding: cpus.Binding{Spread: cpus.Core}},
-		"--map-by node":                          {Policy: plan.Policy{Cyclic: true}},
-		"-ppn 3":                                 {Policy: plan.Policy{PerHost: 3}},
+		"--map-by core":                          {Binding: cpus.Binding{Default: true, Spread: topology.Core}},
+		"--map-by node":                          {plan.Policy{Cyclic: true}, cpus.Binding{Default: true}},
+		"-ppn 3":                                 {plan.Policy{PerHost: 3}, cpus.Binding{Default: true}},
+		"--map-by numa --bind-to none":           {Binding: cpus.Binding{Spread: topology.NUMA}},
 		"--map-by :OVERSUBSCRIBE --bind-to none": {},
-		"--map-by ppr:2:node:PE=4":               {plan.Policy{PerHost: 2, Width: 4}, cpus.Binding{To: cpus.Core, Width: 4, Run: 2}},
-		"--map-by package":                       {Binding: cpus.Binding{To: cpus.Socket, Spread: cpus.Socket}},
+		"--map-by ppr:2:node:PE=4":               {plan.Policy{PerHost: 2, Width: 4}, cpus.Binding{To: topology.Core, Width: 4, Run: 2}},
+		"--map-by package":                       {Binding: cpus.Binding{To: topology.Socket, Spread: topology.Socket}},
 		"--bind-to none --map-by slot:pe=2":      {Policy: plan.Policy{Width: 2}},
-		"-bind-to core:2":                        {Binding: cpus.Binding{To: cpus.Core, Width: 2}},
+		"-bind-to core:2":                        {Binding: cpus.Binding{To: topology.Core, Width: 2}},
 	} {
 		if spec := parse(t, line+" a"); (placement{spec.Policy, spec.Binding}) != want {
 			t.Errorf("%s gave %+v, %+v", line, spec.Policy, spec.Binding)

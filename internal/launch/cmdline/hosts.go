@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/launch/hosts"
 )
 
@@ -45,7 +46,7 @@ func (p *parser) finishHosts() error {
 		p.spec.Hosts = named
 	}
 	if p.spec.Hosts == nil {
-		p.spec.Hosts = []hosts.Entry{{Name: hosts.Local(), Slots: hosts.LocalCPUs()}}
+		p.spec.Hosts = []hosts.Entry{{Name: hosts.Local(), Slots: cpu.Usable()}}
 	}
 	if p.spec.Remote, err = splitCommand(p.remoteCommand(allocation)); err != nil {
 		return fmt.Errorf("--remote: %w", err)

@@ -102,7 +102,7 @@ func (p *parser) jobOptions() []option {
 		count("-ppn -N --npernode -perhost", "put N ranks on each host in turn", &p.spec.Policy.PerHost),
 		count("-usize", "tell programs that spawn that there is room for N ranks in all", &p.spec.Universe),
 		unary("--map-by", "HOW", "place ranks by slot, node, socket, ppr:N:socket...; :PE=N gives each N cores", p.mapBy),
-		unary("--bind-to", "PART", "bind each rank to a core, hwthread, l3cache, numa or socket; by default, none", p.bindTo),
+		unary("--bind-to", "PART", "bind each rank to a core, hwthread, l3cache, numa, socket or none; by default, numa if they fill half a host", p.bindTo),
 		toggle("--report-bindings", "say what each rank is bound to", &p.spec.ShowBindings),
 		toggle("--dry-run --do-not-launch", "print the map of ranks to hosts, and run nothing", &p.spec.DryRun),
 		unary("--stdin", "RANK", "give standard input to this rank, or to none; by default, 0", func(text string) (err error) {

@@ -2,108 +2,86 @@
 package cpus
 
 import (
-	"fmt"
-	"io/fs"
+	"cmp"
+	"runtime"
 	"slices"
-	"strconv"
+
+	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/topology"
 )
-
-// A Level is a kind of part of a host. The zero Level is the whole host.
-type Level string
-
-// The levels.
-const (
-	Host   Level = ""
-	Socket Level = "socket"
-	NUMA   Level = "numa"
-	L3     Level = "l3cache"
-	L2     Level = "l2cache"
-	L1     Level = "l1cache"
-	Core   Level = "core"
-	Thread Level = "hwthread"
-)
-
-// ParseLevel reads the name of a level, in Open MPI's or Hydra's spelling.
-func ParseLevel(name string) (Level, error) {
-	switch level := Level(name); level {
-	case Socket, NUMA, L3, L2, L1, Core, Thread:
-		return level, nil
-	case "package":
-		return Socket, nil
-	case "none", "node", "machine", "board":
-		return Host, nil
-	}
-	return Host, fmt.Errorf("%q is not one of none, node, socket, numa, l3cache, l2cache, l1cache, core and hwthread", name)
-}
 
 // A Binding says how the ranks of a host are bound. The zero Binding binds nothing.
 type Binding struct {
-	To     Level // what a rank is bound to
-	Width  int   // how many of them; 0 means 1
-	Spread Level // ranks take turns among these parts,
-	Run    int   // this many in a row; 0 means 1
+	Default bool // the user has not said, so each host decides
+
+	To     topology.Level // what a rank is bound to
+	Width  int            // how many of them; 0 means 1
+	Spread topology.Level // ranks take turns among these parts,
+	Run    int            // this many in a row; 0 means 1
 }
 
-// A Topology is the CPUs that a process may use, and the kernel's account of them.
-type Topology struct {
-	CPUs []int
-	Sys  fs.FS // /sys/devices/system/cpu
+// A Mask is the CPUs of a host that a job may use.
+type Mask struct {
+	Host *topology.Host
+	CPUs cpu.Set
 }
 
-// Parts groups the CPUs by level. Where the kernel does not say, each CPU is a
-// core, and the host is one socket.
-func (t Topology) Parts(level Level) (parts [][]int) {
-	index := map[string]int{}
-	for _, cpu := range t.CPUs {
-		name := t.partName(level, cpu)
-		if _, seen := index[name]; !seen {
-			index[name] = len(parts)
-			parts = append(parts, nil)
+// Inherited returns the mask of this process.
+func Inherited() Mask { return Mask{topology.Local, cpu.Allowed()} }
+
+// Parts groups the CPUs by level.
+func (m Mask) Parts(level topology.Level) []cpu.Set {
+	return slices.Collect(m.Host.Divide(level, m.CPUs))
+}
+
+// Assign returns the CPUs of each of a host's ranks. A rank with none is not bound.
+func (m Mask) Assign(b Binding, ranks int) []cpu.Set {
+	sets := make([]cpu.Set, ranks)
+	switch {
+	case len(m.CPUs) == 0:
+	case b.Default:
+		m.spreadOverNodes(sets)
+	case b.To != topology.Machine:
+		m.takeTurns(b, sets)
+	}
+	return sets
+}
+
+// spreadOverNodes keeps each rank near its memory, if the ranks fill at least half of the cores
+// of several NUMA nodes. With fewer ranks, they may run threads or share the host with other jobs.
+func (m Mask) spreadOverNodes(sets []cpu.Set) {
+	ranks := len(sets)
+	if ranks == 1 || m.Host.Holder(topology.NUMA, m.CPUs) != 0 {
+		return
+	}
+	var byCore, byCPU []cpu.Set // the node of each
+	for node := range m.Host.Divide(topology.NUMA, m.CPUs) {
+		for core := range m.Host.Divide(topology.Core, node) {
+			if byCore = append(byCore, node); len(byCore) > 2*ranks {
+				return // Each further core would cost a file.
+			}
+			for range core {
+				byCPU = append(byCPU, node)
+			}
 		}
-		parts[index[name]] = append(parts[index[name]], cpu)
 	}
-	return parts
+	// No node gets more ranks than it has cores, or else CPUs, until all do.
+	nodes := byCore
+	if ranks > len(byCore) {
+		nodes = byCPU
+	}
+	for rank := range sets {
+		sets[rank] = nodes[(2*rank+1)*len(nodes)/(2*ranks)] // the middle of its equal share
+	}
 }
 
-func (t Topology) partName(level Level, cpu int) string {
-	dir, alone := "cpu"+strconv.Itoa(cpu), strconv.Itoa(cpu)
-	read := func(file, otherwise string) string {
-		if text, err := fs.ReadFile(t.Sys, dir+"/"+file); err == nil {
-			return string(text)
-		}
-		return otherwise
-	}
-	switch level {
-	case Thread:
-		return alone
-	case Core, L1:
-		return read("topology/thread_siblings_list", alone)
-	case L2:
-		return read("cache/index2/shared_cpu_list", alone)
-	case L3:
-		return read("cache/index3/shared_cpu_list", "")
-	case Socket:
-		return read("topology/physical_package_id", "")
-	case NUMA:
-		if nodes, _ := fs.Glob(t.Sys, dir+"/node[0-9]*"); len(nodes) > 0 {
-			return nodes[0][len(dir):]
-		}
-	}
-	return ""
-}
-
-// Assign returns the CPUs of each of a host's ranks, or nils if b binds nothing.
-// When the parts run out, it starts over.
-func (t Topology) Assign(b Binding, ranks int) [][]int {
-	sets := make([][]int, ranks)
-	if b.To == Host || len(t.CPUs) == 0 {
-		return sets
-	}
-	units, regions := t.Parts(b.To), t.Parts(b.Spread)
-	within := make([][][]int, len(regions))
+// takeTurns binds as the user has asked. When the parts run out, it starts over.
+func (m Mask) takeTurns(b Binding, sets []cpu.Set) {
+	units, regions := m.Parts(b.To), m.Parts(b.Spread)
+	within := make([][]cpu.Set, len(regions))
 	for i, region := range regions {
 		for _, unit := range units {
-			if slices.ContainsFunc(unit, func(cpu int) bool { return slices.Contains(region, cpu) }) {
+			if slices.ContainsFunc(unit, region.Has) {
 				within[i] = append(within[i], unit)
 			}
 		}
@@ -117,5 +95,19 @@ func (t Topology) Assign(b Binding, ranks int) [][]int {
 		}
 		slices.Sort(sets[rank])
 	}
-	return sets
+}
+
+// Shares returns how many CPUs each rank can keep busy, if those with the same set divide it
+// evenly, and all divide a quota of CPUs.
+func Shares(sets []cpu.Set, quota int) []int {
+	names, sharers := make([]string, len(sets)), map[string]int{}
+	for rank, set := range sets {
+		names[rank] = set.String()
+		sharers[names[rank]]++
+	}
+	shares := make([]int, len(sets))
+	for rank, set := range sets {
+		shares[rank] = min(cmp.Or(len(set), runtime.NumCPU())/sharers[names[rank]], quota/len(sets))
+	}
+	return shares
 }

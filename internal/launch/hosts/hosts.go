@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/covey-mpi/covey/internal/cpu"
 )
 
 // Limits on a list of hosts. Input beyond one is refused.
@@ -41,9 +39,6 @@ var Local = sync.OnceValue(func() string {
 	name, _ := os.Hostname() // the fallback covers a failure
 	return cmp.Or(name, "localhost")
 })
-
-// LocalCPUs returns how many of this host's CPUs a job may use.
-var LocalCPUs = sync.OnceValue(cpu.Usable)
 
 // IsLocal reports whether name plainly means this host.
 func IsLocal(name string) bool {
