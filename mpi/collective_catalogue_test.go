@@ -238,6 +238,11 @@ var catalogue = func() (all []entry) {
 		}),
 		constructor("Split", 0, func(tr trial) (*mpi.Comm, error) { return tr.Split(either(tr, 0, -7), 0) }),
 		constructor("SplitByHost", faultless, func(tr trial) (*mpi.Comm, error) { return tr.SplitByHost() }),
+		constructor("SplitByResource", 0, func(tr trial) (*mpi.Comm, error) { return tr.SplitByResource(either(tr, mpi.Host, "rack")) }),
+		constructor("SplitByHardware", faultless, func(tr trial) (*mpi.Comm, error) {
+			part, _, err := tr.SplitByHardware()
+			return part, err
+		}),
 		constructor("Create", faultless, func(tr trial) (*mpi.Comm, error) { return tr.Create(tr.Group()) }),
 		constructor("CartCreate", intraOnly, func(tr trial) (*mpi.Comm, error) { return tr.CartCreate([]int{0, either(tr, 1, 99)}, nil) }),
 		constructor("CartSub", intraOnly, func(tr trial) (*mpi.Comm, error) { return tr.CartSub(make([]bool, either(tr, 1, 2))...) }),

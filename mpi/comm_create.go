@@ -50,14 +50,6 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 	return c.construct("Split", func(core *comm.Comm) (*comm.Comm, error) { return core.Split(color, key) })
 }
 
-// SplitByHost returns the communicator of the ranks on this rank's host, in their
-// order in c.
-func (c *Comm) SplitByHost() (*Comm, error) {
-	return c.construct("SplitByHost", func(core *comm.Comm) (*comm.Comm, error) {
-		return core.SplitAmong(0, 0, core.SharesHost)
-	})
-}
-
 // Create returns the communicator of g, or nil on a rank that is not in g. Every
 // rank of c calls it, and the members of a group all pass that group.
 func (c *Comm) Create(g Group) (*Comm, error) {

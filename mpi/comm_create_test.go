@@ -98,6 +98,16 @@ func TestSplitAndCreate(t *testing.T) {
 		host, err := c.SplitByHost()
 		succeed(t, err)
 		same(t, "SplitByHost", c.Compare(host), mpi.Congruent)
+		for _, resource := range []mpi.Resource{mpi.Host, mpi.Socket, mpi.NUMANode, mpi.L3Cache, mpi.L2Cache, mpi.L1Cache, mpi.Core, mpi.HWThread} {
+			part, err := c.SplitByResource(resource)
+			succeed(t, err)
+			same(t, string(resource)+" joins the ranks of one process", part != nil && part.Size() == c.Size(), slices.Contains(mpi.Resources(), resource))
+		}
+		part, resource, err := c.SplitByHardware()
+		succeed(t, err)
+		same(t, "the hardware divides the ranks of one process", part != nil || resource != "", false)
+		_, err = c.SplitByResource("rack")
+		refusedAs(t, "an unknown resource", err, mpi.ErrArg)
 		everyone, err := c.CreateGroup(c.Group(), 0)
 		succeed(t, err)
 		holds(t, c, everyone, 0, 1, 2, 3, 4, 5, 6)
@@ -259,6 +269,7 @@ func refusesEveryCall(t *testing.T, c *mpi.Comm) {
 		"Dup":             second(c.Dup()),
 		"Split":           second(c.Split(0, 0)),
 		"SplitByHost":     second(c.SplitByHost()),
+		"SplitByResource": second(c.SplitByResource(mpi.Core)),
 		"Create":          second(c.Create(mpi.Group{})),
 		"CreateGroup":     second(c.CreateGroup(mpi.Group{}, 0)),
 		"IntercommCreate": second(c.IntercommCreate(0, nil, 0, 0)),

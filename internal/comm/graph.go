@@ -91,7 +91,7 @@ func (c *Comm) DistGraphCreateAdjacent(g *DistGraph) (*Comm, error) {
 		balance += edgeHash(c.rank, dest)
 	}
 	var sum int64
-	created, err := c.splitBy(0, balance, func(entries []splitEntry) (members, []splitEntry) {
+	created, err := c.splitBy(splitEntry{key: int64(balance)}, func(entries []splitEntry) (members, []splitEntry) {
 		for _, b := range entries {
 			sum += b.key
 		}

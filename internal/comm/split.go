@@ -10,6 +10,7 @@ import (
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/protocol"
+	hardware "github.com/covey-mpi/covey/internal/topology"
 )
 
 // buffer describes a slice of one of this package's types, which have no pointers.
@@ -89,19 +90,21 @@ type splitEntry struct {
 	color, key int64
 	id         protocol.ContextID
 	rank       int32 // in the parent's whole group
+	// position is for an unguided split, in which others may take part with a plain Split.
+	position hardware.Position
 }
 
 // splitBy gathers every member's entry. From those of this process's color, choose picks
 // the new communicator's members, and returns their entries in the order of its whole group.
 // The result is nil for the color Undefined, or if choose picks none.
-func (c *Comm) splitBy(color, key int, choose func(entries []splitEntry) (members, []splitEntry)) (*Comm, error) {
+func (c *Comm) splitBy(own splitEntry, choose func(entries []splitEntry) (members, []splitEntry)) (*Comm, error) {
 	if err := c.Usable(); err != nil {
 		return nil, err
 	}
 	e := c.Engine()
-	own := splitEntry{color: int64(color), key: int64(key), rank: int32(c.offset + c.rank)}
+	own.rank = int32(c.offset + c.rank)
 	entries, call := allgatherOf(c.whole.Size(), int(own.rank), own)
-	if color == group.Undefined {
+	if own.color == group.Undefined {
 		return nil, c.wholeTeam.Run(&call)
 	}
 	id := e.ReserveID()
@@ -157,6 +160,14 @@ func (c *Comm) asInter(entries []splitEntry) (members, []splitEntry) {
 	return inter(local, remote, local.Rank(c.Engine().Self()), localFirst), entries
 }
 
+// asParent makes a communicator of the same kind as c.
+func (c *Comm) asParent(entries []splitEntry) (members, []splitEntry) {
+	if c.IsInter() {
+		return c.asInter(entries)
+	}
+	return c.asIntra(entries)
+}
+
 // Split returns the communicator of the members that pass the same color, in
 // order of key and then of rank. It is nil for the color Undefined, and for a
 // color that only one side of an intercommunicator passes.
@@ -170,15 +181,16 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 // SplitAmong is Split, with each color divided further by an equivalence that
 // needs no communication: near says whether a process belongs with this one.
 func (c *Comm) SplitAmong(color, key int, near func(group.Proc) bool) (*Comm, error) {
-	return c.splitBy(color, key, func(entries []splitEntry) (members, []splitEntry) {
+	return c.splitBy(splitEntry{color: int64(color), key: int64(key)}, func(entries []splitEntry) (members, []splitEntry) {
 		if near != nil {
-			entries = slices.DeleteFunc(entries, func(b splitEntry) bool { return !near(c.whole.Proc(int(b.rank))) })
+			entries = c.among(entries, near)
 		}
-		if c.IsInter() {
-			return c.asInter(entries)
-		}
-		return c.asIntra(entries)
+		return c.asParent(entries)
 	})
+}
+
+func (c *Comm) among(entries []splitEntry, near func(group.Proc) bool) []splitEntry {
+	return slices.DeleteFunc(entries, func(b splitEntry) bool { return !near(c.whole.Proc(int(b.rank))) })
 }
 
 // SharesMemory reports whether p can share memory with this process.
@@ -227,7 +239,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	if high {
 		key = 1
 	}
-	merged, err := c.splitBy(0, key, func(entries []splitEntry) (members, []splitEntry) {
+	merged, err := c.splitBy(splitEntry{key: int64(key)}, func(entries []splitEntry) (members, []splitEntry) {
 		local, remote := sides(&c.members, entries)
 		if agreed = sameKey(local) && sameKey(remote); !agreed {
 			return members{}, nil

@@ -56,7 +56,7 @@ func fingerprint(args ...any) int {
 // having checked that all describe its topology with the same fingerprint.
 func (c *Comm) firstRanks(size, fingerprint int) (*Comm, error) {
 	differing := -1
-	created, err := c.splitBy(0, fingerprint, func(entries []splitEntry) (members, []splitEntry) {
+	created, err := c.splitBy(splitEntry{key: int64(fingerprint)}, func(entries []splitEntry) (members, []splitEntry) {
 		differing = slices.IndexFunc(entries, func(b splitEntry) bool { return b.key != int64(fingerprint) })
 		if differing >= 0 || c.rank >= size {
 			return members{}, nil

@@ -5,7 +5,6 @@ package topology
 import (
 	"io/fs"
 	"iter"
-	"os"
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/cpu"
@@ -17,9 +16,6 @@ type Host struct {
 	mu    sync.Mutex
 	parts [Levels][]cpu.Set // those read so far
 }
-
-// Local is the host of this process.
-var Local = New(os.DirFS("/sys/devices/system"))
 
 // New returns the host that has sys as its /sys/devices/system.
 func New(sys fs.FS) *Host { return &Host{sys: sysfs{sys}} }

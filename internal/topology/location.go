@@ -44,3 +44,14 @@ func idIfHolds(part, cpus cpu.Set) ID {
 	}
 	return ID(part[0] + 1)
 }
+
+// A Position has the [Host.Holder] of a process's CPUs at every level. It has no pointers.
+type Position [Levels]ID
+
+// Position returns the position of a process that may use cpus.
+func (h *Host) Position(cpus cpu.Set) (p Position) {
+	for level := range Levels {
+		p[level] = h.Holder(level, cpus)
+	}
+	return p
+}

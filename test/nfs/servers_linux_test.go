@@ -79,13 +79,7 @@ func inGuest(t *testing.T, body func()) {
 
 func buildPrograms(t *testing.T, dir string) {
 	must(t, build.Covey(dir, "./testdata/checkpoint"))
-	prefix := build.Prefix()
-	if prefix == "" {
-		prefix = t.TempDir()
-		guest.Shell(t, "make -C ../.. install PREFIX='%s'", prefix)
-	}
-	guest.Shell(t, `cp -P '%[1]s'/lib/lib* '%[2]s'
-		cc -Wall -I '%[1]s/include' testdata/files.c -o '%[2]s/files' -L '%[2]s' -lmpi_abi -Wl,-rpath,%[3]s`, prefix, dir, guest.Bin)
+	guest.CompileC(t, dir, "files")
 }
 
 func (fs fileSystem) mountClients(t *testing.T) {

@@ -1,14 +1,9 @@
 package communicators
 
 import (
-	"strings"
-
 	"github.com/covey-mpi/covey/capi/marshal"
-	"github.com/covey-mpi/covey/capi/proc/sessions"
-	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/comm"
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 )
 
@@ -50,66 +45,6 @@ func CommCreateGroup(c *marshal.Comm, g *marshal.Group, tag int, out marshal.Out
 // CommSplit is MPI_Comm_split.
 func CommSplit(c *marshal.Comm, color, key int, out marshal.OutComm) error {
 	return out.Of(c, nil).Set(c.Core.Split(color, key))
-}
-
-const resourceKey = "mpi_hw_resource_type"
-
-// CommSplitType is MPI_Comm_split_type.
-func CommSplitType(c *marshal.Comm, splitType, key int, info *marshal.Info, out marshal.OutComm) error {
-	child := out.Of(c, info)
-	resource, _ := info.Get(resourceKey)
-	switch splitType {
-	case abi.MPI_UNDEFINED:
-		resource = ""
-	case abi.MPI_COMM_TYPE_SHARED:
-		resource = "mpi_shared_memory"
-	case abi.MPI_COMM_TYPE_HW_UNGUIDED:
-		return splitUnguided(child, key)
-	case abi.MPI_COMM_TYPE_RESOURCE_GUIDED:
-		if name, ok := info.Get("mpi_pset_name"); ok {
-			if set, err := sessions.ProcessSet(name); err == nil {
-				return child.Set(c.Core.SplitAmong(0, key, set.Has))
-			}
-		}
-	case abi.MPI_COMM_TYPE_HW_GUIDED:
-	default:
-		return errclass.Arg.Errorf("%d is not a split type", splitType)
-	}
-	switch strings.ToLower(strings.TrimPrefix(resource, "hwloc://")) {
-	case "mpi_shared_memory":
-		return child.Set(c.Core.SplitAmong(1, key, c.Core.SharesMemory))
-	case "machine", "host":
-		return child.Set(c.Core.SplitAmong(2, key, sharesHardware))
-	}
-	return child.Set(c.Core.Split(group.Undefined, key))
-}
-
-// sharesHardware makes each rank a host of its own under --tcp, since programs take
-// the ranks of a hardware split to share memory.
-func sharesHardware(p group.Proc) bool {
-	if process.Engine.Settings().TCP {
-		return p == process.Engine.Self()
-	}
-	return marshal.World.Core.SharesHost(p)
-}
-
-// splitUnguided divides a communicator by host, if it has several.
-func splitUnguided(h marshal.NewComm, key int) error {
-	parent := h.Parent.Core
-	core, err := parent.SplitAmong(0, key, sharesHardware)
-	if core == nil {
-		return err
-	}
-	if core.Compare(parent) != group.Unequal {
-		return core.Free()
-	}
-	c := h.Register(core)
-	c.Hints.Set(resourceKey, "host")
-	if h.Info != nil {
-		h.Info.Set(resourceKey, "host")
-	}
-	h.Out.Handle.Set(c.Handle)
-	return nil
 }
 
 // IntercommCreate is MPI_Intercomm_create.

@@ -4,9 +4,11 @@ package environment
 
 import (
 	"os"
+	"strconv"
 
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 // GetProcessorName is MPI_Get_processor_name.
@@ -16,10 +18,13 @@ func GetProcessorName(name marshal.OutString, length marshal.OutInt) error {
 	return err
 }
 
-// GetHwResourceInfo is MPI_Get_hw_resource_info. A process is always confined to
-// one host, which is the only resource that Covey names.
+// GetHwResourceInfo is MPI_Get_hw_resource_info.
 func GetHwResourceInfo(out marshal.OutHandle) {
-	out.Set(marshal.Infos.Add(marshal.NewInfo("mpi_shared_memory", "true")))
+	info := marshal.NewInfo("mpi_shared_memory", "true")
+	for level, confined := range topology.Confinement {
+		info.Set(level.String(), strconv.FormatBool(confined))
+	}
+	out.Set(marshal.Infos.Add(info))
 }
 
 // AbiGetInfo is MPI_Abi_get_info.

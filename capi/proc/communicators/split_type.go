@@ -1,0 +1,66 @@
+package communicators
+
+import (
+	"strings"
+
+	"github.com/covey-mpi/covey/capi/marshal"
+	"github.com/covey-mpi/covey/capi/proc/sessions"
+	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/topology"
+)
+
+const (
+	resourceKey  = "mpi_hw_resource_type"
+	sharedMemory = "mpi_shared_memory"
+)
+
+// CommSplitType is MPI_Comm_split_type.
+func CommSplitType(c *marshal.Comm, splitType, key int, info *marshal.Info, out marshal.OutComm) error {
+	child := out.Of(c, info)
+	resource, _ := info.Get(resourceKey)
+	switch splitType {
+	case abi.MPI_UNDEFINED:
+		resource = ""
+	case abi.MPI_COMM_TYPE_SHARED:
+		resource = sharedMemory
+	case abi.MPI_COMM_TYPE_HW_UNGUIDED:
+		return splitUnguided(child, key)
+	case abi.MPI_COMM_TYPE_RESOURCE_GUIDED:
+		if name, ok := info.Get("mpi_pset_name"); ok {
+			if set, err := sessions.ProcessSet(name); err == nil {
+				return child.Set(c.Core.SplitAmong(0, key, set.Has))
+			}
+		}
+	case abi.MPI_COMM_TYPE_HW_GUIDED:
+	default:
+		return errclass.Arg.Errorf("%d is not a split type", splitType)
+	}
+	if strings.EqualFold(resource, sharedMemory) {
+		return child.Set(c.Core.SplitAmong(1, key, c.Core.SharesMemory))
+	}
+	if level, ok := topology.ParseLevel(resource); ok {
+		return child.Set(c.Core.SplitGuided(level, topology.OwnPart(level), key))
+	}
+	return child.Set(c.Core.Split(group.Undefined, key))
+}
+
+// splitUnguided also names the resource, in the caller's info and in the new communicator's.
+func splitUnguided(h marshal.NewComm, key int) error {
+	core, level, err := h.Parent.Core.SplitUnguided(topology.OwnPosition(), key)
+	if core == nil {
+		return err
+	}
+	resource := level.String()
+	if level == topology.Machine {
+		resource = "host" // as in Open MPI
+	}
+	c := h.Register(core)
+	c.Hints.Set(resourceKey, resource)
+	if h.Info != nil {
+		h.Info.Set(resourceKey, resource)
+	}
+	h.Out.Handle.Set(c.Handle)
+	return nil
+}

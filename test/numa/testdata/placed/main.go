@@ -1,0 +1,106 @@
+// Placed prints a word for each rank, about the subject that its argument names.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/mpi"
+)
+
+var subjects = map[string]func(*mpi.Comm) (string, error){
+	"cpus": cpus, "spawn": spawn, "hierarchy": hierarchy, "alloc": alloc,
+}
+
+func main() {
+	mpi.Main(func(c *mpi.Comm) error {
+		word, err := subjects[os.Args[1]](c)
+		if err != nil {
+			return err
+		}
+		words, err := mpi.GatherObject(c, word, 0)
+		fmt.Print(strings.Join(words, " "))
+		return err
+	})
+}
+
+const blockSize = 64 << 10
+
+// communicate exchanges dst with all ranks, and waits often enough for ranks to migrate.
+func communicate(c *mpi.Comm, dst []byte) error {
+	err := mpi.Alltoall(c, dst, make([]byte, len(dst)))
+	for range 100 {
+		err = errors.Join(err, c.Barrier())
+	}
+	return err
+}
+
+// cpus gives the CPUs of the rank's threads after it has communicated, and its GOMAXPROCS.
+func cpus(c *mpi.Comm) (string, error) {
+	if err := communicate(c, make([]byte, c.Size())); err != nil {
+		return "", err
+	}
+	threads, err := filepath.Glob("/proc/self/task/*/status")
+	var lists []string
+	for _, thread := range threads {
+		status, _ := os.ReadFile(thread) // It may have ended.
+		if match := regexp.MustCompile(`Cpus_allowed_list:\s*(\S+)`).FindSubmatch(status); match != nil {
+			lists = append(lists, string(match[1]))
+		}
+	}
+	return fmt.Sprint(strings.Join(slices.Compact(lists), "+"), "/", runtime.GOMAXPROCS(0)), err
+}
+
+// spawn has four new ranks print their CPUs.
+func spawn(c *mpi.Comm) (string, error) {
+	_, err := c.Spawn(0, mpi.Program{Args: []string{"cpus"}, Ranks: 4})
+	return "", err
+}
+
+// hierarchy gives the resource and size of each of the rank's unguided splits.
+func hierarchy(c *mpi.Comm) (word string, err error) {
+	for {
+		var resource mpi.Resource
+		if c, resource, err = c.SplitByHardware(); c == nil {
+			return word, err
+		}
+		word += fmt.Sprint("/", filepath.Base(string(resource)), c.Size())
+	}
+}
+
+// alloc gives the nodes of shared memory that the rank has received into.
+func alloc(c *mpi.Comm) (string, error) {
+	block, err := mpi.Alloc[byte](c, c.Size()*blockSize)
+	if err == nil {
+		err = communicate(c, block)
+	}
+	if err != nil {
+		return "", err
+	}
+	return nodesOf(block)
+}
+
+// nodesOf asks the kernel where each page lies.
+func nodesOf(memory []byte) (string, error) {
+	const nodeOfAddress = 1 | 2 // MPOL_F_NODE | MPOL_F_ADDR
+	var nodes []string
+	for page := range slices.Chunk(memory, os.Getpagesize()) {
+		var node int32
+		_, _, errno := unix.Syscall6(unix.SYS_GET_MEMPOLICY, uintptr(unsafe.Pointer(&node)), 0, 0, uintptr(unsafe.Pointer(&page[0])), nodeOfAddress, 0)
+		if errno != 0 {
+			return "", errno
+		}
+		nodes = append(nodes, fmt.Sprint(node))
+	}
+	slices.Sort(nodes)
+	return strings.Join(slices.Compact(nodes), "+"), nil
+}
