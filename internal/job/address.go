@@ -40,7 +40,7 @@ func (j *Job) openTCP() {
 	c := &j.tcpState
 	c.addresses, c.procs, c.changed = map[group.Proc]tcp.Address{}, map[tcp.Name]group.Proc{}, make(chan struct{})
 	config := tcp.Config{
-		Self: c.self, Host: HostID, Directory: directory{j}, Fatal: j.onConnectionLost,
+		Self: c.self, JobSize: c.size, Host: HostID, Directory: directory{j}, Fatal: j.onConnectionLost,
 		Plaintext: c.settings.Plaintext, Iface: c.settings.Iface, Ports: c.settings.Ports,
 	}
 	if j.Control != nil {
@@ -150,7 +150,13 @@ func (d directory) Address(ctx context.Context, peer group.Proc) (address tcp.Ad
 	if err != nil {
 		return address, err
 	}
-	return tcp.ParseAddress(data)
+	if address, err = tcp.ParseAddress(data); err == nil {
+		// A connection may have to be made again during a fence that blocks every Get.
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.addresses[peer] = address
+	}
+	return address, err
 }
 
 func (d directory) Proc(ctx context.Context, name tcp.Name) (proc group.Proc, err error) {

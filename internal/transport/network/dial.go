@@ -18,7 +18,7 @@ const stagger = 100 * time.Millisecond
 // Dial connects to addr, giving up after timeout.
 func Dial(ctx context.Context, addr netip.AddrPort, timeout time.Duration) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: timeout, Control: control}
-	conn, err := WithDescriptor(func() (net.Conn, error) { return dialer.DialContext(ctx, "tcp", addr.String()) })
+	conn, err := dialer.DialContext(ctx, "tcp", addr.String())
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // The caller knows the address.
 	}

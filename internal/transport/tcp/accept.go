@@ -1,84 +1,35 @@
 package tcp
 
 import (
-	"container/list"
-	"context"
 	"crypto/tls"
 	"errors"
 	"net"
-	"sync"
 	"time"
-
-	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
-const (
-	// maxPending bounds the descriptors and memory that unauthenticated clients can take.
-	maxPending = 256
-	// acceptPause is the wait for room among the pending connections, or for a descriptor.
-	acceptPause = 5 * time.Millisecond
-)
-
-// A pendingSet holds the accepted connections that are not yet authenticated.
-type pendingSet struct {
-	mu    sync.Mutex
-	conns list.List // of pendingConn, oldest first
-}
-
-type pendingConn struct {
-	since time.Time
-	evict context.CancelFunc
-}
-
-// enter adds a connection. If the set is full, it waits until one leaves or is minAge old, and
-// then evicts that one.
-func (l *pendingSet) enter(evict context.CancelFunc, minAge time.Duration) (leave func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for l.conns.Len() >= maxPending {
-		if oldest := l.conns.Front(); time.Since(oldest.Value.(pendingConn).since) >= minAge {
-			l.conns.Remove(oldest).(pendingConn).evict()
-			break
-		}
-		l.mu.Unlock()
-		time.Sleep(acceptPause)
-		l.mu.Lock()
-	}
-	place := l.conns.PushBack(pendingConn{time.Now(), evict})
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.conns.Remove(place)
-	}
-}
-
+// accept serves a listener. Clients for which there is no permit wait in its backlog.
 func (e *Endpoint) accept(l net.Listener) {
 	for {
-		conn, err := network.WithDescriptor(l.Accept)
+		conn, err := withDescriptor(e, l.Accept)
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
 		if err != nil {
-			time.Sleep(acceptPause)
+			time.Sleep(descriptorPause)
 			continue
 		}
-		ctx, cancel := context.WithTimeout(e.ctx, e.timeouts.reply)
-		leave := e.pending.enter(cancel, e.timeouts.evict)
-		e.work.Go(func() {
-			defer cancel()
-			defer leave()
-			e.serverHandshake(ctx, newSession(ctx, conn, tls.Server, e.key.config), func() bool {
-				leave()
-				return ctx.Err() == nil
-			})
-		})
+		p, err := e.accepts.enter(e.ctx, e.timeouts.evict, e.timeouts.reply)
+		if err != nil {
+			conn.Close()
+			return
+		}
+		e.work.Go(func() { e.serverHandshake(newSession(p, conn, tls.Server, e.key.config)) })
 	}
 }
 
 // serverHandshake authenticates a client. A failure is not reported here: it may be a port
-// scan, and a member reports its own errors. leavePending returns false if the client has been
-// evicted.
-func (e *Endpoint) serverHandshake(ctx context.Context, s *session, leavePending func() bool) {
+// scan, and a member reports its own errors.
+func (e *Endpoint) serverHandshake(s *session) {
 	var request connRequest
 	if s.receive(&request) != nil {
 		s.drop()
@@ -89,15 +40,15 @@ func (e *Endpoint) serverHandshake(ctx context.Context, s *session, leavePending
 		return
 	}
 	if request.Token != (token{}) {
-		e.queuePortClient(s, request.Token, leavePending)
+		e.queuePortClient(s, request.Token)
 		return
 	}
-	peer, err := e.config.Directory.Proc(ctx, request.From)
+	peer, err := e.config.Directory.Proc(s.permit.ctx, request.From)
 	address := Address{Fingerprint: e.key.fingerprint}
 	if err == nil && (len(e.config.Secret) == 0 || request.From.Job != e.config.Self.Job) {
-		address, err = e.config.Directory.Address(ctx, peer)
+		address, err = e.config.Directory.Address(s.permit.ctx, peer)
 	}
-	if !leavePending() {
+	if !s.permit.pin() {
 		s.drop() // A refusal would be final, but a member that is disconnected dials again.
 		return
 	}
@@ -109,7 +60,7 @@ func (e *Endpoint) serverHandshake(ctx context.Context, s *session, leavePending
 		s.drop()
 		return
 	}
-	_ = e.chooseConnection(s, peer, request.From, request.Plaintext && e.config.Plaintext)
+	_ = e.chooseConnection(s, setupResult{peer: peer, name: request.From}, request.Generation, request.Plaintext && e.config.Plaintext)
 }
 
 func (s *session) refuse(why refusal) {

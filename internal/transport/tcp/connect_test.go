@@ -135,7 +135,7 @@ func TestAClientMustProveItsKey(t *testing.T) {
 
 func TestUnauthenticatedConnectionsDoNotDisturb(t *testing.T) {
 	all, b := start(t, 2, withSecret)
-	for i := range maxPending + 20 {
+	for i := range all[1].config.Quota.Handshakes + 20 {
 		conn, err := net.Dial("tcp", b.addresses[1].Listeners[0].String())
 		must(t, err)
 		defer conn.Close()
@@ -157,7 +157,7 @@ func TestUnauthenticatedConnectionsDoNotDisturb(t *testing.T) {
 // An evictingDirectory has the client evicted during its first look-ups.
 type evictingDirectory struct {
 	Directory
-	pending   *pendingSet
+	accepts   *gate
 	evictions atomic.Int32
 }
 
@@ -165,9 +165,9 @@ func (b *evictingDirectory) Proc(ctx context.Context, name Name) (group.Proc, er
 	if b.evictions.Add(-1) < 0 {
 		return b.Directory.Proc(ctx, name)
 	}
-	b.pending.mu.Lock()
-	defer b.pending.mu.Unlock()
-	b.pending.conns.Back().Value.(pendingConn).evict()
+	b.accepts.mu.Lock()
+	defer b.accepts.mu.Unlock()
+	b.accepts.evictable.Back().Value.(*permit).cancel()
 	return 0, ctx.Err()
 }
 
@@ -180,7 +180,7 @@ func TestAnEvictedMemberRedials(t *testing.T) {
 		}
 	})
 	b.addresses[1].Listeners = b.addresses[1].Listeners[:1]
-	evict.pending = &all[1].pending
+	evict.accepts = all[1].accepts
 	evict.evictions.Store(redials)
 	all.exchange(t, 0, 1)
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -15,28 +17,60 @@ import (
 	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
-// redials is how often a client that is disconnected tries again, since a server with too many
-// pending connections evicts members too.
-const redials = 8
+const (
+	// redials is how often a client that is disconnected tries again at least, since a server
+	// with too many handshakes evicts members too.
+	redials = 8
+	// redialPause is the wait after the first attempt that failed. It doubles with each.
+	redialPause = time.Millisecond
+	// maxDoublings bounds the growth of the times that double with each attempt.
+	maxDoublings = 9
+	// acceptTime is what a listener is allowed for each process that may be ahead in its backlog.
+	acceptTime = 5 * time.Millisecond
+)
 
-// connect starts to dial peer, unless a connection has been chosen already.
-func (e *Endpoint) connect(peer group.Proc) {
+var errSilent = errors.New("it took the connection, and never answered")
+
+// A call is a request, and how to make it.
+type call struct {
+	request connRequest
+	server  Fingerprint
+	// patience is how long the listener may leave connections untaken. That is what a full backlog
+	// looks like, and also a firewall.
+	patience time.Duration
+}
+
+// connect starts to dial peer, unless the connection of this generation has been chosen already.
+func (e *Endpoint) connect(peer group.Proc, generation uint32) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	m := e.setup(peer)
-	if m.decided || e.ctx.Err() != nil {
+	if m.generation != generation || e.ctx.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(e.ctx)
 	m.stopDialer = cancel
+	known := m.dialled
 	e.work.Go(func() {
-		if err := e.dial(ctx, peer); err != nil && e.decide(peer) {
-			e.report(setupResult{peer: peer, err: fmt.Errorf("cannot connect: %w", err)})
+		err := e.dial(ctx, peer, generation, known)
+		if err == nil || !e.decide(peer, generation) {
+			return
 		}
+		if err = fmt.Errorf("cannot connect: %w", err); generation > 0 {
+			err = reconnectError{err}
+		}
+		e.report(setupResult{peer: peer, err: err})
 	})
 }
 
-func (e *Endpoint) dial(ctx context.Context, peer group.Proc) error {
+// A reconnectError counts as [ErrClosed], which is how the peer's end would have shown on the
+// earlier connection.
+type reconnectError struct{ error }
+
+func (reconnectError) Is(target error) bool { return target == ErrClosed }
+
+// dial connects to peer, at the address that is known to work if that is valid.
+func (e *Endpoint) dial(ctx context.Context, peer group.Proc, generation uint32, known netip.AddrPort) error {
 	self, err := e.self()
 	if err != nil {
 		return err
@@ -45,23 +79,34 @@ func (e *Endpoint) dial(ctx context.Context, peer group.Proc) error {
 	if err != nil {
 		return err
 	}
-	request := connRequest{From: self.Name, To: address.Name, Plaintext: e.config.Plaintext}
-	return network.Race(ctx, e.route(self, address), func(ctx context.Context, addr netip.AddrPort) error {
-		ctx, cancel := context.WithTimeout(ctx, e.timeouts.reply)
-		defer cancel()
-		s, reply, err := e.clientHandshake(ctx, addr, address.Fingerprint, request)
+	addrs, c := e.route(self, address), e.newCall(address)
+	c.request.Plaintext, c.request.Generation = e.config.Plaintext, generation
+	if known.IsValid() {
+		addrs, c.patience = []netip.AddrPort{known}, e.timeouts.reply
+	}
+	return network.Race(ctx, addrs, func(ctx context.Context, addr netip.AddrPort) error {
+		s, reply, err := e.clientHandshake(ctx, addr, c)
 		if err != nil {
 			return err
 		}
-		if err = e.chooseConnection(s, peer, address.Name, request.Plaintext && reply.Plaintext); err != nil {
+		result := setupResult{peer: peer, name: address.Name, dialled: addr}
+		if err = e.chooseConnection(s, result, generation, c.request.Plaintext && reply.Plaintext); err != nil {
 			// Ending the race now could cancel the connection that was chosen.
 			select {
 			case <-ctx.Done():
-			case <-time.After(e.timeouts.connect):
+			case <-time.After(c.patience):
 			}
 		}
 		return err
 	})
+}
+
+func (e *Endpoint) newCall(server Address) call {
+	return call{
+		request:  connRequest{From: e.config.Self, To: server.Name},
+		server:   server.Fingerprint,
+		patience: e.timeouts.connect + time.Duration(e.config.JobSize)*acceptTime,
+	}
 }
 
 // route returns the addresses worth trying: loopback on one host, and the
@@ -77,31 +122,72 @@ func (e *Endpoint) route(self, peer Address) []netip.AddrPort {
 }
 
 // clientHandshake connects to addr, authenticates the server, and returns once that has
-// accepted the request.
-func (e *Endpoint) clientHandshake(ctx context.Context, addr netip.AddrPort, server Fingerprint, request connRequest) (*session, connReply, error) {
+// accepted the request. The time at the gate is not held against the server.
+func (e *Endpoint) clientHandshake(ctx context.Context, addr netip.AddrPort, c call) (*session, connReply, error) {
+	var spent time.Duration
 	for attempt := 0; ; attempt++ {
-		var reply connReply
-		conn, err := network.Dial(ctx, addr, e.timeouts.connect)
+		doublings := min(attempt, maxDoublings)
+		p, err := e.dials.enter(ctx, e.timeouts.evict<<doublings, e.timeouts.reply)
 		if err != nil {
-			return nil, reply, err
+			return nil, connReply{}, err
 		}
-		s := newSession(ctx, conn, tls.Client, e.key.clientConfig(server))
-		if err = s.send(request); err == nil {
-			err = s.receive(&reply)
+		connectTime := e.timeouts.connect
+		if spent < c.patience {
+			connectTime = min(connectTime, c.patience-spent)
 		}
-		if err == nil && reply.Refusal == noRefusal {
+		s, reply, err := e.attempt(p, addr, c, connectTime)
+		if err == nil {
 			return s, reply, nil
 		}
-		s.drop()
+		pause := redialPause << doublings
+		spent += time.Since(p.since) + pause
+		var again bool
 		switch {
-		case err == nil:
-			return nil, reply, reply.Refusal
-		case ctx.Err() != nil:
-			return nil, reply, errors.New("it took the connection, and never answered")
-		case attempt == redials || !hungUp(err):
+		case errors.Is(err, errSilent):
+			again = spent < e.timeouts.reply
+		case hungUp(err):
+			again = spent < c.patience || attempt < redials
+		case os.IsTimeout(err), errors.Is(err, syscall.EADDRNOTAVAIL) && c.request.Generation > 0:
+			again = spent < c.patience // Closed connections keep their ports for a while.
+		}
+		if !again || ctx.Err() != nil {
 			return nil, reply, err
 		}
+		time.Sleep(pause)
 	}
+}
+
+// attempt makes one connection. The session that it returns has the permit.
+func (e *Endpoint) attempt(p *permit, addr netip.AddrPort, c call, connectTime time.Duration) (s *session, reply connReply, err error) {
+	conn, err := withDescriptor(e, func() (net.Conn, error) { return network.Dial(p.ctx, addr, connectTime) })
+	if err != nil {
+		if p.ctx.Err() != nil {
+			err = os.ErrDeadlineExceeded
+		}
+		p.release()
+		return nil, reply, err
+	}
+	s = newSession(p, conn, tls.Client, e.key.clientConfig(c.server))
+	// Once the server has the request it may choose this connection, so no eviction may follow.
+	if err = s.Handshake(); err == nil && !p.pin() {
+		err = errSilent
+	}
+	if err == nil {
+		err = s.send(c.request)
+	}
+	if err == nil {
+		err = s.receive(&reply)
+	}
+	switch {
+	case err == nil && reply.Refusal == noRefusal:
+		return s, reply, nil
+	case err == nil:
+		err = reply.Refusal
+	case p.ctx.Err() != nil:
+		err = errSilent
+	}
+	s.drop()
+	return nil, reply, err
 }
 
 func hungUp(err error) bool {

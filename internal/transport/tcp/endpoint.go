@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +12,16 @@ import (
 
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport/network"
+	"github.com/covey-mpi/covey/internal/transport/tcp/quota"
 )
 
 // A Config describes a process to its transport.
 type Config struct {
 	Self Name
+	// JobSize is how many processes may dial a listener at once.
+	JobSize int
+	// Quota bounds the descriptors. If it is zero, it follows from the limit on open files.
+	Quota quota.Quota
 	// Host returns a number that processes share if they share a loopback
 	// interface. It is not called until the process listens or dials.
 	Host func() uint64
@@ -43,13 +49,15 @@ type Directory interface {
 // An Endpoint is the side of a transport that makes connections. Its methods
 // are safe from many goroutines.
 type Endpoint struct {
-	config     Config
-	timeouts   timeouts
-	ctx        context.Context // ends at shutDown
-	cancel     context.CancelFunc
-	work       sync.WaitGroup
-	pending    pendingSet
-	hasResults atomic.Bool
+	config   Config
+	timeouts timeouts
+	ctx      context.Context // ends at shutDown
+	cancel   context.CancelFunc
+	work     sync.WaitGroup
+
+	dials, accepts   *gate
+	needsPoll        atomic.Bool // there are results, or connections to shed
+	outOfDescriptors atomic.Bool
 
 	mu        sync.Mutex
 	key       *key // set by initIdentity, like own; neither changes later
@@ -65,20 +73,30 @@ type Endpoint struct {
 
 // A setup is the state of connecting to one peer. Two processes share one connection.
 type setup struct {
-	decided    bool
+	generation uint32         // how many connections have been chosen
+	dialled    netip.AddrPort // where the peer last answered, if it was ever dialled
 	stopDialer context.CancelFunc
 }
 
 // A setupResult is a connection that is ready, or the reason that there is none.
 type setupResult struct {
-	peer   group.Proc
-	socket *socket
-	wire   wire
-	err    error
+	peer    group.Proc
+	name    Name
+	dialled netip.AddrPort // not valid if the peer dialled
+	permit  *permit
+	socket  *socket
+	wire    wire
+	err     error
 }
 
 func newEndpoint(config Config) *Endpoint {
+	if config.Quota == (quota.Quota{}) {
+		_, hard := network.FileLimits()
+		config.Quota = quota.For(hard)
+	}
 	e := &Endpoint{
+		dials:    newGate(config.Quota.Handshakes),
+		accepts:  newGate(config.Quota.Handshakes),
 		config:   config,
 		timeouts: defaultTimeouts,
 		setups:   make(map[group.Proc]*setup),
@@ -158,25 +176,36 @@ func (e *Endpoint) setup(peer group.Proc) *setup {
 	return m
 }
 
-// decide reports whether the caller has the first result for peer. If so, it must call report.
-func (e *Endpoint) decide(peer group.Proc) bool {
+// decide reports whether the caller has the first result for peer in a generation. If so, it
+// must call report.
+func (e *Endpoint) decide(peer group.Proc, generation uint32) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	m := e.setup(peer)
-	first := !m.decided
-	m.decided = true
+	first := m.generation == generation
+	if first {
+		m.generation++
+	}
 	return first
 }
 
 func (e *Endpoint) report(a setupResult) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if m := e.setups[a.peer]; m.stopDialer != nil {
+	m := e.setups[a.peer]
+	if m.dialled = cmp.Or(a.dialled, m.dialled); m.stopDialer != nil {
 		m.stopDialer()
 		m.stopDialer = nil
 	}
 	e.results = append(e.results, a)
-	e.hasResults.Store(true)
+	e.needsPoll.Store(true)
+	e.wake()
+}
+
+func (e *Endpoint) requestPoll() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.needsPoll.Store(true)
 	e.wake()
 }
 
@@ -193,7 +222,7 @@ func (e *Endpoint) takeResults() []setupResult {
 	defer e.mu.Unlock()
 	results := e.results
 	e.results = nil
-	e.hasResults.Store(false)
+	e.needsPoll.Store(false)
 	return results
 }
 

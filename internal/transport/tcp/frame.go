@@ -17,6 +17,8 @@ const (
 	maxPiece = 4 << 20
 
 	isPiece = 1 << 31
+	// goodbye is the word of a connection's last record, which has no payload; see goodbye.go.
+	goodbye = 1 << 30
 )
 
 func putHeader(dst []byte, word uint32, h *transport.Header) {
@@ -31,6 +33,8 @@ func putHeader(dst []byte, word uint32, h *transport.Header) {
 	order.PutUint16(dst[28:], h.Kind)
 	dst[30], dst[31] = h.Op, h.Flags
 }
+
+func isGoodbye(src []byte) bool { return binary.LittleEndian.Uint32(src) == goodbye }
 
 // parseHeader fills h, and says whether the payload is a piece, and how long.
 func parseHeader(src []byte, h *transport.Header) (piece bool, length int, err error) {

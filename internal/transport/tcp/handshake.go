@@ -7,8 +7,6 @@ import (
 	"errors"
 	"net"
 	"time"
-
-	"github.com/covey-mpi/covey/internal/group"
 )
 
 // Every connection starts with TLS, in which both sides prove their keys. The client then
@@ -20,6 +18,9 @@ type connRequest struct {
 	From, To  Name
 	Plaintext bool
 	Token     token // not zero in a request to a Port
+	// Generation is how many connections the two have had. It tells a late duplicate of one
+	// from the next.
+	Generation uint32
 }
 
 type connReply struct {
@@ -53,7 +54,7 @@ type timeouts struct {
 	// reply is the time for the handshake. It is long, as a process that is
 	// stopped or starved is not lost.
 	reply time.Duration
-	// evict is the age from which a pending connection may be evicted.
+	// evict is the age from which a handshake may be evicted.
 	evict time.Duration
 }
 
@@ -63,15 +64,16 @@ var defaultTimeouts = timeouts{connect: 15 * time.Second, reply: 10 * time.Minut
 type session struct {
 	*tls.Conn
 	tlsBuffer *tlsBuffer
-	// unbind stops the end of the context from interrupting the session, and
+	permit    *permit // nil once it has been passed on or released
+	// unbind stops the end of the permit from interrupting the session, and
 	// reports whether it was in time.
 	unbind func() bool
 }
 
 // newSession starts TLS on conn, as side is tls.Client or tls.Server.
-func newSession(ctx context.Context, conn net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, config *tls.Config) *session {
+func newSession(p *permit, conn net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, config *tls.Config) *session {
 	c := &tlsBuffer{Conn: conn}
-	return &session{side(c, config), c, context.AfterFunc(ctx, func() { conn.Close() })}
+	return &session{side(c, config), c, p, context.AfterFunc(p.ctx, func() { conn.Close() })}
 }
 
 func (s *session) send(message any) error    { return binary.Write(s, binary.LittleEndian, message) }
@@ -81,28 +83,43 @@ func (s *session) receive(message any) error { return binary.Read(s, binary.Litt
 func (s *session) drop() {
 	s.unbind()
 	s.tlsBuffer.Close()
+	if s.permit != nil {
+		s.permit.release()
+		s.permit = nil
+	}
+}
+
+// leaveGate makes the connection one of the program's own files, and reports whether it is
+// still open.
+func (s *session) leaveGate() bool {
+	open := s.unbind()
+	s.permit.release()
+	s.permit = nil
+	return open
 }
 
 var errRedundant = errors.New("another connection was chosen, and did not arrive")
 
 // chooseConnection sends or receives the decision on an authenticated session, and then hands
-// its socket to the transport or closes it.
-func (e *Endpoint) chooseConnection(s *session, peer group.Proc, name Name, plaintext bool) error {
+// its socket to the transport, in a, or closes it.
+func (e *Endpoint) chooseConnection(s *session, a setupResult, generation uint32, plaintext bool) error {
 	var keep bool
 	var err error
-	if e.config.Self.before(name) {
-		keep = e.decide(peer)
+	if e.config.Self.before(a.name) {
+		keep = e.decide(a.peer, generation)
 		err = s.send(keep)
 	} else if err = s.receive(&keep); err == nil && keep {
-		keep = e.decide(peer)
+		keep = e.decide(a.peer, generation)
 	}
 	if !keep {
 		s.drop()
 		return errors.Join(errRedundant, err)
 	}
-	a := setupResult{peer: peer, err: err}
-	if err == nil {
-		a.socket, a.err = detach(s.tlsBuffer.Conn)
+	if a.err = err; err == nil {
+		a.socket, a.err = withDescriptor(e, func() (*socket, error) { return detach(s.tlsBuffer.Conn) })
+	}
+	if a.err == nil {
+		a.permit, s.permit = s.permit, nil
 	}
 	s.drop()
 	s.tlsBuffer.Conn = nil

@@ -22,15 +22,23 @@ var origin = time.Now()
 
 func clock() time.Duration { return time.Since(origin) }
 
-// A link is the connection to one peer, and the frames that wait for it.
+// A link is the connection to one peer, and the frames that wait for it. It outlasts a
+// connection that is closed to free its descriptor.
 type link struct {
 	t    *Transport
 	peer group.Proc
 
 	socket *socket
-	wire   wire // nil before the handshake, and after a loss
+	wire   wire // nil while there is no connection
 	dialed bool
 	broken bool // a write failed, so output is dropped until a read reports the cause
+
+	generation uint32 // how many connections it has had
+	otherJob   bool
+
+	closing         *closing // nil unless this end has begun its goodbye
+	closeAfterPiece bool
+	heardGoodbye    bool
 
 	out         buffer
 	reserved    int
@@ -118,7 +126,8 @@ func (l *link) Flush() bool {
 	} else if l.pieceLeft == 0 {
 		l.setCork(false)
 	}
-	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() || l.broken)
+	// A closing connection is full until the kernel has its goodbye.
+	return l.out.len() == 0 && (l.wire == nil || !l.wire.unsent() && !l.full || l.broken)
 }
 
 func (l *link) Counts() (sent, delivered uint32) {
@@ -179,8 +188,12 @@ func (l *link) write(data []byte, more bool) int {
 	if l.wire == nil {
 		if !l.dialed {
 			l.dialed = true
-			l.t.connect(l.peer)
+			l.t.connect(l.peer, l.generation)
 		}
+		return 0
+	}
+	if l.closing != nil {
+		l.pushGoodbye()
 		return 0
 	}
 	queued := l.out.bytes()
@@ -205,7 +218,9 @@ func (l *link) write(data []byte, more bool) int {
 	n -= fromQueue
 	if l.pieceLeft > 0 {
 		l.beforePiece -= fromQueue
-		if l.pieceLeft -= n; l.pieceLeft == 0 && l.out.len() > 0 {
+		if l.pieceLeft -= n; l.pieceLeft == 0 && l.closeAfterPiece {
+			l.beginClose()
+		} else if l.pieceLeft == 0 && l.out.len() > 0 {
 			l.push()
 		}
 	}
@@ -223,12 +238,20 @@ func (l *link) setFull(full bool) {
 // lose ends the link and tells the receiver.
 func (l *link) lose(cause error) {
 	l.disconnect()
+	l.t.releasePermits()
 	if fatal := l.t.config.Fatal; fatal == nil || !fatal(l.peer, cause) {
 		l.t.receiver.Lost(l.peer, cause)
 	}
 }
 
+// disconnect ends the link for good.
 func (l *link) disconnect() {
+	l.dropConnection()
+	l.out.discard()
+	l.broken = true
+}
+
+func (l *link) dropConnection() {
 	if l.t.hot == l {
 		l.t.setHot(nil)
 	}
@@ -236,9 +259,13 @@ func (l *link) disconnect() {
 		l.t.poller.remove(l.socket.fd)
 		l.socket.close()
 		l.t.sockets--
+		l.t.pool.Remove(l)
+		delete(l.t.closingSince, l)
+	}
+	if l.closing != nil {
+		l.closing.out.discard()
 	}
 	l.in.discard()
-	l.out.discard()
-	l.socket, l.wire, l.broken = nil, nil, true
-	l.full, l.corked = false, false
+	l.socket, l.wire, l.closing = nil, nil, nil
+	l.dialed, l.full, l.corked, l.closeAfterPiece, l.heardGoodbye = false, false, false, false, false
 }

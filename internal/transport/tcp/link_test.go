@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -63,66 +64,91 @@ func (c *checker) Placed(_ group.Proc, h *transport.Header, n int) bool {
 	return c.random.IntN(4) > 0
 }
 
+var noise = sync.OnceValue(func() []byte {
+	data := make([]byte, maxPiece+1<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	return data
+})
+
+// A sender sends random traffic, and tells its checker what to expect.
+type sender struct {
+	*checker
+	link     *link
+	rest     []byte // of the last stream
+	refusals int
+}
+
+func (s *sender) some(most int) []byte {
+	return noise()[s.random.IntN(1000):][:s.random.IntN(1+most>>s.random.IntN(12))]
+}
+
+func (s *sender) beginStream(data []byte) {
+	if s.rest = data; len(data) > 0 {
+		s.streams = append(s.streams, data)
+	}
+}
+
+func (s *sender) stream() {
+	s.rest = s.rest[s.link.Stream(&transport.Header{Op: opStream, ID: uint32(len(s.streams) - 1)}, s.rest):]
+}
+
+// step makes one call of the link.
+func (s *sender) step() {
+	h, frame := &transport.Header{Op: opFrame, ID: uint32(len(s.frames))}, s.some(maxFrame)
+	switch action := s.random.IntN(35); {
+	case action < 12:
+		if s.link.Send(h, frame) {
+			s.frames = append(s.frames, frame)
+		} else {
+			s.refusals++
+		}
+	case action < 24:
+		if room := s.link.Reserve(len(frame)); room != nil {
+			copy(room, frame)
+			s.link.Commit(h)
+			s.frames = append(s.frames, frame)
+		}
+	case action < 32 && len(s.rest) > 0:
+		s.stream()
+	case action < 32:
+		s.beginStream(s.some(300 << 10))
+	default:
+		s.link.Flush()
+	}
+}
+
+// finish goes on with the last stream, and reports whether everything has arrived.
+func (s *sender) finish() bool {
+	if len(s.rest) > 0 {
+		s.stream()
+	}
+	return s.framesIn == len(s.frames) && s.streamsIn == len(s.streams)
+}
+
 // The receiver is slow and the socket small, so that writes end anywhere.
 func TestRandomTrafficThroughAFullSocket(t *testing.T) {
-	noise := make([]byte, maxPiece+1<<20)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			all, _ := start(t, 2, func(c *Config) { c.Plaintext = seed%2 == 0 })
 			all.exchange(t, 0, 1)
 			random := rand.New(rand.NewPCG(seed, 0))
-			c := &checker{end: all[1], t: t, random: random}
-			all[1].receiver = c
-			l := all[0].links[1]
-			l.socket.set(unix.SOL_SOCKET, unix.SO_SNDBUF, 200<<10)
-			some := func(most int) []byte { return noise[random.IntN(1000):][:random.IntN(1+most>>random.IntN(12))] }
-
-			rest := noise
-			c.streams = [][]byte{rest}
-			stream := func() {
-				rest = rest[l.Stream(&transport.Header{Op: opStream, ID: uint32(len(c.streams) - 1)}, rest):]
-			}
-			refusals := 0
+			s := &sender{checker: &checker{end: all[1], t: t, random: random}, link: all[0].links[1]}
+			all[1].receiver = s.checker
+			s.link.socket.set(unix.SOL_SOCKET, unix.SO_SNDBUF, 200<<10)
+			s.beginStream(noise())
 			for range 3000 {
-				h, frame := &transport.Header{Op: opFrame, ID: uint32(len(c.frames))}, some(maxFrame)
-				sent := false
 				switch action := random.IntN(40); {
-				case action < 12:
-					if sent = l.Send(h, frame); !sent {
-						refusals++
-					}
-				case action < 24:
-					if room := l.Reserve(len(frame)); room != nil {
-						copy(room, frame)
-						l.Commit(h)
-						sent = true
-					}
-				case action < 32 && len(rest) > 0:
-					stream()
-				case action < 32:
-					if rest = some(300 << 10); len(rest) > 0 {
-						c.streams = append(c.streams, rest)
-					}
 				case action < 35:
-					l.Flush()
+					s.step()
 				case action < 39:
 					all[0].Poll()
 				default:
 					all[1].Poll()
 				}
-				if sent {
-					c.frames = append(c.frames, frame)
-				}
 			}
-			all.until(t, "everything", func() bool {
-				if len(rest) > 0 {
-					stream()
-				}
-				return c.framesIn == len(c.frames) && c.streamsIn == len(c.streams)
-			})
-			if refusals == 0 || !l.Flush() {
-				t.Errorf("%d refusals; flushed: %v", refusals, l.Flush())
+			all.until(t, "everything", s.finish)
+			if s.refusals == 0 || !s.link.Flush() {
+				t.Errorf("%d refusals; flushed: %v", s.refusals, s.link.Flush())
 			}
 		})
 	}

@@ -20,6 +20,9 @@ type script struct {
 }
 
 func (s *script) unread() bool { return false }
+func (s *script) unsent() bool { return false }
+
+func (s *script) write(first, second []byte) (int, error) { return len(first) + len(second), nil }
 
 func (s *script) read(first, second []byte) (int, error) {
 	chunk := s.data[:min(s.step, len(s.data))]
@@ -59,6 +62,8 @@ func payloadsOf(data []byte) (payloads []byte, refused bool) {
 		piece, length := word>>31 == 1, int(word<<1>>1)
 		data = data[headerSize:]
 		switch {
+		case word == goodbye:
+			return payloads, len(data) >= headerSize
 		case length > maxPiece || !piece && length > maxFrame:
 			return payloads, true
 		case length <= len(data):
@@ -76,7 +81,7 @@ func payloadsOf(data []byte) (payloads []byte, refused bool) {
 
 func FuzzFrames(f *testing.F) {
 	var records []byte
-	for i, word := range []uint32{0, 5, isPiece | 300, isPiece | 300, 70, isPiece, maxFrame + 1} {
+	for i, word := range []uint32{0, 5, isPiece | 300, isPiece | 300, 70, isPiece, goodbye, maxFrame + 1} {
 		records = append(records, make([]byte, headerSize)...)
 		putHeader(records[len(records)-headerSize:], word, &transport.Header{Tag: int32(i)})
 		for k := range word % 512 {
@@ -86,8 +91,9 @@ func FuzzFrames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, step uint16) {
 		r, s := &recorder{}, &script{data: data, step: int(step) + 1}
-		tr := &Transport{Endpoint: &Endpoint{}, receiver: r, poller: &poller{sockets: -1}, monitor: &monitor{}}
-		tr.monitor.poller = tr.poller
+		tr := New(Config{})
+		tr.receiver, tr.poller = r, &poller{sockets: -1}
+		tr.monitor = &monitor{poller: tr.poller}
 		l := &link{t: tr, wire: s, socket: &socket{fd: -1, remote: &net.TCPAddr{}}, readSize: initialRead}
 		for l.receive() {
 			tr.stopPolling = false

@@ -84,7 +84,7 @@ func (p *Port) Close() {
 	delete(p.endpoint.ports, p.token)
 }
 
-func (e *Endpoint) queuePortClient(s *session, t token, leavePending func() bool) {
+func (e *Endpoint) queuePortClient(s *session, t token) {
 	e.mu.Lock()
 	p := e.ports[t]
 	e.mu.Unlock()
@@ -92,7 +92,7 @@ func (e *Endpoint) queuePortClient(s *session, t token, leavePending func() bool
 		s.refuse(noSuchPort)
 		return
 	}
-	if !leavePending() || s.send(connReply{}) != nil || !s.unbind() {
+	if !s.permit.pin() || s.send(connReply{}) != nil || !s.leaveGate() {
 		s.drop()
 		return
 	}
@@ -119,15 +119,15 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	}
 	var first sync.Once
 	var s *session
+	c := e.newCall(address)
+	c.request.Token = t
 	err = network.Race(ctx, e.route(self, address), func(ctx context.Context, addr netip.AddrPort) error {
-		ctx, cancel := context.WithTimeout(ctx, e.timeouts.reply)
-		defer cancel()
-		candidate, _, err := e.clientHandshake(ctx, addr, address.Fingerprint, connRequest{From: self.Name, To: address.Name, Token: t})
+		candidate, _, err := e.clientHandshake(ctx, addr, c)
 		if err != nil {
 			return err
 		}
-		if !candidate.unbind() {
-			return ctx.Err()
+		if !candidate.leaveGate() {
+			return errSilent
 		}
 		if first.Do(func() { s = candidate }); s != candidate {
 			candidate.drop()

@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/covey-mpi/covey/internal/transport"
@@ -26,6 +27,10 @@ func (l *link) receive() (moved bool) {
 			moved = true
 			_, err = l.parse()
 		}
+	}
+	if l.closed() && errors.Is(err, ErrClosed) {
+		l.endClose()
+		return true
 	}
 	if err != nil {
 		l.lose(fmt.Errorf("the connection with %s ended: %w", l.socket.remote, err))
@@ -94,6 +99,14 @@ func (l *link) parse() (moved bool, err error) {
 func (l *link) takeRecord(data []byte) (used int, err error) {
 	if len(data) < headerSize {
 		return 0, nil
+	}
+	if l.heardGoodbye {
+		return 0, errAfterGoodbye
+	}
+	if isGoodbye(data) {
+		l.heardGoodbye = true
+		l.beginClose()
+		return headerSize, nil
 	}
 	piece, length, err := parseHeader(data, &l.header)
 	if err != nil {

@@ -5,8 +5,6 @@ import (
 	"net"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // ErrClosed is the cause of a loss when the peer has finalised or ended.
@@ -41,9 +39,7 @@ func detach(conn net.Conn) (*socket, error) {
 		return nil, err
 	}
 	s := &socket{remote: conn.RemoteAddr()}
-	errControl := raw.Control(func(fd uintptr) {
-		s.fd, err = network.WithDescriptor(func() (int, error) { return unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
-	})
+	errControl := raw.Control(func(fd uintptr) { s.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	if err := errors.Join(errControl, err); err != nil {
 		return nil, err
 	}
@@ -92,5 +88,8 @@ func (s *socket) drained() bool {
 	n, err := s.read(scratch.room(largeBuffer), nil)
 	return err != nil || n == 0 && s.queuedOutput() == 0
 }
+
+// shutDown ends the output. Like set, it fails only on a dead connection.
+func (s *socket) shutDown() { _ = unix.Shutdown(s.fd, unix.SHUT_WR) }
 
 func (s *socket) close() { _ = unix.Close(s.fd) }

@@ -2,17 +2,20 @@
 //
 // Two processes connect when one first sends to the other. Goroutines dial, accept and do the
 // TLS handshake. The engine's polls then use the socket directly, since Go's netpoller would
-// wake an idle thread for every packet.
+// wake an idle thread for every packet. When a process has more connections than its quota, it
+// closes those that are idle, and the next frame dials again.
 package tcp
 
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/network"
+	"github.com/covey-mpi/covey/internal/transport/tcp/quota"
 )
 
 const (
@@ -39,6 +42,11 @@ type Transport struct {
 	sockets  int
 	armed    bool
 
+	pool          quota.Pool[*link] // the links whose connections are open, and not being closed
+	closingSince  map[*link]time.Duration
+	permits       []*permit // one for each socket that exceeds the quota
+	shedScheduled atomic.Bool
+
 	hot           *link   // the link that last had input, which is read without asking first
 	hotReads      int     // its reads in a row that found input
 	ready         []*link // links with input, in turn
@@ -53,7 +61,7 @@ type Transport struct {
 
 // New returns the transport of the process that config describes.
 func New(config Config) *Transport {
-	return &Transport{Endpoint: newEndpoint(config), links: make(map[group.Proc]*link), batch: 1}
+	return &Transport{Endpoint: newEndpoint(config), links: map[group.Proc]*link{}, closingSince: map[*link]time.Duration{}, batch: 1}
 }
 
 // Start implements [transport.Transport].
@@ -76,7 +84,7 @@ func (t *Transport) link(peer group.Proc) *link {
 
 // Poll implements [transport.Transport].
 func (t *Transport) Poll() bool {
-	moved := t.hasResults.Load() && t.adoptConnections()
+	moved := t.needsPoll.Load() && t.adoptConnections()
 	if t.poller == nil {
 		return moved
 	}
@@ -175,28 +183,39 @@ func (t *Transport) flushDeferred() (moved bool) {
 func (t *Transport) adoptConnections() bool {
 	for _, a := range t.takeResults() {
 		l := t.link(a.peer)
+		lost := l.broken && l.wire == nil
 		if a.err == nil {
-			a.err = t.adopt(l, a)
+			t.permits = append(t.permits, a.permit)
+			if a.err = t.adopt(l, a); a.err != nil {
+				a.socket.close()
+			}
 		}
-		if a.err != nil {
+		if a.err != nil && !lost {
 			l.lose(a.err)
 		}
 	}
+	t.releasePermits()
+	t.shed()
 	return true
 }
 
 func (t *Transport) adopt(l *link, a setupResult) error {
-	err := t.openPoller()
-	if err == nil {
-		err = t.poller.add(a.socket.fd, l.peer)
+	if l.broken || l.wire != nil && !l.closed() {
+		return errors.New("it connected again, and frames on the last connection may be missing")
 	}
-	if err != nil {
-		a.socket.close()
+	if err := t.openPoller(); err != nil {
 		return err
 	}
+	if err := t.poller.add(a.socket.fd, l.peer); err != nil {
+		return err
+	}
+	l.dropConnection() // The peer has seen its end, which may still be on its way here.
 	t.sockets++
 	t.idlePolls = 0
-	l.socket, l.wire = a.socket, a.wire
+	t.leaveRoom()
+	l.socket, l.wire, l.otherJob = a.socket, a.wire, a.name.Job != t.config.Self.Job
+	l.generation++
+	t.pool.Add(l)
 	l.push()
 	return nil
 }
