@@ -26,9 +26,9 @@ type Bootstrap interface {
 	// Info returns the same at every call, also after Finalize.
 	Info() Info
 
-	// Nodes returns a number from 0 up for each rank's host, the same in all ranks, or
+	// Nodes numbers the ranks' hosts from 0 up, alike in all ranks, or returns
 	// [ErrNotFound] if the launcher does not say. The numbers may have gaps.
-	Nodes() ([]int, error)
+	Nodes() (*Mapping, error)
 
 	// Put stores a value under this rank's key. A key is a short word, and is put once.
 	Put(key string, value []byte) error

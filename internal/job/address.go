@@ -9,6 +9,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/wireup"
 	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport/tcp"
@@ -64,21 +65,7 @@ func HostID() uint64 {
 	name, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/net")
-	return digest(name + string(boot) + namespace)
-}
-
-const addressKey = "address"
-
-// publish listens, and puts this rank's address. After the next fence, a peer gets it when it
-// first connects.
-func (j *Job) publish(public bool) error {
-	j.tcpState.opening.Do(j.openTCP)
-	j.tcpState.published = true
-	address, err := j.tcpState.tcp.Listen(public)
-	if err != nil {
-		return err
-	}
-	return j.Launcher.Put(addressKey, address.Bytes())
+	return wireup.Digest(name + string(boot) + namespace)
 }
 
 // Listen makes this process reachable, from its own host or from all, and returns its address
@@ -146,7 +133,7 @@ func (d directory) Address(ctx context.Context, peer group.Proc) (address tcp.Ad
 	if known || err != nil {
 		return address, err
 	}
-	data, err := d.job.Launcher.Get(int(peer), addressKey)
+	data, err := wireup.Address(d.job.Launcher, int(peer))
 	if err != nil {
 		return address, err
 	}

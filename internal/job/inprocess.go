@@ -8,6 +8,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/wireup"
 	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -34,7 +35,7 @@ func InProcess(size int, s settings.Settings) []*Job {
 // InProcessOver is InProcess over the transports and host that connect fills in.
 func InProcessOver(size int, s settings.Settings, connect func(*protocol.Config)) []*Job {
 	p := &localWorld{ranks: make([]*Job, size), over: make(chan struct{})}
-	id := digest(rand.Text())
+	id := wireup.Digest(rand.Text())
 	for rank := range size {
 		config := protocol.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
 		connect(&config)

@@ -14,6 +14,7 @@ import (
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/bootstrap/detect"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/wireup"
 	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/progress"
@@ -73,7 +74,7 @@ func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings,
 	j := &Job{Launcher: launcher, Control: conn}
 	config := protocol.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
 	if launcher == nil {
-		config.Job, config.Host = digest(rand.Text()), inproc.Alone(0, false)
+		config.Job, config.Host = wireup.Digest(rand.Text()), inproc.Alone(0, false)
 		j.tcpState.configure(&config)
 	} else if err := j.connect(&config); err != nil {
 		return nil, fmt.Errorf("rank %d cannot join its job: %w", config.Rank, err)
@@ -156,10 +157,7 @@ func (j *Job) leave() error {
 
 func (j *Job) leaveLauncher() error {
 	j.inLastFence.Store(true)
-	if err := j.Launcher.Fence(); err != nil {
-		return err
-	}
-	return j.Launcher.Finalize()
+	return wireup.Leave(j.Launcher)
 }
 
 // messageBarrier is a barrier of messages, along a tree so that it needs few connections.

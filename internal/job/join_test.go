@@ -13,6 +13,7 @@ import (
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/wireup"
 	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 )
@@ -49,11 +50,11 @@ func (c *memoryClient) Info() bootstrap.Info {
 	return bootstrap.Info{Job: "any text = a name", Rank: c.rank, Size: ranks, UniverseSize: ranks, FenceBlocksGet: c.fenceBlocksGet}
 }
 
-func (c *memoryClient) Nodes() ([]int, error) {
+func (c *memoryClient) Nodes() (*bootstrap.Mapping, error) {
 	if c.nodes == nil {
 		return nil, bootstrap.ErrNotFound
 	}
-	return c.nodes(c.rank), nil
+	return bootstrap.MappingOf(c.nodes(c.rank)), nil
 }
 
 func (c *memoryClient) Put(key string, value []byte) error {
@@ -156,7 +157,7 @@ func TestJoinNeedsOnlyTheBootstrapInterface(t *testing.T) {
 				t.Errorf("%d ranks finalised", l.finalized)
 			}
 			// Only Linux has the shared-memory transport.
-			if _, published := l.visible[rankKey{0, addressKey}]; published != (test.tcp || runtime.GOOS != "linux") {
+			if _, published := l.visible[rankKey{0, wireup.AddressKey}]; published != (test.tcp || runtime.GOOS != "linux") {
 				t.Errorf("a TCP address was published: %v", published)
 			}
 		})

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"sync"
@@ -50,10 +49,6 @@ func (j *Job) serveStatus(options Options) {
 			}
 			return json.Marshal(w.status(diagnose.Depth(data[0])))
 		})
-		if j.Engine.Self() == 0 {
-			// A broken channel ends this process by itself.
-			_ = j.Control.Send(control.TagJob, binary.LittleEndian.AppendUint64(nil, j.Engine.Identify(0).Job))
-		}
 	case j.Engine.Size() == 1:
 		j.stopWatching = w.watchSingleton(options.Flush)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/group"
+	"github.com/covey-mpi/covey/internal/job/wireup"
 	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/ulfm"
@@ -23,7 +24,7 @@ func (j *Job) watchFailures() {
 		return
 	}
 	j.Control.OnFailure(func(f control.Failure) {
-		proc := j.Engine.Resolve(protocol.Identity{Job: digest(j.tokenOf(f.Job)), Rank: int32(f.Rank)})
+		proc := j.Engine.Resolve(protocol.Identity{Job: wireup.JobNamed(j.Control, f.Job), Rank: int32(f.Rank)})
 		ulfm.MarkFailed(j.Engine, proc, errors.New(f.Cause))
 	})
 }

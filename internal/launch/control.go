@@ -20,9 +20,8 @@ var errRankGone = errors.New("the rank has ended")
 // serveControl lists what ranks can say to the launcher.
 func (l *launcher) serveControl() {
 	l.handlers = map[control.Tag]handler{
-		control.TagHello: func(from *rank, _ []byte, reply func([]byte, error)) {
-			from.hasControl = true
-			reply(control.HelloReply(l.secret, from.job.parent), nil)
+		control.TagHello: func(from *rank, _ []byte, _ func([]byte, error)) {
+			from.hasControl = true // Its agent has answered.
 		},
 		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
 			code, cause := control.DecodeAbort(data)
@@ -41,30 +40,25 @@ func (l *launcher) serveControl() {
 	}
 }
 
-// notify sends a rank a notice.
-func (l *launcher) notify(r *rank, tag control.Tag, data []byte) { l.request(r, tag, data, nil) }
-
-// request sends a rank a request, and calls answer, on the loop, with its reply or
-// when it has ended. A rank that is stopped, or is not Covey's, never replies:
-// set a limit with after.
-func (l *launcher) request(r *rank, tag control.Tag, data []byte, answer func([]byte, error)) {
-	m := control.Message{Tag: tag, Data: data}
-	if answer != nil {
-		if r.State == plan.Ended {
-			answer(nil, errRankGone)
-			return
-		}
-		if r.pendingReplies == nil {
-			r.pendingReplies = map[uint32]func([]byte, error){}
-		}
-		r.lastRequestID++
-		m.ID, r.pendingReplies[r.lastRequestID] = r.lastRequestID, answer
-	}
-	l.sendTo(r, oob.Control, m.Encode())
+// notifyAll sends every rank a notice.
+func (l *launcher) notifyAll(tag control.Tag, data []byte) {
+	l.send(oob.Everyone, oob.Control, oob.AllProcs, control.Message{Tag: tag, Data: data}.Encode())
 }
 
-// requestAll asks those of some ranks that are in MPI, and gives each answer with its
-// rank's index. It calls done when all have answered or, unless it is zero, the limit has passed.
+// request returns a request to a rank. Answer is called, on the loop, with its reply or when
+// it has ended.
+func (r *rank) request(tag control.Tag, data []byte, answer func([]byte, error)) oob.Message {
+	if r.pendingReplies == nil {
+		r.pendingReplies = map[uint32]func([]byte, error){}
+	}
+	r.lastRequestID++
+	r.pendingReplies[r.lastRequestID] = answer
+	return oob.Message{Tag: oob.Control, Proc: r.number, Data: control.Message{Tag: tag, ID: r.lastRequestID, Data: data}.Encode()}
+}
+
+// requestAll asks those of some ranks that are in MPI, in one message to each host, and gives each
+// answer with its rank's index. It calls done when all have answered or, unless it is zero, the
+// limit has passed: a rank that is stopped never replies.
 func (l *launcher) requestAll(ranks []*rank, tag control.Tag, data []byte, limit time.Duration, answer func(int, []byte, error), done func()) {
 	done = sync.OnceFunc(done)
 	missing := 1
@@ -73,14 +67,19 @@ func (l *launcher) requestAll(ranks []*rank, tag control.Tag, data []byte, limit
 			done()
 		}
 	}
+	requests := map[*plan.Host][]oob.Message{}
 	for i, r := range ranks {
 		if r.State == plan.Joined && r.hasControl {
 			missing++
-			l.request(r, tag, data, func(data []byte, err error) {
+			requests[r.Host] = append(requests[r.Host], r.request(tag, data, func(data []byte, err error) {
 				answer(i, data, err)
 				arrived()
-			})
+			}))
 		}
+	}
+	for host, messages := range requests {
+		batch := oob.NewBatch(messages)
+		l.send(nodeOf(host), batch.Tag, batch.Proc, batch.Data)
 	}
 	if arrived(); limit > 0 {
 		l.after(limit, done)

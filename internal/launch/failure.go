@@ -194,9 +194,7 @@ func (l *launcher) rankFailed(r *rank, code int, cause string) {
 	l.note("%s; the job goes on", cause)
 	l.toleratedFailure = cmp.Or(l.toleratedFailure, &exitResult{code: code, cause: "no rank survived"})
 	notice, _ := json.Marshal(control.Failure{Job: r.job.name, Rank: r.Rank, Cause: cause}) // plain fields cannot fail
-	for _, other := range l.live() {
-		l.notify(other, control.TagFailed, notice)
-	}
+	l.notifyAll(control.TagFailed, notice)
 	r.job.pmi.Leave(r.Rank)
 }
 
@@ -226,8 +224,8 @@ func (l *launcher) hostLost(h *plan.Host, why string) {
 		cause = fmt.Sprintf("cannot start on host %s: %s", h.Name, why)
 	}
 	h.State = plan.Ended
-	for _, r := range l.live() {
-		if r.Host != h {
+	for _, r := range l.ranksOn[h] {
+		if r.State == plan.Ended {
 			continue
 		}
 		was := r.State

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
+	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/console"
@@ -20,9 +22,10 @@ import (
 // A job is a job of the model, and what the launcher keeps to run it.
 type job struct {
 	*plan.Job
-	name  string // in PMI
-	ranks []*rank
-	pmi   *pmi1.Job
+	name     string // in PMI
+	ranks    []*rank
+	pmi      *pmi1.Job
+	universe int
 
 	unready               []*plan.Host // its hosts, until their agents are up
 	unstarted, unfinished int
@@ -48,17 +51,18 @@ type rank struct {
 // runs in part because a host cannot be reached.
 func (l *launcher) submit(j *job) {
 	j.name, j.unstarted, j.unfinished = "covey-"+rand.Text(), len(j.Processes), len(j.Processes)
-	appNums := make([]int, len(j.Processes))
 	var remote []tree.Target
 	for _, p := range j.Processes {
 		r := &rank{Process: p, job: j, number: l.nextProc}
 		r.stdout, r.stderr = l.console.Open(p.Label())
-		l.ranks[r.number], appNums[p.Rank] = r, p.Program
+		l.ranks[r.number] = r
 		l.nextProc++
 		j.ranks = append(j.ranks, r)
 		if p.LocalRank == 0 {
 			j.unready = append(j.unready, p.Host)
+			l.ranksOn[p.Host] = slices.DeleteFunc(l.ranksOn[p.Host], func(r *rank) bool { return r.State == plan.Ended })
 		}
+		l.ranksOn[p.Host] = append(l.ranksOn[p.Host], r)
 	}
 	slices.SortFunc(j.unready, plan.CompareHosts)
 	for _, host := range j.unready {
@@ -71,11 +75,10 @@ func (l *launcher) submit(j *job) {
 			remote = append(remote, tree.Target{Node: nodeOf(host), Name: host.Name})
 		}
 	}
-	l.router.StartAgents(remote)
-	universe := max(cmp.Or(l.spec.Universe, l.cluster.Slots(l.spec.Hosts)), len(l.ranks))
-	j.pmi = l.pmi.AddJob(j.name, j.Nodes(), appNums, universe, func(rank int, line string) {
-		l.sendTo(j.ranks[rank], oob.PMI, []byte(line))
-	})
+	l.agents.StartAgents(remote)
+	j.universe = max(cmp.Or(l.spec.Universe, l.cluster.Slots(l.spec.Hosts)), len(l.ranks))
+	l.servePMI(j)
+	l.jobs = append(l.jobs, j)
 	l.waiting = append(l.waiting, j)
 	l.startWaiting()
 }
@@ -102,17 +105,21 @@ func (l *launcher) startWaiting() {
 func (l *launcher) start(j *job) {
 	j.State = plan.Starting
 	cwd, _ := os.Getwd() // with none, ranks start where their agent is
-	env := l.sharedEnv()
+	common := agent.StartRequest{
+		Size: len(j.ranks), Env: l.sharedEnv(), Binding: l.spec.Binding, Hello: control.HelloReply(l.secret, j.parent),
+		PMI: pmi1.JobInfo{Name: j.name, Universe: j.universe, Mapping: pmi1.FormatMapping(bootstrap.MappingOf(j.Nodes()))},
+	}
 	hostRequests := map[*plan.Host]*agent.StartRequest{}
 	for rank, r := range j.ranks {
 		if r.LocalRank == 0 {
-			hostRequests[r.Host] = &agent.StartRequest{Size: len(j.ranks), Env: env, Binding: l.spec.Binding}
+			hostRequests[r.Host] = new(common)
 		}
 		hostRequest := hostRequests[r.Host]
 		if r.LocalRank == 0 || j.ranks[hostRequest.Ranks[r.LocalRank-1].Rank].Program != r.Program {
 			p := &j.Programs[r.Program]
 			hostRequest.Programs = append(hostRequest.Programs, agent.Program{
-				Path: cmp.Or(p.Path, p.Argv[0]), Argv: p.Argv, Env: l.programEnv(p), Dir: cmp.Or(p.Dir, cwd), DirOptional: p.Dir == "",
+				Path: cmp.Or(p.Path, p.Argv[0]), Argv: p.Argv, Env: l.programEnv(p),
+				AppNum: r.Program, Dir: cmp.Or(p.Dir, cwd), DirOptional: p.Dir == "",
 			})
 		}
 		r.State = plan.Starting
@@ -155,22 +162,6 @@ func (l *launcher) started(r *rank, report string) {
 	}
 }
 
-func (l *launcher) servePMI(r *rank, line string) {
-	event, code, err := r.job.pmi.Handle(r.Rank, line)
-	switch {
-	case err != nil:
-		l.fail(1, "%v broke the PMI protocol: %v", r, err)
-	case event == pmi1.Aborted:
-		l.aborted(r, code, "")
-	case r.State >= plan.Exited: // its last requests may arrive after the report of its exit
-	case event == pmi1.Joined:
-		r.State, r.job.joined = plan.Joined, true
-		l.checkNeverJoined(r.job)
-	case event == pmi1.Finalized:
-		r.State = plan.Finalized
-	}
-}
-
 // leave records that a rank's process is gone, or will never be.
 func (r *rank) leave() {
 	if r.State < plan.Exited {
@@ -191,6 +182,7 @@ func (l *launcher) remove(r *rank) {
 	delete(l.ranks, r.number)
 	if r.job.unfinished--; r.job.unfinished == 0 {
 		r.job.State = plan.Ended
+		r.job.pmi.End()
 	}
 	for _, answer := range r.pendingReplies {
 		answer(nil, errRankGone)

@@ -47,13 +47,31 @@ type Spec struct {
 	DryRun, ShowMap, ShowBindings bool
 }
 
+// TreeConfig returns how the spec's agents are started, but for the files that they need.
+func (s *Spec) TreeConfig() tree.Config {
+	config := tree.Config{Settings: s.Settings, Remote: s.Remote, Batch: s.Batch}
+	if config.Settings.Survive { // a dead host must not cut off those below it
+		config.Settings.Fanout = plan.MaxRanks
+	}
+	return config
+}
+
+// Agents is the launcher's way to the agents of other hosts.
+type Agents interface {
+	// StartAgents is [tree.Router.StartAgents].
+	StartAgents([]tree.Target)
+	// Send is [tree.Router.Send].
+	Send(oob.Message)
+}
+
 // A launcher's fields belong to the goroutine in loop; others use post.
 type launcher struct {
 	spec    *Spec
 	cluster plan.Cluster
 	router  *tree.Router
+	agents  Agents // the router, unless they are simulated
 	console *console.Console
-	pmi     pmi1.Server
+	pmi     *pmi1.Server
 	secret  [control.SecretSize]byte
 	posted  *oob.Queue[func()]
 	signals chan os.Signal
@@ -62,8 +80,10 @@ type launcher struct {
 	watchdog   func() *child.Watchdog // waits until it has started
 	signalStep *signalStep            // nil unless Slurm's signals need one; see steps.go
 
-	waiting  []*job          // those whose hosts are not all up
-	ranks    map[int32]*rank // those that have not ended, by number
+	jobs     []*job                 // by number
+	waiting  []*job                 // those whose hosts are not all up
+	ranks    map[int32]*rank        // those that have not ended, by number
+	ranksOn  map[*plan.Host][]*rank // in the model's order; some may have ended
 	nextProc int32
 
 	handlers    map[control.Tag]handler
@@ -79,10 +99,7 @@ type SpecError struct{ error }
 // process's standard streams and signals for good. The job's own failure is
 // reported on standard error; an error means that it could not begin.
 func Run(spec *Spec) (code int, err error) {
-	l := &launcher{
-		spec: spec, cluster: plan.Cluster{Default: spec.Hosts, Policy: spec.Policy},
-		posted: oob.NewQueue[func()](), stdin: oob.NewWindow(), ranks: map[int32]*rank{}, jobsByID: map[uint64]*job{},
-	}
+	l := newLauncher(spec)
 	first, err := l.cluster.Map(spec.Programs)
 	if err != nil {
 		return 0, SpecError{err}
@@ -107,8 +124,8 @@ func Run(spec *Spec) (code int, err error) {
 	if err := l.openTraceWriter(first); err != nil {
 		return 0, err
 	}
-	rand.Read(l.secret[:])
 	l.router = tree.Root(config)
+	l.agents = l.router
 	l.console = console.New(console.Options{
 		Stdout: os.Stdout, Stderr: os.Stderr, Tag: spec.Settings.TagOutput, Dir: spec.Settings.OutputDir,
 		Failed: func(err error) {
@@ -116,7 +133,6 @@ func Run(spec *Spec) (code int, err error) {
 			l.post(func() { l.fail(v.code, "%s", v.cause) })
 		},
 	})
-	l.serveControl()
 	l.catchSignals()
 	if spec.Settings.Timeout > 0 {
 		l.after(spec.Settings.Timeout, l.timeOut)
@@ -128,6 +144,17 @@ func Run(spec *Spec) (code int, err error) {
 	stopObserving()
 	l.closeTraceWriter()
 	return l.finish(), nil
+}
+
+func newLauncher(spec *Spec) *launcher {
+	l := &launcher{
+		spec: spec, cluster: plan.Cluster{Default: spec.Hosts, Policy: spec.Policy}, posted: oob.NewQueue[func()](), stdin: oob.NewWindow(),
+		ranks: map[int32]*rank{}, ranksOn: map[*plan.Host][]*rank{}, jobsByID: map[uint64]*job{},
+	}
+	rand.Read(l.secret[:])
+	l.pmi = l.newPMIServer()
+	l.serveControl()
+	return l
 }
 
 func (l *launcher) loop() {
@@ -167,7 +194,7 @@ func (l *launcher) send(dst oob.Node, tag oob.Tag, proc int32, data []byte) {
 	if l.spec.Settings.Verbose {
 		l.post(func() { l.log(m) })
 	}
-	l.router.Send(m)
+	l.agents.Send(m)
 }
 
 func (l *launcher) log(m oob.Message) {
@@ -207,6 +234,18 @@ func (l *launcher) receive(m oob.Message) {
 		l.stepSignalled(host, m.Data)
 	case oob.Credit:
 		l.stdin.Credit()
+	case oob.PMI:
+		if err := l.pmi.Receive(int(m.Src), m.Data); err != nil {
+			l.hostLost(host, err.Error())
+		}
+	case oob.Batch, oob.BulkBatch:
+		messages, err := oob.Unbatch(m)
+		if err != nil {
+			l.hostLost(host, err.Error())
+		}
+		for _, m := range messages {
+			l.receive(m)
+		}
 	default:
 		if r := l.ranks[m.Proc]; r != nil {
 			l.receiveFrom(r, m)
@@ -218,8 +257,8 @@ func (l *launcher) receiveFrom(r *rank, m oob.Message) {
 	switch m.Tag {
 	case oob.Started:
 		l.started(r, string(m.Data))
-	case oob.PMI:
-		l.servePMI(r, string(m.Data))
+	case oob.Joined, oob.Finalized, oob.Aborted, oob.Garbled:
+		l.pmiEvent(r, m)
 	case oob.Control:
 		l.dispatch(r, m.Data)
 	case oob.Stdout, oob.Stderr:

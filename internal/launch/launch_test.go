@@ -163,22 +163,14 @@ func TestTree(t *testing.T) {
 		prints("/n1", "n1/n2", "n1/n3", "/n4", "n4/n5", "n4/n6", "n6/n7")
 }
 
-func TestTrafficPerRankDoesNotGrowWithTheJob(t *testing.T) {
+func TestAgentsAnswerWhatAJoiningRankAsks(t *testing.T) {
 	t.Parallel()
-	perRank := func(ranks int) (messages, size int) {
-		r := command(t, "--verbose", "-n", fmt.Sprint(ranks), self, "rank", "ring").ends(0)
-		for line := range strings.Lines(r.errors) {
-			if _, rest, ok := strings.Cut(line, ": pmi, rank 1, "); ok {
-				var n int
-				_, _ = fmt.Sscan(rest, &n)
-				messages, size = messages+1, size+n
-			}
+	r := command(t, "--verbose", "--remote", remote, "-H", "a,b", "-ppn", "15", "-n", "30", self, "rank", "ring").ends(0)
+	// Each host enters two fences, and looks up one value of the other.
+	for _, route := range []string{"a -> launcher", "b -> launcher", "launcher -> a", "launcher -> b"} {
+		if messages := strings.Count(r.errors, route+": pmi"); messages != 3 {
+			t.Errorf("%s: %d PMI messages in\n%s", route, messages, r.errors)
 		}
-		return messages, size
-	}
-	fewMessages, fewBytes := perRank(3)
-	if messages, size := perRank(30); messages == 0 || messages != fewMessages || size > fewBytes+8 {
-		t.Errorf("%d messages of %d bytes at 3 ranks, %d of %d at 30", fewMessages, fewBytes, messages, size)
 	}
 }
 

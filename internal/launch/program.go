@@ -27,10 +27,7 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 			release()
 		}
 	}
-	config = tree.Config{Settings: l.spec.Settings, Remote: l.spec.Remote, Batch: l.spec.Batch}
-	if config.Settings.Survive { // a dead host must not cut off those below it
-		config.Settings.Fanout = plan.MaxRanks
-	}
+	config = l.spec.TreeConfig()
 	if config.Agent, err = os.Executable(); err != nil {
 		config.Agent = os.Args[0] // with no /proc, one host still works
 	}

@@ -32,7 +32,7 @@ func playRank(role string, args []string) error {
 		own, _ := client.Get(info.Rank, "secret")
 		next, _ := client.Get((info.Rank+1)%info.Size, "secret")
 		nodes, _ := client.Nodes()
-		fmt.Println(info.Rank, info.AppNum, nodes[info.Rank], string(own) == string(next) && conn.Secret != [control.SecretSize]byte{})
+		fmt.Println(info.Rank, info.AppNum, nodes.Node(info.Rank), string(own) == string(next) && conn.Secret != [control.SecretSize]byte{})
 	case "fail":
 		if info.Rank == 1 {
 			fmt.Print("last words")

@@ -92,29 +92,28 @@ func onLoop[T any](o observer, f func(answer func(T))) (result T) {
 	return result
 }
 
-func (o observer) request(depth diagnose.Depth, wanted func(*rank) bool) []diagnose.Status {
+// request asks those that have not exited, of the ranks that choose returns on the loop.
+func (o observer) request(depth diagnose.Depth, choose func() []*rank) []diagnose.Status {
 	return onLoop(o, func(answer func([]diagnose.Status)) {
-		var ranks []*rank
-		for _, r := range o.ranks {
-			if r.State < plan.Exited && o.abortCause == nil && wanted(r) {
-				ranks = append(ranks, r)
-			}
-		}
-		slices.SortFunc(ranks, func(a, b *rank) int { return plan.Compare(a.Process, b.Process) })
+		ranks := slices.DeleteFunc(choose(), func(r *rank) bool { return r.State >= plan.Exited || o.abortCause != nil })
 		o.collectStatus(ranks, depth, 0, answer)
 	})
 }
 
 func (o observer) Ask(spawn, number int) diagnose.Status {
-	if found := o.request(diagnose.Brief, func(r *rank) bool { return r.job.Number == spawn && r.Rank == number }); len(found) > 0 {
+	choose := func() []*rank {
+		if uint(spawn) >= uint(len(o.jobs)) || uint(number) >= uint(len(o.jobs[spawn].ranks)) { // A rank has said them.
+			return nil
+		}
+		return []*rank{o.jobs[spawn].ranks[number]}
+	}
+	if found := o.request(diagnose.Brief, choose); len(found) > 0 {
 		return found[0]
 	}
 	return diagnose.Status{Stuck: true} // It is gone, so it is not what keeps the job going.
 }
 
-func (o observer) AskAll(depth diagnose.Depth) []diagnose.Status {
-	return o.request(depth, func(*rank) bool { return true })
-}
+func (o observer) AskAll(depth diagnose.Depth) []diagnose.Status { return o.request(depth, o.live) }
 
 func (o observer) Ended(id uint64) bool {
 	return onLoop(o, func(answer func(bool)) { answer(o.jobsByID[id] != nil && o.jobsByID[id].State == plan.Ended) })

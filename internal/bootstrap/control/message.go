@@ -1,7 +1,7 @@
 // Package control is a rank's channel to Covey's own launcher, for what PMI
 // cannot say: why a job ends, which ranks have died, and requests in either
-// direction. Agents pass messages on unread, so a new feature needs only a
-// [Tag] and a handler at each end.
+// direction. Agents answer the greeting and pass the rest on, so a new feature needs
+// only a [Tag] and a handler at each end.
 package control
 
 import (

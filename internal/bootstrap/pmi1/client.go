@@ -69,15 +69,15 @@ func FromEnv(blocking bool) (*Client, error) {
 	if rankErr != nil || sizeErr != nil || rank < 0 || rank >= size || size > MaxSize {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank of a job", os.Getenv("PMI_RANK"), os.Getenv("PMI_SIZE"))
 	}
-	c, err := newClient(conn, rank, size)
+	c, err := NewClient(conn, rank, size)
 	if err == nil && c.info.Job == os.Getenv("SLURM_JOB_ID")+"."+os.Getenv("SLURM_STEP_ID") { // Slurm itself serves it
 		err = c.sealNames()
 	}
 	return c, err
 }
 
-// newClient joins the job served at the other end of conn.
-func newClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
+// NewClient joins the job served at the other end of conn.
+func NewClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 	c := &Client{conn: conn, lines: Lines(conn, MaxReply), replies: map[bool]fields{}}
 	c.arrived.L = &c.mu
 	attrs, err := c.call("init", "pmi_version=1", "pmi_subversion=1")
@@ -171,7 +171,7 @@ func pieceKey(key string, i int) string {
 }
 
 // Nodes implements [bootstrap.Bootstrap], from the launcher's process mapping.
-func (c *Client) Nodes() ([]int, error) {
+func (c *Client) Nodes() (*bootstrap.Mapping, error) {
 	if c.mapping != "" {
 		return parseMapping(c.mapping, c.info.Size)
 	}

@@ -1,6 +1,7 @@
 // Package pmi1 speaks PMI-1, the protocol by which ranks find each other under
 // Covey's launcher, Slurm, Hydra and Flux. A message is one line of key=value
-// fields; [Client] is the rank's end and [Server] the launcher's.
+// fields. [Client] is the rank's end. Under Covey's launcher the other end is its host's
+// [Proxy], and the proxies share one [Server].
 package pmi1
 
 import (

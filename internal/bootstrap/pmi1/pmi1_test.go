@@ -19,18 +19,16 @@ import (
 // served returns clients of one job under Covey's server.
 func served(t *testing.T, nodes ...int) []*Client {
 	var mu sync.Mutex
-	var server Server
 	outboxes := make([]chan string, len(nodes))
-	job := server.AddJob("job", nodes, make([]int, len(nodes)), 9, func(rank int, line string) { outboxes[rank] <- line })
+	c := newCluster(t, nodes, func(rank int, line string) { outboxes[rank] <- line })
 	clients := make([]*Client, len(nodes))
 	for rank := range nodes {
 		outboxes[rank] = make(chan string, 4)
 		clients[rank] = connect(t, rank, len(nodes), outboxes[rank], func(line string) {
 			mu.Lock()
 			defer mu.Unlock()
-			if _, _, err := job.Handle(rank, line); err != nil {
-				t.Error(err)
-			}
+			c.request(rank, line)
+			c.settle()
 		})
 	}
 	return clients
@@ -54,7 +52,7 @@ func connect(t *testing.T, rank, size int, replies <-chan string, handle func(st
 			}
 		}
 	}()
-	c, err := newClient(ours, rank, size)
+	c, err := NewClient(ours, rank, size)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +84,8 @@ func foreign(t *testing.T) *Client {
 			}
 			replies <- "cmd=put_result rc=0\n"
 		case "get":
-			replies <- "cmd=get_result " + find(values, f["key"], "value") + "\n"
+			value, found := values[f["key"]]
+			replies <- "cmd=get_result " + result("value", value, found) + "\n"
 		case "publish_name":
 			values[f["service"]] = f["port"]
 			replies <- "cmd=publish_result info=ok\n"
@@ -218,7 +217,7 @@ func TestNames(t *testing.T) {
 
 func TestARefusalNeedsNoCode(t *testing.T) {
 	const replies = "cmd=response_to_init overlaps=1\ncmd=publish_result info=fail\ncmd=unpublish_result info=fail\n"
-	c, err := newClient(replying(replies), 0, 1)
+	c, err := NewClient(replying(replies), 0, 1)
 	if err != nil || c.Publish("a", "b") == nil || c.Unpublish("a") == nil {
 		t.Errorf("a refusal passed for success (%v)", err)
 	}
@@ -232,18 +231,11 @@ func replying(replies string) io.ReadWriteCloser {
 	}{io.NopCloser(strings.NewReader(replies)), io.Discard}
 }
 
-func TestBarrierLeavesOutTheDead(t *testing.T) {
-	var released []int
-	job := new(Server).AddJob("job", make([]int, 4), nil, 4, func(rank int, _ string) { released = append(released, rank) })
-	for _, rank := range []int{0, 1, 3} {
-		_, _, _ = job.Handle(rank, "cmd=barrier_in")
+func nodesOf(m *bootstrap.Mapping, size int) (nodes []int) {
+	for rank := 0; m != nil && rank < size; rank++ {
+		nodes = append(nodes, m.Node(rank))
 	}
-	if job.Leave(1); released != nil {
-		t.Fatalf("released %v with rank 2 still to come", released)
-	}
-	if job.Leave(2); !slices.Equal(released, []int{0, 3}) {
-		t.Errorf("released %v", released)
-	}
+	return nodes
 }
 
 func TestMapping(t *testing.T) {
@@ -260,7 +252,7 @@ func TestMapping(t *testing.T) {
 		"(vector,(0,1))":           nil,
 		"":                         nil,
 	} {
-		if got, err := parseMapping(mapping, len(want)); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := parseMapping(mapping, len(want)); !slices.Equal(nodesOf(got, len(want)), want) || (err != nil) != (want == nil) {
 			t.Errorf("%q gave %v, %v", mapping, got, err)
 		}
 	}
@@ -270,7 +262,7 @@ func TestMapping(t *testing.T) {
 		for i := range nodes {
 			nodes[i] = random.IntN(3)
 		}
-		if got, _ := parseMapping(formatMapping(nodes), len(nodes)); !slices.Equal(got, nodes) {
+		if got, _ := parseMapping(FormatMapping(bootstrap.MappingOf(nodes)), len(nodes)); !slices.Equal(nodesOf(got, len(nodes)), nodes) {
 			t.Fatalf("%v came back as %v", nodes, got)
 		}
 	}
@@ -278,7 +270,7 @@ func TestMapping(t *testing.T) {
 	for i := range cyclic {
 		cyclic[i] = i % 300
 	}
-	if got := formatMapping(cyclic); got != "(vector,(0,300,1))" {
+	if got := FormatMapping(bootstrap.MappingOf(cyclic)); got != "(vector,(0,300,1))" {
 		t.Errorf("a cyclic placement is %.80s", got)
 	}
 }
@@ -287,22 +279,11 @@ func FuzzMapping(f *testing.F) {
 	f.Add("(vector,(0,1,2),(1,1,1))", uint8(5))
 	f.Add("(vector,1,[0,(2,1,2)]x2)", uint8(9))
 	f.Fuzz(func(t *testing.T, mapping string, size uint8) {
-		if nodes, err := parseMapping(mapping, int(size)); err == nil && len(nodes) != int(size) {
-			t.Errorf("%d nodes for %d ranks", len(nodes), size)
-		}
-	})
-}
-
-func FuzzServer(f *testing.F) {
-	f.Add("cmd=init pmi_version=1\ncmd=put key=a value=b c\ncmd=get kvsname=job key=a\ncmd=barrier_in\ncmd=abort")
-	f.Fuzz(func(t *testing.T, requests string) {
-		job := new(Server).AddJob("job", []int{0}, nil, 1, func(_ int, line string) {
-			if strings.Index(line, "\n") != len(line)-1 {
-				t.Errorf("the reply %q is not one line", line)
+		m, _ := parseMapping(mapping, int(size))
+		for rank, node := range nodesOf(m, int(size)) {
+			if !slices.Contains(slices.Collect(m.Ranks(node)), rank) {
+				t.Errorf("rank %d is not among those of its node %d", rank, node)
 			}
-		})
-		for line := range strings.Lines(requests) {
-			_, _, _ = job.Handle(0, line)
 		}
 	})
 }
@@ -310,7 +291,7 @@ func FuzzServer(f *testing.F) {
 func FuzzClient(f *testing.F) {
 	f.Add("cmd=response_to_init overlaps=1 keylen_max=19 vallen_max=9\ncmd=put_result\ncmd=get_result value=a!\ncmd=get_result value=%41\n")
 	f.Fuzz(func(t *testing.T, replies string) {
-		c, err := newClient(replying(replies), 0, 1)
+		c, err := NewClient(replying(replies), 0, 1)
 		if err != nil {
 			return
 		}
@@ -320,22 +301,4 @@ func FuzzClient(f *testing.F) {
 		}
 		_, _ = c.Lookup("s")
 	})
-}
-
-func TestOnlyWhatIsStillStoredCounts(t *testing.T) {
-	var last string
-	job := new(Server).AddJob("job", []int{0}, nil, 1, func(_ int, line string) { last = line })
-	big := strings.Repeat("x", maxStored/3)
-	for _, step := range [][2]string{
-		{"cmd=put key=a value=" + big, "rc=0"},
-		{"cmd=put key=a value=" + big, "rc=0"},
-		{"cmd=publish_name service=s port=" + big, "rc=0"},
-		{"cmd=put key=b value=" + big, "too_much_stored"},
-		{"cmd=unpublish_name service=s", "rc=0"},
-		{"cmd=put key=b value=" + big, "rc=0"},
-	} {
-		if _, _, err := job.Handle(0, step[0]); err != nil || !strings.Contains(last, step[1]) {
-			t.Fatalf("%.30s gave %.60q, %v", step[0], last, err)
-		}
-	}
 }

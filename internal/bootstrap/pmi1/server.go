@@ -1,186 +1,205 @@
 package pmi1
 
 import (
-	"errors"
-	"fmt"
+	"slices"
 	"strconv"
 )
 
-// maxStored is how many bytes of keys, values and names one rank may leave with a [Server].
-const maxStored = 16 << 20
+// maxPage is the size above which a host's values are sent only one by one.
+const maxPage = 256 << 10
 
-// A Server is the launcher's end for any number of jobs. It does no I/O, and is
-// for one goroutine. The zero value is ready.
+// A Server is the launcher's part of PMI, for any number of jobs. It hears only from each
+// host's [Proxy]. It does no I/O, and is for one goroutine.
 type Server struct {
+	send  func(host int, data []byte)
+	jobs  map[string]*Job
 	names map[string]string
 }
 
-// A Job is the state of one job's ranks and its key-value space.
+// NewServer returns a server whose messages reach each host's proxy through send, in order.
+func NewServer(send func(host int, data []byte)) *Server {
+	return &Server{send: send, jobs: map[string]*Job{}, names: map[string]string{}}
+}
+
+// A Job is the key-value space of one job, and the state of its fence. The values change only
+// when a fence ends, which is what lets proxies keep them.
 type Job struct {
-	server   *Server
-	name     string
-	universe int
-	reply    func(rank int, line string)
-	values   map[string]string
-	ranks    []member
-	expected int // ranks that a barrier waits for
-	waiting  int
+	server *Server
+	name   string
+	ranks  []member
+	hosts  map[int]*host
+	values map[string]value
+	staged []*page // for the end of this fence
+
+	expected int     // hosts that a fence waits for
+	waiting  []*host // those that have entered it
 }
 
 type member struct {
-	appNum, stored int
-	waiting, gone  bool
+	host  *host
+	names allowance
+	gone  bool
 }
 
-// An Event is what a request means for the life of its rank.
-type Event uint8
+type host struct {
+	number, live int
+	waiting      bool
+}
 
-// The events.
-const (
-	None Event = iota
-	Joined
-	Finalized
-	Aborted
-)
+type value struct {
+	text string
+	page *page
+}
 
-// AddJob starts serving a job, given the node and the program number of each
-// rank. Reply is called with each line for a rank, newline included.
-func (s *Server) AddJob(name string, nodes, appNums []int, universe int, reply func(rank int, line string)) *Job {
-	if s.names == nil {
-		s.names = map[string]string{}
+// A page is the values that came from one host in one message.
+type page struct {
+	pairs  []string // nil if it is too long to send, or out of date
+	size   int
+	askers map[*host]bool
+}
+
+// AddJob starts serving a job, given the host of each rank.
+func (s *Server) AddJob(name string, hosts []int) *Job {
+	j := &Job{server: s, name: name, ranks: make([]member, len(hosts)), hosts: map[int]*host{}, values: map[string]value{}}
+	for rank, number := range hosts {
+		if j.hosts[number] == nil {
+			j.hosts[number] = &host{number: number}
+		}
+		j.ranks[rank].host = j.hosts[number]
+		j.hosts[number].live++
 	}
-	j := &Job{
-		server: s, name: name, universe: universe, reply: reply, expected: len(nodes),
-		values: map[string]string{mappingKey: formatMapping(nodes)},
-		ranks:  make([]member, len(nodes)),
-	}
-	for rank, appNum := range appNums {
-		j.ranks[rank].appNum = appNum
-	}
+	j.expected, s.jobs[name] = len(j.hosts), j
 	return j
 }
 
-// Handle answers one line from a rank. The code goes with [Aborted]. An error
-// means that the rank does not speak the protocol and got no reply.
-func (j *Job) Handle(rank int, line string) (event Event, code int, err error) {
-	f, err := parse(line)
-	if err != nil {
-		return None, 0, err
+// End forgets the job. The names that it has published stay.
+func (j *Job) End() {
+	delete(j.server.jobs, j.name)
+	j.values, j.staged = nil, nil
+}
+
+// Receive handles a message from a host's proxy.
+func (s *Server) Receive(from int, data []byte) error {
+	m, err := decode(data)
+	j := s.jobs[m.job]
+	if err != nil || j == nil {
+		return err
 	}
-	const maxes = "kvsname_max=256 keylen_max=256 vallen_max=1024"
-	m := &j.ranks[rank]
-	answer := func(format string, args ...any) { j.reply(rank, fmt.Sprintf("cmd="+format+"\n", args...)) }
-	switch f["cmd"] {
-	case "init":
-		if f["pmi_version"] != "1" {
-			return None, 0, fmt.Errorf("it asks for PMI version %.20q, and only 1 is served", f["pmi_version"])
-		}
-		answer("response_to_init pmi_version=1 pmi_subversion=1 rc=0 overlaps=1 %s kvsname=%s appnum=%d size=%d%s",
-			maxes, j.name, m.appNum, j.universe, j.shortMapping())
-		return Joined, 0, nil
-	case "get_maxes":
-		answer("maxes rc=0 %s", maxes)
-	case "get_my_kvsname":
-		answer("my_kvsname rc=0 kvsname=%s", j.name)
-	case "get_appnum":
-		answer("appnum rc=0 appnum=%d", m.appNum)
-	case "get_universe_size":
-		answer("universe_size rc=0 size=%d", j.universe)
-	case "put":
-		answer("put_result %s", m.store(j.values, f["key"], f["value"]))
-	case "get":
-		answer("get_result %s", find(j.values, f["key"], "value"))
-	case "publish_name":
-		if _, taken := j.server.names[f["service"]]; taken {
-			answer("publish_result rc=1 msg=name_already_published")
-		} else {
-			answer("publish_result %s", m.store(j.server.names, f["service"], f["port"]))
-		}
-	case "lookup_name":
-		answer("lookup_result %s", find(j.server.names, f["service"], "port"))
-	case "unpublish_name":
-		answer("unpublish_result %s", find(j.server.names, f["service"], "port"))
-		m.remove(j.server.names, f["service"])
-	case "barrier_in":
-		if m.waiting {
-			return None, 0, errors.New("it entered a PMI barrier twice")
-		}
-		if !m.gone {
-			m.waiting = true
-			j.waiting++
+	h := j.hosts[from]
+	if h == nil {
+		return errMessage
+	}
+	switch m.kind {
+	case kindPut, kindFence:
+		j.staged = append(j.staged, &page{pairs: m.words, size: len(data), askers: map[*host]bool{}})
+		if m.kind == kindFence && h.live > 0 && !h.waiting {
+			h.waiting, j.waiting = true, append(j.waiting, h)
 			j.release()
 		}
-	case "finalize":
-		answer("finalize_ack rc=0")
-		return Finalized, 0, nil
-	case "abort":
-		if code, err = strconv.Atoi(f["exitcode"]); err != nil {
-			code = 1
+	case kindGet:
+		j.send(h, kindValues, j.get(h, m.words)...)
+	case kindName:
+		rank, err := strconv.Atoi(m.words[0])
+		if err != nil || uint(rank) >= uint(len(j.ranks)) {
+			return errMessage
 		}
-		return Aborted, code, nil
+		j.send(h, kindReply, m.words[0], s.serveName(&j.ranks[rank].names, m.words[1], m.words[2], m.words[3]))
 	default:
-		return None, 0, fmt.Errorf("unknown PMI command %.40q", f["cmd"])
+		return errMessage
 	}
-	return None, 0, nil
+	return nil
 }
 
-// shortMapping is a field for the answer to init, unless that could then be too
-// long for another MPI's client.
-func (j *Job) shortMapping() string {
-	const room = 256
-	if mapping := j.values[mappingKey]; len(mapping) <= room {
-		return " mapping=" + mapping
-	}
-	return ""
+func (j *Job) send(to *host, kind string, words ...string) {
+	j.server.send(to.number, message{j.name, kind, words}.encode())
 }
 
-// Leave stops barriers from waiting for a rank.
+// get returns those of the keys that exist, with their values. A host that wants a second
+// value of a page gets all of it. One that only ever wants one, as when each host has a
+// leader, is spared the rest.
+func (j *Job) get(asker *host, keys []string) (pairs []string) {
+	sent, size := map[*page]bool{}, 0
+	for _, key := range keys {
+		switch v, found := j.values[key]; {
+		case !found || sent[v.page]:
+		case v.page.askers[asker] && v.page.pairs != nil && size < bulkSize:
+			pairs, size, sent[v.page] = append(pairs, v.page.pairs...), size+v.page.size, true
+		default:
+			pairs, v.page.askers[asker] = append(pairs, key, v.text), true
+		}
+	}
+	return pairs
+}
+
+// Leave stops fences from waiting for a rank.
 func (j *Job) Leave(rank int) {
 	m := &j.ranks[rank]
-	if m.gone {
+	if m.gone || j.values == nil {
 		return
 	}
-	if m.waiting {
-		j.waiting--
+	h := m.host
+	m.gone = true
+	j.send(h, kindLeave, strconv.Itoa(rank))
+	if h.live--; h.live == 0 {
+		j.waiting = slices.DeleteFunc(j.waiting, func(other *host) bool { return other == h })
+		j.expected--
+		j.release()
 	}
-	m.gone, m.waiting = true, false
-	j.expected--
-	j.release()
 }
 
 func (j *Job) release() {
-	if j.waiting == 0 || j.waiting < j.expected {
+	if len(j.waiting) == 0 || len(j.waiting) < j.expected {
 		return
 	}
-	j.waiting = 0
-	for rank := range j.ranks {
-		if m := &j.ranks[rank]; m.waiting {
-			m.waiting = false
-			j.reply(rank, "cmd=barrier_out rc=0\n")
+	var words []string
+	if j.commit() {
+		words = []string{"changed"}
+	}
+	for _, h := range j.waiting {
+		h.waiting = false
+		j.send(h, kindRelease, words...)
+	}
+	j.waiting = nil
+}
+
+// commit stores the staged values, and reports whether any has replaced another.
+func (j *Job) commit() (replaced bool) {
+	for _, p := range j.staged {
+		for pair := range slices.Chunk(p.pairs, 2) {
+			if old, found := j.values[pair[0]]; found {
+				replaced, old.page.pairs = true, nil
+			}
+			j.values[pair[0]] = value{pair[1], p}
+		}
+		if p.size > maxPage {
+			p.pairs = nil
 		}
 	}
+	j.staged = nil
+	return replaced
 }
 
-func (m *member) store(table map[string]string, key, value string) (result string) {
-	if m.stored+len(key)+len(value) > maxStored {
-		return "rc=-1 msg=too_much_stored"
+// serveName returns the answer to a request about a name.
+func (s *Server) serveName(room *allowance, command, service, port string) string {
+	old, published := s.names[service]
+	switch {
+	case command == "lookup_name":
+		return "lookup_result " + result("port", old, published)
+	case command == "unpublish_name":
+		delete(s.names, service)
+		room.free(service)
+		return "unpublish_result " + result("port", old, published)
+	case published:
+		return "publish_result rc=1 msg=name_already_published"
+	case !room.take(service, port):
+		return "publish_result " + tooMuch
 	}
-	m.remove(table, key)
-	m.stored += len(key) + len(value)
-	table[key] = value
-	return "rc=0"
+	s.names[service] = port
+	return "publish_result rc=0"
 }
 
-func (m *member) remove(table map[string]string, key string) {
-	if value, ok := table[key]; ok {
-		m.stored -= len(key) + len(value)
-		delete(table, key)
-	}
-}
-
-func find(table map[string]string, key, field string) (result string) {
-	value, ok := table[key]
-	if !ok {
+func result(field, value string, found bool) string {
+	if !found {
 		return "rc=-1 msg=not_found"
 	}
 	return "rc=0 " + field + "=" + value

@@ -1,5 +1,5 @@
-// Package agent runs the processes of one host. It starts and signals them, and
-// passes on what they write without reading it: the launcher makes every decision.
+// Package agent runs the processes of one host. It starts and signals them, serves their
+// PMI, and passes on what they write. The launcher makes every decision.
 package agent
 
 import (
@@ -9,9 +9,11 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
 	"github.com/covey-mpi/covey/internal/launch/oob"
@@ -21,6 +23,8 @@ import (
 // A StartRequest is the data of a Start message: one host's part of a job.
 type StartRequest struct {
 	Size     int
+	PMI      pmi1.JobInfo
+	Hello    []byte   // the answer to each rank's greeting on its control channel
 	Env      []string // NAME=value, on top of the agent's own
 	Programs []Program
 	Ranks    []Rank // by local rank
@@ -32,6 +36,7 @@ type Program struct {
 	Path        string // looked up on this host if it has no slash
 	Argv, Env   []string
 	Dir         string
+	AppNum      int
 	DirOptional bool // a host with shipped files need not have Dir
 }
 
@@ -54,6 +59,7 @@ const (
 
 type agent struct {
 	router   *tree.Router
+	proxy    *Proxy
 	watchdog *child.Watchdog
 	env      []string
 	output   oob.Window
@@ -97,6 +103,7 @@ func Serve(router *tree.Router, watchdog *child.Watchdog, env []string) {
 
 func newAgent(router *tree.Router, watchdog *child.Watchdog, env []string) *agent {
 	a := &agent{router: router, watchdog: watchdog, env: env, output: oob.NewWindow(), quit: make(chan struct{}), procs: map[int32]*process{}}
+	a.proxy = NewProxy(a)
 	a.relay.deliver = func(sig syscall.Signal) { a.signal(oob.AllProcs, sig) }
 	if router.Config.Batch {
 		go a.relay.watchDirect()
@@ -122,8 +129,10 @@ func (a *agent) serve() {
 			}
 		case oob.Signalled:
 			a.relay.receive(unix.SignalNum(string(m.Data)), viaAgent)
-		case oob.PMI, oob.Control, oob.Stdin:
-			a.each(m.Proc, func(p *process) { p.deliver(m) })
+		case oob.PMI, oob.Batch:
+			a.proxy.Receive(m)
+		case oob.Control, oob.Stdin:
+			a.Deliver(m)
 		case oob.Quit:
 			a.signal(oob.AllProcs, syscall.SIGKILL)
 			close(a.quit)
@@ -149,8 +158,17 @@ func (a *agent) signal(proc int32, sig syscall.Signal) {
 }
 
 func (a *agent) send(tag oob.Tag, proc int32, data []byte) {
-	a.router.Send(oob.Message{Dst: oob.Launcher, Tag: tag, Proc: proc, Data: slices.Clone(data)})
+	a.proxy.Report(tag, proc, slices.Clone(data))
 }
+
+// Send implements [Host].
+func (a *agent) Send(m oob.Message) { a.router.Send(m) }
+
+// Deliver implements [Host].
+func (a *agent) Deliver(m oob.Message) { a.each(m.Proc, func(p *process) { p.deliver(m) }) }
+
+// After implements [Host].
+func (a *agent) After(d time.Duration, f func()) { time.AfterFunc(d, f) }
 
 // each calls visit for the process numbered proc, or for those that [oob.AllProcs] or
 // [oob.RunningProcs] select.

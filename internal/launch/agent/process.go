@@ -173,10 +173,10 @@ func (p *process) forwardOutput(file *os.File, tag oob.Tag) {
 func (p *process) forwardPMI() {
 	lines := pmi1.Lines(&drainer{file: p.pmi}, pmi1.MaxRequest)
 	for lines.Scan() {
-		p.agent.send(oob.PMI, p.id, lines.Bytes())
+		p.agent.proxy.ServePMI(p.id, lines.Text())
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		p.agent.send(oob.PMI, p.id, []byte("cmd=(a line beyond the size limit)"))
+		p.agent.send(oob.Garbled, p.id, []byte("it sent a line beyond the size limit"))
 	}
 }
 
@@ -187,7 +187,7 @@ func (p *process) forwardControl() {
 			p.control.Close() // a rank that garbled the channel must not wait on it
 			return
 		}
-		p.agent.send(oob.Control, p.id, m.Encode())
+		p.agent.proxy.ServeControl(p.id, m)
 	}
 }
 

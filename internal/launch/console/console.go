@@ -14,6 +14,9 @@ import (
 	"github.com/covey-mpi/covey/internal/paths"
 )
 
+// maxOpenFiles keeps the launcher's descriptors from growing with the ranks.
+const maxOpenFiles = 256
+
 // Options say where output goes.
 type Options struct {
 	Stdout, Stderr *os.File
@@ -28,6 +31,7 @@ type Console struct {
 	work    *oob.Queue[func()]
 	mergers [2]*merger // the same one twice if both streams go to one place
 	notes   source
+	open    []*Stream // the last to open their files
 	err     error
 	closing sync.Mutex // keeps NoteNow from following the last line
 	closed  bool
@@ -86,8 +90,8 @@ func (s *Stream) Write(chunk []byte, written func()) {
 			return
 		}
 		var err error
-		if s.file == nil { // silent ranks hold no descriptor
-			s.file, err = os.OpenFile(s.path, os.O_WRONLY|os.O_APPEND, 0)
+		if s.file == nil {
+			err = s.openFile()
 		}
 		if err == nil {
 			_, err = s.file.Write(chunk)
@@ -96,13 +100,30 @@ func (s *Stream) Write(chunk []byte, written func()) {
 	})
 }
 
+// openFile opens the stream's file, in place of the one that has been open longest if there are many.
+func (s *Stream) openFile() (err error) {
+	c := s.console
+	if len(c.open) == maxOpenFiles {
+		c.open[0].closeFile()
+		c.open = c.open[1:]
+	}
+	c.open = append(c.open, s)
+	s.file, err = os.OpenFile(s.path, os.O_WRONLY|os.O_APPEND, 0)
+	return err
+}
+
+func (s *Stream) closeFile() {
+	if s.file != nil {
+		s.console.check(s.file.Close())
+		s.file = nil
+	}
+}
+
 // Close ends the stream.
 func (s *Stream) Close() {
 	s.console.do(func() {
 		s.merger.add(&s.source, nil)
-		if s.file != nil {
-			s.console.check(s.file.Close())
-		}
+		s.closeFile()
 	})
 }
 

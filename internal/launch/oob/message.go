@@ -52,14 +52,20 @@ const (
 	Started     // from an agent: a process exists
 	Refused     // from an agent: why a process could not start
 	Exited      // from an agent: a process is gone
-	PMI         // either way: a line
+	Joined      // from an agent: a process has begun PMI
+	Finalized   // from an agent: a process has ended PMI
+	Aborted     // from an agent: a process has aborted through PMI, with this code
+	Garbled     // from an agent: how a process broke the PMI protocol
+	PMI         // either way: a message between a pmi1.Proxy and the pmi1.Server
 	Control     // either way: an encoded control.Message
+	Batch       // either way: several messages
 
-	Stdin   // to an agent: a chunk; empty at the end
-	Stdout  // from an agent: a chunk
-	Stderr  // from an agent: a chunk
-	Drained // from an agent: nothing more will come from a process; what it left unfinished
-	Lost    // for an agent, from the node above: why nothing more will come from it
+	Stdin     // to an agent: a chunk; empty at the end
+	Stdout    // from an agent: a chunk
+	Stderr    // from an agent: a chunk
+	Drained   // from an agent: nothing more will come from a process; what it left unfinished
+	BulkBatch // from an agent: several bulk messages
+	Lost      // for an agent, from the node above: why nothing more will come from it
 
 	tagCount
 )
@@ -67,7 +73,8 @@ const (
 func (t Tag) String() string {
 	return [tagCount]string{
 		"heartbeat", "pause", "setup", "address", "quit", "start", "signal", "credit", "ready", "interrupted",
-		"signalled", "started", "refused", "exited", "pmi", "control", "stdin", "stdout", "stderr", "drained", "lost",
+		"signalled", "started", "refused", "exited", "joined", "finalized", "aborted", "garbled", "pmi", "control",
+		"batch", "stdin", "stdout", "stderr", "drained", "bulk batch", "lost",
 	}[t]
 }
 

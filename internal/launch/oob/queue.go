@@ -58,7 +58,7 @@ type Mailbox struct{ *Queue[Message] }
 func NewMailbox() Mailbox { return Mailbox{NewQueue[Message]()} }
 
 // Send adds a message.
-func (b Mailbox) Send(m Message) { b.Put(m, m.Tag < Stdin) }
+func (b Mailbox) Send(m Message) { b.Put(m, !m.Tag.Bulk()) }
 
 // A Window bounds the chunks of a standard stream that are on their way. A
 // sender adds to it before each chunk, and waits its turn if it is full.

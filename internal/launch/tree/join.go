@@ -19,7 +19,7 @@ const AgentFlag = "--agent"
 // The greeting is an agent's first line. Its number changes with the protocol.
 const (
 	greetingPrefix = "covey-agent "
-	greeting       = greetingPrefix + "2"
+	greeting       = greetingPrefix + "3"
 )
 
 // setup is what a new agent is told.

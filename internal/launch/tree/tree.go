@@ -101,10 +101,8 @@ func (r *Router) Attach(node oob.Node, serve func(*Router)) {
 
 // StartAgents starts agents on the targets. The launcher gets a Ready or a Lost from each.
 func (r *Router) StartAgents(targets []Target) {
-	for branches := min(r.Config.Settings.Fanout, len(targets)); branches > 0; branches-- {
-		size := len(targets) / branches
-		subtree, outbox := targets[:size], oob.NewMailbox()
-		targets = targets[size:]
+	for _, subtree := range Split(targets, r.Config.Settings.Fanout) {
+		outbox := oob.NewMailbox()
 		r.addChild(outbox, subtree)
 		r.links.Go(func() {
 			r.serveChild(subtree, outbox, func(cause error) {
@@ -117,6 +115,16 @@ func (r *Router) StartAgents(targets []Target) {
 			})
 		})
 	}
+}
+
+// Split divides the targets of a node among its children. The first of each subtree is the
+// child, which starts the rest.
+func Split(targets []Target, fanout int) (subtrees [][]Target) {
+	for branches := min(fanout, len(targets)); branches > 0; branches-- {
+		size := len(targets) / branches
+		subtrees, targets = append(subtrees, targets[:size]), targets[size:]
+	}
+	return subtrees
 }
 
 // Close ends the agents below this node, and with them their processes.
