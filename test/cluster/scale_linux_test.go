@@ -78,6 +78,15 @@ func TestCostsFollowThePeersInUse(t *testing.T) {
 	}
 }
 
+func TestMorePeersThanOpenFiles(t *testing.T) {
+	need(t, "prlimit", *hydra)
+	c := newCluster(t, 2).startSSH()
+	const cramped = " prlimit --nofile=44 exercise everyone allreduce"
+	c.succeed("covey run -H node[1-2] -ppn 16 -n 32 --tcp" + cramped + " files")
+	// This launcher gives no secret, and answers no look-up during the last fence.
+	c.succeed(*hydra + " -hosts node1,node2 -ppn 16 -n 32" + cramped)
+}
+
 func Test256RanksOn32Hosts(t *testing.T) {
 	if !*large {
 		t.Skip("it needs -large")

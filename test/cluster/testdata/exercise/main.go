@@ -20,7 +20,7 @@ import (
 var steps = map[string]func(c *mpi.Comm){
 	"pairs": pairs, "collectives": collectives, "bulk": bulk, "ring": ring, "allreduce": allreduce,
 	"alltoall": alltoall, "pause": pause, "spin": spin, "late": late, "chatter": chatter, "spawn": spawn,
-	"signals": signals,
+	"signals": signals, "everyone": everyone, "files": files,
 }
 
 func main() {
@@ -141,6 +141,27 @@ func alltoall(c *mpi.Comm) {
 	must(mpi.Alltoall(c, in, out))
 	for from := range in {
 		require(in[from] == [2]int{from, c.Rank()}, "alltoall")
+	}
+}
+
+// everyone sends two messages to every rank at once, and checks their order.
+func everyone(c *mpi.Comm) {
+	var requests []mpi.Request
+	got := make([][2]int, 2*c.Size())
+	for i := range got {
+		peer, round := i%c.Size(), i/c.Size()
+		requests = append(requests, mpi.Isend(c, [][2]int{{c.Rank(), round}}, peer, 2), mpi.Irecv(c, got[i:i+1], peer, 2))
+	}
+	must(mpi.WaitAll(requests...))
+	for i := range got {
+		require(got[i] == [2]int{i % c.Size(), i / c.Size()}, "everyone")
+	}
+}
+
+// files opens a few files, and keeps them.
+func files(*mpi.Comm) {
+	for range 4 {
+		value(syscall.Open(os.DevNull, syscall.O_RDONLY, 0))
 	}
 }
 
