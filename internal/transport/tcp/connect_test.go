@@ -181,7 +181,7 @@ func TestAnEvictedMemberRedials(t *testing.T) {
 	})
 	b.addresses[1].Listeners = b.addresses[1].Listeners[:1]
 	evict.accepts = all[1].accepts
-	evict.evictions.Store(redials)
+	evict.evictions.Store(5)
 	all.exchange(t, 0, 1)
 }
 

@@ -18,9 +18,6 @@ import (
 )
 
 const (
-	// redials is how often a client that is disconnected tries again at least, since a server
-	// with too many handshakes evicts members too.
-	redials = 8
 	// redialPause is the wait after the first attempt that failed. It doubles with each.
 	redialPause = time.Millisecond
 	// maxDoublings bounds the growth of the times that double with each attempt.
@@ -139,16 +136,16 @@ func (e *Endpoint) clientHandshake(ctx context.Context, addr netip.AddrPort, c c
 		if err == nil {
 			return s, reply, nil
 		}
-		pause := redialPause << doublings
-		spent += time.Since(p.since) + pause
+		took, pause := time.Since(p.since), redialPause<<doublings
+		spent += took + pause
 		var again bool
 		switch {
-		case errors.Is(err, errSilent):
+		case errors.Is(err, errSilent), hungUp(err) && took >= e.timeouts.evict: // Either end evicted it.
 			again = spent < e.timeouts.reply
-		case hungUp(err):
-			again = spent < c.patience || attempt < redials
-		case os.IsTimeout(err), errors.Is(err, syscall.EADDRNOTAVAIL) && c.request.Generation > 0:
-			again = spent < c.patience // Closed connections keep their ports for a while.
+		case hungUp(err), os.IsTimeout(err):
+			again = spent < c.patience
+		case errors.Is(err, syscall.EADDRNOTAVAIL): // Closed connections keep their ports for a while.
+			again = spent < c.patience && c.request.Generation > 0
 		}
 		if !again || ctx.Err() != nil {
 			return nil, reply, err
