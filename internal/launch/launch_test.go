@@ -157,6 +157,11 @@ func TestSpawn(t *testing.T) {
 	})
 }
 
+func TestASpawnOnAnUnreachableHostSparesTheJob(t *testing.T) {
+	t.Parallel()
+	command(t, "--remote", remote, "-n", "1", self, "rank", "spawn-unreachable").ends(0).prints("refused true")
+}
+
 func TestTree(t *testing.T) {
 	t.Parallel()
 	command(t, "--remote", remote, "-H", "n[1-7]", "--fanout", "2", "sh", "-c", "echo $PARENT/$HOST").ends(0).

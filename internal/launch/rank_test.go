@@ -62,6 +62,9 @@ func playRank(role string, args []string) error {
 		if info.Rank == 0 {
 			err = spawn(client, conn)
 		}
+	case "spawn-unreachable":
+		_, refusal := conn.Spawn(control.Spawn{Programs: []control.Program{{Argv: []string{"true"}, Count: 2, Hosts: "down"}}})
+		fmt.Println("refused", refusal != nil)
 	case "child":
 		port, _ := client.Lookup("parent")
 		fmt.Println("child", info.Rank, info.Size, port, os.Getenv("EXTRA"), conn.Parent == fmt.Sprintf("%x", sha256.Sum256(conn.Secret[:])))
