@@ -14,6 +14,7 @@ const module = "github.com/covey-mpi/covey/"
 // layers lists packages from the top down. A name stands for those below it too, unless they are listed.
 var layers = [][]string{
 	{"cmd", "examples", "test", "bench"},
+	{"internal/simulate"},
 	{"internal/bench", "internal/launch"},
 	{"mpi", "capi"},
 	{"internal/file", "internal/rma"},
