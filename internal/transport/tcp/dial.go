@@ -49,22 +49,11 @@ func (e *Endpoint) connect(peer group.Proc, generation uint32) {
 	m.stopDialer = cancel
 	known := m.dialled
 	e.work.Go(func() {
-		err := e.dial(ctx, peer, generation, known)
-		if err == nil || !e.decide(peer, generation) {
-			return
+		if err := e.dial(ctx, peer, generation, known); err != nil && e.decide(peer, generation) {
+			e.report(setupResult{peer: peer, err: fmt.Errorf("cannot connect: %w", err)})
 		}
-		if err = fmt.Errorf("cannot connect: %w", err); generation > 0 {
-			err = reconnectError{err}
-		}
-		e.report(setupResult{peer: peer, err: err})
 	})
 }
-
-// A reconnectError counts as [ErrClosed], which is how the peer's end would have shown on the
-// earlier connection.
-type reconnectError struct{ error }
-
-func (reconnectError) Is(target error) bool { return target == ErrClosed }
 
 // dial connects to peer, at the address that is known to work if that is valid.
 func (e *Endpoint) dial(ctx context.Context, peer group.Proc, generation uint32, known netip.AddrPort) error {

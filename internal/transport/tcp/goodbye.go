@@ -26,6 +26,12 @@ const closePatience = 100 * time.Millisecond
 
 var errAfterGoodbye = errors.New("it sent a record after its goodbye")
 
+// A reconnectError counts as [ErrClosed], which is how the peer's end would have shown on the
+// earlier connection.
+type reconnectError struct{ error }
+
+func (reconnectError) Is(target error) bool { return target == ErrClosed }
+
 // Traffic implements [quota.Connection].
 func (l *link) Traffic() uint32 { return l.sent + l.received }
 

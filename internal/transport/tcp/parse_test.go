@@ -14,7 +14,6 @@ import (
 
 // A script is a wire that yields its bytes a few at a time.
 type script struct {
-	wire
 	data []byte
 	step int
 }

@@ -190,7 +190,11 @@ func (t *Transport) adoptConnections() bool {
 				a.socket.close()
 			}
 		}
-		if a.err != nil && !lost {
+		switch {
+		case a.err == nil || lost:
+		case l.generation > 0:
+			l.lose(reconnectError{a.err})
+		default:
 			l.lose(a.err)
 		}
 	}
