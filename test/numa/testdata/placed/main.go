@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/mpi"
 )
 
@@ -44,20 +45,25 @@ func communicate(c *mpi.Comm, dst []byte) error {
 	return err
 }
 
-// cpus gives the CPUs of the rank's threads after it has communicated, and its GOMAXPROCS.
+// cpus gives the CPUs that any of the rank's threads may use after it has communicated, and its GOMAXPROCS.
 func cpus(c *mpi.Comm) (string, error) {
 	if err := communicate(c, make([]byte, c.Size())); err != nil {
 		return "", err
 	}
-	threads, err := filepath.Glob("/proc/self/task/*/status")
-	var lists []string
+	threads, err := os.ReadDir("/proc/self/task")
+	var all cpu.Set
 	for _, thread := range threads {
-		status, _ := os.ReadFile(thread) // It may have ended.
-		if match := regexp.MustCompile(`Cpus_allowed_list:\s*(\S+)`).FindSubmatch(status); match != nil {
-			lists = append(lists, string(match[1]))
+		var mask unix.CPUSet
+		id, _ := strconv.Atoi(thread.Name())
+		_ = unix.SchedGetaffinity(id, &mask) // It may have ended.
+		for n := range 64 {
+			if mask.IsSet(n) && !slices.Contains(all, n) {
+				all = append(all, n)
+			}
 		}
 	}
-	return fmt.Sprint(strings.Join(slices.Compact(lists), "+"), "/", runtime.GOMAXPROCS(0)), err
+	slices.Sort(all)
+	return fmt.Sprint(all, "/", runtime.GOMAXPROCS(0)), err
 }
 
 // spawn has four new ranks print their CPUs.
