@@ -20,7 +20,7 @@ STRIP ?= -w
 
 # C calls these without the Go runtime, so they are compiled without stack checks
 # and bounds checks. capi/direct explains. -l=4 also inlines functions that make calls.
-DIRECT_PACKAGES = ./capi/direct ./internal/core/... $(wildcard ./internal/transport/shm/ring)
+DIRECT_PACKAGES = ./capi/direct ./internal/core/... ./internal/transport/shm/queue
 DIRECT_FLAGS = -overlay=build/overlay.json $(foreach p,$(DIRECT_PACKAGES) ./build/_engine/entries,"-gcflags=$(p)=-B -l=4")
 OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
 

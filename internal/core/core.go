@@ -1,5 +1,5 @@
 // Package core holds the fast paths that Go and C share, and the state that they use:
-// request slots, match queues, unexpected buffers, credits and shared-memory rings.
+// request slots, match queues, unexpected buffers, credits and shared-memory queues.
 //
 // C calls them directly, on its own stack and without Go's runtime. So a fast path may
 // read Go pointers, but may not store one, allocate, panic, or call through an interface.
@@ -16,7 +16,7 @@ import (
 	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 // A Result is the outcome of a fast path.
@@ -36,7 +36,7 @@ type Core struct {
 	Disabled bool
 	// MayPoll says that nobody else waits and no other work is pending, so a fast path may poll.
 	MayPoll bool
-	// OtherTransports says that some messages do not come through Rings.
+	// OtherTransports says that some messages do not come through Queues.
 	OtherTransports bool
 	// Spins is how often a fast path may repeat a futile poll before it misses.
 	Spins int
@@ -46,8 +46,8 @@ type Core struct {
 	goal        goal
 	sleeping    int // the length of the list in sleepers
 
-	// Rings is nil unless the rank uses shared memory.
-	Rings *ring.Set
+	// Queues is nil unless the rank uses shared memory.
+	Queues *queue.Set
 	// Peers has the processes that have been used, by their [group.Proc].
 	Peers []*Peer
 
@@ -61,7 +61,7 @@ type Core struct {
 
 	Sent, Received Traffic
 
-	sleepers [ring.MaxRanks]group.Proc
+	sleepers [queue.MaxRanks]group.Proc
 }
 
 // Traffic counts messages and the bytes of their payloads.

@@ -3,11 +3,11 @@ package core
 import (
 	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/datatype"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 const (
-	// pollsPerMiss keeps a run of lucky calls from starving other rings and transports.
+	// pollsPerMiss keeps a run of lucky calls from starving other senders and transports.
 	pollsPerMiss = 256
 	// testsPerMiss is how often a loop of futile tests takes the general path, which
 	// reads the clock, yields the CPU and wakes peers.
@@ -55,16 +55,16 @@ func (c *Core) PollAny(block bool) (completed, ok bool) {
 }
 
 // poll takes in frames until the goal is reached, and reports false for a miss. Unless block
-// is true, it also stops when no more have arrived. It looks first in a ring, which may be nil.
-func (c *Core) poll(first *ring.End, block bool) bool {
+// is true, it also stops when no more have arrived. It looks first in the ring of an end, which may be nil.
+func (c *Core) poll(first *queue.End, block bool) bool {
 	c.goal.reached = false
-	if c.polls++; !c.MayPoll || c.Rings == nil || c.polls%pollsPerMiss == 0 {
+	if c.polls++; !c.MayPoll || c.Queues == nil || c.polls%pollsPerMiss == 0 {
 		return false
 	}
 	for turn, frames := 0, 0; frames < framesPerCall; {
 		from := first
-		if from == nil || !from.Arrived() {
-			from = c.Rings.Arrived()
+		if from == nil || !from.InRing() {
+			from = c.Queues.Arrived()
 		}
 		switch {
 		case from != nil:
@@ -81,7 +81,7 @@ func (c *Core) poll(first *ring.End, block bool) bool {
 		case c.goal.reached:
 			c.FutileTests = 0
 			return true
-		case c.Rings.Pending():
+		case c.Queues.Pending():
 			return false
 		case !block:
 			return c.countFutileTest()
@@ -103,9 +103,9 @@ func (c *Core) countFutileTest() bool {
 	return true
 }
 
-// arrive gives the frame at the head of a ring to its receive, or keeps it as
+// arrive gives the next frame of an end to its receive, or keeps it as
 // unexpected. It reports whether it could.
-func (c *Core) arrive(from *ring.End) bool {
+func (c *Core) arrive(from *queue.End) bool {
 	h, payload := from.Peek()
 	if h.Op != OpEager || h.Flags != 0 || !from.HasPeer {
 		return false

@@ -5,7 +5,7 @@ import (
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/transport"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 // EnvelopeOf returns the envelope of a message's first frame.
@@ -13,8 +13,8 @@ func EnvelopeOf(h *transport.Header) match.Key {
 	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag, SendID: h.ID}
 }
 
-// source checks what a receive or probe asks for, and returns the ring of a named source that has one.
-func (c *Core) source(x *Context, source, tag int) (from *ring.End, ok bool) {
+// source checks what a receive or probe asks for, and returns the queue of a named source that has one.
+func (c *Core) source(x *Context, source, tag int) (from *queue.End, ok bool) {
 	if ok = x.MayReceive(source, tag); !ok || source == AnySource {
 		return nil, ok
 	}
@@ -22,7 +22,7 @@ func (c *Core) source(x *Context, source, tag int) (from *ring.End, ok bool) {
 	if p == nil || p.Lost != nil {
 		return nil, false
 	}
-	return p.Ring, true
+	return p.Queue, true
 }
 
 // expect makes s a receive into data, which is contiguous.
@@ -89,7 +89,7 @@ func (c *Core) Irecv(x *Context, data datatype.Buffer, source, tag int) *Slot {
 	s, pattern := c.slots[c.free], x.Pattern(source, tag)
 	s.expect(data, source, tag)
 	if entry := c.findUnexpected(pattern); entry == 0 {
-		s.Entry, s.fromRing = c.Posted.Add(pattern, s.Index), from != nil
+		s.Entry, s.fromShm = c.Posted.Add(pattern, s.Index), from != nil
 	} else if !c.takeUnexpected(s, entry) {
 		return nil
 	}
@@ -112,7 +112,7 @@ func (c *Core) Recv(x *Context, data datatype.Buffer, source, tag int) *Status {
 	if entry := c.findUnexpected(c.goal.pattern); entry != 0 {
 		ok = c.takeUnexpected(s, entry)
 	} else {
-		ok = (from != nil || c.onlyRings(source)) && c.poll(from, true)
+		ok = (from != nil || c.onlyShm(source)) && c.poll(from, true)
 	}
 	if !ok {
 		return nil
@@ -130,7 +130,7 @@ func (c *Core) Probe(x *Context, source, tag int, block bool) (found *Status, ok
 	}
 	entry := c.findUnexpected(c.goal.pattern)
 	if entry == 0 {
-		if ok = (from != nil || c.onlyRings(source)) && c.poll(from, block); !ok || !c.goal.reached {
+		if ok = (from != nil || c.onlyShm(source)) && c.poll(from, block); !ok || !c.goal.reached {
 			return nil, ok
 		}
 		entry = c.goal.found

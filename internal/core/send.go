@@ -6,7 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 // The frames that the core must tell apart. Package protocol explains them, and has the rest.
@@ -17,8 +17,8 @@ const (
 
 // A Peer is what the fast paths know of another process.
 type Peer struct {
-	// Ring is nil unless the process is reached through shared memory.
-	Ring *ring.End
+	// Queue is nil unless the process is reached through shared memory.
+	Queue *queue.End
 	// EagerLimit is the largest payload that leaves with its envelope. It is negative
 	// while the peer is over its budget, and once it is lost.
 	EagerLimit int
@@ -58,7 +58,7 @@ func (x *Context) SetEnvelope(h *transport.Header, dest, tag int, kind datatype.
 	h.ID, h.Kind, h.Op, h.Flags = id, uint16(kind), OpEager, 0
 }
 
-// Send sends an eager message in standard mode through a ring, and reports whether it did.
+// Send sends an eager message in standard mode through shared memory, and reports whether it did.
 func (c *Core) Send(x *Context, data datatype.Buffer, dest, tag int) bool {
 	return c.send(x, data, dest, tag, 0)
 }
@@ -91,18 +91,18 @@ func (c *Core) send(x *Context, data datatype.Buffer, dest, tag int, id uint32) 
 		return false
 	}
 	p := c.peer(x.Group.Proc(dest))
-	if p == nil || p.Ring == nil || !p.Admits(data.Size) || p.Backlog || c.MustAskForCredits(p) {
+	if p == nil || p.Queue == nil || !p.Admits(data.Size) || p.Backlog || c.MustAskForCredits(p) {
 		return false
 	}
 	var h transport.Header
 	x.SetEnvelope(&h, dest, tag, data.Kind, id)
-	sent, wake := p.Ring.Send(&h, bytesAt(data.Base, data.Size))
+	sent, wake := p.Queue.Send(&h, bytesAt(data.Base, data.Size))
 	if sent {
 		p.Spend(data.Size)
 		c.Sent.Count(data.Size)
 	}
 	if wake {
-		c.WakeLater(p.Ring.Proc)
+		c.WakeLater(p.Queue.Proc)
 	}
 	return sent
 }

@@ -43,9 +43,9 @@ type Slot struct {
 	Entry match.Entry
 	Kind  Kind
 	// Seen says that the caller has learnt that it is complete, so it cannot be cancelled.
-	Seen     bool
-	fromRing bool // a receive whose source has a ring
-	context  uint32
+	Seen    bool
+	fromShm bool // a receive whose source has a queue
+	context uint32
 	// fastHandle is the complement of the request's handle, so that no handle matches zero,
 	// which marks a free slot or a request of the general path.
 	fastHandle Handle
@@ -80,11 +80,11 @@ func (s *Slot) Complete() bool { return !s.General() && s.Entry == 0 }
 
 // ShmOnly reports whether a request is fast, and needs no transport but shared memory.
 func (c *Core) ShmOnly(s *Slot) bool {
-	return !s.General() && (s.Entry == 0 || s.fromRing || c.onlyRings(int(s.FastStatus.Source)))
+	return !s.General() && (s.Entry == 0 || s.fromShm || c.onlyShm(int(s.FastStatus.Source)))
 }
 
-// onlyRings reports whether source is a wildcard that no other transport can match.
-func (c *Core) onlyRings(source int) bool { return source == AnySource && !c.OtherTransports }
+// onlyShm reports whether source is a wildcard that no other transport can match.
+func (c *Core) onlyShm(source int) bool { return source == AnySource && !c.OtherTransports }
 
 // Filled reports whether a complete receive got as much as it had room for.
 func (s *Slot) Filled() bool { return int(s.FastStatus.Size) == s.room }

@@ -21,7 +21,7 @@ import (
 	"github.com/covey-mpi/covey/internal/progress/policy"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 // Config says where a rank stands and how it reaches the others.
@@ -116,8 +116,8 @@ func (e *Engine) AddTransport(t transport.Transport) {
 }
 
 func (e *Engine) addTransport(t transport.Transport) {
-	if shared, ok := t.(interface{ Rings() *ring.Set }); ok {
-		e.core.Rings = shared.Rings()
+	if shared, ok := t.(interface{ Queues() *queue.Set }); ok {
+		e.core.Queues = shared.Queues()
 	} else {
 		e.core.OtherTransports = true
 	}

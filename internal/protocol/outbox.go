@@ -103,7 +103,7 @@ func (p *Peer) sendFragments(s stream) {
 		s.moved += p.link.Stream(h, s.Data.Bytes()[s.moved:s.length])
 		return
 	}
-	fragment := min(max(p.packedFrame(), s.length/16&^(transport.Grain-1)), p.limits.Frame)
+	fragment := min(max(p.packedFrame(), s.length/16&^(transport.Grain-1)), p.frame())
 	for s.moved < s.length {
 		room := p.link.Reserve(min(fragment, s.length-s.moved))
 		if room == nil {

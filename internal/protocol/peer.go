@@ -9,7 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 // A Peer is the state that is kept for a process once it has been used. Its methods
@@ -19,6 +19,7 @@ type Peer struct {
 	Proc   group.Proc
 	engine *Engine
 	link   transport.Link
+	pooled transport.PooledLink // link, if it is one
 	limits transport.Limits
 
 	outbox
@@ -45,10 +46,11 @@ func (e *Engine) newPeer(proc group.Proc) *Peer {
 		p.EagerLimit, p.Lost = -1, errclass.Other.Errorf("no transport reaches process %d", proc)
 		return p
 	}
-	if shared, ok := p.link.(interface{ Ring() *ring.End }); ok {
-		p.Ring = shared.Ring()
-		p.Ring.HasPeer = true
+	if shared, ok := p.link.(interface{ Queue() *queue.End }); ok {
+		p.Queue = shared.Queue()
+		p.Queue.HasPeer = true
 	}
+	p.pooled, _ = p.link.(transport.PooledLink)
 	p.limits = p.link.Limits()
 	p.EagerLimit, p.Credits = p.limits.Frame, e.core.Budget.Credits
 	p.limits.Eager = min(p.limits.Eager, p.Credits)
@@ -71,6 +73,16 @@ func (e *Engine) linkTo(proc group.Proc) transport.Link {
 	return nil
 }
 
+// frame returns the longest frame that is worth waiting for.
+func (p *Peer) frame() int {
+	if p.pooled != nil {
+		if frame, scarce := p.pooled.Scarce(); scarce {
+			return frame
+		}
+	}
+	return p.limits.Frame
+}
+
 // Counts is [transport.Link.Counts].
 func (p *Peer) Counts() (sent, delivered uint32) { return p.link.Counts() }
 
@@ -82,8 +94,8 @@ func (p *Peer) Lose(cause error) {
 	}
 	e := p.engine
 	p.Lost, p.EagerLimit, e.anyLost = errclass.ProcFailed.Errorf("process %d failed: %w", p.Proc, cause), -1, true
-	if p.Ring != nil {
-		e.core.Disabled = true // It would read the ring, and wait for the process in collectives.
+	if p.Queue != nil {
+		e.core.Disabled = true // It would read the queue, and wait for the process in collectives.
 	}
 	for p.outbox = (outbox{}); !p.inflows.Empty(); {
 		if in := p.inflows.Pop(); in.receive == nil {

@@ -191,7 +191,7 @@ func (p *Peer) fitsFrame(data datatype.Buffer) bool {
 func (t *Transfer) sendEnvelope() bool {
 	p, e, size := t.Peer, t.engine(), t.Data.Size
 	var key memory.Key
-	oneFrame := p.fitsFrame(t.Data)
+	oneFrame := p.fitsFrame(t.Data) && size <= p.frame()
 	if !oneFrame && t.Data.Type == nil {
 		key = t.register(t.Data.Bytes())
 	}

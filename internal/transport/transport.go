@@ -91,6 +91,15 @@ type Link interface {
 	Counts() (sent, delivered uint32)
 }
 
+// A PooledLink takes its room from a pool that it shares with the links to other peers.
+type PooledLink interface {
+	Link
+
+	// Scarce reports whether other peers have held that room for so long that the caller
+	// should not wait for it. Frames of up to the size that it returns do not need it.
+	Scarce() (frame int, scarce bool)
+}
+
 // Limits are the sizes at which a link is best used.
 type Limits struct {
 	// Frame is the largest payload of one frame: a multiple of Grain.

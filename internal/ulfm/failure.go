@@ -19,7 +19,7 @@ func MarkFailed(e *protocol.Engine, proc group.Proc, cause error) {
 	e.Do(func(l progress.Locked) {
 		l.AsBackground(func() bool { l.Drain(); return true })
 		protocol.ObserverOf[*tracker](e).markFailed(proc, cause)
-		// It may have died between disarming this rank's doorbell and ringing it.
+		// It may have died between publishing a frame or a post and ringing this rank's doorbell.
 		e.Wake()
 	})
 }

@@ -62,10 +62,10 @@ func (d *Doorbell) Answer(f func()) {
 	}
 }
 
-// Ring rings another doorbell of the family, if its process still lives.
-func (d *Doorbell) Ring(number int) {
-	if d.ring(d.out, number) != unix.EAGAIN {
-		return
+// Ring rings another doorbell of the family, and reports false if that has been closed.
+func (d *Doorbell) Ring(number int) (open bool) {
+	if errno := d.ring(d.out, number); errno != unix.EAGAIN {
+		return errno != unix.ECONNREFUSED
 	}
 	// Either that doorbell's queue is full, which is fine, or this socket's buffer is full of
 	// rings that others have yet to answer. A new socket rules out the second.
@@ -73,6 +73,7 @@ func (d *Doorbell) Ring(number int) {
 		_ = d.ring(fd, number)
 		unix.Close(fd)
 	}
+	return true
 }
 
 func (d *Doorbell) ring(fd, number int) unix.Errno {

@@ -98,16 +98,15 @@ func (m *Memory) Export(data []byte) Ref {
 	return Ref(arena).Add(offset)
 }
 
-// NewSegment returns length zeroed bytes that are shared for good, with the first
-// n of them mapped until [Memory.UnmapAll].
-func (m *Memory) NewSegment(length, n int) ([]byte, Ref, error) {
+// NewSegment returns length zeroed bytes that are shared for good, and the view that maps them.
+func (m *Memory) NewSegment(length int) ([]byte, Ref, *KeptView, error) {
 	segment, err := m.sharedArena(vm.RoundUp(length, vm.PageSize), 0)
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, nil, err
 	}
-	data, _, err := m.Keep(Ref(segment.Ref), n, 0)
+	data, view, err := m.Keep(Ref(segment.Ref), length, 0)
 	vm.Unmap(segment.Data)
-	return data, Ref(segment.Ref), err
+	return data, Ref(segment.Ref), view, err
 }
 
 // Close closes the file, unless a forked child may still need it. Mappings stay.

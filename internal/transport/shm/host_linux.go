@@ -15,11 +15,11 @@ import (
 // host implements [memory.Host], [memory.SharedHeap] and [memory.KernelCopy].
 type host struct {
 	*Transport
-	pool           []byte
-	leastRoom      int
-	present        []bool
-	probes         []probe
-	oversubscribed bool
+	pool        []byte
+	leastRoom   int
+	present     []bool
+	probes      []probe
+	ranksPerCPU int // rounded up
 }
 
 // A probe remembers whether the kernel copies for a neighbour. One refusal is final.
@@ -43,7 +43,8 @@ func (h *host) settle() {
 	for i := range p.cpus {
 		cpus += bits.OnesCount64(p.cpus[i].Load())
 	}
-	h.oversubscribed = neighbours > min(cpus, int(p.quota.Load()))
+	cpus = max(min(cpus, int(p.quota.Load())), 1)
+	h.ranksPerCPU = (neighbours + cpus - 1) / cpus
 }
 
 func (h *host) Shares(peer group.Proc) bool {
@@ -51,7 +52,7 @@ func (h *host) Shares(peer group.Proc) bool {
 	return index != group.Undefined && h.present[index]
 }
 
-func (h *host) Oversubscribed() bool { return h.oversubscribed }
+func (h *host) Oversubscribed() bool { return h.ranksPerCPU > 1 }
 
 func (h *host) Location(peer group.Proc) topology.Location {
 	return controlIn(h.header, h.members.Rank(peer)).location

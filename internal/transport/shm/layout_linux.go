@@ -8,55 +8,55 @@ import (
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/topology"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
-// The shared file starts with the preamble and a control block for each rank. The heads of all
-// pools follow, if there is room, so that one system call maps them. The rest is
-// divided among the ranks. Each rank makes a segment that holds its pool, and then a
-// block for its pair with each lower rank. Words that different ranks write are kept
-// a line pair apart, since lines are fetched in twos.
+// The shared file starts with the preamble and a control block for each rank. The queues and the
+// heads of all pools follow, if there is room, so that one system call maps each. The rest is
+// divided among the ranks, and each makes a segment there that holds its pool.
 const (
-	linePair = 128
-	page     = 4 << 10
+	page = 4 << 10
 	// filePerRank sizes the file, unless that is limited. Only the pages that are touched exist.
 	filePerRank = 1 << 44
 
 	// MaxRanks is the most ranks that share one host's memory.
-	MaxRanks = ring.MaxRanks
+	MaxRanks = queue.MaxRanks
 	maxCPUs  = 1024
 )
 
 type preamble struct {
-	ipc   atomic.Uint64               // the first rank's shmem.IPCNamespace
-	quota atomic.Int64                // in CPUs, as the first rank finds it
-	cpus  [maxCPUs / 64]atomic.Uint64 // the union of the ranks' affinities
+	ipc    atomic.Uint64               // the first rank's shmem.IPCNamespace
+	queues atomic.Uint64               // their shmem.Ref, if they have no place in the layout
+	quota  atomic.Int64                // in CPUs, as the first rank finds it
+	cpus   [maxCPUs / 64]atomic.Uint64 // the union of the ranks' affinities
 }
 
-// A controlBlock is where other ranks find a rank, and get its attention.
+// A controlBlock is where other ranks find a rank.
 type controlBlock struct {
-	ring.Control
 	present  atomic.Uint32
 	location topology.Location
 	process  shmem.Process
 	segment  shmem.Ref
 	room     int // its address space that was left when it joined
-	_        [linePair - 32 - unsafe.Sizeof(shmem.Process{})]byte
 }
 
 // layout has the sizes that depend on the number of ranks.
 type layout struct {
 	ranks      int
 	headerSize int // of the preamble and the control blocks
-	pairSize   int
+	queues     queue.Layout
+	queuesAt   int // 0 if they are in a segment
 	// headsAt and headsSize locate the heads of the pools. The size is 0 if each is in its segment.
 	headsAt, headsSize int
 	partSize           int
 }
 
 func newLayout(ranks, fileSize int) layout {
-	l := layout{ranks: ranks, headerSize: page + ranks*int(unsafe.Sizeof(controlBlock{})), pairSize: ring.BlockSize(ranks)}
-	if l.headsAt = vm.RoundUp(l.headerSize, vm.PageSize); ranks*memory.PoolHead <= fileSize/8 {
+	l := layout{ranks: ranks, headerSize: page + ranks*int(unsafe.Sizeof(controlBlock{})), queues: queue.NewLayout(ranks)}
+	if l.headsAt = vm.RoundUp(l.headerSize, vm.PageSize); l.queues.Size() <= fileSize/4 {
+		l.queuesAt, l.headsAt = l.headsAt, l.headsAt+vm.RoundUp(l.queues.Size(), vm.PageSize)
+	}
+	if ranks*memory.PoolHead <= fileSize/8 {
 		l.headsSize = ranks * memory.PoolHead
 	}
 	l.partSize = (fileSize - l.headsAt - l.headsSize) / ranks
@@ -64,10 +64,6 @@ func newLayout(ranks, fileSize int) layout {
 }
 
 func (l *layout) partAt(rank int) int { return l.headsAt + l.headsSize + rank*l.partSize }
-
-// pairAt returns the offset, in a higher rank's segment, of its pair with a rank. For
-// that rank itself it is the length of the segment.
-func (l *layout) pairAt(rank int) int { return memory.PoolSize + rank*l.pairSize }
 
 // at views shared memory as a T. The memory is mapped for as long as the
 // transport lives, is aligned by the layout, and T holds no pointers.

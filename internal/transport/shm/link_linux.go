@@ -2,62 +2,74 @@ package shm
 
 import (
 	"github.com/covey-mpi/covey/internal/transport"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
-// A link adds to a ring what takes the runtime: waking the peer, now or later.
+// A link adds to a pair's queues what takes the runtime: waking the peer, now or later.
+// It implements [transport.PooledLink].
 type link struct {
-	end    *ring.End
-	owner  *Transport
-	index  int    // the peer's, on this host
-	urgent uint32 // the number of the last urgent frame
-	full   bool   // there was no room at the last try, and the peer has not been woken since
-	listed bool   // in owner.stalled
+	end      *queue.End
+	owner    *Transport
+	full     bool   // there was no room at the last try, and the peer has not been woken since
+	listed   bool   // in owner.stalled
+	starved  bool   // it has waited for cells that other peers hold, and sent no long frame since
+	expiries uint32 // of the owner's starvation, when that wait began
 }
 
 // eagerMax bounds what a receiver may have to copy twice.
 const eagerMax = 256 << 10
 
 func (l *link) Limits() transport.Limits {
-	return transport.Limits{Frame: ring.MaxFrame, Eager: eagerMax, Direct: true}
+	return transport.Limits{Frame: queue.MaxFrame, Eager: eagerMax, Direct: true}
 }
 
-// Ring gives package core the link's rings.
-func (l *link) Ring() *ring.End { return l.end }
+// Queue gives package core the link's end.
+func (l *link) Queue() *queue.End { return l.end }
+
+func (l *link) Scarce() (frame int, scarce bool) {
+	return queue.SlotSize, l.owner.starvation.overdue(l) && l.end.Starved()
+}
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
 	sent, wake := l.end.Send(h, payload)
 	if sent {
 		l.sent(h, wake)
-	} else {
-		l.foundFull()
 	}
+	l.tried(len(payload), sent)
 	return sent
 }
 
 func (l *link) Reserve(n int) []byte {
 	room := l.end.Reserve(n)
-	if room == nil {
-		l.foundFull()
-	}
+	l.tried(n, room != nil)
 	return room
 }
 
 func (l *link) Commit(h *transport.Header) { l.sent(h, l.end.Commit(h)) }
 
 func (l *link) sent(h *transport.Header, wake bool) {
-	if l.full = false; h.Flags&transport.Urgent != 0 {
-		l.urgent, _ = l.end.Counts()
+	if h.Flags&transport.Urgent != 0 {
+		l.end.NoteUrgent()
 		l.markStalled()
 	}
 	if wake {
-		l.owner.wake(l.index)
+		l.owner.wake(l.end.Index)
 	}
 }
 
-func (l *link) foundFull() {
-	l.full = true
-	l.markStalled()
+// tried follows a request for room for n bytes.
+func (l *link) tried(n int, found bool) {
+	if l.full = !found; l.full {
+		l.foundFull(n)
+	} else if l.starved && n > queue.SlotSize {
+		l.owner.starvation.end(l)
+	}
+}
+
+func (l *link) foundFull(n int) {
+	if l.markStalled(); n > queue.SlotSize && l.end.Starved() {
+		l.owner.starvation.wait(l)
+	}
 	if l.owner.armed && l.end.WantRoom() {
 		// Room that was made just before this went unannounced, so look again.
 		l.owner.receiver.Wake()
@@ -73,7 +85,11 @@ func (l *link) markStalled() {
 }
 
 func (l *link) Stream(h *transport.Header, data []byte) int {
-	return transport.StreamFrames(l, h, data, l.end.FragmentSize(len(data)))
+	size, scarce := l.Scarce()
+	if !scarce {
+		size = l.end.FragmentSize(len(data))
+	}
+	return transport.StreamFrames(l, h, data, size)
 }
 
 func (l *link) Flush() bool { return true }

@@ -1,95 +1,70 @@
 package shm
 
-import (
-	"slices"
+import "github.com/covey-mpi/covey/internal/transport/shm/queue"
 
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
-)
-
-// receiveBatch lets other rings, and this rank's own sends, have their turn.
+// receiveBatch lets other senders, and this rank's own sends, have their turn.
 const receiveBatch = 64
 
-// Rings gives package core the rings in which this rank receives.
-func (t *Transport) Rings() *ring.Set { return &t.rings }
+// Queues gives package core this rank's queues.
+func (t *Transport) Queues() *queue.Set { return t.queues }
 
 // Poll implements [transport.Transport].
-func (t *Transport) Poll() bool {
-	if t.rings.Pending() {
-		t.addPending()
+func (t *Transport) Poll() (moved bool) {
+	if t.queues.Due() {
+		t.queues.Maintain(t.wakeOrAbandon)
 	}
-	moved := false
-	for i, end := range t.rings.Polled {
-		if !end.Arrived() {
+	// The inbox and the rings take turns at being first, so that a flood in one does not starve the other.
+	if t.inboxFirst {
+		t.inboxFirst = false
+		var more bool
+		if moved, more = t.pollInbox(); !more {
+			return true
+		}
+	}
+	for i, end := range t.queues.Polled {
+		if !end.InRing() {
 			continue
 		}
-		if moved = true; !t.receive(end) {
-			t.rings.MoveToBack(i)
-			break
+		if moved = true; !t.pollRing(end) {
+			t.queues.MoveToBack(i)
+			t.inboxFirst = true
+			return true
 		}
 	}
-	return moved || t.rings.DropIdle()
+	found, _ := t.pollInbox()
+	return moved || found
 }
 
-// receive delivers the frames that have arrived, and reports whether the receiver wants more.
-func (t *Transport) receive(end *ring.End) bool {
-	for i := 0; i < receiveBatch && end.Arrived(); i++ {
-		h, payload := end.Peek()
-		if i > 0 {
-			end.Prefetch(len(payload))
+func (t *Transport) pollInbox() (found, more bool) {
+	for range receiveBatch {
+		end := t.queues.InInbox()
+		if end == nil {
+			break
 		}
-		more := t.receiver.Deliver(end.Proc, h, payload)
-		if end.Consume() {
-			t.wake(t.members.Rank(end.Proc))
+		if found = true; !t.deliver(end, false) {
+			return true, false
 		}
-		if !more {
+	}
+	return found, true
+}
+
+func (t *Transport) pollRing(end *queue.End) (more bool) {
+	for i := 0; i < receiveBatch && end.InRing(); i++ {
+		if !t.deliver(end, i > 0) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *Transport) addPending() {
-	for index := range t.rings.TakePending() {
-		if l, err := t.link(index); err == nil {
-			t.rings.Add(l.end)
-		} else {
-			t.failures = append(t.failures, failure{t.members.Proc(index), err})
-		}
+// deliver hands over the next frame of an end, and reports whether the receiver wants more.
+func (t *Transport) deliver(end *queue.End, inBurst bool) (more bool) {
+	h, payload := end.Peek()
+	if inBurst {
+		end.Prefetch(len(payload))
 	}
-	t.reportFailures()
-}
-
-// Arm implements [transport.Transport].
-func (t *Transport) Arm() {
-	t.armed = true
-	t.control.Armed.Store(1)
-	for _, l := range t.stalled {
-		if l.full {
-			l.end.WantRoom()
-		}
+	if more = t.receiver.Deliver(end.Proc, h, payload); end.Consume() {
+		t.wake(end.Index)
 	}
-}
-
-// Disarm implements [transport.Transport].
-func (t *Transport) Disarm() {
-	t.armed = false
-	t.control.Armed.Store(0)
-}
-
-// WakePeers implements [transport.Transport].
-func (t *Transport) WakePeers() {
-	t.stalled = slices.DeleteFunc(t.stalled, func(l *link) bool {
-		if l.listed = l.end.Unread(l.urgent); l.listed || l.full {
-			t.doorbell.Ring(l.index)
-		}
-		l.full = false // A frame that is not cancelled will find it full again.
-		return !l.listed
-	})
-}
-
-// wake rings a rank's doorbell if it is armed, once for all who find it so.
-func (t *Transport) wake(index int) {
-	if c := controlIn(t.header, index); c.Armed.Load() != 0 && c.Armed.Swap(0) != 0 {
-		t.doorbell.Ring(index)
-	}
+	return more
 }

@@ -15,19 +15,19 @@ import (
 	"github.com/covey-mpi/covey/internal/memory/vm"
 	"github.com/covey-mpi/covey/internal/topology"
 	"github.com/covey-mpi/covey/internal/transport"
-	"github.com/covey-mpi/covey/internal/transport/shm/ring"
+	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
 // A Transport is one rank's end of its host's shared memory.
 type Transport struct {
-	control  *controlBlock
-	rings    ring.Set
-	receiver transport.Receiver
-	stalled  []*link // those whose peers may have to be woken
-	armed    bool
-	links    map[int]*link
-	failures []failure // for the next poll to report
+	queues     *queue.Set
+	receiver   transport.Receiver
+	stalled    []*link // those whose peers may have to be woken
+	armed      bool
+	inboxFirst bool
+	starvation starvation
 
+	control  *controlBlock
 	members  *group.Group
 	self     int // the index of this rank in members
 	layout   layout
@@ -46,13 +46,16 @@ func Join(name string, members *group.Group, self group.Proc) (*Transport, error
 	if members.Size() > MaxRanks {
 		return nil, fmt.Errorf("%d ranks on one host are more than the %d that can share memory", members.Size(), MaxRanks)
 	}
-	t := &Transport{members: members, self: members.Rank(self), links: map[int]*link{}}
+	t := &Transport{members: members, self: members.Rank(self)}
 	var err error
 	if t.file, err = shmem.Join(name, members.Size()*filePerRank); err != nil {
 		return nil, err
 	}
 	t.layout = newLayout(members.Size(), t.file.Size())
 	if err = t.mapOwn(); err == nil {
+		err = t.mapQueues()
+	}
+	if err == nil {
 		t.doorbell, err = shmem.NewDoorbell(name, t.self)
 	}
 	if err != nil {
@@ -81,10 +84,33 @@ func (t *Transport) mapOwn() (err error) {
 		}
 	}
 	t.control, t.host.Transport = controlIn(t.header, t.self), t
-	t.rings = ring.NewSet(&t.control.Control, t.self, l.ranks)
-	t.host.pool, t.control.segment, err = t.memory.NewSegment(l.pairAt(t.self), memory.PoolSize)
+	t.host.pool, t.control.segment, _, err = t.memory.NewSegment(memory.PoolSize)
 	if err == nil && l.headsSize > 0 {
 		err = t.file.MapOver(t.host.pool[:memory.PoolHead], l.headsAt+t.self*memory.PoolHead)
+	}
+	return err
+}
+
+// mapQueues maps the queues of all ranks, so that no send can fail for lack of a mapping.
+func (t *Transport) mapQueues() error {
+	l := &t.layout
+	ref := shmem.FileStart.Add(l.queuesAt)
+	if l.queuesAt == 0 {
+		first := &at[preamble](t.header, 0).queues
+		if first.Load() == 0 {
+			_, own, view, err := t.memory.NewSegment(l.queues.Size())
+			if err != nil {
+				return err
+			}
+			if !first.CompareAndSwap(0, uint64(own)) {
+				view.Release()
+			}
+		}
+		ref = shmem.Ref(first.Load())
+	}
+	queues, _, err := t.memory.Keep(ref, l.queues.Size(), 0)
+	if err == nil {
+		t.queues = queue.NewSet(l.queues, queues, t.members, t.self)
 	}
 	return err
 }
@@ -110,13 +136,6 @@ func (t *Transport) announce() {
 func (t *Transport) Settle() (complete bool) {
 	t.file.Seal()
 	t.host.settle()
-	// A send cannot do without its ring. Under a limit, the program may use up the address
-	// space first; and a System V segment that no one else has mapped ends with its rank.
-	for index, present := range t.host.present {
-		if present && index != t.self && (t.control.room != vm.Unlimited || t.segmentOfPair(index).InSystemV()) {
-			_, _ = t.link(index) // Its first use tries again.
-		}
-	}
 	return !slices.Contains(t.host.present, false)
 }
 
@@ -126,6 +145,7 @@ func (t *Transport) Host() memory.Host { return &t.host }
 // Start implements [transport.Transport].
 func (t *Transport) Start(r transport.Receiver) {
 	t.receiver = r
+	t.starvation.start(t.host.ranksPerCPU, r.Wake)
 	go t.doorbell.Answer(r.Wake)
 }
 
@@ -135,31 +155,7 @@ func (t *Transport) Link(peer group.Proc) transport.Link {
 	if index == t.self || !t.host.Shares(peer) {
 		return nil
 	}
-	l, err := t.link(index)
-	if err != nil {
-		t.failures = append(t.failures, failure{peer, err})
-		t.rings.SetPending()
-		return unmapped{}
-	}
-	return l
-}
-
-func (t *Transport) segmentOfPair(index int) shmem.Ref {
-	return controlIn(t.header, max(t.self, index)).segment
-}
-
-// link returns this rank's end of a pair, which it maps at first need.
-func (t *Transport) link(index int) (*link, error) {
-	if l := t.links[index]; l != nil {
-		return l, nil
-	}
-	block, _, err := t.memory.Keep(t.segmentOfPair(index).Add(t.layout.pairAt(min(t.self, index))), t.layout.pairSize, 0)
-	if err != nil {
-		return nil, err
-	}
-	l := &link{end: t.rings.Open(block, index, t.members.Proc(index), &controlIn(t.header, index).Control), owner: t, index: index}
-	t.links[index] = l
-	return l, nil
+	return &link{end: t.queues.End(index), owner: t}
 }
 
 // Close implements [transport.Transport]. The memory stays mapped, since the

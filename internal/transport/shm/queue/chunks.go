@@ -1,4 +1,4 @@
-package ring
+package queue
 
 import (
 	"math/bits"
@@ -7,7 +7,8 @@ import (
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
-// A payload too long for a cell takes a chunk of the smallest class that holds it.
+// Where each pair can have its rings, it has chunks too. A payload too long for a ring's
+// cell then takes a chunk of the smallest class that holds it.
 const chunkClasses = 3
 
 var chunkSizes = [chunkClasses]int{smallChunk, largeChunk, bulkChunk}
@@ -19,8 +20,7 @@ const (
 	// A stream goes quicker in longer fragments, but its two copies overlap only if there are several.
 	fewestFragments = 4
 
-	maxChunks = 64 // a bit each in pair.spare
-	minChunks = 4
+	maxChunks = 64 // a bit each in the spares
 	// chunkBudget is how many chunks of a class a rank shares with all its peers.
 	chunkBudget = 512
 	// lookAhead is how many short messages pass while one is fetched from another CPU.
@@ -40,7 +40,7 @@ func classOf(length int) int {
 // chunkCounts returns how many chunks of each class a pair has. The more
 // neighbours, the fewer, so that a rank's total is bounded.
 func chunkCounts(ranks int) [chunkClasses]int {
-	n := min(max(chunkBudget/max(ranks-1, 1), minChunks), maxChunks) &^ 1
+	n := min(chunkBudget/max(ranks-1, 1), maxChunks) &^ 1
 	if n < maxChunks {
 		return [...]int{n, n, 0}
 	}
@@ -62,17 +62,41 @@ type chunkPool struct {
 	free        [maxChunks]uint8
 }
 
+// newChunkPools divides a pair's block, of which the first page has the spares of each class.
+//
 //direct:never
-func newChunkPool(spare *atomic.Uint64, memory []byte, size, count int, upperHalf bool) chunkPool {
-	s := chunkPool{spare: spare, memory: memory, size: size, keep: uint8(count / 2)}
-	first, last := 0, count/2
-	if upperHalf {
-		first, last = last, count
+func newChunkPools(block []byte, counts [chunkClasses]int, upperHalf bool) (pools [chunkClasses]chunkPool) {
+	spares, rest := at[[chunkClasses]atomic.Uint64](block, 0), block[page:]
+	for class, count := range counts {
+		size, first := chunkSizes[class], 0
+		pools[class], rest = chunkPool{spare: &spares[class], memory: rest[:count*size], size: size, keep: uint8(count / 2)}, rest[count*size:]
+		if upperHalf {
+			first = count / 2
+		}
+		for chunk := first + count/2 - 1; chunk >= first; chunk-- {
+			pools[class].put(uint8(chunk))
+		}
 	}
-	for chunk := last - 1; chunk >= first; chunk-- {
-		s.put(uint8(chunk))
+	return pools
+}
+
+//direct:never
+func chunkBlockSize(counts [chunkClasses]int) int {
+	size := 0
+	for class, count := range counts {
+		size += count * chunkSizes[class]
 	}
-	return s
+	return roundUp(size + min(size, page))
+}
+
+func (e *End) reserveChunk(n int) []byte {
+	pool := &e.chunks[classOf(n)]
+	if !pool.ready() {
+		return nil
+	}
+	chunk := pool.take()
+	e.reserved |= uint32(chunk) << placeShift
+	return pool.bytes(chunk, n)
 }
 
 func (s *chunkPool) bytes(chunk uint8, length int) []byte {
