@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -29,7 +30,7 @@ type rank struct {
 }
 
 func ranks(t *testing.T, size int, s settings.Settings, f func(r rank)) {
-	for _, fabric := range jobtest.Fabrics {
+	for _, fabric := range append(slices.Clip(jobtest.Fabrics), jobtest.LargeHost) {
 		t.Run(fabric.Name, func(t *testing.T) {
 			jobtest.Run(t, fabric.Start(t, size, s), func(e *protocol.Engine) {
 				f(rank{e.NewContext(int(e.Self()), group.Range(0, size), protocol.WorldID, nil), t})

@@ -76,7 +76,7 @@ func (e *Engine) linkTo(proc group.Proc) transport.Link {
 // frame returns the longest frame that is worth waiting for.
 func (p *Peer) frame() int {
 	if p.pooled != nil {
-		if frame, scarce := p.pooled.Scarce(); scarce {
+		if frame, starved := p.pooled.Starved(); starved {
 			return frame
 		}
 	}

@@ -43,12 +43,19 @@ func (t *Transfer) domain() memory.Domain { return t.engine().config.Domain }
 // key if a stream is the better way.
 func (t *Transfer) register(data []byte) memory.Key {
 	// There is a key already if the link had no room for the RTS last time.
-	if p := t.Peer; t.key == (memory.Key{}) && p.limits.Direct && len(data) > p.limits.Frame && t.domain().ZeroCopy(p.Proc, data) {
+	if p := t.Peer; t.key == (memory.Key{}) && p.limits.Direct && len(data) > p.limits.Frame &&
+		(t.domain().ZeroCopy(p.Proc, data) || t.wouldQueue()) {
 		if key, err := t.domain().Register(p.Proc, data); err == nil {
 			t.key = key
 		}
 	}
 	return t.key
+}
+
+// wouldQueue reports whether t is one of so many nonblocking sends that its stream would wait
+// for those to other peers. Even a slow single copy is then quicker.
+func (t *Transfer) wouldQueue() bool {
+	return t.Kind == core.Sending && t.flags&flagBlocking == 0 && t.Peer.pooled != nil && t.Peer.pooled.Congested()
 }
 
 func (t *Transfer) deregister() {

@@ -95,9 +95,12 @@ type Link interface {
 type PooledLink interface {
 	Link
 
-	// Scarce reports whether other peers have held that room for so long that the caller
-	// should not wait for it. Frames of up to the size that it returns do not need it.
-	Scarce() (frame int, scarce bool)
+	// Congested reports whether other peers hold most of the pool.
+	Congested() bool
+
+	// Starved reports whether they have left no room for so long that the caller should
+	// not wait for it. Frames of up to the size that it returns do not need it.
+	Starved() (frame int, starved bool)
 }
 
 // Limits are the sizes at which a link is best used.

@@ -32,6 +32,10 @@ type Fabric struct {
 var (
 	InProcess = Fabric{"inproc", func(_ testing.TB, size int, s settings.Settings) []*job.Job { return job.InProcess(size, s) }}
 	Shared    = Fabric{"shm", shared}
+	// LargeHost is Shared with the queues of a host that has room for 256 ranks.
+	LargeHost = Fabric{"large", func(t testing.TB, size int, s settings.Settings) []*job.Job {
+		return overShared(share(t, group.Range(0, 256), size), s)
+	}}
 	// Hosts spreads the ranks over three hosts, with shared memory within each
 	// and TLS between them.
 	Hosts = Fabric{"hosts", hosts}
@@ -46,13 +50,14 @@ var (
 const maxHandshaking = 8
 
 // SharedMemory returns the settled transports of size ranks on one host.
-func SharedMemory(t testing.TB, size int) []*shm.Transport { return share(t, group.Range(0, size)) }
+func SharedMemory(t testing.TB, size int) []*shm.Transport { return share(t, group.Range(0, size), size) }
 
-func share(t testing.TB, members *group.Group) []*shm.Transport {
-	name, ends := "covey-test-"+rand.Text(), make([]*shm.Transport, members.Size())
-	for i, proc := range members.All() {
+// share has the first n members join.
+func share(t testing.TB, members *group.Group, n int) []*shm.Transport {
+	name, ends := "covey-test-"+rand.Text(), make([]*shm.Transport, n)
+	for i := range ends {
 		var err error
-		if ends[i], err = shm.Join(name, members, proc); errors.Is(err, errors.ErrUnsupported) {
+		if ends[i], err = shm.Join(name, members, members.Proc(i)); errors.Is(err, errors.ErrUnsupported) {
 			t.Skip("this system has no shared-memory transport")
 		} else if err != nil {
 			t.Fatal(err)
@@ -65,8 +70,11 @@ func share(t testing.TB, members *group.Group) []*shm.Transport {
 }
 
 func shared(t testing.TB, size int, s settings.Settings) []*job.Job {
-	ends := SharedMemory(t, size)
-	return job.InProcessOver(size, s, func(config *protocol.Config) {
+	return overShared(SharedMemory(t, size), s)
+}
+
+func overShared(ends []*shm.Transport, s settings.Settings) []*job.Job {
+	return job.InProcessOver(len(ends), s, func(config *protocol.Config) {
 		config.Transports, config.Host = []transport.Transport{ends[config.Rank]}, ends[config.Rank].Host()
 	})
 }
@@ -76,7 +84,7 @@ func hosts(t testing.TB, size int, s settings.Settings) []*job.Job {
 	var nodes []int
 	for left := min(size, 3); left > 0; left-- {
 		count := (size - len(ends) + left - 1) / left
-		ends = append(ends, share(t, group.Range(group.Proc(len(ends)), count))...)
+		ends = append(ends, share(t, group.Range(group.Proc(len(ends)), count), count)...)
 		nodes = append(nodes, slices.Repeat([]int{min(size, 3) - left}, count)...)
 	}
 	return overTCP(t, size, s, func(config *protocol.Config) {

@@ -26,7 +26,9 @@ func (l *link) Limits() transport.Limits {
 // Queue gives package core the link's end.
 func (l *link) Queue() *queue.End { return l.end }
 
-func (l *link) Scarce() (frame int, scarce bool) {
+func (l *link) Congested() bool { return l.end.Congested() }
+
+func (l *link) Starved() (frame int, starved bool) {
 	return queue.SlotSize, l.owner.starvation.overdue(l) && l.end.Starved()
 }
 
@@ -85,8 +87,8 @@ func (l *link) markStalled() {
 }
 
 func (l *link) Stream(h *transport.Header, data []byte) int {
-	size, scarce := l.Scarce()
-	if !scarce {
+	size, starved := l.Starved()
+	if !starved {
 		size = l.end.FragmentSize(len(data))
 	}
 	return transport.StreamFrames(l, h, data, size)

@@ -85,6 +85,15 @@ func (e *End) Starved() bool {
 	return e.usesPool() && !ringFull && e.held < slotsPerFrame && e.findCommon(slotsPerFrame, e.set.pool.common/64) < 0
 }
 
+// Congested reports whether other peers hold most of the pool, on a host where all long payloads need it.
+func (e *End) Congested() bool {
+	if e.hasChunks {
+		return false
+	}
+	e.set.reclaim()
+	return e.set.pool.available+e.held < e.set.pool.common/2
+}
+
 // returnCell gives a cell back to the peer, and reports whether the caller must wake that.
 func (e *End) returnCell(cell uint) (wake bool) {
 	e.peer.returned[cell/64].Or(1 << (cell % 64))
