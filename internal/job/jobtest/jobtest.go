@@ -50,7 +50,9 @@ var (
 const maxHandshaking = 8
 
 // SharedMemory returns the settled transports of size ranks on one host.
-func SharedMemory(t testing.TB, size int) []*shm.Transport { return share(t, group.Range(0, size), size) }
+func SharedMemory(t testing.TB, size int) []*shm.Transport {
+	return share(t, group.Range(0, size), size)
+}
 
 // share has the first n members join.
 func share(t testing.TB, members *group.Group, n int) []*shm.Transport {
