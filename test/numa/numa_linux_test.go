@@ -38,6 +38,7 @@ var jobs = []struct{ name, script, want string }{
 		"/Package4/NUMANode2/L2Cache1 /Package4/NUMANode2/L2Cache1 /Package1"},
 
 	{"memory from Alloc", "taskset -c 0-5 " + launch + "-n 3 placed alloc", "0 1 2"},
+	{"memory of a window", "taskset -c 0-5 " + launch + "-n 3 placed window", "0 1 2"},
 
 	{"offline CPUs", "for n in 2 3 5; do echo 0 >/sys/devices/system/cpu/cpu$n/online; done; " + launch + "placed cpus",
 		"0-1/2 0-1/2 4/2 6-7/2 6-7/2"},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/memory/heap"
 	"github.com/covey-mpi/covey/internal/memory/vm"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 // Memory is one process's share of a host's memory, and its mappings of the others'.
@@ -124,6 +125,7 @@ func (m *Memory) ordinaryArena(length, align int) (heap.Mapping, error) {
 	if err != nil {
 		return heap.Private(length, align)
 	}
+	topology.PreferOwnNode(arena.Data) // A neighbour may write to it first.
 	_, offset, _ := Ref(arena.Ref).split()
 	entry, unmap := forkArena{vm.Address(arena.Data), length, offset}, arena.Unmap
 	m.mu.Lock()

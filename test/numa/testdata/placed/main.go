@@ -19,7 +19,7 @@ import (
 )
 
 var subjects = map[string]func(*mpi.Comm) (string, error){
-	"cpus": cpus, "spawn": spawn, "hierarchy": hierarchy, "alloc": alloc,
+	"cpus": cpus, "spawn": spawn, "hierarchy": hierarchy, "alloc": alloc, "window": window,
 }
 
 func main() {
@@ -93,6 +93,19 @@ func alloc(c *mpi.Comm) (string, error) {
 		return "", err
 	}
 	return nodesOf(block)
+}
+
+// window gives the nodes of the rank's part of a window, which another rank has written first.
+func window(c *mpi.Comm) (string, error) {
+	w, err := mpi.AllocWin[byte](c, blockSize)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(w.Fence(), w.Put(make([]byte, blockSize), c.Size()-1-c.Rank(), 0), w.Fence()); err != nil {
+		return "", err
+	}
+	word, err := nodesOf(w.Local())
+	return word, errors.Join(err, w.Free())
 }
 
 // nodesOf asks the kernel where each page lies.
