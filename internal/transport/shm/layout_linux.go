@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/shmem"
 	"github.com/covey-mpi/covey/internal/memory/vm"
@@ -21,14 +22,13 @@ const (
 
 	// MaxRanks is the most ranks that share one host's memory.
 	MaxRanks = queue.MaxRanks
-	maxCPUs  = 1024
 )
 
 type preamble struct {
 	ipc    atomic.Uint64               // the first rank's shmem.IPCNamespace
 	queues atomic.Uint64               // their shmem.Ref, if they have no place in the layout
 	quota  atomic.Int64                // in CPUs, as the first rank finds it
-	cpus   [maxCPUs / 64]atomic.Uint64 // the union of the ranks' affinities
+	cpus   [cpu.Max / 64]atomic.Uint64 // the union of the ranks' affinities
 }
 
 // A controlBlock is where other ranks find a rank.

@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/memory"
@@ -120,15 +118,12 @@ func (t *Transport) announce() {
 	if p.quota.CompareAndSwap(0, -1) {
 		p.quota.Store(int64(cpu.Quota()))
 	}
-	var affinity unix.CPUSet
-	if unix.SchedGetaffinity(0, &affinity) != nil {
-		affinity.Fill() // The host has more CPUs than a set holds.
-	}
-	for i := range p.cpus {
-		p.cpus[i].Or(uint64(affinity[i]))
+	allowed := cpu.Allowed()
+	for _, number := range allowed {
+		p.cpus[number/64].Or(1 << (number % 64))
 	}
 	t.control.process, t.control.room = shmem.Self(), vm.Room()
-	t.control.location = topology.Local.Locate(cpu.Allowed())
+	t.control.location = topology.Local.Locate(allowed)
 	t.control.present.Store(1)
 }
 
