@@ -16,10 +16,10 @@ const (
 	encryptBatch = 60 << 10
 )
 
-// A tlsBuffer is the connection under a tls.Conn. During the handshake it blocks, and reads no
-// further than the current record, since the next bytes may be plaintext. Afterwards it never
-// blocks: writes are queued, since a failed write ruins a tls.Conn, and an empty read is a
-// temporary error.
+// A tlsBuffer is the connection under a tls.Conn. It reads no further than the current record,
+// since the next bytes may be plaintext, and since a tls.Conn keeps for ever the memory that it
+// has read into. During the handshake it blocks. Afterwards writes are queued, since a failed
+// write ruins a tls.Conn, and an empty read is a temporary error.
 type tlsBuffer struct {
 	net.Conn     // nil after the handshake
 	inRecord int // bytes of the current record still to be read
@@ -31,10 +31,14 @@ func (c *tlsBuffer) Read(p []byte) (int, error) {
 	if c.Conn != nil {
 		return c.readRecord(p)
 	}
-	if c.in.len() == 0 {
+	if c.inRecord == 0 && c.in.len() >= recordHeader {
+		c.inRecord = recordHeader + recordLength(c.in.bytes())
+	}
+	n := copy(p, c.in.bytes()[:min(c.in.len(), c.inRecord)])
+	if n == 0 {
 		return 0, syscall.EAGAIN
 	}
-	n := copy(p, c.in.bytes())
+	c.inRecord -= n
 	c.in.consume(n)
 	return n, nil
 }
@@ -49,9 +53,11 @@ func (c *tlsBuffer) readRecord(p []byte) (int, error) {
 		return 0, io.ErrShortBuffer
 	}
 	n, err := io.ReadFull(c.Conn, p[:recordHeader])
-	c.inRecord = int(binary.BigEndian.Uint16(p[3:]))
+	c.inRecord = recordLength(p)
 	return n, err
 }
+
+func recordLength(header []byte) int { return int(binary.BigEndian.Uint16(header[3:])) }
 
 // writeFromGoroutine writes on one of Go's threads, where SIGPIPE is harmless. The caller's
 // thread may be a C program's, which that signal would end.
