@@ -24,9 +24,6 @@ const (
 	kindLeave   = "leave"   // to a proxy: a rank that fences no longer wait for
 )
 
-// bulkSize is the size at which a message takes no more values than it must.
-const bulkSize = 1 << 20
-
 var errMessage = errors.New("a PMI message between the launcher and an agent is garbled")
 
 func (m message) encode() []byte {

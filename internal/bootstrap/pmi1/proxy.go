@@ -7,6 +7,9 @@ import (
 	"strconv"
 )
 
+// bulkSize is the size from which a host's values go to the server ahead of their fence.
+const bulkSize = 1 << 20
+
 // An Event is what a request means for the life of its rank.
 type Event uint8
 

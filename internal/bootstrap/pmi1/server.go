@@ -5,8 +5,12 @@ import (
 	"strconv"
 )
 
-// maxPage is the size above which a host's values are sent only one by one.
-const maxPage = 256 << 10
+const (
+	// maxPage is the size above which a host's values are sent only one by one.
+	maxPage = 256 << 10
+	// maxAnswer is the size from which the answer to a get takes no more pages.
+	maxAnswer = 16 << 20
+)
 
 // A Server is the launcher's part of PMI, for any number of jobs. It hears only from each
 // host's [Proxy]. It does no I/O, and is for one goroutine.
@@ -122,7 +126,7 @@ func (j *Job) get(asker *host, keys []string) (pairs []string) {
 	for _, key := range keys {
 		switch v, found := j.values[key]; {
 		case !found || sent[v.page]:
-		case v.page.askers[asker] && v.page.pairs != nil && size < bulkSize:
+		case v.page.askers[asker] && v.page.pairs != nil && size < maxAnswer:
 			pairs, size, sent[v.page] = append(pairs, v.page.pairs...), size+v.page.size, true
 		default:
 			pairs, v.page.askers[asker] = append(pairs, key, v.text), true
