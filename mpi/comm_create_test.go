@@ -182,6 +182,7 @@ func TestCommunicatorsFromManyGoroutinesLeakNothing(t *testing.T) {
 				parent, err := c.Dup()
 				succeed(t, err)
 				goroutines.Go(func() {
+					defer func() { succeed(t, parent.Free()) }()
 					for range times {
 						child, err := parent.Split(0, 0)
 						if err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
 	"github.com/covey-mpi/covey/internal/coll/plan"
-	"github.com/covey-mpi/covey/internal/core/segment"
+	"github.com/covey-mpi/covey/internal/coll/shm"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/progress"
@@ -105,42 +105,42 @@ func TestEveryAlgorithmEqualsTheModel(t *testing.T) {
 	if raceDetector { // It makes each rank ten times slower, and races do not depend on the size.
 		sizes = []int{2, 5}
 	}
-	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) {
-		team, size := worldTeam(e), e.Size()
-		// Odd teams go round three hosts, and the others fill hosts in order.
-		hosts := algorithm.Place(size, func(rank int) int { return []int{rank / 4, rank % 3}[size%2] })
-		team.ranks.Placement = func() *algorithm.Placement { return hosts }
-		for i, a := range algorithm.Intra {
-			d, used := newGenerator(e, i), false
-			team.ranks.Forced = &a
-			for kind := range NeighborAllgather {
-				if !a.Kinds.Has(kind) {
-					continue
-				}
-				for _, length := range []int{0, 1, 7, longLength(kind, size)} {
-					if oversubscribed := d.common.IntN(2) == 0; team.main.segment != nil {
-						team.main.segment.Oversubscribed = oversubscribed
-					}
-					forgetPlans(team)
-					form := d.own.IntN(2) * min(length, 1) // Only a blocking call leaves its plan to look at.
-					try(t, team, memberOf(team), d.trial(kind, length, size), form)
-					used = used || form == 0 && lastPlan(team).Algorithm == a.Name
-				}
+	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) { tryAlgorithms(t, worldTeam(e)) })
+}
+
+// tryAlgorithms forces each in turn. Sixteen ranks share a host, where all of them apply.
+func tryAlgorithms(t *testing.T, team *Team) {
+	size := team.ranks.Size
+	for i, a := range algorithm.Intra {
+		d, used := newGenerator(team.local.Engine(), i), false
+		team.ranks.Forced = &a
+		for kind := range NeighborAllgather {
+			if !a.Kinds.Has(kind) {
+				continue
 			}
-			if !used && a.Kinds != plan.Neighborhood && size == 16 {
-				t.Errorf("algorithm %d (%s) was never used", i, a.Name)
+			for _, length := range []int{0, 1, 7, longLength(kind, size)} {
+				if oversubscribed := d.common.IntN(2) == 0; team.main.segment != nil {
+					team.main.segment.Oversubscribed = oversubscribed
+				}
+				forgetPlans(team)
+				form := d.own.IntN(2) * min(length, 1) // Only a blocking call leaves its plan to look at.
+				try(t, team, memberOf(team), d.trial(kind, length, size), form)
+				used = used || form == 0 && lastPlan(team).Algorithm == a.Name
 			}
 		}
-	})
+		if !used && a.Kinds != plan.Neighborhood && size == 16 {
+			t.Errorf("algorithm %d (%s) was never used", i, a.Name)
+		}
+	}
 }
 
 func TestLongDataTakesManyRoundsInTheSegment(t *testing.T) {
 	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *protocol.Engine) {
 		team, d := worldTeam(e), newGenerator(e, 1)
 		if team.main.segment == nil {
-			return // The ranks are on several hosts.
+			return // The rank is alone on its host.
 		}
-		team.main.segment.Layout = segment.NewLayout(e.Size(), 512<<10, false)
+		team.main.segment.Layout = shm.LayoutOf(shm.WorldRegion+1, team.main.segment.Ranks, false)
 		for _, team.main.segment.Oversubscribed = range []bool{false, true} {
 			forgetPlans(team)
 			for kind := range NeighborAllgather {

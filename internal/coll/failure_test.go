@@ -50,7 +50,7 @@ func TestAFailedTeamGivesBackItsRegions(t *testing.T) {
 				default:
 					team.Free()
 				}
-				if meet(t, signals, ranks); shm.OwnRegion(e, 0).InUse() {
+				if meet(t, signals, ranks); regionInUse(e, shm.WorldRegion+1) {
 					t.Errorf("the region of rank %d is still held", team.ranks.Rank)
 				}
 			})

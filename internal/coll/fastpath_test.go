@@ -19,10 +19,10 @@ import (
 
 var fastKinds = []Kind{Barrier, Bcast, Gather, Scatter, Allgather, Alltoall, Reduce, Allreduce, ReduceScatterBlock, Scan, Exscan}
 
-// withSegment runs f on the world's team wherever that has a segment, as if each rank had a CPU.
+// withSegment runs f on the world's team wherever all of that shares a segment, as if each rank had a CPU.
 func withSegment(t *testing.T, sizes []int, f func(t *testing.T, team *Team)) {
 	jobtest.Each(t, sizes, func(t *testing.T, e *protocol.Engine) {
-		if team := worldTeam(e); team.main.segment != nil {
+		if team := worldTeam(e); team.main.segment != nil && team.ranks.Placement().OneHost() {
 			team.main.segment.Oversubscribed = false
 			f(t, team)
 		}

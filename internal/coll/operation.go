@@ -171,8 +171,8 @@ func (o *operation) take(l progress.Locked, s *plan.Step) (moved, done bool) {
 	case plan.Send, plan.Recv, plan.RecvReduce:
 		o.startMessage(l, s)
 	case plan.Wait:
-		if done = o.testMessages(l); !done && o.plan.UsesSegment() {
-			failure = o.exchange.Watch(l)
+		if done = o.testMessages(l); !done && o.plan.UsesSegment() && !s.Check {
+			failure = o.exchange.Watch()
 		}
 	case plan.Copy:
 		datatype.Copy(s.Dst.Buffer(), s.Left.Buffer())
@@ -180,8 +180,16 @@ func (o *operation) take(l progress.Locked, s *plan.Step) (moved, done bool) {
 		if done = o.mayReduce(l); done && s.Dst.Size > 0 {
 			s.Op.Apply(s.Dst.Bytes(), s.Left.Bytes(), s.Right.Bytes())
 		}
+	case plan.Transpose:
+		s.Transpose()
+	case plan.PackRagged:
+		s.Left.PackRagged(s.Dst.Bytes())
+	case plan.UnpackRagged:
+		if err := s.Dst.UnpackRagged(s.Left.Bytes(), o.call.Kind, o.sequence.team.ranks.Rank, s.Peer); err != nil {
+			o.fail(err, s.Peer, 0)
+		}
 	case plan.RunExchange:
-		if o.segment.SetSleeping(l.Armed()); !o.mayReduce(l) {
+		if !o.mayReduce(l) {
 			return false, false
 		}
 		moved, done, failure = o.exchange.Advance(l)
@@ -215,7 +223,7 @@ func (o *operation) fail(err error, peer int, received plan.Header) {
 func (o *operation) end() error {
 	s, seq, atHead, err := o.sequence, o.seq, o.atHead, o.err
 	if o.plan.UsesSegment() {
-		o.segment.SetSleeping(false)
+		o.exchange.End(err == nil)
 		if rank := o.segment.ConcurrentCaller(); rank >= 0 {
 			err = ConcurrentCallsError(rank) // The posts that were read may be those of other calls.
 		}

@@ -19,6 +19,7 @@ const (
 )
 
 // A setup is the allgather in which ranks tell each other the regions that they have allocated.
+// One that is alone on its host needs none. Either all other hosts get a segment or none does.
 type setup struct {
 	operation
 	regions []byte
@@ -30,7 +31,9 @@ func newSetup(s *Sequence, seq uint64) *setup {
 		limit = persistentRegions
 	}
 	u := &setup{regions: make([]byte, t.ranks.Size)}
-	u.regions[t.ranks.Rank] = shm.Allocate(t.local, limit)
+	if members := t.members(); len(members.Ranks) > 1 {
+		u.regions[t.ranks.Rank] = members.Allocate(limit)
+	}
 	u.begin(s, seq, &Call{Kind: Allgather, InPlace: true, Recv: Blocks{First: datatype.Bytes(u.regions[:1]), Stride: 1}}).activate()
 	return u
 }
@@ -39,7 +42,7 @@ func newSetup(s *Sequence, seq uint64) *setup {
 func (o *operation) setUpSegment(l progress.Locked) (moved, done bool) {
 	s, t := o.sequence, o.sequence.team
 	if o.setup == nil {
-		if !shm.Fits(t.ranks.Size) || !t.ranks.Placement().OneHost() {
+		if !t.ranks.Placement().HasNeighbours() {
 			s.nextSetup = never
 			return true, true
 		}
@@ -50,15 +53,17 @@ func (o *operation) setUpSegment(l progress.Locked) (moved, done bool) {
 		return moved, false
 	}
 	o.setup, s.nextSetup = nil, never
+	members, complete := t.members(), u.err == nil && !slices.Contains(u.regions, shm.NoRegion)
 	switch {
 	case u.err != nil && !IsDeclined(u.err):
 		// A rank has failed. Others may think that there is a segment, so the region stays in use.
 		s.broken = u.err
-	case u.err == nil && !slices.Contains(u.regions, shm.NoRegion):
-		s.segment, s.broken = shm.Open(t.local, u.regions)
-	default:
-		s.postponeSetup(o.seq)
-		shm.Deallocate(t.local, u.regions[t.ranks.Rank])
+	case !complete:
+		if s.postponeSetup(o.seq); len(members.Ranks) > 1 {
+			members.Deallocate(u.regions[t.ranks.Rank])
+		}
+	case len(members.Ranks) > 1:
+		s.segment, s.broken = members.Open(func(rank int) byte { return u.regions[rank] })
 	}
 	return true, true
 }

@@ -7,12 +7,14 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/coll/shm"
+	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/topology"
 	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
@@ -49,11 +51,32 @@ func newTeam(local, remote *protocol.Context) *Team {
 // NewTeam returns the team of a context that nothing else uses. It does not communicate.
 func NewTeam(c *protocol.Context) *Team {
 	t := newTeam(c, nil)
-	t.ranks.Placement = sync.OnceValue(func() *algorithm.Placement { return algorithm.Place(c.Size(), c.Engine().Nodes(c.Peers())) })
-	if t.main.segment, t.main.broken = shm.OpenWorld(c); t.main.segment == nil {
-		t.main.nextSetup = firstSetup
+	t.ranks.Placement, t.main.nextSetup = sync.OnceValue(t.place), firstSetup
+	if c.ID()-c.ID()%core.Subcontexts == protocol.WorldID {
+		// A host cannot tell whether another has opened its segment, and all must agree on a setup.
+		if t.main.segment, t.main.broken = t.members().OpenWorld(); t.main.segment != nil || !t.ranks.Placement().OneHost() {
+			t.main.nextSetup = never
+		}
 	}
 	return t
+}
+
+func (t *Team) place() *algorithm.Placement {
+	c, host := t.local, t.local.Engine().Host()
+	return algorithm.Place(c.Size(), c.Engine().Nodes(c.Peers()), func(ranks []int) algorithm.Interior {
+		if !(shm.Members{Context: c, Ranks: ranks}).ShareMemory() {
+			return algorithm.Interior{}
+		}
+		return algorithm.Interior{
+			Oversubscribed: t.oversubscribed,
+			Location:       func(rank int) topology.Location { return host.Location(c.Peers().Proc(rank)) },
+		}
+	})
+}
+
+// members returns the ranks that would share a segment with this one.
+func (t *Team) members() shm.Members {
+	return shm.Members{Context: t.local, Ranks: t.ranks.Placement().Neighbours(t.ranks.Rank)}
 }
 
 // NewInterTeam returns the team of an intercommunicator. It shares the context

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/coll/shm"
+	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/jobtest"
@@ -122,11 +123,16 @@ func expectFreeRegions(t *testing.T, world *Team) {
 	try(t, world, memberOf(world), trial{kind: Barrier}, 0)
 	if e := world.local.Engine(); world.main.segment != nil {
 		for index := range byte(shm.RegionCount) {
-			if shm.OwnRegion(e, index).InUse() {
-				t.Errorf("region %d is still held", index)
+			if regionInUse(e, index+1) {
+				t.Errorf("region %d is still held", index+1)
 			}
 		}
 	}
+}
+
+func regionInUse(e *protocol.Engine, index byte) (inUse bool) {
+	shm.WithOwnHead(e, index, func(h *segment.Head) { inUse = h.InUse() })
+	return inUse
 }
 
 func TestMoreTeamsThanRegions(t *testing.T) {

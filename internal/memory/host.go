@@ -11,9 +11,9 @@ const (
 	// PoolSize is the size of each rank's pool for collectives. Only the pages that
 	// are touched take memory.
 	PoolSize = 8 << 20
-	// PoolHead is the length of a pool's first part. The heads of all pools are mapped
-	// together, so no mapping may reach across the end of one.
-	PoolHead = 2 << 20
+	// PoolHead is the length of a pool's first piece. Neighbours poll it, so its owner
+	// touches it as it joins, which puts the pages on the owner's NUMA node.
+	PoolHead = 8 << 10
 )
 
 // A Ref names a place in a shared heap, in terms that every process on the host
@@ -44,10 +44,9 @@ type Host interface {
 	// neighbours get the same answer.
 	LeastRoom() int
 
-	// Pool returns a process's own PoolSize bytes, page-aligned and at first zero.
-	Pool(self group.Proc) []byte
-
-	// MapPool returns the n bytes at offset in a neighbour's pool.
+	// MapPool returns a piece of a neighbour's pool: the n bytes at offset, which start as
+	// zeros. The same piece of all pools lies side by side, so that reading many takes one
+	// mapping and few page tables. All callers must therefore cut a pool at the same places.
 	MapPool(peer group.Proc, offset, n int) ([]byte, Mapping, error)
 
 	// Wake wakes a neighbour if it sleeps. It is cheap if it does not. Call it

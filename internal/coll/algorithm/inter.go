@@ -40,7 +40,7 @@ func interBcast(p *Planner) {
 // remote group knows all their sizes.
 func interAllgather(p *Planner) {
 	g := p.peers()
-	room, deliver := p.gatherBuffer(g.size, nil)
+	room := p.gatherBuffer(nil)
 	g.send(0, p.call.Send.One())
 	if g.rank == 0 {
 		for rank := range g.size {
@@ -49,7 +49,7 @@ func interAllgather(p *Planner) {
 		g.wait()
 	}
 	p.all().bcast(room.whole)
-	deliver()
+	p.deliverBlocks(room, nil)
 }
 
 // reduceLocally returns the reduction over the local group, which only rank 0 has.

@@ -24,14 +24,26 @@ func (p *Planner) isRoot() bool {
 // isSelf reports whether a rank of g is this very process.
 func (g subgroup) isSelf(rank int) bool { return rank == g.rank && !g.remote }
 
+// carries reports whether blocks of a size have gone through the segment, if they stay on the host.
+func (p *Planner) carries(size int) bool { return size < p.carriedBelow }
+
+// needsMessage reports whether a block to or from a rank of g has yet to move.
+func (g subgroup) needsMessage(peer int, data plan.Area) bool {
+	if !g.carries(data.Size) {
+		return data.Size >= g.shortestMessage
+	}
+	_, here := g.neighbour(g.member(peer))
+	return !here && data.Size >= g.shortestMessage
+}
+
 func (g subgroup) sendBlock(to int, data plan.Area) {
-	if data.Size >= g.shortestMessage {
+	if g.needsMessage(to, data) {
 		g.send(to, data)
 	}
 }
 
 func (g subgroup) receiveBlock(from int, data plan.Area) {
-	if data.Size >= g.shortestMessage {
+	if g.needsMessage(from, data) {
 		g.receive(from, data)
 	}
 }
@@ -49,7 +61,7 @@ func gatherLinear(p *Planner) {
 			g.receiveBlock(rank, c.Recv.Block(rank))
 		}
 	}
-	if !g.remote {
+	if !g.remote && !p.copiedOwn {
 		p.copy(c.Recv.Block(g.rank), p.contribution())
 	}
 }
@@ -67,40 +79,51 @@ func scatterLinear(p *Planner) {
 			g.sendBlock(rank, c.Send.Block(rank))
 		}
 	}
-	if !g.remote {
+	if !g.remote && !p.copiedOwn {
 		p.copy(p.portion(), c.Send.Block(g.rank))
 	}
 }
 
-// alltoallPairwise has the ranks swap blocks in pairs. In round k a rank meets the
+func alltoallPairwise(p *Planner) {
+	if p.call.Kind == plan.Alltoallv && max(p.team.Peers, p.team.Size) >= sparseFrom && !p.team.Checking {
+		p.shortestMessage = 1
+	}
+	if p.peers().pairwise(); !p.team.Inter {
+		p.copyOwnBlock()
+	}
+}
+
+// pairwise has the ranks swap blocks in pairs. In round k a rank meets the
 // one whose number adds up with its own to k, so that all are busy and each can
 // overwrite the block that it sends.
-func alltoallPairwise(p *Planner) {
-	c, g := p.call, p.peers()
-	rounds := max(g.size, p.team.Size)
-	if c.Kind == plan.Alltoallv && rounds >= sparseFrom && !p.team.Checking {
-		p.shortestMessage = max(p.shortestMessage, 1)
+func (g subgroup) pairwise() {
+	c, rounds, top := g.call, g.size, g.top
+	if g.remote {
+		rounds = max(g.size, g.team.Size)
 	}
-	top := p.top
 	for k := range rounds {
 		peer := (k + rounds - g.rank) % rounds
 		if peer >= g.size || g.isSelf(peer) {
 			continue
 		}
-		out, in := c.Input().Block(peer), c.Recv.Block(peer)
-		if c.InPlace && in.Size >= p.shortestMessage {
-			out = p.temp(in.Size)
-			p.copy(out, in)
+		out, in := c.Input().Block(g.member(peer)), c.Recv.Block(g.member(peer))
+		if c.InPlace && g.needsMessage(peer, in) {
+			out = g.temp(in.Size)
+			g.copy(out, in)
 		}
 		g.sendBlock(peer, out)
 		g.receiveBlock(peer, in)
-		if p.inFlight >= window || p.top-top >= swapRoom {
-			p.wait()
-			p.top = top
+		if g.inFlight >= window || g.top-top >= swapRoom {
+			g.wait()
+			g.top = top
 		}
 	}
-	if !g.remote {
-		p.copy(c.Recv.Block(g.rank), c.Input().Block(g.rank))
+}
+
+// copyOwnBlock copies what this rank sends to itself in an all-to-all.
+func (p *Planner) copyOwnBlock() {
+	if !p.copiedOwn {
+		p.copy(p.recvBlock(p.team.Rank), p.call.Input().Block(p.team.Rank))
 	}
 }
 

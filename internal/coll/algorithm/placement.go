@@ -1,84 +1,169 @@
 package algorithm
 
 import (
-	"math/bits"
 	"slices"
+
+	"github.com/covey-mpi/covey/internal/core/segment"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
-// A Placement says which of a team's ranks are on the same host.
-type Placement struct {
-	// order lists the ranks host by host, and starts says where each host begins
-	// in it, and the last ends. Both are nil if there is one host.
-	order, starts []int
-	// subtree is the largest power of two such that each aligned run of that many
-	// ranks is on one host: what a host can reduce by itself, in the fixed order.
-	subtree int
+// An Interior is what only the ranks of a host know of it. They all know the same.
+type Interior struct {
+	// Location is nil if the ranks cannot tell.
+	Location       func(rank int) topology.Location
+	Oversubscribed bool
 }
 
-// Place returns the placement of size ranks, given a number for the host of each.
-func Place(size int, node func(rank int) int) *Placement {
-	borders := 0
-	for rank := 1; rank < size; rank++ {
-		if node(rank) != node(rank-1) {
-			borders |= rank
-		}
+// A Placement says where a team's ranks are. A host with more ranks than one segment
+// serves counts as several. It is worked out as plans need it, by one goroutine at a time.
+type Placement struct {
+	size     int
+	node     func(rank int) int
+	interior func(ranks []int) Interior
+	oneHost  bool
+
+	order []int // the ranks host by host, and the hosts by their first ranks
+	seats []seat
+	hosts []*host
+	root  *domain
+	// widest is the most totals of subtrees that meet in a domain of several hosts.
+	widest int
+}
+
+// A seat is a rank's host, and its number there.
+type seat struct{ host, index int32 }
+
+// A host is a domain whose ranks are in rising order. Its children are left to two
+// hierarchies, of which byRank keeps that order at the cost of crossing more parts.
+type host struct {
+	domain
+	byLocation, byRank *domain
+	oneNUMANode        bool
+}
+
+// Place returns the placement of size ranks, given a number for the machine of each. It
+// asks for the interior of a host when one of its ranks first needs that.
+func Place(size int, node func(rank int) int, interior func(ranks []int) Interior) *Placement {
+	p := &Placement{size: size, node: node, interior: interior, oneHost: size <= segment.MaxRanks}
+	for rank := 1; rank < size && p.oneHost; rank++ {
+		p.oneHost = node(rank) == node(0)
 	}
-	if borders == 0 {
-		return &Placement{}
-	}
-	p := &Placement{order: make([]int, size), subtree: 1 << bits.TrailingZeros(uint(borders))}
-	// Hosts go by their first rank.
-	leaders, firstOn := make([]int, size), map[int]int{}
-	for rank := range size {
-		host := node(rank)
-		if _, seen := firstOn[host]; !seen {
-			firstOn[host] = rank
-		}
-		p.order[rank], leaders[rank] = rank, firstOn[host]
-	}
-	slices.SortStableFunc(p.order, func(a, b int) int { return leaders[a] - leaders[b] })
-	for i, rank := range p.order {
-		if leaders[rank] == rank {
-			p.starts = append(p.starts, i)
-		}
-	}
-	p.starts = append(p.starts, size)
 	return p
 }
 
 // OneHost reports whether all ranks are on the same host.
-func (p *Placement) OneHost() bool { return p.order == nil }
+func (p *Placement) OneHost() bool { return p.oneHost }
 
-// hierarchical reports whether there are several hosts, of which some have several ranks.
-func (p *Placement) hierarchical() bool { return !p.OneHost() && len(p.starts) <= len(p.order) }
-
-// byHost returns the subgroup of this rank's host, whose rank 0 leads it, and that of
-// all the leaders, in which other ranks have their leader's rank. Root leads its
-// host, and is rank 0 among the leaders.
-func (p *Planner) byHost(root int) (host, leaders subgroup) {
-	where := p.team.Placement()
-	leaders = subgroup{Planner: p, size: len(where.starts) - 1}
-	rootHost := 0
-	for h := range leaders.size {
-		ranks := where.order[where.starts[h]:where.starts[h+1]]
-		leader, hasRoot := slices.BinarySearch(ranks, root)
-		if hasRoot {
-			rootHost = h
-		} else {
-			leader = 0
-		}
-		leaders.list = append(leaders.list, ranks[leader])
-		if rank, here := slices.BinarySearch(ranks, p.team.Rank); here {
-			host, leaders.rank = subgroup{Planner: p, rank: rank, size: len(ranks), list: ranks}.from(leader), h
-		}
+// HasNeighbours reports whether some host has several ranks.
+func (p *Placement) HasNeighbours() bool {
+	if p.oneHost {
+		return p.size > 1
 	}
-	return host, leaders.from(rootHost)
+	return len(p.sorted().hosts) < p.size
 }
 
-// bySubtree is byHost for reductions: it divides the ranks into whole subtrees.
-func (p *Planner) bySubtree() (subtree, leaders subgroup) {
-	rank, size, n := p.team.Rank, p.team.Size, p.team.Placement().subtree
-	first := rank &^ (n - 1)
-	return subgroup{Planner: p, rank: rank - first, size: min(n, size-first), first: first, stride: 1},
-		subgroup{Planner: p, rank: rank / n, size: (size + n - 1) / n, stride: n}
+// Neighbours returns the ranks on the host of one, in rising order.
+func (p *Placement) Neighbours(rank int) []int { return p.hostOf(rank).ranks }
+
+func (p *Placement) hostOf(rank int) *host { return p.sorted().hosts[p.seats[rank].host] }
+
+// sorted returns p with its ranks sorted into hosts.
+func (p *Placement) sorted() *Placement {
+	if p.hosts != nil {
+		return p
+	}
+	p.order, p.seats = make([]int, p.size), make([]seat, p.size)
+	var counts []int32
+	filling := map[int]int32{} // the last host of each machine
+	for rank := 0; rank < p.size; {
+		node := p.node(rank)
+		h, found := filling[node]
+		if !found || counts[h] == segment.MaxRanks {
+			h, counts = int32(len(counts)), append(counts, 0)
+			filling[node] = h
+		}
+		for ; rank < p.size && counts[h] < segment.MaxRanks && p.node(rank) == node; rank++ {
+			p.seats[rank] = seat{h, counts[h]}
+			counts[h]++
+		}
+	}
+	first := 0
+	for _, count := range counts {
+		p.hosts = append(p.hosts, &host{domain: domain{ranks: p.order[first : first+int(count)], first: first}})
+		first += int(count)
+	}
+	for rank, s := range p.seats {
+		p.hosts[s.host].ranks[s.index] = rank
+	}
+	return p
+}
+
+// top returns the domain of all ranks. Its hosts have no children.
+func (p *Placement) top() *domain {
+	if p.root != nil {
+		return p.root
+	}
+	hosts := make([]*domain, len(p.sorted().hosts))
+	for i, h := range p.hosts {
+		for _, rank := range h.ranks {
+			h.subtrees = join(h.subtrees, leaf(rank), p.size)
+		}
+		hosts[i] = &h.domain
+	}
+	nodes := hosts
+	for span := networkRadix; len(nodes) > 1; span *= networkRadix {
+		var parents []*domain
+		for children := range slices.Chunk(nodes, networkRadix) {
+			d, totals := unite(children, p.size), 0
+			d.hosts = hosts[len(parents)*span : min((len(parents)+1)*span, len(hosts))]
+			for _, child := range children {
+				totals += len(child.subtrees)
+			}
+			parents, p.widest = append(parents, d), max(p.widest, totals)
+		}
+		nodes = parents
+	}
+	p.root = nodes[0]
+	return p.root
+}
+
+// divided returns the host of a rank with its hierarchies.
+func (p *Placement) divided(rank int) *host {
+	h := p.hostOf(rank)
+	if h.byLocation != nil {
+		return h
+	}
+	in, parts := p.interior(h.ranks), make([]part, len(h.ranks))
+	if h.oneNUMANode = true; in.Location != nil && !in.Oversubscribed {
+		for i, rank := range h.ranks {
+			l := in.Location(rank)
+			parts[i], h.oneNUMANode = partAt(l), h.oneNUMANode && l.NUMA == in.Location(h.ranks[0]).NUMA
+		}
+	}
+	h.byLocation = divide(&h.domain, p.size, in.Oversubscribed, func(rank int) part { return parts[p.seats[rank].index] })
+	if h.byRank = h.byLocation; !slices.Equal(h.byLocation.ranks, h.ranks) {
+		h.byRank = divide(&h.domain, p.size, in.Oversubscribed, func(int) part { return part{} })
+		h.byLocation.ranks = h.ranks // Other hosts find its leaders in this order.
+	}
+	return h
+}
+
+// host returns the subgroup of this rank's host, which numbers its ranks as the segment does.
+func (p *Planner) host() subgroup {
+	where := p.team.Placement()
+	if where.OneHost() {
+		return p.all()
+	}
+	ranks := where.Neighbours(p.team.Rank)
+	return subgroup{Planner: p, rank: int(where.seats[p.team.Rank].index), size: len(ranks), list: ranks}
+}
+
+// neighbour returns a rank's number on its host, and whether that is this rank's host too.
+func (p *Planner) neighbour(rank int) (index int, here bool) {
+	where := p.team.Placement()
+	if where.OneHost() {
+		return rank, true
+	}
+	seats := where.sorted().seats
+	return int(seats[rank].index), seats[rank].host == seats[p.team.Rank].host
 }

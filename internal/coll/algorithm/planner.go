@@ -35,21 +35,44 @@ type Planner struct {
 	// in and out are the contiguous operand and result of a reduction.
 	in, out plan.Area
 
-	// shortestMessage is the size below which the linear algorithms leave a block out.
-	shortestMessage int
+	// The linear algorithms leave out blocks below shortestMessage, and those within the host
+	// that are below carriedBelow. copiedOwn has them leave out this rank's own.
+	shortestMessage, carriedBelow int
+	copiedOwn                     bool
+	// lengthHash covers the block lengths that the header does not.
+	lengthHash uint32
 
-	top      int         // the first free byte of scratch
-	inFlight int         // messages since the last wait
-	deferred []plan.Step // to follow the next wait
-	operand  plan.Area   // see receivedOperand
-	cuts     []int       // memory for cutsOf
+	top      int       // the first free byte of scratch
+	inFlight int       // messages since the last wait
+	operand  plan.Area // see receivedOperand
+
+	// These describe the exchange that is being written.
+	open        bool
+	rounds      int // of those before it
+	temporaries int // of its reductions
+
+	memory
+}
+
+// memory is what a Planner keeps for the next plan, so that planning allocates nothing.
+type memory struct {
+	deferred              []plan.Step // to follow the next wait
+	cuts, owners, leaders []int
+	path                  []*domain
+	subtrees              []subtree
+	groups                []group
+	areas                 []plan.Area
+	local                 plan.Phase // for reductions outside the segment
+	totals                map[totalKey]plan.Area
+	reduction             *reduction
 }
 
 // Build replaces the contents of into with this rank's plan for a valid call. The plan
 // refers to the call, and takes each run's addresses from there.
 func (p *Planner) Build(into *plan.Plan, call *plan.Call, team *Team, layout *segment.Layout) {
-	*into = plan.Plan{Steps: into.Steps[:0], Exchange: plan.Exchange{Phases: into.Exchange.Phases[:0]}}
-	*p = Planner{Plan: into, team: team, call: call, layout: layout, deferred: p.deferred, cuts: p.cuts[:0]}
+	*into = plan.Plan{Steps: into.Steps[:0], Exchanges: into.Exchanges[:0]}
+	*p = Planner{Plan: into, team: team, call: call, layout: layout, memory: p.memory}
+	p.cuts = p.cuts[:0]
 	p.summarise()
 	if team.Checking {
 		p.compareCalls()
@@ -163,6 +186,13 @@ func (p *Planner) shares() partition {
 		return evenly(p.in, p.team.Size, c.Op.Unit)
 	}
 	return partition{whole: p.in, cuts: p.cutsOf(p.team.Size, func(i int) int { return c.Counts[i] })}
+}
+
+// hashLengths sets lengthHash, given the length of each rank's block.
+func (p *Planner) hashLengths(length func(rank int) int) {
+	for rank := range p.team.Size {
+		p.lengthHash = p.lengthHash*1000003 + uint32(length(rank))
+	}
 }
 
 // contribution returns what this rank gives to a gather or an allgather.

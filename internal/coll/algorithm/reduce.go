@@ -101,14 +101,6 @@ func reduceBinomial(p *Planner) { p.all().reduceTo(p.call.Root, p.out, p.in) }
 
 func allreduceRecursiveDoubling(p *Planner) { p.all().recursiveDoubling(p.out, p.in) }
 
-func allreduceHierarchical(p *Planner) {
-	subtree, leaders := p.bySubtree()
-	if subtree.reduceTo(0, p.out, p.in); subtree.rank == 0 {
-		leaders.recursiveDoubling(p.out, p.out)
-	}
-	subtree.binomialBcast(p.out)
-}
-
 func reduceScatterRecursiveDoubling(p *Planner) {
 	sum := p.temp(p.bytes)
 	p.all().recursiveDoubling(sum, p.in)

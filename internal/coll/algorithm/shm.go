@@ -1,186 +1,142 @@
 package algorithm
 
 import (
-	"slices"
+	"math"
 
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/core/segment"
 )
 
-// This file has the algorithms that go through the collective segment. Each adds
-// phases to the plan's exchange, and ends with emitExchange.
+// This file has the flat algorithms in a segment, whose ranks read straight from each other.
+// The gathers, scatters and all-to-alls serve the blocks that stay on the host, and
+// leave the others to messages. The rest need the whole team there.
 
-const (
-	// Up to flatRanks ranks, each reads the posts of all. Beyond, radix runs of ranks
-	// merge in each round.
-	flatRanks = 16
-	radix     = 8
+// forEach is the shape of an exchange in which a post has a part for each other rank of the host.
+func (p *Planner) forEach(longest int) shape { return shape{longest, max(p.host().size-1, 1)} }
 
-	minChunk = 16 << 10
-	// tileSize keeps the partial results of a reduction in the first-level cache.
-	tileSize = 4 << 10
-)
-
-// chunk returns how many bytes of each area one round carries.
-func (p *Planner) chunk(personalized bool) int {
-	chunk := p.layout.LargestSlot()
-	if personalized {
-		chunk = chunk / (p.team.Size - 1) &^ (segment.LineSize - 1)
-	}
-	// Readers start earlier with several chunks, unless each round costs a switch of every process.
-	if !p.layout.Oversubscribed {
-		chunk = min(chunk, max(p.bytes/8&^(segment.LineSize-1), minChunk), p.layout.PipelineSlot())
-	}
-	if plan.Reductions.Has(p.call.Kind) {
-		chunk -= chunk % p.call.Op.Unit
-	}
-	return chunk
+// readByAll lets all other ranks of the host read a phase's post.
+func (p *Planner) readByAll(s *plan.Phase) {
+	g := p.host()
+	s.Readers = segment.FirstRanks(g.size)
+	s.Readers.Remove(g.rank)
 }
 
-// minZeroCopy returns the size from which a reference beats a copy. A reference costs a
-// wait for the readers, and leaves them the lines that the program may write next.
-func (p *Planner) minZeroCopy() int {
-	if p.layout.Oversubscribed {
-		return 128 << 10
-	}
-	return 16 << 10
-}
-
-// overflowsCache reports whether the ranks' results would push each other out of the cache.
-func (p *Planner) overflowsCache() bool {
-	each := p.bytes
-	if k := p.call.Kind; k == plan.Allgather || k == plan.Alltoall {
-		each *= p.team.Size
-	}
-	// Ranks with CPUs of their own bring more cache with them.
-	return each*p.team.Size >= 48<<20 && (p.layout.Oversubscribed || each >= 8<<20)
-}
-
-// newPhase adds a phase. The result is valid until the next.
-func (p *Planner) newPhase() *plan.Phase {
-	x := &p.Exchange
-	x.Phases = slices.Grow(x.Phases, 1)[:len(x.Phases)+1]
-	added := &x.Phases[len(x.Phases)-1]
-	*added = plan.Phase{Parts: added.Parts[:0], Sources: added.Sources[:0]}
-	return added
-}
-
-// emitExchange emits the step that runs the phases. longest bounds the size of their
-// areas, and is the same on all ranks.
-func (p *Planner) emitExchange(longest int) {
-	x := &p.Exchange
-	personalized, temporaries := false, 0
-	for i := range x.Phases {
-		s := &x.Phases[i]
-		if personalized = personalized || s.Personalized; s.Result.Size > 0 {
-			temporaries = max(temporaries, segment.Temporaries(len(s.Sources)))
-		}
-	}
-	x.Longest, x.Chunk = longest, p.chunk(personalized)
-	x.Rounds = max((longest+x.Chunk-1)/x.Chunk, 1) * len(x.Phases)
-	x.Synchronizing, x.MinZeroCopy, x.NonTemporal = p.call.Kind.Synchronizing(), p.minZeroCopy(), p.overflowsCache()
-	if x.Tile = min(x.Chunk, longest); temporaries > 0 {
-		unit := p.call.Op.Unit
-		x.Tile = min(x.Tile, max(tileSize/unit, 1)*unit)
-		x.Temporaries = p.temp(temporaries * plan.Stride(x.Tile))
-	}
-	p.Steps = append(p.Steps, plan.Step{Action: plan.RunExchange})
-}
-
-// postForAll has a phase post the same data for all readers. If the data stays as it is
+// post has a phase post the same data for all its readers. If the data stays as it is
 // during the collective, they may read it in place.
-func postForAll(s *plan.Phase, data plan.Area, unchanging bool) {
+func post(s *plan.Phase, data plan.Area, unchanging bool) {
 	s.Parts = append(s.Parts, data)
 	if unchanging && data.Contiguous() {
 		s.ZeroCopy = data
 	}
 }
 
-// postForEach has a phase post part(rank) for each other rank.
-func (p *Planner) postForEach(s *plan.Phase, part func(rank int) plan.Area) {
-	g := p.all()
-	for i := 1; i < g.size; i++ {
-		s.Parts = append(s.Parts, part(g.wrap(g.rank+i)))
-	}
+func (p *Planner) postForAll(s *plan.Phase, data plan.Area, unchanging bool) {
+	post(s, data, unchanging)
+	p.readByAll(s)
 }
 
-// sourceIn returns a source of the phase. A personalized post has a part for each other
-// rank, starting with the next.
-func (p *Planner) sourceIn(s *plan.Phase, rank int, data plan.Area) plan.Source {
-	from := plan.Source{Rank: rank, Data: data}
+func (p *Planner) postForRoot(s *plan.Phase, data plan.Area, unchanging bool) {
+	root, _ := p.neighbour(p.call.Root)
+	post(s, data, unchanging)
+	s.Readers.Add(root)
+}
+
+// postForEach has a phase post part(rank) for each other rank of the host.
+func (p *Planner) postForEach(s *plan.Phase, part func(rank int) plan.Area) {
+	g := p.host()
+	for i := 1; i < g.size; i++ {
+		s.Parts = append(s.Parts, part(g.member(g.wrap(g.rank+i))))
+	}
+	p.readByAll(s)
+}
+
+// sourceIn returns a rank of the host g as a source of the phase. A personalized post has a
+// part for each other rank, starting with the next.
+func (g subgroup) sourceIn(s *plan.Phase, rank int, data plan.Area) plan.Source {
+	from := plan.Source{Rank: rank, Data: data, LengthHash: s.LengthHash}
 	if s.Personalized {
-		from.Part = p.all().wrap(p.team.Rank - rank - 1)
+		from.Part = g.wrap(g.rank - rank - 1)
 	}
 	return from
 }
 
 // copyOwn has this rank's own block copied, along with the phase if it can be.
 func (p *Planner) copyOwn(s *plan.Phase, dst, src plan.Area) {
-	if dst != src && p.sameSize(dst, src) && src.Contiguous() {
+	if p.copiedOwn = true; dst != src && p.sameSize(dst, src) && src.Contiguous() {
 		s.OwnDst, s.OwnSrc = dst, src
 	} else {
 		p.copy(dst, src)
 	}
 }
 
-// copyFromAll has the phase copy each other rank's post to dst(rank). Each rank
+// copyFromAll has the phase copy the post of each other rank of the host to dst(rank). Each rank
 // starts with the next, so that they do not all read the same lines at once.
 func (p *Planner) copyFromAll(s *plan.Phase, dst func(rank int) plan.Area) {
-	g := p.all()
+	g := p.host()
 	for i := 1; i < g.size; i++ {
 		rank := g.wrap(g.rank + i)
-		s.Sources = append(s.Sources, p.sourceIn(s, rank, dst(rank)))
+		s.Sources = append(s.Sources, g.sourceIn(s, rank, dst(g.member(rank))))
 	}
 }
 
-// reduceFrom has the phase reduce the posts of the first n ranks, with mine for this rank's.
+func (p *Planner) copyFromRoot(s *plan.Phase, dst plan.Area) {
+	root, _ := p.neighbour(p.call.Root)
+	s.Sources = append(s.Sources, p.host().sourceIn(s, root, dst))
+}
+
+// reduceFrom has the phase reduce the posts of the first n ranks into sum, with mine for this rank's.
 func (p *Planner) reduceFrom(s *plan.Phase, n int, sum, mine plan.Area) {
-	for rank := range n {
-		s.Sources = append(s.Sources, p.sourceIn(s, rank, mine))
-		s.Sources[rank].LengthHash = s.LengthHash
-	}
-	p.reduceInto(s, sum)
-}
-
-// reduceInto has the phase reduce its sources into sum. Of a single source, that is a copy.
-func (p *Planner) reduceInto(s *plan.Phase, sum plan.Area) {
-	switch {
-	case len(s.Sources) != 1:
-		s.Result = sum
-	case s.Sources[0].Rank != p.team.Rank:
-		s.Sources[0].Data = sum
-	default:
-		p.copyOwn(s, sum, s.Sources[0].Data)
-		s.Sources = s.Sources[:0]
+	switch g := p.all(); {
+	case n > 1:
+		p.temporaries = fold(s, sum, subtree{0, n}, func(t subtree) (plan.Source, bool) {
+			return g.sourceIn(s, t.lo, mine), t == leaf(t.lo)
+		})
+	case n == 1 && g.rank == 0:
+		p.copyOwn(s, sum, mine)
+	case n == 1:
+		s.Sources = append(s.Sources, g.sourceIn(s, 0, sum))
 	}
 }
 
 func (p *Planner) recvBlock(rank int) plan.Area { return p.call.Recv.Block(rank) }
 
-func shmBcast(p *Planner) {
-	s, data := p.newPhase(), p.call.Recv.One()
-	if p.isRoot() {
-		postForAll(s, data, true)
-	} else {
-		s.Sources = append(s.Sources, plan.Source{Rank: p.call.Root, Data: data})
-	}
-	p.emitExchange(p.bytes)
+// withRoot reports whether this rank shares a segment with the root, which holds an exchange of a shape.
+func (p *Planner) withRoot(sh shape) bool {
+	_, here := p.neighbour(p.call.Root)
+	return here && p.segmentHolds(sh, 1)
 }
 
-func shmGather(p *Planner) {
-	s := p.newPhase()
-	if p.isRoot() {
-		p.copyOwn(s, p.recvBlock(p.team.Rank), p.contribution())
-		p.copyFromAll(s, p.recvBlock)
+// emitCarrying emits an exchange that carries all blocks within the host.
+func (p *Planner) emitCarrying(sh shape) {
+	p.emitExchange(sh)
+	p.carriedBelow = math.MaxInt
+}
+
+func shmBcast(p *Planner) {
+	if s, data := p.newPhase(), p.call.Recv.One(); p.isRoot() {
+		p.postForAll(s, data, true)
 	} else {
-		postForAll(s, p.contribution(), true)
+		p.copyFromRoot(s, data)
 	}
-	p.emitExchange(p.bytes)
+	p.emitExchange(shape{p.bytes, 1})
+}
+
+func directGather(p *Planner) {
+	if sh := (shape{p.bytes, 1}); p.withRoot(sh) {
+		if s := p.newPhase(); p.isRoot() {
+			p.copyOwn(s, p.recvBlock(p.team.Rank), p.contribution())
+			p.copyFromAll(s, p.recvBlock)
+		} else {
+			p.postForRoot(s, p.contribution(), true)
+		}
+		p.emitCarrying(sh)
+	}
+	gatherLinear(p)
 }
 
 func shmAllgather(p *Planner) {
 	s, longest := p.newPhase(), p.contribution().Size
-	postForAll(s, p.contribution(), true)
+	p.postForAll(s, p.contribution(), true)
 	p.copyOwn(s, p.recvBlock(p.team.Rank), p.contribution())
 	p.copyFromAll(s, p.recvBlock)
 	if p.call.Kind == plan.Allgatherv {
@@ -190,10 +146,10 @@ func shmAllgather(p *Planner) {
 			s.Sources[i].LengthHash, longest = uint32(size), max(longest, size)
 		}
 	}
-	p.emitExchange(longest)
+	p.emitExchange(shape{longest, 1})
 }
 
-// postBlocks has the phase post a block for each other rank.
+// postBlocks has the phase post a block for each other rank of the host.
 func (p *Planner) postBlocks(s *plan.Phase, blocks *plan.Blocks, unchanging bool) {
 	p.postForEach(s, func(rank int) plan.Area { return blocks.Block(rank) })
 	if unchanging && blocks.Dense() {
@@ -201,91 +157,93 @@ func (p *Planner) postBlocks(s *plan.Phase, blocks *plan.Blocks, unchanging bool
 	}
 }
 
-func shmScatter(p *Planner) {
-	c, s := p.call, p.newPhase()
-	s.Personalized, s.ZeroCopyOffset = true, p.team.Rank*p.bytes
-	if p.isRoot() {
-		p.postBlocks(s, &c.Send, true)
-		p.copyOwn(s, p.portion(), c.Send.Block(p.team.Rank))
-	} else {
-		s.Sources = append(s.Sources, p.sourceIn(s, c.Root, p.portion()))
+func directScatter(p *Planner) {
+	if sh := p.forEach(p.bytes); p.withRoot(sh) {
+		s := p.newPhase()
+		if s.Personalized, s.ZeroCopyOffset = true, p.team.Rank*p.bytes; p.isRoot() {
+			p.postBlocks(s, &p.call.Send, true)
+			p.copyOwn(s, p.portion(), p.call.Send.Block(p.team.Rank))
+		} else {
+			p.copyFromRoot(s, p.portion())
+		}
+		p.emitCarrying(sh)
 	}
-	p.emitExchange(p.bytes)
+	scatterLinear(p)
 }
 
-func shmAlltoall(p *Planner) {
+// alltoallOnHost moves the blocks that stay on the host through its segment, if there is one.
+// Many ranks would take many rounds for long blocks, and leave those to messages. They still
+// compare their headers, in case they disagree on that.
+func (p *Planner) alltoallOnHost() {
+	sh := p.forEach(p.bytes)
+	if !p.segmentHolds(shape{0, 1}, 1) {
+		return
+	}
 	c, s := p.call, p.newPhase()
+	if !p.segmentHolds(sh, 1) || p.layout.Ranks > fewRanks && p.chunks(sh) > 1 {
+		p.postForAll(s, plan.Area{}, false)
+		p.copyFromAll(s, func(int) plan.Area { return plan.Area{} })
+		p.emitExchange(shape{0, 1})
+		return
+	}
 	s.Personalized, s.ZeroCopyOffset = true, p.team.Rank*p.bytes
 	p.postBlocks(s, c.Input(), !c.InPlace)
 	p.copyOwn(s, p.recvBlock(p.team.Rank), c.Input().Block(p.team.Rank))
 	p.copyFromAll(s, p.recvBlock)
-	p.emitExchange(p.bytes)
+	p.emitCarrying(sh)
 }
 
-// flat reports whether it is fastest for one rank to read the posts of all.
-func (p *Planner) flat() bool { return p.layout.Oversubscribed || p.team.Size <= flatRanks }
+func directAlltoall(p *Planner) {
+	p.alltoallOnHost()
+	alltoallPairwise(p)
+}
 
-// shmRecursiveExchange is a barrier, or a reduction in which every rank computes
-// the whole result. Each phase merges runs of ranks, and reads the result of each run
-// from one of its ranks. If the team is flat, there is one phase.
-func shmRecursiveExchange(p *Planner) {
-	rank, size, runs := p.team.Rank, p.team.Size, radix
-	if p.flat() {
-		runs = size
-	}
-	sum, out := p.in, p.out
-	if p.call.Kind == plan.Reduce && !p.isRoot() {
-		out = p.temp(p.bytes)
-	}
-	for length := 1; length < size; length *= runs {
-		s := p.newPhase()
-		postForAll(s, sum, sum != out)
-		s.Dependent = length > 1
-		first := rank - rank%(length*runs)
-		for lo := first; lo < min(first+length*runs, size); lo += length {
-			s.Sources = append(s.Sources, plan.Source{Rank: lo + rank%length%min(length, size-lo), Data: sum})
-		}
-		p.reduceInto(s, out)
-		sum = out
-	}
-	p.emitExchange(p.bytes)
+// shmAllreduce is a barrier, or a reduction in which every rank computes the whole result.
+func shmAllreduce(p *Planner) {
+	s := p.newPhase()
+	p.postForAll(s, p.in, p.in != p.out)
+	p.reduceFrom(s, p.team.Size, p.out, p.in)
+	p.emitExchange(shape{p.bytes, 1})
 }
 
 func shmReduce(p *Planner) {
 	if s := p.newPhase(); p.isRoot() {
 		p.reduceFrom(s, p.team.Size, p.out, p.in)
 	} else {
-		postForAll(s, p.in, true)
+		p.postForRoot(s, p.in, true)
 	}
-	p.emitExchange(p.bytes)
+	p.emitExchange(shape{p.bytes, 1})
 }
 
 func shmScan(p *Planner) {
 	s, ranks := p.newPhase(), p.team.Rank
 	if p.team.Rank < p.team.Size-1 {
-		postForAll(s, p.in, p.in != p.out)
+		post(s, p.in, p.in != p.out)
+	}
+	for rank := p.team.Rank + 1; rank < p.team.Size; rank++ {
+		s.Readers.Add(rank)
 	}
 	if p.call.Kind == plan.Scan {
 		ranks++
 	}
 	p.reduceFrom(s, ranks, p.out, p.in)
-	p.emitExchange(p.bytes)
+	p.emitExchange(shape{p.bytes, 1})
 }
 
 // reduceShares adds the phase in which each rank reduces its share of the operands
-// into sum. It returns the size of the longest share.
-func (p *Planner) reduceShares(shares partition, sum plan.Area) (longest int) {
-	s, rank := p.newPhase(), p.team.Rank
-	s.Personalized, s.ZeroCopyOffset = true, shares.cut(rank)
+// into sum. It returns the shape of the exchange.
+func (p *Planner) reduceShares(shares partition, sum plan.Area) shape {
+	s, rank, longest := p.newPhase(), p.team.Rank, 0
+	p.hashLengths(func(rank int) int {
+		longest = max(longest, shares.of(rank).Size)
+		return shares.of(rank).Size
+	})
+	s.Personalized, s.ZeroCopyOffset, s.LengthHash = true, shares.cut(rank), p.lengthHash
 	// Even in place, a share is overwritten only after its owner has read it.
 	s.ZeroCopy = p.in
 	p.postForEach(s, shares.of)
-	for i := range p.team.Size {
-		size := shares.of(i).Size
-		longest, s.LengthHash = max(longest, size), s.LengthHash*1000003+uint32(size)
-	}
 	p.reduceFrom(s, p.team.Size, sum, shares.of(rank))
-	return longest
+	return p.forEach(longest)
 }
 
 func shmReduceScatter(p *Planner) { p.emitExchange(p.reduceShares(p.shares(), p.out)) }
@@ -293,23 +251,21 @@ func shmReduceScatter(p *Planner) { p.emitExchange(p.reduceShares(p.shares(), p.
 // shmReduceScatterGather has each rank reduce a share of the vector, and post the
 // result for those who want it.
 func shmReduceScatterGather(p *Planner) {
-	grain := p.call.Op.Unit
-	if segment.LineSize%grain == 0 {
-		grain = segment.LineSize
-	}
-	shares := evenly(p.in, p.team.Size, grain)
+	shares := evenly(p.in, p.team.Size, p.grain())
 	results, wanted := shares.over(p.out), p.call.Kind == plan.Allreduce || p.isRoot()
 	sum := results.of(p.team.Rank)
 	if !wanted {
 		sum = p.temp(shares.of(p.team.Rank).Size)
 	}
-	longest := p.reduceShares(shares, sum)
+	sh := p.reduceShares(shares, sum)
 	s := p.newPhase()
-	if s.Dependent = true; p.call.Kind == plan.Allreduce || !wanted {
-		postForAll(s, sum, true)
+	if s.Dependent = true; p.call.Kind == plan.Allreduce {
+		p.postForAll(s, sum, true)
+	} else if !wanted {
+		p.postForRoot(s, sum, true)
 	}
 	if wanted {
 		p.copyFromAll(s, results.of)
 	}
-	p.emitExchange(longest)
+	p.emitExchange(sh)
 }

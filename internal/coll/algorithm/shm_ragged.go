@@ -11,48 +11,59 @@ import (
 // They take one, in which each block is described and the short ones travel. The
 // long ones follow as messages.
 
-// emitRaggedExchange emits the round of a phase whose blocks are complete. Each part of
+// carryShortBlocks makes a phase ragged, once its blocks are complete. Each part of
 // a post may take room bytes.
-func (p *Planner) emitRaggedExchange(s *plan.Phase, room int) {
-	p.shortestMessage = room - plan.DescriptorSize + 1
+func (p *Planner) carryShortBlocks(s *plan.Phase, room int) {
+	p.carriedBelow = room - plan.DescriptorSize + 1
 	longest := 0
 	for _, a := range s.Parts {
-		if a.Size < p.shortestMessage {
+		if p.carries(a.Size) {
 			longest = max(longest, a.Size)
 		}
 	}
-	s.RaggedBelow, s.RaggedStride = p.shortestMessage, plan.Stride(plan.DescriptorSize+longest)
-	p.emitExchange(0)
+	s.RaggedStride = plan.Stride(plan.DescriptorSize + longest)
 }
 
-func shmGatherv(p *Planner) {
-	s := p.newPhase()
-	if p.isRoot() {
-		p.copyFromAll(s, p.recvBlock)
-	} else {
-		postForAll(s, p.contribution(), false)
+// emitRaggedExchange emits the round of a phase, with an equal room for each other rank of the host.
+func (p *Planner) emitRaggedExchange(s *plan.Phase) {
+	p.carryShortBlocks(s, p.chunk(p.forEach(0).parts))
+	p.emitExchange(shape{0, 1})
+}
+
+func directGatherv(p *Planner) {
+	if p.withRoot(p.forEach(0)) {
+		s := p.newPhase()
+		if p.isRoot() {
+			p.copyFromAll(s, p.recvBlock)
+		} else {
+			p.postForRoot(s, p.contribution(), false)
+		}
+		p.emitRaggedExchange(s)
 	}
-	p.emitRaggedExchange(s, p.chunk(true))
 	gatherLinear(p)
 }
 
-func shmScatterv(p *Planner) {
-	s := p.newPhase()
-	if s.Personalized = true; p.isRoot() {
-		p.postBlocks(s, &p.call.Send, false)
-	} else {
-		s.Sources = append(s.Sources, p.sourceIn(s, p.call.Root, p.portion()))
+func directScatterv(p *Planner) {
+	if p.withRoot(p.forEach(0)) {
+		s := p.newPhase()
+		if s.Personalized = true; p.isRoot() {
+			p.postBlocks(s, &p.call.Send, false)
+		} else {
+			p.copyFromRoot(s, p.portion())
+		}
+		p.emitRaggedExchange(s)
 	}
-	p.emitRaggedExchange(s, p.chunk(true))
 	scatterLinear(p)
 }
 
-func shmAlltoallv(p *Planner) {
-	s := p.newPhase()
-	s.Personalized = true
-	p.postBlocks(s, p.call.Input(), false)
-	p.copyFromAll(s, p.recvBlock)
-	p.emitRaggedExchange(s, p.chunk(true))
+func directAlltoallv(p *Planner) {
+	if p.segmentHolds(p.forEach(0), 1) {
+		s := p.newPhase()
+		s.Personalized = true
+		p.postBlocks(s, p.call.Input(), false)
+		p.copyFromAll(s, p.recvBlock)
+		p.emitRaggedExchange(s)
+	}
 	alltoallPairwise(p)
 }
 
@@ -61,20 +72,29 @@ func (p *Planner) edgeRoom() int {
 	return p.layout.PipelineSlot() / max(len(p.call.Neighbors.Destinations), 1) &^ (segment.LineSize - 1)
 }
 
+// shmCartesian starts its messages first, so that those to other hosts do not wait for this one.
 func shmCartesian(p *Planner) {
-	s, edges, rank := p.newPhase(), p.call.Neighbors, p.team.Rank
+	s, edges := p.newPhase(), p.call.Neighbors
+	inSegment := func(rank int) (index int, is bool) {
+		if rank == protocol.ProcNull || rank == p.team.Rank {
+			return 0, false
+		}
+		return p.neighbour(rank)
+	}
 	for i, to := range edges.Destinations {
 		var block plan.Area
-		if to != protocol.ProcNull && to != rank {
+		if reader, is := inSegment(to); is {
 			block = p.neighborBlock(i)
+			s.Readers.Add(reader)
 		}
 		s.Parts = append(s.Parts, block)
 	}
 	for i, from := range edges.Sources {
-		if from != protocol.ProcNull && from != rank {
-			s.Sources = append(s.Sources, plan.Source{Rank: from, Part: i ^ 1, Data: p.recvBlock(i)})
+		if writer, is := inSegment(from); is {
+			s.Sources = append(s.Sources, plan.Source{Rank: writer, Part: i ^ 1, Data: p.recvBlock(i)})
 		}
 	}
-	p.emitRaggedExchange(s, p.edgeRoom())
+	p.carryShortBlocks(s, p.edgeRoom())
 	neighborhoodLinear(p)
+	p.emitExchange(shape{0, 1})
 }

@@ -55,6 +55,14 @@ func (p *Planner) reduce(dst, left, right plan.Area) {
 	p.Steps = append(p.Steps, plan.Step{Action: plan.LocalReduce, Op: p.call.Op, Dst: dst, Left: left, Right: right})
 }
 
+func (p *Planner) packRagged(part, block plan.Area) {
+	p.Steps = append(p.Steps, plan.Step{Action: plan.PackRagged, Dst: part, Left: block})
+}
+
+func (p *Planner) unpackRagged(block, part plan.Area, sender int) {
+	p.Steps = append(p.Steps, plan.Step{Action: plan.UnpackRagged, Dst: block, Left: part, Peer: sender})
+}
+
 // packed returns a contiguous copy of a, or a itself if it is contiguous.
 func (p *Planner) packed(a plan.Area) plan.Area {
 	staged := p.staging(a)

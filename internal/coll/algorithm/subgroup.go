@@ -11,20 +11,20 @@ type subgroup struct {
 	*Planner
 	rank, size int
 
-	// Member i is list[j], or else first+j*stride, for j = (i+shift) mod size.
-	list                 []int
-	first, stride, shift int
-	remote               bool
+	// Member i is list[j], or else j, for j = (i+shift) mod size.
+	list   []int
+	shift  int
+	remote bool
 }
 
 // all returns the subgroup of the local group.
 func (p *Planner) all() subgroup {
-	return subgroup{Planner: p, rank: p.team.Rank, size: p.team.Size, stride: 1}
+	return subgroup{Planner: p, rank: p.team.Rank, size: p.team.Size}
 }
 
 // peers returns the ranks that have a block in the call.
 func (p *Planner) peers() subgroup {
-	return subgroup{Planner: p, rank: p.team.Rank, size: p.team.Peers, stride: 1, remote: p.team.Inter}
+	return subgroup{Planner: p, rank: p.team.Rank, size: p.team.Peers, remote: p.team.Inter}
 }
 
 // from renumbers g so that root is its rank 0.
@@ -50,7 +50,7 @@ func (g subgroup) member(i int) int {
 	if g.list != nil {
 		return g.list[i]
 	}
-	return g.first + i*g.stride
+	return i
 }
 
 func (g subgroup) send(to int, data plan.Area) {
@@ -107,6 +107,12 @@ func (p partition) cut(i int) int {
 func (p partition) span(lo, hi int) plan.Area { return p.whole.Part(p.cut(lo), p.cut(hi)) }
 
 func (p partition) of(rank int) plan.Area { return p.span(rank, rank+1) }
+
+// longest bounds the size of even parts.
+func (p partition) longest() int {
+	grains := (p.whole.Size + p.grain - 1) / p.grain
+	return min((grains+p.parts-1)/p.parts*p.grain, p.whole.Size)
+}
 
 // over returns the same division of another area.
 func (p partition) over(whole plan.Area) partition {

@@ -2,7 +2,6 @@ package algorithm
 
 import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
-	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -18,25 +17,34 @@ type Algorithm struct {
 
 // Intra has the algorithms of intracommunicators, in order of preference.
 var Intra = []Algorithm{
-	{"shm bcast", 1 << plan.Bcast, fitsSegment, nil, shmBcast},
-	{"shm gather", 1 << plan.Gather, fitsSegment, nil, shmGather},
-	{"shm scatter", 1 << plan.Scatter, fitsSegment, nil, shmScatter},
-	{"shm allgather", plan.Allgathers, fitsSegment, nil, shmAllgather},
-	{"shm alltoall", 1 << plan.Alltoall, fitsSegment, nil, shmAlltoall},
-	{"shm gatherv", 1 << plan.Gatherv, fitsSegment, nil, shmGatherv},
-	{"shm scatterv", 1 << plan.Scatterv, fitsSegment, nil, shmScatterv},
-	{"shm alltoallv", 1 << plan.Alltoallv, fitsSegment, nil, shmAlltoallv},
+	{"shm bcast", 1 << plan.Bcast, fitsSegment, flat, shmBcast},
+	{"shm allgather", plan.Allgathers, fitsSegment, flatForBlocks, shmAllgather},
+	{"shm reduce", 1 << plan.Reduce, fitsSegment, flatAndShort, shmReduce},
+	{"shm allreduce", 1<<plan.Barrier | 1<<plan.Allreduce, fitsSegment, flatAndShort, shmAllreduce},
+	{"shm reduce-scatter, gather", 1<<plan.Reduce | 1<<plan.Allreduce, fitsSegment, flatAndLong, shmReduceScatterGather},
+	{"shm reduce-scatter", plan.ReduceScatters, fitsSegment, flatForBlocks, shmReduceScatter},
+	{"shm scan", plan.Scans, fitsSegment, flatAndShort, shmScan},
 	{"shm cartesian", plan.Neighborhood, gridFitsSegment, nil, shmCartesian},
-	{"shm flat reduce", 1 << plan.Reduce, fitsSegment, flatAndShort, shmReduce},
-	{"shm recursive exchange", 1<<plan.Barrier | 1<<plan.Reduce | 1<<plan.Allreduce, fitsSegment, shortForSegment, shmRecursiveExchange},
-	{"shm reduce-scatter, gather", 1<<plan.Reduce | 1<<plan.Allreduce, fitsSegment, nil, shmReduceScatterGather},
-	{"shm reduce-scatter", plan.ReduceScatters, fitsSegment, nil, shmReduceScatter},
-	{"shm flat scan", plan.Scans, fitsSegment, flatAndShort, shmScan},
 
-	{"hierarchical barrier", 1 << plan.Barrier, hierarchical, nil, barrierHierarchical},
-	{"hierarchical bcast", 1 << plan.Bcast, hierarchical, nil, bcastHierarchical},
-	{"hierarchical allgather", plan.Allgathers, hierarchical, shortAllgather, allgatherHierarchical},
-	{"hierarchical allreduce", 1 << plan.Allreduce, hasSubtrees, shortVector, allreduceHierarchical},
+	{"tree bcast", 1 << plan.Bcast, hierarchical, nil, treeBcast},
+	{"tree reduce", 1 << plan.Reduce, hierarchical, nil, treeReduce},
+	{"tree allreduce", 1<<plan.Barrier | 1<<plan.Allreduce, hierarchical, nil, treeAllreduce},
+	{"tree reduce-scatter", plan.ReduceScatters, hierarchical, nil, treeReduceScatter},
+	{"tree scan", plan.Scans, hierarchical, scanByTree, treeScan},
+	{"tree gather", 1 << plan.Gather, hierarchical, gatherByTree, treeGather},
+	{"tree scatter", 1 << plan.Scatter, hierarchical, scatterByTree, treeScatter},
+	{"tree gatherv", 1 << plan.Gatherv, hierarchical, manyRanksAcrossHosts, treeGatherv},
+	{"tree scatterv", 1 << plan.Scatterv, hierarchical, manyRanksAcrossHosts, treeScatterv},
+	{"allgather by leaders", plan.Allgathers, hierarchical, fewLeadersSuffice, allgatherByLeaders},
+	{"tree allgather", plan.Allgathers, hierarchical, nil, treeAllgather},
+	{"aggregated alltoall", 1 << plan.Alltoall, hierarchical, worthAggregating, alltoallAggregated},
+
+	{"direct gather", 1 << plan.Gather, hierarchical, nil, directGather},
+	{"direct scatter", 1 << plan.Scatter, hierarchical, nil, directScatter},
+	{"direct alltoall", 1 << plan.Alltoall, hierarchical, nil, directAlltoall},
+	{"direct gatherv", 1 << plan.Gatherv, hierarchical, nil, directGatherv},
+	{"direct scatterv", 1 << plan.Scatterv, hierarchical, nil, directScatterv},
+	{"direct alltoallv", 1 << plan.Alltoallv, hierarchical, nil, directAlltoallv},
 
 	{"dissemination barrier", 1 << plan.Barrier, nil, nil, barrierDissemination},
 	{"scatter-allgather bcast", 1 << plan.Bcast, nil, longBcast, bcastScatterAllgather},
@@ -91,15 +99,10 @@ func (p *Planner) choose() *Algorithm {
 	panic("algorithm: the table has none for " + p.call.Kind.String())
 }
 
-// fitsSegment reports whether there is a segment, with room for an element and numbers
-// for all rounds. The header must hold the exact size, since posts carry no other.
+// fitsSegment reports whether the whole team shares a segment, which holds any flat exchange.
 func fitsSegment(p *Planner) bool {
-	if p.layout == nil {
-		return false
-	}
-	const maxPhases = 3
-	chunk := p.chunk(true)
-	return chunk > 0 && p.bytes/chunk < segment.MaxRounds/maxPhases && p.bytes <= plan.MaxExactSize
+	const maxPhases = 2
+	return p.layout != nil && p.layout.Ranks == p.team.Size && p.segmentHolds(p.forEach(p.bytes), maxPhases)
 }
 
 func gridFitsSegment(p *Planner) bool {
@@ -118,15 +121,63 @@ func shortForSegment(p *Planner) bool {
 	return p.bytes*(min(p.team.Size, flatRanks)-2) <= 8<<10
 }
 
-func flatAndShort(p *Planner) bool { return p.flat() && shortForSegment(p) }
+// fewRanks is the most ranks of one NUMA node that do best to read long data straight from each other.
+const fewRanks = 32
 
-func hierarchical(p *Planner) bool { return p.team.Placement().hierarchical() }
-func hasSubtrees(p *Planner) bool  { return p.team.Placement().subtree > 1 }
+// readDirectly reports whether the ranks of a segment are so close, and at most so many, that a tree would not pay.
+func (p *Planner) readDirectly(most int) bool {
+	n := p.team.Size
+	return n <= radix || n <= most && (p.layout.Oversubscribed || p.ownHost().oneNUMANode)
+}
+
+// flat reports whether it is fastest for one rank to wait for all others. On an oversubscribed host
+// it always is, since each level of a tree would cost a switch of every process.
+func flat(p *Planner) bool { return p.layout.Oversubscribed || p.readDirectly(flatRanks) }
+
+func flatAndShort(p *Planner) bool { return flat(p) && shortForSegment(p) }
+func flatAndLong(p *Planner) bool  { return p.readDirectly(fewRanks) && !shortForSegment(p) }
+
+func flatForBlocks(p *Planner) bool {
+	return p.readDirectly(fewRanks) || p.layout.Oversubscribed && p.bytes <= 8<<10
+}
+
+// hierarchical reports whether some ranks share a host that others do not, or all share a segment.
+func hierarchical(p *Planner) bool {
+	if where := p.team.Placement(); !where.OneHost() {
+		return where.HasNeighbours()
+	}
+	return p.layout != nil
+}
+
+func severalHosts(p *Planner) bool { return !p.team.Placement().OneHost() }
+
+const longBcastFrom = 64 << 10
+
+func scanByTree(p *Planner) bool { return severalHosts(p) || !flat(p) }
+
+// manyRanksAcrossHosts reports whether blocks that go straight to their ranks would take too many messages.
+func manyRanksAcrossHosts(p *Planner) bool { return severalHosts(p) && p.team.Size > 8 }
+
+// scatterByTree bounds the scratch memory too, unless the blocks are short.
+func scatterByTree(p *Planner) bool {
+	return manyRanksAcrossHosts(p) && (p.bytes <= 2<<10 || p.bytes <= 16<<10 && p.bytes*p.team.Size <= 2*p.team.Chunk)
+}
+
+// On one host the ranks read a scatter at the same time, but the root reads a gather by itself.
+func gatherByTree(p *Planner) bool {
+	return scatterByTree(p) || !severalHosts(p) && !flat(p) && p.bytes <= 1<<10
+}
+
+func fewLeadersSuffice(p *Planner) bool {
+	return p.averageBlock() <= 32 || severalHosts(p) && p.averageBlock() <= 512
+}
+
+func worthAggregating(p *Planner) bool { return manyRanksAcrossHosts(p) && p.bytes <= 16<<10 }
 
 // Below these sizes, the number of messages in a row matters more than their bytes.
 
 func worthScattering(bytes, ranks int) bool {
-	return ranks > 2 && bytes >= 64<<10 && bytes/ranks >= 1<<10
+	return ranks > 2 && bytes >= longBcastFrom && bytes/ranks >= 1<<10
 }
 
 func longBcast(p *Planner) bool       { return worthScattering(p.bytes, p.team.Size) }
@@ -138,10 +189,11 @@ func shortVector(p *Planner) bool {
 	return p.bytes <= 32<<10 || p.bytes < p.team.Size*p.call.Op.Unit
 }
 
-func shortAllgather(p *Planner) bool {
-	average := p.bytes
+func shortAllgather(p *Planner) bool { return p.team.Size > 3 && p.averageBlock() <= 16<<10 }
+
+func (p *Planner) averageBlock() int {
 	if p.call.Kind == plan.Allgatherv {
-		average /= p.team.Size
+		return p.bytes / p.team.Size
 	}
-	return p.team.Size > 3 && average <= 16<<10
+	return p.bytes
 }

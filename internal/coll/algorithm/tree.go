@@ -2,147 +2,278 @@ package algorithm
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/core/segment"
 )
 
-// This file has the patterns that move data along a binomial tree from or to a
-// subgroup's rank 0. A rank's subtree is itself and those that follow it.
-
-// reach returns the power of two that bounds the size of this rank's subtree.
-func (g subgroup) reach() int {
-	if g.rank == 0 {
-		return 1 << bits.Len(uint(g.size-1))
-	}
-	return g.rank & -g.rank
+// A tree moves data up and down the hierarchy of domains: first within each host and then
+// between hosts, or the other way round. Data so enters or leaves each domain once.
+//
+// Long data is cut into lanes, which have different owners in each domain, so that many
+// ranks share the copies, the reductions and the network. The owner of a lane in a domain
+// also owns it in the child that it belongs to. In the other children their leaders do.
+type tree struct {
+	*Planner
+	path   []*domain // from the top down to this rank alone
+	lanes  int
+	owners []int // of each lane in each domain of the path
 }
 
-// subtreeSize returns how many ranks this one's subtree has.
-func (g subgroup) subtreeSize() int { return min(g.reach(), g.size-g.rank) }
+const (
+	maxLanes = 32
+	// Below these lengths a lane costs more in latency than it saves in copies.
+	minLaneOnHost = 512
+	minLane       = 4 << 10
+)
 
-// descend passes data down the tree. Each edge carries the area for the subtree
-// of ranks from lo up to hi.
-func (g subgroup) descend(data func(lo, hi int) plan.Area) {
-	if g.rank != 0 {
-		g.receive(g.rank-g.reach(), data(g.rank, g.rank+g.subtreeSize()))
-		g.wait()
+// lanesFor returns into how many lanes to cut a vector, of which a rank may hold several totals.
+func (p *Planner) lanesFor(bytes, totals int) int {
+	least := minLane
+	if p.team.Placement().OneHost() {
+		least = minLaneOnHost
 	}
-	for d := g.reach() / 2; d > 0; d /= 2 {
-		if child := g.rank + d; child < g.size {
-			g.send(child, data(child, min(child+d, g.size)))
+	lanes := min(bytes*totals/least, bytes/p.grain(), 2*p.team.Size, maxLanes)
+	return 1 << (bits.Len(uint(max(lanes, 1))) - 1)
+}
+
+// grain returns the size of which the pieces of a vector are multiples.
+func (p *Planner) grain() int {
+	if plan.Reductions.Has(p.call.Kind) && segment.LineSize%p.call.Op.Unit != 0 {
+		return p.call.Op.Unit
+	}
+	return segment.LineSize
+}
+
+// pathFrom returns the domains of this rank from top down, in one of its host's hierarchies.
+func (p *Planner) pathFrom(top, inHost *domain) []*domain {
+	p.path = p.path[:0]
+	for d := top; ; d = d.children[d.childWith(p.team.Rank)] {
+		if d.hosts == nil && d.level == nil && inHost != nil {
+			d, inHost = inHost, nil
+		}
+		if p.path = append(p.path, d); d.children == nil {
+			return p.path
 		}
 	}
-	g.wait()
 }
 
-// ascend is descend in reverse.
-func (g subgroup) ascend(data func(lo, hi int) plan.Area) {
-	for d := 1; d < g.subtreeSize(); d *= 2 {
-		g.receive(g.rank+d, data(g.rank+d, min(g.rank+2*d, g.size)))
-	}
-	g.wait()
-	if g.rank != 0 {
-		g.send(g.rank-g.reach(), data(g.rank, g.rank+g.subtreeSize()))
-		g.wait()
-	}
+func (d *domain) childWith(rank int) int {
+	return slices.IndexFunc(d.children, func(child *domain) bool { return child.has(rank) })
 }
 
-func nothing(int, int) plan.Area { return plan.Area{} }
+func (p *Planner) ownHost() *host { return p.team.Placement().divided(p.team.Rank) }
 
-// binomialBcast sends rank 0's data whole to all.
-func (g subgroup) binomialBcast(data plan.Area) { g.descend(func(int, int) plan.Area { return data }) }
-
-// scatterAllgather broadcasts contiguous data by scattering it and gathering the pieces
-// everywhere, so that no rank sends more than twice its size.
-func (g subgroup) scatterAllgather(data plan.Area) {
-	pieces := evenly(data, g.size, segment.LineSize)
-	g.descend(pieces.span)
-	g.bruckAllgather(pieces.span, true)
-}
-
-// dissemination is a barrier of one step for each doubling of the size.
-func (g subgroup) dissemination() {
-	for d := 1; d < g.size; d *= 2 {
-		g.send(g.wrap(g.rank+d), plan.Area{})
-		g.receive(g.wrap(g.rank-d), plan.Area{})
-		g.wait()
-	}
-}
-
-func barrierDissemination(p *Planner) { p.all().dissemination() }
-
-func barrierHierarchical(p *Planner) {
-	host, leaders := p.byHost(0)
-	if host.ascend(nothing); host.rank == 0 {
-		leaders.dissemination()
-	}
-	host.descend(nothing)
-}
-
-func bcastBinomial(p *Planner) { p.all().from(p.call.Root).binomialBcast(p.call.Recv.One()) }
-
-func bcastScatterAllgather(p *Planner) {
-	p.bcastPacked(func(data plan.Area) { p.all().from(p.call.Root).scatterAllgather(data) })
-}
-
-func bcastHierarchical(p *Planner) {
-	host, leaders := p.byHost(p.call.Root)
-	p.bcastPacked(func(data plan.Area) {
-		if host.rank == 0 {
-			leaders.bcast(data)
+// newTree returns a tree whose lanes have the given owners at the top of a path.
+func (p *Planner) newTree(path []*domain, lanes int, top func(lane int) int) tree {
+	t := tree{Planner: p, path: path, lanes: lanes, owners: p.owners[:0]}
+	for lane := range lanes {
+		owner := top(lane)
+		for _, d := range path {
+			owner = t.ownerIn(d, lane, owner)
+			t.owners = append(t.owners, owner)
 		}
-		host.bcast(data)
+	}
+	p.owners = t.owners
+	return t
+}
+
+// teamTree returns the tree of all ranks, in which root owns the first lane.
+func (p *Planner) teamTree(root, lanes int) tree {
+	top := p.team.Placement().top()
+	return p.newTree(p.pathFrom(top, p.ownHost().byLocation), lanes, func(lane int) int {
+		if lane == 0 {
+			return root
+		}
+		return top.leader(lane, lanes)
 	})
 }
 
-// bcast broadcasts contiguous data as part of a larger algorithm.
-func (g subgroup) bcast(data plan.Area) {
-	if worthScattering(data.Size, g.size) {
-		g.scatterAllgather(data)
+// ownerIn returns the owner of a lane in a domain, given that in its parent.
+func (t *tree) ownerIn(d *domain, lane, above int) int {
+	if d.has(above) {
+		return above
+	}
+	return d.leader(lane, t.lanes)
+}
+
+func (t *tree) owner(lane, depth int) int { return t.owners[lane*len(t.path)+depth] }
+
+func (t *tree) owns(lane, depth int) bool { return t.owner(lane, depth) == t.team.Rank }
+
+// bottom returns the depth of this rank alone.
+func (t *tree) bottom() int { return len(t.path) - 1 }
+
+func (t *tree) self() *domain { return t.path[t.bottom()] }
+
+// stageAt returns the stage between a domain of the path and its children.
+func (t *tree) stageAt(depth int, shapeOf func(*level) shape) stage {
+	if l := t.path[depth].level; l != nil {
+		return t.hostStage(shapeOf(l))
+	}
+	return t.messageStage()
+}
+
+// eachOtherChild visits the children of a domain of the path that this rank is not in.
+func (t *tree) eachOtherChild(lane, depth int, visit func(i int, child *domain, owner int)) {
+	for i, child := range t.path[depth].children {
+		if !child.has(t.team.Rank) {
+			visit(i, child, t.ownerIn(child, lane, t.owner(lane, depth)))
+		}
+	}
+}
+
+// A cargo is what passes between a domain and each of its children.
+type cargo struct {
+	// longest bounds the areas of a level.
+	longest func(*level) int
+	// sent and received return this rank's area for a child, in a lane.
+	sent, received func(lane int, child *domain) plan.Area
+}
+
+// ascend has the owners in each child send to those in its parent, from the bottom up.
+func (t *tree) ascend(c cargo) {
+	for depth := t.bottom() - 1; depth >= 0; depth-- {
+		s := t.stageAt(depth, func(l *level) shape { return shape{c.longest(l), t.lanes} })
+		for lane := range t.lanes {
+			if t.owns(lane, depth) {
+				t.eachOtherChild(lane, depth, func(_ int, child *domain, owner int) { s.take(owner, lane, c.received(lane, child)) })
+			} else if t.owns(lane, depth+1) {
+				s.give(t.owner(lane, depth), lane, c.sent(lane, t.path[depth+1]))
+			}
+		}
+		s.end()
+	}
+}
+
+// descend is ascend in reverse. Only the first lane carries empty areas.
+func (t *tree) descend(c cargo) {
+	for depth := range t.bottom() {
+		s := t.stageAt(depth, func(l *level) shape { return shape{c.longest(l), t.lanes * l.children} })
+		d := t.path[depth]
+		for lane := range t.lanes {
+			first := lane * len(d.children)
+			if t.owns(lane, depth) {
+				t.eachOtherChild(lane, depth, func(i int, child *domain, owner int) {
+					if data := c.sent(lane, child); data.Size > 0 || lane == 0 {
+						s.give(owner, first+i, data)
+					}
+				})
+			} else if t.owns(lane, depth+1) {
+				if data := c.received(lane, t.path[depth+1]); data.Size > 0 || lane == 0 {
+					s.take(t.owner(lane, depth), first+d.childWith(t.team.Rank), data)
+				}
+			}
+		}
+		s.end()
+	}
+}
+
+// A broadcast is data that goes from the owners of its lanes to all ranks.
+type broadcast struct {
+	data    func(lane int) plan.Area
+	longest int
+	// holder is a rank that has all the data already, or else -1.
+	holder int
+	// firstFrom is the depth at which the owners of the first lane have it.
+	firstFrom int
+}
+
+// spread does a broadcast. An owner serves all its domains at once, so a stage is not
+// a level, but the transfers that are as many hops from the top.
+func (t *tree) spread(b broadcast) {
+	host := slices.IndexFunc(t.path, func(d *domain) bool { return d.hosts == nil })
+	for hop := range host {
+		s := t.messageStage()
+		t.spreadHop(s, &b, 0, host, hop, 0, t.lanes)
+		s.end()
+	}
+	hops := t.bottom() - host
+	if t.lanes == 1 && host == 0 {
+		hops -= b.firstFrom
+	}
+	for lo := 0; lo < t.lanes && hops > 0; lo += maxLanes {
+		hi := min(lo+maxLanes, t.lanes)
+		sh := shape{b.longest, hi - lo}
+		// In a segment the hops are phases of one exchange, so chunks follow each other down.
+		pipelined := t.segmentHolds(sh, hops)
+		for hop := range hops {
+			s := t.messageStage()
+			if pipelined {
+				s = t.segmentStage(sh)
+				s.phase.Dependent = hop > 0
+			}
+			t.spreadHop(s, &b, host, t.bottom(), hop, lo, hi)
+			if pipelined && sh.parts == 1 && len(s.phase.Parts) > 0 && s.phase.Parts[0].Contiguous() {
+				s.phase.ZeroCopy = s.phase.Parts[0]
+			}
+			if !pipelined || hop == hops-1 {
+				s.end()
+			}
+		}
+	}
+}
+
+// spreadHop adds the transfers of the lanes from lo up to hi that are so many hops below
+// depth top, and above depth bottom.
+func (t *tree) spreadHop(s stage, b *broadcast, top, bottom, hop, lo, hi int) {
+	for lane := lo; lane < hi; lane++ {
+		depth, hops := top, 0
+		if lane == 0 {
+			depth = max(top, b.firstFrom)
+		}
+		for ; depth < bottom && hops <= hop; depth++ {
+			if hops == hop && t.owns(lane, depth) {
+				t.eachOtherChild(lane, depth, func(_ int, _ *domain, owner int) {
+					if owner != b.holder {
+						s.give(owner, lane-lo, b.data(lane))
+					}
+				})
+			}
+			if from := t.owner(lane, depth); from != t.owner(lane, depth+1) {
+				if hops == hop && t.owns(lane, depth+1) && t.team.Rank != b.holder {
+					s.take(from, lane-lo, b.data(lane))
+				}
+				hops++
+			}
+		}
+	}
+}
+
+// eachOtherLane visits the lanes that pass straight between their owners at the top and a
+// root, if this rank is either.
+func (t *tree) eachOtherLane(root int, atRoot, atOwner func(lane, peer int)) {
+	for lane := range t.lanes {
+		switch owner := t.owner(lane, 0); {
+		case owner == root:
+		case t.team.Rank == root:
+			atRoot(lane, owner)
+		case t.team.Rank == owner:
+			atOwner(lane, root)
+		}
+	}
+	t.wait()
+}
+
+// treeBcast has the root of long data scatter it to the owners of its lanes first. On one
+// host there is no network to share, and the segment's pipeline does better.
+func treeBcast(p *Planner) {
+	root, lanes := p.call.Root, 1
+	if !p.team.Placement().OneHost() && p.bytes >= longBcastFrom {
+		lanes = p.lanesFor(p.bytes, 1)
+	}
+	t, g := p.teamTree(root, lanes), p.all()
+	emit := func(data plan.Area) {
+		pieces := evenly(data, lanes, p.grain())
+		t.eachOtherLane(root,
+			func(lane, owner int) { g.send(owner, pieces.of(lane)) },
+			func(lane, root int) { g.receive(root, pieces.of(lane)) })
+		t.spread(broadcast{data: pieces.of, longest: pieces.longest(), holder: root})
+	}
+	if lanes == 1 {
+		emit(p.call.Recv.One())
 	} else {
-		g.binomialBcast(data)
-	}
-}
-
-// bcastPacked has emit broadcast a contiguous form of the call's data.
-func (p *Planner) bcastPacked(emit func(data plan.Area)) {
-	data := p.call.Recv.One()
-	if p.team.Rank == p.call.Root {
-		emit(p.packed(data))
-		return
-	}
-	staged := p.staging(data)
-	emit(staged)
-	p.copy(data, staged)
-}
-
-// subtreeBlocks returns room for one block from each rank of this one's subtree.
-func (g subgroup) subtreeBlocks() func(lo, hi int) plan.Area {
-	room := g.temp(g.subtreeSize() * g.bytes)
-	return func(lo, hi int) plan.Area { return room.Part((lo-g.rank)*g.bytes, (hi-g.rank)*g.bytes) }
-}
-
-func gatherBinomial(p *Planner) {
-	g := p.all().from(p.call.Root)
-	blocks := g.subtreeBlocks()
-	p.copy(blocks(g.rank, g.rank+1), p.contribution())
-	if g.ascend(blocks); g.rank == 0 {
-		for i := range g.size {
-			p.copy(p.call.Recv.Block(g.member(i)), blocks(i, i+1))
-		}
-	}
-}
-
-func scatterBinomial(p *Planner) {
-	g := p.all().from(p.call.Root)
-	blocks := g.subtreeBlocks()
-	if g.rank == 0 {
-		for i := range g.size {
-			p.copy(blocks(i, i+1), p.call.Send.Block(g.member(i)))
-		}
-	}
-	if g.descend(blocks); !p.call.InPlace {
-		p.copy(p.portion(), blocks(g.rank, g.rank+1))
+		p.bcastPacked(emit)
 	}
 }

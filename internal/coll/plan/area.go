@@ -3,6 +3,7 @@ package plan
 import (
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 )
 
@@ -54,3 +55,21 @@ func (a *Area) Buffer() datatype.Buffer {
 
 // Bytes returns the memory of a contiguous area in the current call.
 func (a *Area) Bytes() []byte { return a.Buffer().Bytes() }
+
+// Pack fills dst with the area's bytes from offset on.
+func (a *Area) Pack(dst []byte, offset int) {
+	if b := a.Buffer(); b.Type != nil {
+		b.Gather(dst, offset)
+	} else if len(dst) > 0 {
+		cpu.Overwrite(dst, b.Bytes()[offset:])
+	}
+}
+
+// Unpack copies src into the area from offset on.
+func (a *Area) Unpack(src []byte, offset int) {
+	if b := a.Buffer(); b.Type != nil {
+		b.Scatter(src, offset)
+	} else if len(src) > 0 {
+		cpu.Overwrite(b.Bytes()[offset:], src)
+	}
+}

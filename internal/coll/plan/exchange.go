@@ -2,17 +2,16 @@ package plan
 
 import "github.com/covey-mpi/covey/internal/core/segment"
 
-// An Exchange is the part of a plan that goes through the collective segment. Its areas
+// An Exchange is a part of a plan that goes through the collective segment. Its areas
 // are cut into chunks, and each phase takes one round for each chunk.
 type Exchange struct {
 	Phases []Phase
-	// Longest bounds the size of the phases' areas. It and Chunk are the same on all ranks.
+	// Longest bounds the size of the phases' areas. It and Chunk are the same on all ranks of the segment.
 	Longest, Chunk int
-	Rounds         int
+	// First counts the rounds of the plan's earlier exchanges.
+	First, Rounds int
 	// MinZeroCopy is the size from which a reference is posted in place of data.
 	MinZeroCopy int
-	// Synchronizing says that no rank can finish before all have started.
-	Synchronizing bool
 	// NonTemporal says that the results will not fit in the cache, and are stored past it.
 	NonTemporal bool
 
@@ -35,12 +34,15 @@ func Stride(size int) int {
 	return size
 }
 
-// A Phase is what a rank posts in a round, and what it then reads.
+// A Phase is what a rank posts in a round, and what it then reads. It names ranks by their
+// numbers in the segment.
 type Phase struct {
 	// Parts is what the rank posts: nothing, one area for all readers or, if the phase
-	// is Personalized, one for each.
+	// is Personalized, several that lie [Exchange.Stride] apart.
 	Parts        []Area
 	Personalized bool
+	// Readers has the ranks that have the post among their sources.
+	Readers segment.RankSet
 	// LengthHash is a hash of any block lengths that the header does not cover. A reader
 	// compares it with its own. A single length is its own hash.
 	LengthHash uint32
@@ -52,20 +54,25 @@ type Phase struct {
 	ZeroCopy       Area
 	ZeroCopyOffset int
 
-	// RaggedBelow, if set, says that the parts have lengths of their own. Each then ends
-	// with a descriptor, and only shorter ones carry their data. They lie RaggedStride apart.
-	RaggedBelow, RaggedStride int
+	// RaggedStride, if set, says that the parts have lengths of their own. Each takes so
+	// many bytes, as [Area.PackRagged] fills them.
+	RaggedStride int
 
 	// OwnSrc, this rank's block for itself, is copied to OwnDst while it is in the cache.
 	OwnSrc, OwnDst Area
 
-	Sources []Source
-	// Result, if set, gets the reduction of the sources, of which there are at least two.
-	Result Area
+	// Sources are copied, unless there are Reductions. Those take their operands
+	// from Sources and their steps from Merges, one after another.
+	Sources    []Source
+	Reductions []Reduction
+	Merges     []segment.Merge
 }
 
-// DescriptorSize is the room that a ragged part has for its length and element type.
-const DescriptorSize = 8
+// A Reduction combines some operands, in one merge fewer.
+type Reduction struct {
+	Result   Area
+	Operands int
+}
 
 // A Source is a rank whose post a phase reads.
 type Source = segment.Source[Area]

@@ -26,8 +26,8 @@ func KeyOf(k *segment.Key, c *plan.Call) bool {
 
 // takesOneRound reports whether a plan is a single round of short blocks, and nothing else.
 func takesOneRound(p *plan.Plan) bool {
-	x := &p.Exchange
-	if len(p.Steps) != 1 || x.Rounds != 1 || x.Longest > segment.MaxBlock || p.Err != nil {
+	x := &p.Exchanges[0]
+	if len(p.Steps) != 1 || x.Rounds != 1 || x.Longest > segment.MaxBlock || p.Err != nil || len(x.Phases[0].Reductions) > 1 {
 		return false
 	}
 	// Any scratch memory must be the temporaries of a reduction, in one tile.
@@ -45,15 +45,18 @@ func (s *Segment) Compile(fast *segment.FastPath, p *plan.Plan, c *plan.Call) {
 	if out == nil {
 		return
 	}
-	x, phase := &p.Exchange, &p.Exchange.Phases[0]
+	x, phase := &p.Exchanges[0], &p.Exchanges[0].Phases[0]
 	rangeOf := func(a plan.Area) segment.Range {
 		if a.Size == 0 {
 			return segment.Range{}
 		}
 		return segment.Range{Offset: a.Displacement(), Size: a.Size, InRecv: a.Blocks == &c.Recv}
 	}
-	out.Segment, out.Header, out.LengthHash, out.Synchronizing = s.Segment, uint64(p.Header), phase.LengthHash, x.Synchronizing
-	out.OwnSrc, out.OwnDst, out.Result = rangeOf(phase.OwnSrc), rangeOf(phase.OwnDst), rangeOf(phase.Result)
+	out.Segment, out.Header, out.LengthHash, out.Synchronizing = s.Segment, uint64(p.Header), phase.LengthHash, c.Kind.Synchronizing()
+	out.OwnSrc, out.OwnDst, out.Readers, out.Result = rangeOf(phase.OwnSrc), rangeOf(phase.OwnDst), phase.Readers, segment.Range{}
+	if len(phase.Reductions) > 0 {
+		out.Result = rangeOf(phase.Reductions[0].Result)
+	}
 	out.Parts, out.Sources, out.SourceStride = out.Parts[:0], out.Sources[:0], x.Stride(0)
 	for _, part := range phase.Parts {
 		out.Parts = append(out.Parts, rangeOf(part))
@@ -66,6 +69,6 @@ func (s *Segment) Compile(fast *segment.FastPath, p *plan.Plan, c *plan.Call) {
 			Rank: source.Rank, Part: source.Part, LengthHash: source.LengthHash, Data: rangeOf(source.Data),
 		})
 	}
-	out.Merges = segment.AppendMerges(out.Merges[:0], len(out.Sources))
+	out.Merges = append(out.Merges[:0], phase.Merges...)
 	out.Scratch = slices.Grow(out.Scratch[:0], x.Temporaries.Size)[:x.Temporaries.Size]
 }

@@ -14,16 +14,14 @@ import (
 func (x *ExchangeRun) read() bool {
 	s, p, round := x.segment, &x.Phases[x.reading.phase], x.round(x.reading)
 	for ; x.arrived < len(p.Sources); x.arrived++ {
-		if source := &p.Sources[x.arrived]; source.Rank != s.Rank {
-			if x.awaited = source.Rank; !x.cellOf(source).Arrived(round) || !x.matches(p, source) {
-				return false
-			}
+		if source := &p.Sources[x.arrived]; source.Rank != s.Rank && (!x.hasArrived(source) || !x.matches(p, source)) {
+			return false
 		}
 	}
 	switch {
-	case p.Result.Blocks != nil:
+	case len(p.Reductions) > 0:
 		x.reducePosts(p)
-	case p.RaggedBelow > 0:
+	case p.RaggedStride > 0:
 		x.copyRagged(p)
 	default:
 		x.copyPosts(p)
@@ -36,8 +34,8 @@ func (x *ExchangeRun) read() bool {
 		return false
 	}
 	x.arrived = 0
-	if x.step(&x.reading); x.reading.round == x.Rounds {
-		s.Finish(x.first, x.Synchronizing)
+	if x.step(&x.reading); x.reading.round == x.Rounds && len(x.left) == 1 {
+		s.Finish(x.first)
 	} else {
 		s.Ack(round)
 	}
@@ -49,15 +47,24 @@ func (x *ExchangeRun) cellOf(source *plan.Source) *segment.Cell {
 	return x.segment.Cell(x.round(x.reading), source.Rank)
 }
 
+func (x *ExchangeRun) hasArrived(source *plan.Source) bool {
+	for !x.cellOf(source).Arrived(x.round(x.reading)) {
+		if !x.await(source.Rank) {
+			return false
+		}
+	}
+	return true
+}
+
 // matches reports whether a post is for the same call as this rank's, and fails if not.
 func (x *ExchangeRun) matches(p *plan.Phase, source *plan.Source) bool {
-	rank, cell := x.segment.Rank, x.cellOf(source)
+	cell := x.cellOf(source)
 	var err error
 	if theirs := plan.Header(cell.Header); theirs != x.header { // Their element types may still match.
-		err = plan.Mismatch(rank, x.header, source.Rank, theirs)
+		err = plan.Mismatch(x.rank(), x.header, x.segment.teamRank(source.Rank), theirs)
 	}
-	if err == nil && p.RaggedBelow == 0 && !cell.HasLengths(source.LengthHash) {
-		err = errclass.Truncate.Errorf("rank %d and rank %d called %v with different counts", rank, source.Rank, x.call.Kind)
+	if err == nil && p.RaggedStride == 0 && !cell.HasLengths(source.LengthHash) {
+		err = errclass.Truncate.Errorf("rank %d and rank %d called %v with different counts", x.rank(), x.segment.teamRank(source.Rank), x.call.Kind)
 	}
 	if err != nil {
 		x.fail(err, source.Rank)
@@ -71,7 +78,7 @@ func (x *ExchangeRun) partOf(p *plan.Phase, source *plan.Source, n int) []byte {
 	if cell.Ref() == 0 {
 		return s.Data(cell, source.Rank)[source.Part*x.Stride(offset):][:n]
 	}
-	data, mapping, err := s.context.Engine().Host().Map(memory.Ref(cell.Ref())+memory.Ref(p.ZeroCopyOffset+offset), n)
+	data, mapping, err := s.engine().Host().Map(memory.Ref(cell.Ref())+memory.Ref(p.ZeroCopyOffset+offset), n)
 	if err != nil {
 		x.fail(err, source.Rank)
 		return nil
@@ -93,52 +100,72 @@ func (x *ExchangeRun) copyPosts(p *plan.Phase) {
 	}
 }
 
+func (x *ExchangeRun) copyRagged(p *plan.Phase) {
+	s := x.segment
+	for i := range p.Sources {
+		source := &p.Sources[i]
+		cell := x.cellOf(source)
+		part := s.Data(cell, source.Rank)[source.Part*cell.RaggedStride():][:cell.RaggedStride()]
+		if err := source.Data.UnpackRagged(part, x.call.Kind, x.rank(), s.teamRank(source.Rank)); err != nil {
+			x.fail(err, source.Rank)
+			return
+		}
+	}
+}
+
 // unpack copies src into dst from offset on.
 func (x *ExchangeRun) unpack(dst *plan.Area, src []byte, offset int) {
-	switch b := dst.Buffer(); {
-	case b.Type != nil:
-		b.Scatter(src, offset)
-	case x.NonTemporal:
-		cpu.Bypass(b.Bytes()[offset:], src)
-	default:
-		cpu.Overwrite(b.Bytes()[offset:], src)
+	if x.NonTemporal && dst.Contiguous() {
+		cpu.Bypass(dst.Bytes()[offset:], src)
+	} else {
+		dst.Unpack(src, offset)
 	}
 }
 
 func (x *ExchangeRun) reducePosts(p *plan.Phase) {
-	offset := x.reading.offset
-	n := x.ChunkOf(&p.Result, offset)
-	if n == 0 {
-		return
-	}
-	x.operands = slices.Grow(x.operands[:0], len(p.Sources)+1)[:len(p.Sources)+1]
-	defer clear(x.operands) // An idle plan must not keep the caller's memory alive.
-	for i := range p.Sources {
-		if source := &p.Sources[i]; source.Rank == x.segment.Rank {
-			x.operands[i] = source.Data.Bytes()[offset : offset+n]
-		} else if x.operands[i] = x.partOf(p, source, n); x.operands[i] == nil {
-			return
+	sources, merges, offset := p.Sources, p.Merges, x.reading.offset
+	for i := range p.Reductions {
+		r := &p.Reductions[i]
+		if n := x.ChunkOf(&r.Result, offset); n > 0 && x.findOperands(p, sources[:r.Operands], n) {
+			x.merge(r.Result.Bytes()[offset:offset+n], merges[:r.Operands-1])
 		}
+		clear(x.operands) // An idle plan must not keep the caller's memory alive.
+		sources, merges = sources[r.Operands:], merges[r.Operands-1:]
 	}
-	x.operands[len(p.Sources)] = p.Result.Bytes()[offset : offset+n]
-	x.merge(len(p.Sources), n)
 }
 
-// merge reduces the first count operands, of n bytes, into the one after them.
-func (x *ExchangeRun) merge(count, n int) {
-	if len(x.merges) != count-1 {
-		x.merges = segment.AppendMerges(x.merges[:0], count)
+// findOperands sets the operands to n bytes from each source, and reports false if it has failed.
+func (x *ExchangeRun) findOperands(p *plan.Phase, sources []plan.Source, n int) bool {
+	x.operands = slices.Grow(x.operands[:0], len(sources))[:len(sources)]
+	for i := range sources {
+		if source := &sources[i]; source.Rank == x.segment.Rank {
+			x.operands[i] = source.Data.Bytes()[x.reading.offset:][:n]
+		} else if x.operands[i] = x.partOf(p, source, n); x.operands[i] == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// merge reduces the operands into result.
+func (x *ExchangeRun) merge(result []byte, merges []segment.Merge) {
+	if len(merges) == 0 {
+		cpu.Overwrite(result, x.operands[0])
+		return
 	}
 	temporaries, stride := x.Temporaries.Bytes(), plan.Stride(x.Tile)
-	for lo := 0; lo < n; lo += x.Tile {
-		hi := min(lo+x.Tile, n)
+	for lo := 0; lo < len(result); lo += x.Tile {
+		hi := min(lo+x.Tile, len(result))
 		tile := func(i int) []byte {
-			if i <= count {
-				return x.operands[i][lo:hi]
+			switch {
+			case i == segment.Result:
+				return result[lo:hi]
+			case i < segment.Result:
+				return temporaries[segment.Temporary(i)*stride:][:hi-lo]
 			}
-			return temporaries[(i-count-1)*stride:][:hi-lo]
+			return x.operands[i][lo:hi]
 		}
-		for _, m := range x.merges {
+		for _, m := range merges {
 			x.call.Op.Apply(tile(m.Dst), tile(m.Left), tile(m.Right))
 		}
 	}
@@ -155,7 +182,8 @@ func (x *ExchangeRun) validateZeroCopy(p *plan.Phase) {
 	}
 	for i := 0; unsure && i < len(p.Sources); i++ {
 		if source := &p.Sources[i]; source.Rank != s.Rank && x.cellOf(source).Ref() != 0 && s.HasLeft(x.seq, source.Rank) {
-			x.failWith(plan.ErrorHeader(errclass.Other, source.Rank, source.Rank))
+			writer := s.teamRank(source.Rank)
+			x.failWith(plan.ErrorHeader(errclass.Other, writer, writer))
 		}
 	}
 }

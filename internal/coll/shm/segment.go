@@ -1,8 +1,9 @@
 package shm
 
 import (
+	"slices"
+
 	"github.com/covey-mpi/covey/internal/coll/plan"
-	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/memory"
@@ -10,101 +11,95 @@ import (
 	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
-// Each rank's pool is one large region, for the world, and then RegionCount small ones.
-const (
-	worldRegionSize = 2 << 20
-	regionSize      = 512 << 10
-	RegionCount     = (memory.PoolSize - worldRegionSize) / regionSize
-)
+// Members are the ranks of a context that are on this host, and would share a segment.
+type Members struct {
+	Context *protocol.Context
+	Ranks   []int // in rising order
+}
 
-// NoRegion is the index of the region that a rank could not allocate.
-const NoRegion = 255
+// ShareMemory reports whether all are this rank's neighbours. All get the same answer.
+func (m Members) ShareMemory() bool {
+	host, peers := m.Context.Engine().Host(), m.Context.Peers()
+	return !slices.ContainsFunc(m.Ranks, func(rank int) bool { return !host.Shares(peers.Proc(rank)) })
+}
 
-func regionOffset(index byte) int { return worldRegionSize + int(index)*regionSize }
-
-// OwnRegion returns one of the small regions in this rank's pool.
-func OwnRegion(e *protocol.Engine, index byte) segment.Region {
-	return e.Host().Pool(e.Self())[regionOffset(index):][:regionSize]
+// canMap reports whether a region of each member would leave most of the address space that
+// remains to the program.
+func (m Members) canMap(index byte, room int) bool {
+	size := segment.HeadSize + segment.ShortSlotsSize + piecesOf(index, len(m.Ranks))[2].size
+	return len(m.Ranks) > 1 && len(m.Ranks)*size <= room/8 && m.ShareMemory()
 }
 
 // A Segment is a collective segment that this rank has mapped. The engine's lock guards it.
 type Segment struct {
 	*segment.Segment
-	context  *protocol.Context
+	members  Members
 	mappings []memory.Mapping // nil once it is closed
-}
-
-// Fits reports whether a team of so many ranks has use for a segment, and can share one.
-func Fits(ranks int) bool { return ranks > 1 && ranks <= segment.MaxRanks }
-
-// canMap reports whether all ranks of c share memory, and a region of each would leave
-// most of the address space that remains to the program.
-func canMap(c *protocol.Context, size, room int) bool {
-	if !Fits(c.Size()) || c.Size()*size > room/8 {
-		return false
-	}
-	for _, proc := range c.Peers().All() {
-		if !c.Engine().Host().Shares(proc) {
-			return false
-		}
-	}
-	return true
 }
 
 // OpenWorld returns the segment of the first team over the world's context, and otherwise
 // nil. Its place is fixed and starts as zeros, so it needs no agreement.
-func OpenWorld(c *protocol.Context) (*Segment, error) {
-	host := c.Engine().Host()
-	if c.ID()-c.ID()%core.Subcontexts != protocol.WorldID || !canMap(c, worldRegionSize, host.LeastRoom()) ||
-		!segment.Region(host.Pool(c.Engine().Self())).TakeOnce() {
+func (m Members) OpenWorld() (*Segment, error) {
+	e, first := m.Context.Engine(), false
+	if m.canMap(WorldRegion, e.Host().LeastRoom()) {
+		WithOwnHead(e, WorldRegion, func(h *segment.Head) { first = h.TakeOnce() })
+	}
+	if !first {
 		return nil, nil
 	}
-	return open(c, worldRegionSize, func(int) int { return 0 })
+	return m.Open(func(int) byte { return WorldRegion })
 }
 
-// Allocate returns the index, below limit, of a region that is now cleared and in use by
-// all ranks of c, or else NoRegion. The engine must be locked.
-func Allocate(c *protocol.Context, limit byte) byte {
-	if !canMap(c, regionSize, c.Engine().Host().Room()) {
-		return NoRegion
+// Allocate returns the index of one of the first count regions, which is now cleared and in use by
+// all members, or else NoRegion. The engine must be locked.
+func (m Members) Allocate(count byte) (found byte) {
+	e := m.Context.Engine()
+	if found = NoRegion; !m.canMap(WorldRegion+1, e.Host().Room()) {
+		return found
 	}
-	for index := range limit {
-		if region := OwnRegion(c.Engine(), index); !region.InUse() {
-			region.Acquire(c.Size())
-			return index
-		}
+	for index := byte(WorldRegion + 1); index <= count && found == NoRegion; index++ {
+		WithOwnHead(e, index, func(h *segment.Head) {
+			if !h.InUse() {
+				h.Acquire(len(m.Ranks))
+				found = index
+			}
+		})
 	}
-	return NoRegion
+	return found
 }
 
-// Deallocate undoes [Allocate], for a segment that no rank will open.
-func Deallocate(c *protocol.Context, index byte) {
+// Deallocate undoes [Members.Allocate], for a segment that no rank will open.
+func (m Members) Deallocate(index byte) {
 	if index == NoRegion {
 		return
 	}
-	region := OwnRegion(c.Engine(), index)
-	for rank := range c.Size() {
-		region.Release(rank)
-	}
-}
-
-// Open returns the segment of the regions that the ranks of c have allocated.
-func Open(c *protocol.Context, indexes []byte) (*Segment, error) {
-	return open(c, regionSize, func(rank int) int { return regionOffset(indexes[rank]) })
-}
-
-func open(c *protocol.Context, size int, offset func(rank int) int) (*Segment, error) {
-	host, n := c.Engine().Host(), c.Size()
-	procs, regions, mappings := make([]group.Proc, n), make([]segment.Region, n), make([]memory.Mapping, n)
-	for rank, proc := range c.Peers().All() {
-		var err error
-		if regions[rank], mappings[rank], err = host.MapPool(proc, offset(rank), size); err != nil {
-			release(mappings[:rank])
-			return nil, err
+	WithOwnHead(m.Context.Engine(), index, func(h *segment.Head) {
+		for i := range m.Ranks {
+			h.Release(i)
 		}
-		procs[rank] = proc
+	})
+}
+
+// Open returns the segment of the regions that the members have allocated.
+func (m Members) Open(indexOf func(rank int) byte) (*Segment, error) {
+	c, n := m.Context, len(m.Ranks)
+	host, s := c.Engine().Host(), &Segment{members: m, mappings: make([]memory.Mapping, 0, 3*n)}
+	procs, regions := make([]group.Proc, n), make([]segment.Region, n)
+	for i, rank := range m.Ranks {
+		var mapped [3][]byte
+		procs[i] = c.Peers().Proc(rank)
+		for j, piece := range piecesOf(indexOf(rank), n) {
+			data, mapping, err := host.MapPool(procs[i], piece.offset, piece.size)
+			if err != nil {
+				release(s.mappings)
+				return nil, err
+			}
+			mapped[j], s.mappings = data, append(s.mappings, mapping)
+		}
+		regions[i] = segment.Region{Head: segment.HeadAt(mapped[0]), Short: mapped[1], Long: mapped[2]}
 	}
-	return &Segment{segment.New(segment.NewLayout(n, size, host.Oversubscribed()), c.Rank(), procs, regions), c, mappings}, nil
+	s.Segment = segment.New(LayoutOf(indexOf(c.Rank()), n, host.Oversubscribed()), slices.Index(m.Ranks, c.Rank()), procs, regions)
+	return s, nil
 }
 
 // release releases mappings, and returns the emptied list.
@@ -121,13 +116,14 @@ func (s *Segment) Close() {
 	if s.mappings == nil {
 		return
 	}
+	dead := ulfm.Dead(s.members.Context)
 	for _, region := range s.Regions() {
-		for _, proc := range ulfm.Dead(s.context) {
-			if rank := s.context.Peers().Rank(proc); rank != group.Undefined {
-				region.Release(rank)
+		for _, proc := range dead {
+			if rank := slices.Index(s.Procs, proc); rank >= 0 {
+				region.Head.Release(rank)
 			}
 		}
-		region.Release(s.Rank) // last, since the region may then serve another segment
+		region.Head.Release(s.Rank) // last, since the region may then serve another segment
 	}
 	release(s.mappings)
 	s.mappings = nil
@@ -144,11 +140,22 @@ func (s *Segment) ReportConcurrentCalls(rank int) {
 // ReportFailure takes this rank out of a collective that has failed, and tells the others why.
 func (s *Segment) ReportFailure(seq uint64, why plan.Header) {
 	s.Abort(seq, uint64(why))
-	s.wakeSleepers()
+	for rank := range s.Procs {
+		if rank != s.Rank {
+			s.wake(rank)
+		}
+	}
 }
 
 func (s *Segment) wakeSleepers() {
 	for rank := s.FirstSleeper(); rank >= 0; rank = s.NextSleeper(rank) {
-		s.context.Engine().Host().Wake(s.Procs[rank])
+		s.wake(rank)
 	}
 }
+
+func (s *Segment) wake(rank int) { s.engine().Host().Wake(s.Procs[rank]) }
+
+func (s *Segment) engine() *protocol.Engine { return s.members.Context.Engine() }
+
+// teamRank returns the team's number for a rank of the segment.
+func (s *Segment) teamRank(rank int) int { return s.members.Ranks[rank] }

@@ -1,7 +1,8 @@
 // Package segment is the shared memory through which the ranks of one host do
 // collectives, and the fast path for the short ones.
 //
-// A collective [Segment] has one [Region] from each rank. Collectives on it go in
+// A collective [Segment] has one [Region] from each of a team's ranks on the host, which
+// it numbers from zero. Collectives on it go in
 // numbered rounds, and each round has a row with one [Cell] for each rank.
 //
 // To post is to write one's own cell of a round, for other ranks to read; what was
@@ -10,7 +11,9 @@
 // to which the cell then holds a zero-copy reference.
 //
 // In a round, a rank may post, then reads the posts that it needs, and acknowledges the
-// round. A cell or slot is reused once all ranks have acknowledged the round that it served.
+// round. A cell or slot is reused once the readers of its post have acknowledged that, and a
+// rank that sleeps tells only the one that it waits for. So a rank reads no word of a rank
+// with which it exchanges no data, but for those that tell of a failure.
 // Nothing is locked, so a killed rank leaves nothing held.
 //
 // Package coll/shm runs any plan with these primitives. It also compiles each plan of one

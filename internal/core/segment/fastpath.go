@@ -122,7 +122,9 @@ func (f *FastPath) run(k *Key, send, recv unsafe.Pointer, maySpin bool) Outcome 
 		} else {
 			p.copyOut(a)
 		}
-		s.Finish(a.round, p.Synchronizing)
+		if s.Finish(a.round); p.Synchronizing {
+			s.Synchronized(a.round)
+		}
 		f.sequence.Started++
 		f.sequence.Head++
 	}
@@ -161,7 +163,7 @@ func (p *Schedule) post(c *core.Core, a *attempt, maySpin bool) bool {
 		if turn%turnsPerAck == 0 {
 			if room := p.Segment.Reserve(a.round, p.Stride*len(p.Parts)); room != nil {
 				p.copyIn(room, a)
-				p.Segment.Publish(a.round, p.Header, p.LengthHash, 0)
+				p.Segment.Publish(a.round, &p.Readers, p.Header, p.LengthHash, 0)
 				return true
 			}
 		}
@@ -227,11 +229,11 @@ func (p *Schedule) reduce(a *attempt) {
 
 // operand returns the memory that an index of a [Merge] stands for.
 func (p *Schedule) operand(i int, a *attempt) unsafe.Pointer {
-	switch n := len(p.Sources); {
-	case i == n:
+	switch {
+	case i == Result:
 		return a.at(&p.Result)
-	case i > n:
-		return unsafe.Pointer(&p.Scratch[(i-n-1)*p.Result.Size])
+	case i < Result:
+		return unsafe.Pointer(&p.Scratch[Temporary(i)*p.Result.Size])
 	case p.Sources[i].Rank == p.Segment.Rank:
 		return a.at(&p.Sources[i].Data)
 	}

@@ -10,11 +10,12 @@ const (
 	MaxRanks = 512
 	// LineSize is the size of a cache line.
 	LineSize = 64
+	// InlineSize is the most data that a cell holds itself.
+	InlineSize = cellSize - 32
 
 	// A cell is two lines, since processors fetch lines in pairs.
-	cellSize   = 2 * LineSize
-	inlineSize = cellSize - 32
-	pageSize   = 4 << 10
+	cellSize = 2 * LineSize
+	pageSize = 4 << 10
 	// rowCount is how many rounds can have their cells in use at once.
 	rowCount = 32
 )
@@ -30,7 +31,7 @@ type Cell struct {
 	location uint64 // the offset of a slot in the writer's region, or a zero-copy reference
 	lengths  uint32 // see HasLengths and RaggedStride
 	storage  storage
-	inline   [inlineSize]byte
+	inline   [InlineSize]byte
 }
 
 // A storage is where the data of a post lies.
@@ -38,7 +39,8 @@ type storage uint32
 
 const (
 	inline storage = iota
-	inSlot
+	inShortSlot
+	inLongSlot
 	zeroCopy // in the writer's own buffer, which is in the shared heap
 )
 
@@ -58,33 +60,56 @@ func (c *Cell) Ref() uint64 {
 	return 0
 }
 
-// A Region is one rank's part of a segment: a control block of one page, then rows of
-// cells, then slots. It starts on a page.
-//
-// A row has the cells of all ranks for one round, so that reading them touches few
-// pages. The rows go round the regions, and one more row holds the acknowledgements.
-type Region []byte
+// A Region is one rank's part of a segment, in three pieces. Each lies beside the same piece
+// of the other regions, so that a rank which reads many short posts needs few page tables.
+type Region struct {
+	Head        *Head
+	Short, Long []byte // slots
+}
 
-const rowsAt = pageSize
-
-func rowsEnd(ranks int) int { return RoundUp(rowsAt+(rowCount/ranks+1)*ranks*cellSize, pageSize) }
-
-const sleepersPerWord = 32
-
-// A controlBlock is the head of a region. What follows its first cell is used only
-// in the region of rank 0, and serves the whole segment.
-type controlBlock struct {
-	// users has a bit for each rank that still uses the region. It is not a count, so
-	// that any number of survivors can remove a rank that has died.
-	users [MaxRanks / 64]atomic.Uint64
-	taken atomic.Bool // see TakeOnce
-	_     [cellSize - MaxRanks/8 - 4]byte
-
-	// sleepers has a bit for each rank that may be asleep, waiting for the segment to change.
-	sleepers [MaxRanks / sleepersPerWord]struct {
-		ranks atomic.Uint32
-		_     [LineSize - 4]byte
+func (r *Region) slots(kind storage) []byte {
+	if kind == inShortSlot {
+		return r.Short
 	}
+	return r.Long
+}
+
+const (
+	// HeadSize is the size of a [Head].
+	HeadSize = 2 * pageSize
+	// ShortSlotsSize is the size of [Region.Short].
+	ShortSlotsSize = rowCount*tinySlot + smallSlots*smallSlot
+
+	tinySlot              = 1 << 10
+	smallSlots, smallSlot = 8, 8 << 10
+)
+
+// A Head is the part of a region that other ranks poll.
+type Head struct {
+	controlBlock
+	_     [pageSize - unsafe.Sizeof(controlBlock{})]byte
+	cells [rowCount]Cell
+}
+
+// An atomicRankSet is a [RankSet] in shared memory.
+type atomicRankSet [len(RankSet{})]atomic.Uint64
+
+type controlBlock struct {
+	// users has the ranks that still use the region. It is not a count, so
+	// that any number of survivors can remove a rank that has died.
+	users atomicRankSet
+	taken atomic.Bool // see TakeOnce
+	_     [LineSize - 4]byte
+
+	// ack is the last round that the owner has read.
+	ack atomic.Uint64
+	_   [cellSize - 8]byte
+	// sleepers has the ranks that may be asleep, waiting for a post or an acknowledgement of the owner.
+	sleepers atomicRankSet
+	_        [LineSize]byte
+
+	// The rest is used only in the region of rank 0, and serves the whole segment.
+
 	// failures has the first round and the error header of recent collectives that failed.
 	failures [rowCount]struct{ round, header atomic.Uint64 }
 	// concurrentCaller is one more than a rank that has made two calls at once, or zero.
@@ -95,42 +120,33 @@ type controlBlock struct {
 	cpus [MaxRanks]atomic.Int32
 }
 
-// view returns shared memory as n values of T, which holds no pointers and is aligned
-// by the layout above.
-func view[T any](memory []byte, n int) []T {
-	var zero T
-	memory = memory[:n*int(unsafe.Sizeof(zero))]
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), n)
-}
+// HeadAt views memory that starts on a page as a head, which holds no pointers.
+func HeadAt(memory []byte) *Head { return (*Head)(unsafe.Pointer((*[HeadSize]byte)(memory))) }
 
-func (r Region) control() *controlBlock { return &view[controlBlock](r, 1)[0] }
-
-// TakeOnce reports whether this is the first call on a region that started as zeros.
-func (r Region) TakeOnce() bool { return !r.control().taken.Swap(true) }
+// TakeOnce reports whether this is the first call on a head that started as zeros.
+func (h *Head) TakeOnce() bool { return !h.taken.Swap(true) }
 
 // InUse reports whether some rank has yet to release the region.
-func (r Region) InUse() bool {
-	users := &r.control().users
-	for i := range users {
-		if users[i].Load() != 0 {
+func (h *Head) InUse() bool {
+	for i := range h.users {
+		if h.users[i].Load() != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// Acquire clears the region for a new segment, and marks it as used by all its ranks.
+// Acquire clears the head for a new segment, and marks the region as used by all its ranks.
 // Only the owner calls it, while the region is not in use.
-func (r Region) Acquire(ranks int) {
-	users := &r.control().users
-	for i := range users {
-		users[i].Store(1<<max(ranks-64*i, 0) - 1)
+func (h *Head) Acquire(ranks int) {
+	for i, word := range FirstRanks(ranks) {
+		h.users[i].Store(word)
 	}
-	clear(r[cellSize:rowsEnd(ranks)])
+	clear((*[HeadSize]byte)(unsafe.Pointer(h))[cellSize:])
 }
 
 // Release ends one rank's use of the region. It may be repeated.
-func (r Region) Release(rank int) { r.control().users[rank/64].And(^(1 << (rank % 64))) }
+func (h *Head) Release(rank int) { h.users[rank/64].And(^bit(rank)) }
 
 // The slot classes, from the smallest slots to the largest. Small posts keep to small
 // slots, and so to few pages and cache lines.
@@ -138,12 +154,15 @@ const (
 	tinyClass = iota
 	smallClass
 	pipelineClass // for the chunks of long data
-	bulkClass     // two slots that take the rest of the region
+	bulkClass     // two slots that take the rest of the long ones
 	classCount
 )
 
 // A slotClass is slots of one size, which are used in rotation. Their count is a power of two.
-type slotClass struct{ offset, size, count int }
+type slotClass struct {
+	storage             storage
+	offset, size, count int
+}
 
 // A Layout is the geometry of a segment, which is all that algorithms need to know of it.
 // It is the same on all ranks.
@@ -155,23 +174,20 @@ type Layout struct {
 	classes [classCount]slotClass
 }
 
-// NewLayout returns the layout of regions of the given size.
-func NewLayout(ranks, regionSize int, oversubscribed bool) Layout {
-	const deepPipelineFrom = 2 << 20
-	l, offset := Layout{Ranks: ranks, Oversubscribed: oversubscribed}, rowsEnd(ranks)
-	add := func(class, count, size int) {
-		l.classes[class] = slotClass{offset, size, count}
-		offset += count * size
+// NewLayout returns the layout of regions that have so many bytes of long slots.
+func NewLayout(ranks, longSlotsSize int, oversubscribed bool) Layout {
+	const deepPipelineFrom = 3 << 19
+	pipeline := slotClass{inLongSlot, 0, 32 << 10, 4}
+	if longSlotsSize >= deepPipelineFrom && !oversubscribed {
+		pipeline = slotClass{inLongSlot, 0, 64 << 10, 16}
 	}
-	add(tinyClass, rowCount, 1<<10)
-	add(smallClass, 8, 8<<10)
-	if regionSize >= deepPipelineFrom && !oversubscribed {
-		add(pipelineClass, 16, 64<<10)
-	} else {
-		add(pipelineClass, 4, 32<<10)
-	}
-	add(bulkClass, 2, (regionSize-offset)/2&^(pageSize-1))
-	return l
+	rest := pipeline.size * pipeline.count
+	return Layout{Ranks: ranks, Oversubscribed: oversubscribed, classes: [...]slotClass{
+		tinyClass:     {inShortSlot, 0, tinySlot, rowCount},
+		smallClass:    {inShortSlot, rowCount * tinySlot, smallSlot, smallSlots},
+		pipelineClass: pipeline,
+		bulkClass:     {inLongSlot, rest, (longSlotsSize - rest) / 2 &^ (pageSize - 1), 2},
+	}}
 }
 
 // PipelineSlot returns the size of the slots of which there are enough to keep a pipeline full.

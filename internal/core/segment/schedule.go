@@ -44,6 +44,17 @@ type Source[B any] struct {
 	Data B
 }
 
+// A Merge is one step of a reduction: Dst = Left op Right. An index from zero up is an
+// operand, and any other is Result or a [Temporary]. Only the last step writes the
+// result, which may therefore share its memory with an operand.
+type Merge struct{ Dst, Left, Right int }
+
+// Result is the index of the result in a [Merge].
+const Result = -1
+
+// Temporary returns the index of temporary i in a [Merge], and also i for that index.
+func Temporary(i int) int { return -2 - i }
+
 // A Schedule is a compiled plan of one round: one rank's part in a short collective, as
 // plain offsets and sizes. The general path compiles it from the plan that it runs itself,
 // so the two paths post, read and reduce alike.
@@ -56,8 +67,9 @@ type Schedule struct {
 	Synchronizing bool // no rank can finish before all have started
 
 	// Parts are posted Stride bytes apart. If there are none, nor is there a post.
-	Parts  []Range
-	Stride int
+	Parts   []Range
+	Stride  int
+	Readers RankSet
 	// OwnSrc is copied to OwnDst: this rank's block for itself.
 	OwnSrc, OwnDst Range
 

@@ -3,6 +3,7 @@ package segment
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/cpu"
@@ -37,35 +38,47 @@ type Segment struct {
 	Procs []group.Proc // by rank
 
 	regions []Region
+	own     *Head
 	control *controlBlock // of rank 0
-	rows    [rowCount][]Cell
-	acks    []Cell // the round of each is the last that its rank has read
+	// The cells of all heads are numbered through. A rank's cell in a row is
+	// number rank*rankStride + row*rowStride.
+	rankStride, rowStride uint
+	words                 int // how many of a RankSet are in use
 
-	ackedByAll Round // a lower bound
-	slowest    int   // the rank whose acknowledgement was last found missing
-	posted     Round // this rank's latest post
+	acks       []Round // what each rank had acknowledged when this one last looked
+	ackedByAll Round   // a lower bound
+	slowest    int     // the rank whose acknowledgement was last found missing
+	posted     Round   // this rank's latest post
 
 	// The last round that each of this rank's cells and slots served, and the next slots to use.
 	cellUsed [rowCount]Round
 	slotUsed [classCount][rowCount]Round
 	nextSlot [classCount]int
+	readers  [rowCount]RankSet // of the post in each cell
 
-	reservedSlot int // the offset that Reserve chose, or zero for the cell itself
-	sleeping     bool
-	cpuExpires   uint64        // the collective from which this rank must look up its CPU again
-	barrier      atomic.Uint32 // only for MemoryBarrier
+	// What Reserve chose.
+	reserved     storage
+	reservedSlot int
+
+	awaited    []int         // the ranks among whose sleepers this one is
+	cpuExpires uint64        // the collective from which this rank must look up its CPU again
+	barrier    atomic.Uint32 // only for MemoryBarrier
 }
 
 // New returns a rank's view of the segment that consists of regions.
+//
+// A rank's cells lie in its own head, and so on its own NUMA node. Ranks that outnumber the CPUs
+// move between nodes anyway, and lose their TLB entries at each switch. So there the
+// cells of a row lie together, and reading them touches few pages.
 func New(layout Layout, rank int, procs []group.Proc, regions []Region) *Segment {
-	s := &Segment{Layout: layout, Rank: rank, Procs: procs, regions: regions, control: regions[0].control()}
-	row := func(i int) []Cell {
-		return view[Cell](regions[i%s.Ranks][rowsAt+i/s.Ranks*s.Ranks*cellSize:], s.Ranks)
+	n := layout.Ranks
+	s := &Segment{
+		Layout: layout, Rank: rank, Procs: procs, own: regions[rank].Head, control: &regions[0].Head.controlBlock,
+		rankStride: rowCount, rowStride: 1, words: (n + 63) / 64, acks: make([]Round, n), regions: regions,
 	}
-	for i := range s.rows {
-		s.rows[i] = row(i)
+	if layout.Oversubscribed {
+		s.rankStride, s.rowStride = 1, uint(n)
 	}
-	s.acks = row(rowCount)
 	return s
 }
 
@@ -75,122 +88,133 @@ func (s *Segment) Regions() []Region { return s.regions }
 // Reserve returns room for the size bytes of this rank's post of round r, or nil if
 // some rank may still be reading what is there. The caller fills it and publishes.
 func (s *Segment) Reserve(r Round, size int) []byte {
-	row := rowOf(r)
-	if !s.AckedByAll(s.cellUsed[row]) {
+	if !s.wasRead(s.cellUsed[rowOf(r)]) {
 		return nil
 	}
-	if size <= inlineSize {
-		s.reservedSlot = 0
-		return s.rows[row][s.Rank].inline[:]
+	if size <= InlineSize {
+		s.reserved = inline
+		return s.Cell(r, s.Rank).inline[:]
 	}
 	i := 0
 	for s.classes[i].size < size {
 		i++
 	}
 	class, slot := &s.classes[i], s.nextSlot[i]
-	if !s.AckedByAll(s.slotUsed[i][slot]) {
+	if !s.wasRead(s.slotUsed[i][slot]) {
 		return nil
 	}
 	s.slotUsed[i][slot], s.nextSlot[i] = r, (slot+1)&(class.count-1)
-	s.reservedSlot = class.offset + slot*class.size
-	return s.regions[s.Rank][s.reservedSlot:]
+	s.reserved, s.reservedSlot = class.storage, class.offset+slot*class.size
+	return s.regions[s.Rank].slots(s.reserved)[s.reservedSlot:]
 }
 
-// Publish lets the readers see the post that was last reserved. lengths is its length
-// hash, or its stride if it is ragged. If ref is not zero, it is posted in place of data.
-// The caller then wakes the sleepers.
-func (s *Segment) Publish(r Round, header uint64, lengths uint32, ref uint64) {
-	storage, location := inline, uint64(s.reservedSlot)
+// wasRead reports whether the readers of this rank's post of round r are done with it.
+// They are if its cell has been used again.
+func (s *Segment) wasRead(r Round) bool {
+	return r <= s.ackedByAll || s.cellUsed[rowOf(r)] != r || s.AckedBy(&s.readers[rowOf(r)], r)
+}
+
+// Publish lets the readers, among whom this rank is not, see the post that was last reserved.
+// lengths is its length hash, or its stride if it is ragged. If ref is not zero, it is posted
+// in place of data. The caller then wakes the sleepers.
+func (s *Segment) Publish(r Round, readers *RankSet, header uint64, lengths uint32, ref uint64) {
+	storage, location := s.reserved, uint64(s.reservedSlot)
 	if ref != 0 {
 		storage, location = zeroCopy, ref
-	} else if location != 0 {
-		storage = inSlot
 	}
-	row := rowOf(r)
-	c := &s.rows[row][s.Rank]
+	c, row := s.Cell(r, s.Rank), rowOf(r)
 	c.Header, c.lengths, c.storage, c.location = header, lengths, storage, location
 	cpu.Release(&c.round, r)
 	s.cellUsed[row], s.posted = r, r
+	for i := range s.words {
+		s.readers[row][i] = readers[i]
+	}
 }
 
 // Posted reports whether this rank has published round r.
 func (s *Segment) Posted(r Round) bool { return s.posted >= r }
 
 // Cell returns a rank's cell of round r, which holds its post once that has arrived.
-func (s *Segment) Cell(r Round, rank int) *Cell { return &s.rows[rowOf(r)][rank] }
+func (s *Segment) Cell(r Round, rank int) *Cell {
+	i := uint(rank)*s.rankStride + uint(rowOf(r))*s.rowStride
+	return &s.regions[i/rowCount].Head.cells[i%rowCount]
+}
 
 // Arrived reports whether c holds the post of round r.
 func (c *Cell) Arrived(r Round) bool { return c.round.Load() == r }
 
 // Data returns the memory from the start of a rank's post, which is not zero-copy.
 func (s *Segment) Data(c *Cell, rank int) []byte {
-	if c.storage == inSlot {
-		return s.regions[rank][c.location:]
+	if c.storage == inline {
+		return c.inline[:]
 	}
-	return c.inline[:]
+	return s.regions[rank].slots(c.storage)[c.location:]
 }
 
 // Ack tells the others that this rank has read all that it needs up to round r, and
 // reports whether that is news. The caller then wakes the sleepers.
 func (s *Segment) Ack(r Round) bool {
-	ack := &s.acks[s.Rank].round
-	if ack.Load() >= r {
+	if s.own.ack.Load() >= r {
 		return false
 	}
-	cpu.Release(ack, r)
+	cpu.Release(&s.own.ack, r)
 	return true
 }
 
 // Finish acknowledges all rounds of a collective, given its first. The caller then wakes
 // the sleepers.
-//
-// A synchronizing collective cannot finish until every rank has started it, and so has
-// finished all earlier collectives. Finish notes that, which spares reading their acknowledgements.
-func (s *Segment) Finish(first Round, synchronizing bool) {
-	if synchronizing {
-		s.ackedByAll = max(s.ackedByAll, first-1)
-	}
-	cpu.Release(&s.acks[s.Rank].round, first+finished)
-}
+func (s *Segment) Finish(first Round) { cpu.Release(&s.own.ack, first+finished) }
 
-// AckedByAll reports whether all other ranks have read round r.
-func (s *Segment) AckedByAll(r Round) bool { return r <= s.ackedByAll || s.readAcks(r) }
+// Synchronized notes that every rank has started the collective with a first round, and so
+// has finished all earlier ones. That spares reading their acknowledgements.
+func (s *Segment) Synchronized(first Round) { s.ackedByAll = max(s.ackedByAll, first-1) }
 
-func (s *Segment) readAcks(r Round) bool {
-	if s.slowest != s.Rank && s.acks[s.slowest].round.Load() < r {
-		return false
-	}
-	least := Round(math.MaxUint64)
-	for rank := range s.acks {
-		if rank == s.Rank {
-			continue
+// AckedBy reports whether some other ranks have read round r. It looks only at those that
+// had not when it last did.
+func (s *Segment) AckedBy(readers *RankSet, r Round) bool {
+	least, others := Round(math.MaxUint64), s.Ranks-1
+	for i := range s.words {
+		for word := readers[i]; word != 0; word &= word - 1 {
+			rank := 64*i + bits.TrailingZeros64(word)
+			if s.acks[rank] < r {
+				s.acks[rank] = s.regions[rank].Head.ack.Load()
+			}
+			if s.acks[rank] < r {
+				s.slowest = rank
+				return false
+			}
+			least, others = min(least, s.acks[rank]), others-1
 		}
-		ack := s.acks[rank].round.Load()
-		if ack < r {
-			s.slowest = rank
-			return false
-		}
-		least = min(least, ack)
 	}
-	s.ackedByAll = least
+	if others == 0 {
+		s.ackedByAll = max(s.ackedByAll, least)
+	}
 	return true
 }
 
-// Slowest returns the rank for which Reserve or AckedByAll last failed.
+// Slowest returns the rank for which Reserve or AckedBy last failed.
 func (s *Segment) Slowest() int { return s.slowest }
 
-// SetSleeping says whether this rank must be woken when the segment changes. After
-// setting it, the rank looks at the segment once more before it sleeps.
-func (s *Segment) SetSleeping(sleeping bool) {
-	if sleeping == s.sleeping {
-		return
+// SleepOn has this rank woken when another posts or acknowledges. It reports whether that
+// is news, in which case this rank must look once more before it sleeps.
+//
+//direct:never
+func (s *Segment) SleepOn(rank int) bool {
+	if slices.Contains(s.awaited, rank) {
+		return false
 	}
-	word, bit := &s.control.sleepers[s.Rank/sleepersPerWord].ranks, uint32(1)<<(s.Rank%sleepersPerWord)
-	if s.sleeping = sleeping; sleeping {
-		word.Or(bit)
-	} else {
-		word.And(^bit)
+	s.awaited = append(s.awaited, rank)
+	s.regions[rank].Head.sleepers[s.Rank/64].Or(bit(s.Rank))
+	s.MemoryBarrier()
+	return true
+}
+
+// StayAwake undoes every SleepOn.
+func (s *Segment) StayAwake() {
+	for _, rank := range s.awaited {
+		s.regions[rank].Head.sleepers[s.Rank/64].And(^bit(s.Rank))
 	}
+	s.awaited = s.awaited[:0]
 }
 
 // MemoryBarrier orders this rank's earlier loads and stores before its later ones.
@@ -199,8 +223,8 @@ func (s *Segment) MemoryBarrier() {
 	s.barrier.Load() // On arm64 without LSE, a later plain load could pass the Add alone.
 }
 
-// FirstSleeper returns the lowest other rank that may have gone to sleep without seeing
-// this rank's stores so far, or -1.
+// FirstSleeper returns the lowest rank that may have gone to sleep on this one without seeing
+// its stores so far, or -1.
 func (s *Segment) FirstSleeper() int {
 	s.MemoryBarrier()
 	return s.NextSleeper(-1)
@@ -208,24 +232,21 @@ func (s *Segment) FirstSleeper() int {
 
 // NextSleeper continues [Segment.FirstSleeper] above a rank.
 func (s *Segment) NextSleeper(after int) int {
-	for rank := uint(after + 1); rank < uint(s.Ranks); rank++ {
-		ranks := s.control.sleepers[rank/sleepersPerWord].ranks.Load() >> (rank % sleepersPerWord)
-		if ranks == 0 {
-			rank |= sleepersPerWord - 1
-		} else if rank += uint(bits.TrailingZeros32(ranks)); int(rank) != s.Rank {
-			return int(rank)
+	for rank := uint(after + 1); rank < uint(s.Ranks); rank = (rank | 63) + 1 {
+		if ranks := s.own.sleepers[rank/64].Load() >> (rank % 64); ranks != 0 {
+			return int(rank) + bits.TrailingZeros64(ranks)
 		}
 	}
 	return -1
 }
 
 // Abort takes this rank out of a collective that has failed, and leaves an error header
-// for the others. The caller then wakes the sleepers.
+// for the others. The caller then wakes them all.
 func (s *Segment) Abort(seq, errorHeader uint64) {
 	failure := &s.control.failures[seq%rowCount]
 	failure.header.Store(errorHeader)
 	failure.round.Store(FirstRound(seq))
-	s.acks[s.Rank].round.Store(FirstRound(seq) + aborted)
+	s.own.ack.Store(FirstRound(seq) + aborted)
 }
 
 // Failure returns the error header that a rank left when it aborted collective seq, or
@@ -244,7 +265,7 @@ func (s *Segment) Failure(seq uint64) (errorHeader uint64, unsure bool) {
 
 // HasLeft reports whether a rank has aborted a collective or gone on to a later one.
 func (s *Segment) HasLeft(seq uint64, rank int) bool {
-	return s.acks[rank].round.Load() >= FirstRound(seq)+aborted
+	return s.regions[rank].Head.ack.Load() >= FirstRound(seq)+aborted
 }
 
 // SetConcurrentCaller records that a rank has made two collective calls at once, so that

@@ -1,14 +1,13 @@
 package segment
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 )
 
 func TestARegionIsInUseUntilEveryRankHasReleasedIt(t *testing.T) {
 	for _, n := range []int{1, 63, 64, 65, MaxRanks} {
-		r := make(Region, rowsEnd(n))
+		r := new(Head)
 		r.Acquire(n)
 		for rank := range n {
 			if !r.InUse() {
@@ -25,10 +24,10 @@ func TestARegionIsInUseUntilEveryRankHasReleasedIt(t *testing.T) {
 
 // views returns each rank's view of a new segment.
 func views(ranks int) []*Segment {
-	const size = 512 << 10
+	const size = 352 << 10
 	regions, all := make([]Region, ranks), make([]*Segment, ranks)
 	for i := range regions {
-		regions[i] = make(Region, size)
+		regions[i] = Region{new(Head), make([]byte, ShortSlotsSize), make([]byte, size)}
 	}
 	for rank := range all {
 		all[rank] = New(NewLayout(ranks, size, false), rank, nil, regions)
@@ -36,21 +35,30 @@ func views(ranks int) []*Segment {
 	return all
 }
 
-func TestRoomIsReusedOnlyAfterAllHaveAcknowledged(t *testing.T) {
+func setOf(ranks ...int) *RankSet {
+	set := new(RankSet)
+	for _, rank := range ranks {
+		set.Add(rank)
+	}
+	return set
+}
+
+func TestRoomIsReusedOnceItsReadersHaveAcknowledged(t *testing.T) {
+	readers := []int{2, 65}
 	for size, fit := range map[int]uint64{8: rowCount, 1 << 10: rowCount, 8 << 10: 8, 100 << 10: 2} {
-		all := views(3)
+		all := views(70)
 		writer := all[0]
 		for seq := range fit {
 			if writer.Reserve(FirstRound(seq), size) == nil {
 				t.Fatalf("no room for post %d of %d bytes", seq, size)
 			}
-			writer.Publish(FirstRound(seq), 0, 0, 0)
+			writer.Publish(FirstRound(seq), setOf(readers...), 0, 0, 0)
 		}
-		for _, reader := range all[1:] {
-			if writer.Reserve(FirstRound(fit), size) != nil || writer.Slowest() != reader.Rank {
-				t.Fatalf("a post of %d bytes does not wait for rank %d", size, reader.Rank)
+		for _, reader := range readers {
+			if writer.Reserve(FirstRound(fit), size) != nil || writer.Slowest() != reader {
+				t.Fatalf("a post of %d bytes does not wait for rank %d", size, reader)
 			}
-			reader.Finish(FirstRound(0), false)
+			all[reader].Finish(FirstRound(0))
 		}
 		if writer.Reserve(FirstRound(fit), size) == nil {
 			t.Errorf("the room for %d bytes did not come back", size)
@@ -58,46 +66,62 @@ func TestRoomIsReusedOnlyAfterAllHaveAcknowledged(t *testing.T) {
 	}
 }
 
-func TestSleepersAreListedInOrderWithoutTheCaller(t *testing.T) {
-	all := views(70)
-	for _, rank := range []int{0, 5, 6, 31, 40, 64, 69} {
-		all[rank].SetSleeping(true)
+// A rank that touched the region of any other than its readers would fault.
+func TestAWriterLooksOnlyAtItsReaders(t *testing.T) {
+	all := views(40)
+	writer, reader := all[8], all[9]
+	for rank := range all {
+		if rank != writer.Rank && rank != reader.Rank {
+			writer.regions[rank] = Region{}
+		}
 	}
-	all[40].SetSleeping(false)
+	for seq := range uint64(3 * rowCount) {
+		round := FirstRound(seq)
+		if writer.Reserve(round, 2<<10) == nil {
+			t.Fatalf("post %d waits for rank %d", seq, writer.Slowest())
+		}
+		writer.Publish(round, setOf(reader.Rank), 0, 0, 0)
+		if writer.Finish(round); writer.FirstSleeper() >= 0 || !reader.Cell(round, writer.Rank).Arrived(round) {
+			t.Fatalf("post %d did not arrive, or woke somebody", seq)
+		}
+		reader.Finish(round)
+	}
+}
+
+func TestCellsLieInTheirWritersHeadsUnlessRanksShareCPUs(t *testing.T) {
+	const ranks = 20
+	regions := make([]Region, ranks)
+	for i := range regions {
+		regions[i].Head = new(Head)
+	}
+	for _, oversubscribed := range []bool{false, true} {
+		s, seen := New(NewLayout(ranks, 0, oversubscribed), 0, nil, regions), map[*Cell]bool{}
+		for rank := range ranks {
+			for row := range Round(rowCount) {
+				c := s.Cell(row, rank)
+				if seen[c] || !oversubscribed && c != &regions[rank].Head.cells[row] {
+					t.Fatalf("oversubscribed %v: the cell of rank %d in row %d is another's", oversubscribed, rank, row)
+				}
+				seen[c] = true
+			}
+		}
+	}
+}
+
+func TestARankWakesOnlyThoseThatSleepOnIt(t *testing.T) {
+	all := views(200)
+	for _, rank := range []int{0, 6, 40, 63, 64, 199} {
+		if !all[rank].SleepOn(5) || all[rank].SleepOn(5) {
+			t.Errorf("rank %d must look again just once", rank)
+		}
+	}
+	all[7].SleepOn(6)
+	all[40].StayAwake()
 	var got []int
 	for rank := all[5].FirstSleeper(); rank >= 0; rank = all[5].NextSleeper(rank) {
 		got = append(got, rank)
 	}
-	if want := []int{0, 6, 31, 64, 69}; !slices.Equal(got, want) {
+	if want := []int{0, 6, 63, 64, 199}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestMergesFollowTheFixedTree(t *testing.T) {
-	var tree func(lo, hi int) string
-	tree = func(lo, hi int) string {
-		if hi-lo == 1 {
-			return fmt.Sprint(lo)
-		}
-		mid := lo + 1
-		for lo+2*(mid-lo) < hi {
-			mid += mid - lo
-		}
-		return "(" + tree(lo, mid) + " " + tree(mid, hi) + ")"
-	}
-	for n := 2; n <= 70; n++ {
-		values := make([]string, n+1+Temporaries(n))
-		for i := range n {
-			values[i] = fmt.Sprint(i)
-		}
-		for _, m := range AppendMerges(nil, n) {
-			if m.Dst < n || values[n] != "" {
-				t.Fatalf("%d posts: %+v writes a post, or follows the result", n, m)
-			}
-			values[m.Dst] = "(" + values[m.Left] + " " + values[m.Right] + ")"
-		}
-		if want := tree(0, n); values[n] != want {
-			t.Errorf("got %s, want %s", values[n], want)
-		}
 	}
 }

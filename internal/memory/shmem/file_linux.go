@@ -124,13 +124,6 @@ func (f *File) mapPages(offset, length, align int) ([]byte, error) {
 	return data, err
 }
 
-// MapOver replaces mapped pages with the part of the file at offset.
-func (f *File) MapOver(pages []byte, offset int) error {
-	err := vm.SharedOver(pages, f.fd, offset)
-	omitFromCore(pages)
-	return err
-}
-
 // omitFromCore keeps a core dump from filling in every page of sparse shared memory.
 func omitFromCore(data []byte) { _ = unix.Madvise(data, unix.MADV_DONTDUMP) }
 

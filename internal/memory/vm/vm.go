@@ -69,12 +69,6 @@ func Shared(fd, offset, length, align int) ([]byte, error) {
 	return aligned(length, align, readWrite, unix.MAP_SHARED, fd, offset)
 }
 
-// SharedOver replaces mapped pages with a part of a file.
-func SharedOver(pages []byte, fd, offset int) error {
-	_, err := mmap(start(pages), len(pages), readWrite, unix.MAP_SHARED|unix.MAP_FIXED, fd, offset)
-	return err
-}
-
 // Renew replaces pages from [Private] with untouched ones, and reports whether it could.
 // MADV_DONTNEED would zero them only on Linux.
 func Renew(pages []byte) bool {

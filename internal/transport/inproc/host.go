@@ -78,14 +78,13 @@ func (host) Room() int { return vm.Unlimited }
 
 func (host) LeastRoom() int { return vm.Unlimited }
 
-func (h host) Pool(self group.Proc) []byte {
-	t := h.Transport(self)
-	t.poolOnce.Do(func() { t.pool = aligned(memory.PoolSize, vm.PageSize) })
-	return t.pool
-}
-
 func (h host) MapPool(peer group.Proc, offset, n int) ([]byte, memory.Mapping, error) {
-	return h.Pool(peer)[offset:][:n:n], alwaysMapped{}, nil
+	pool := &h.Transport(peer).pool
+	piece, found := pool.Load(offset)
+	if !found {
+		piece, _ = pool.LoadOrStore(offset, aligned(n, vm.PageSize))
+	}
+	return piece.([]byte), alwaysMapped{}, nil
 }
 
 func (h host) Wake(peer group.Proc) { h.Transport(peer).wakeIfArmed() }

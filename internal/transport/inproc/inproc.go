@@ -68,8 +68,7 @@ type Transport struct {
 	stalled []*link
 	scratch []byte
 
-	poolOnce sync.Once
-	pool     []byte
+	pool sync.Map // its pieces, by their offsets
 }
 
 type batch struct {

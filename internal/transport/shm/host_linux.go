@@ -15,7 +15,6 @@ import (
 // host implements [memory.Host], [memory.SharedHeap] and [memory.KernelCopy].
 type host struct {
 	*Transport
-	pool        []byte
 	leastRoom   int
 	present     []bool
 	probes      []probe
@@ -62,18 +61,27 @@ func (h *host) Room() int { return vm.Room() }
 
 func (h *host) LeastRoom() int { return h.leastRoom }
 
-func (h *host) Pool(group.Proc) []byte { return h.pool }
-
 func (h *host) MapPool(peer group.Proc, offset, n int) ([]byte, memory.Mapping, error) {
 	l, index := &h.layout, h.members.Rank(peer)
-	if l.headsSize == 0 || offset >= memory.PoolHead {
+	if l.poolsSize == 0 {
 		return h.memory.Keep(controlIn(h.header, index).segment.Add(offset), n, 0)
 	}
-	heads, mapping, err := h.memory.Keep(shmem.FileStart.Add(l.headsAt), l.headsSize, 0)
+	pieces := shmem.FileStart.Add(l.poolsAt + offset*l.ranks)
+	if h.leastRoom != vm.Unlimited { // The pieces of all might not fit in the address space.
+		return h.memory.Keep(pieces.Add(index*n), n, 0)
+	}
+	all, mapping, err := h.memory.Keep(pieces, l.ranks*n, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	return heads[index*memory.PoolHead+offset:][:n:n], mapping, nil
+	return all[index*n:][:n:n], mapping, nil
+}
+
+// touchPoolHead allocates the pages of this rank's [memory.PoolHead].
+func (h *host) touchPoolHead() error {
+	head, _, err := h.MapPool(h.members.Proc(h.self), 0, memory.PoolHead)
+	clear(head)
+	return err
 }
 
 func (h *host) Wake(peer group.Proc) { h.wake(h.members.Rank(peer)) }

@@ -12,9 +12,9 @@ import (
 	"github.com/covey-mpi/covey/internal/transport/shm/queue"
 )
 
-// The shared file starts with the preamble and a control block for each rank. The queues and the
-// heads of all pools follow, if there is room, so that one system call maps each. The rest is
-// divided among the ranks, and each makes a segment there that holds its pool.
+// The shared file starts with the preamble and a control block for each rank. The queues and
+// the pools follow, if there is room, so that one system call maps the queues, or the same piece
+// of all pools. The rest is divided among the ranks.
 const (
 	page = 4 << 10
 	// filePerRank sizes the file, unless that is limited. Only the pages that are touched exist.
@@ -46,24 +46,24 @@ type layout struct {
 	headerSize int // of the preamble and the control blocks
 	queues     queue.Layout
 	queuesAt   int // 0 if they are in a segment
-	// headsAt and headsSize locate the heads of the pools. The size is 0 if each is in its segment.
-	headsAt, headsSize int
+	// poolsAt and poolsSize locate the pools. The size is 0 if each is in a segment of its rank's.
+	poolsAt, poolsSize int
 	partSize           int
 }
 
 func newLayout(ranks, fileSize int) layout {
 	l := layout{ranks: ranks, headerSize: page + ranks*int(unsafe.Sizeof(controlBlock{})), queues: queue.NewLayout(ranks)}
-	if l.headsAt = vm.RoundUp(l.headerSize, vm.PageSize); l.queues.Size() <= fileSize/4 {
-		l.queuesAt, l.headsAt = l.headsAt, l.headsAt+vm.RoundUp(l.queues.Size(), vm.PageSize)
+	if l.poolsAt = vm.RoundUp(l.headerSize, vm.PageSize); l.queues.Size() <= fileSize/4 {
+		l.queuesAt, l.poolsAt = l.poolsAt, l.poolsAt+vm.RoundUp(l.queues.Size(), vm.PageSize)
 	}
-	if ranks*memory.PoolHead <= fileSize/8 {
-		l.headsSize = ranks * memory.PoolHead
+	if ranks*memory.PoolSize <= fileSize/8 {
+		l.poolsSize = ranks * memory.PoolSize
 	}
-	l.partSize = (fileSize - l.headsAt - l.headsSize) / ranks
+	l.partSize = (fileSize - l.poolsAt - l.poolsSize) / ranks
 	return l
 }
 
-func (l *layout) partAt(rank int) int { return l.headsAt + l.headsSize + rank*l.partSize }
+func (l *layout) partAt(rank int) int { return l.poolsAt + l.poolsSize + rank*l.partSize }
 
 // at views shared memory as a T. The memory is mapped for as long as the
 // transport lives, is aligned by the layout, and T holds no pointers.

@@ -63,7 +63,7 @@ func Join(name string, members *group.Group, self group.Proc) (*Transport, error
 	return t, nil
 }
 
-// mapOwn maps the start of the file, and makes this rank's segment.
+// mapOwn maps the start of the file, and makes this rank's pool.
 func (t *Transport) mapOwn() (err error) {
 	l := &t.layout
 	if t.file.Size() < l.headerSize {
@@ -82,11 +82,12 @@ func (t *Transport) mapOwn() (err error) {
 		}
 	}
 	t.control, t.host.Transport = controlIn(t.header, t.self), t
-	t.host.pool, t.control.segment, _, err = t.memory.NewSegment(memory.PoolSize)
-	if err == nil && l.headsSize > 0 {
-		err = t.file.MapOver(t.host.pool[:memory.PoolHead], l.headsAt+t.self*memory.PoolHead)
+	if l.poolsSize == 0 {
+		if _, t.control.segment, _, err = t.memory.NewSegment(memory.PoolSize); err != nil {
+			return err
+		}
 	}
-	return err
+	return t.host.touchPoolHead()
 }
 
 // mapQueues maps the queues of all ranks, so that no send can fail for lack of a mapping.
