@@ -98,8 +98,8 @@ type PooledLink interface {
 	// Congested reports whether other peers hold most of the pool.
 	Congested() bool
 
-	// Starved reports whether they have left no room for so long that the caller should
-	// not wait for it. Frames of up to the size that it returns do not need it.
+	// Starved reports whether other peers have left no room for so long that the caller
+	// should not wait for it. Frames of up to the size that it returns do not need it.
 	Starved() (frame int, starved bool)
 }
 

@@ -69,11 +69,12 @@ func (d *Doorbell) Ring(number int) (open bool) {
 	}
 	// Either that doorbell's queue is full, which is fine, or this socket's buffer is full of
 	// rings that others have yet to answer. A new socket rules out the second.
-	if fd, err := datagramSocket(); err == nil {
-		_ = d.ring(fd, number)
-		unix.Close(fd)
+	fd, err := datagramSocket()
+	if err != nil {
+		return true
 	}
-	return true
+	defer unix.Close(fd)
+	return d.ring(fd, number) != unix.ECONNREFUSED
 }
 
 func (d *Doorbell) ring(fd, number int) unix.Errno {

@@ -12,7 +12,7 @@ type link struct {
 	owner    *Transport
 	full     bool   // there was no room at the last try, and the peer has not been woken since
 	listed   bool   // in owner.stalled
-	starved  bool   // it has waited for cells that other peers hold, and sent no long frame since
+	wants    int    // the length of a frame for which other peers have left no room, until one as long is sent
 	expiries uint32 // of the owner's starvation, when that wait began
 }
 
@@ -29,7 +29,7 @@ func (l *link) Queue() *queue.End { return l.end }
 func (l *link) Congested() bool { return l.end.Congested() }
 
 func (l *link) Starved() (frame int, starved bool) {
-	return queue.SlotSize, l.owner.starvation.overdue(l) && l.end.Starved()
+	return queue.SlotSize, l.owner.starvation.overdue(l) && l.end.Blocked()
 }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
@@ -63,14 +63,14 @@ func (l *link) sent(h *transport.Header, wake bool) {
 func (l *link) tried(n int, found bool) {
 	if l.full = !found; l.full {
 		l.foundFull(n)
-	} else if l.starved && n > queue.SlotSize {
+	} else if l.wants != 0 && n >= l.wants {
 		l.owner.starvation.end(l)
 	}
 }
 
 func (l *link) foundFull(n int) {
-	if l.markStalled(); n > queue.SlotSize && l.end.Starved() {
-		l.owner.starvation.wait(l)
+	if l.markStalled(); n > queue.SlotSize && l.end.Blocked() {
+		l.owner.starvation.wait(l, n)
 	}
 	if l.owner.armed && l.end.WantRoom() {
 		// Room that was made just before this went unannounced, so look again.

@@ -35,8 +35,9 @@ func (t *Transport) Poll() (moved bool) {
 	return moved || found
 }
 
+// pollInbox goes past a batch to the end of what it has taken, so that a few polls read all that has arrived.
 func (t *Transport) pollInbox() (found, more bool) {
-	for range receiveBatch {
+	for i := 0; i < receiveBatch || t.queues.Taken(); i++ {
 		end := t.queues.InInbox()
 		if end == nil {
 			break

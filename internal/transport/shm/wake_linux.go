@@ -25,10 +25,10 @@ func (t *Transport) Disarm() {
 
 // WakePeers implements [transport.Transport].
 func (t *Transport) WakePeers() {
-	starved := false
+	blocked := false
 	t.stalled = slices.DeleteFunc(t.stalled, func(l *link) bool {
-		if l.full && l.end.Starved() {
-			starved, l.full = true, false
+		if l.full && l.end.Blocked() {
+			blocked, l.full = true, false
 		}
 		if l.listed = l.end.UrgentUnread(); l.listed || l.full {
 			t.wakeOrAbandon(l.end)
@@ -36,7 +36,7 @@ func (t *Transport) WakePeers() {
 		l.full = false // A frame that is not cancelled will find it full again.
 		return !l.listed
 	})
-	if starved {
+	if blocked {
 		for end := range t.queues.Holders() {
 			t.wakeOrAbandon(end)
 		}

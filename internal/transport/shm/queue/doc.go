@@ -4,7 +4,7 @@
 // A frame takes one of two routes. Each receiver has an inbox, into which any sender
 // links a cell from its own pool (inbox.go, pool.go). A receiver also has a few rings,
 // which are quicker, and it grants those to its busiest senders (ring.go, grant.go). So
-// neither a rank's memory nor the cost of its polls grows with the number of its peers.
+// a further peer adds one cell to a rank's memory, and nothing to the cost of its polls.
 //
 // A short payload lies in its cell. A longer one lies in the sender's pool, or, on a
 // host with few ranks, in a chunk that the pair passes back and forth (chunks.go).

@@ -33,7 +33,7 @@ type End struct {
 	ownCells, peerCells uint32 // the first of each pool
 	ownSlots, peerSlots []byte
 	held                int    // the slots of this rank's pool that the peer has yet to return
-	sent, received      uint32 // the frames that produced and consumed leave out
+	sent, received      uint32 // frames through the inbox, or through an earlier ring
 	urgentCell          uint32 // one more than the cell of the last urgent frame in the inbox, until it is returned
 	urgentPosition      uint32 // produced, after the last urgent frame in out
 
@@ -100,7 +100,7 @@ func (e *End) Commit(h *transport.Header) (wake bool) {
 // Peek returns the frame of an end that [Set.Arrived], [Set.InInbox] or [End.InRing] has
 // found. It stays next, and valid, until Consume.
 //
-// The ring goes first, since the peer turns to the inbox only after its last frame there.
+// The ring goes first, since the peer turns to the inbox only after its last frame in the ring.
 func (e *End) Peek() (*transport.Header, []byte) {
 	c := &e.in.cells[e.consumed%ringCells]
 	if word := c.word.Load(); word&lapBit == lapOf(e.consumed) {
@@ -163,7 +163,8 @@ func (e *End) UrgentUnread() bool {
 	return e.urgentCell != 0 || e.urgentUnreadInRing()
 }
 
-// Abandon takes back the cells and the ring of a peer that has ended, and reports whether it held any cells.
+// Abandon takes back the cells of a peer that has ended, and reports whether it held any.
+// [Set.Maintain] then frees its ring, once that is empty.
 //
 //direct:never
 func (e *End) Abandon() (held bool) {

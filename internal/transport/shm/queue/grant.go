@@ -7,11 +7,12 @@ import "slices"
 //
 //	free → granted → accepted → recalled → released → free
 //
-// The sender makes the steps to accepted and to released, and the receiver the others.
-// Neither waits for the other, and each may undo the step before its own.
+// The sender makes the steps to accepted and to released, and the receiver the others. Neither
+// waits for the other. The receiver may withdraw a grant that has not been accepted, and the
+// sender may refuse a recall. The ring of a sender that has ended is freed from any state.
 //
-// Order holds across both changes of route. The receiver reads a ring only once the inbox
-// has brought the sender's last frame there, and empties it before it reads the next.
+// Order holds across both changes of route. The receiver begins to read a ring only after the
+// sender's last frame in the inbox. It empties the ring before that sender's next frame in the inbox.
 const (
 	free = iota << 16
 	granted
@@ -39,10 +40,10 @@ type grantor struct {
 
 // A grantee is a receiver's account of one sender.
 type grantee struct {
-	epoch, frames uint32 // its frames in the inbox, in the last epoch that had any
-	reviewed      uint32 // End.consumed, when idle rings were last looked for
-	switched      bool   // its last frame in the inbox has been read
-	ended         bool
+	epoch, share uint32 // the last epoch with frames of its in the inbox, and how many
+	reviewed     uint32 // End.consumed, when idle rings were last looked for
+	switched     bool   // its last frame in the inbox has been read
+	ended        bool
 }
 
 // observe counts a frame that has been read from the inbox.
@@ -56,9 +57,9 @@ func (e *End) observe(c *inboxCell) {
 		return // A ring would save little of its time.
 	}
 	if e.epoch != s.frames/epochFrames {
-		e.epoch, e.frames = s.frames/epochFrames, 0
+		e.epoch, e.share = s.frames/epochFrames, 0
 	}
-	if e.frames++; e.frames%busyFrames == 0 {
+	if e.share++; e.share%busyFrames == 0 {
 		s.busy, s.due = e.Index+1, true
 	}
 }
@@ -128,6 +129,10 @@ func (s *Set) ring(i int) *ring { return at[ring](s.memory, s.layout.ringsAt(s.s
 func (s *Set) follow(i int, e *End) {
 	if e.switched && e.in == &noRing {
 		e.in, s.Polled = s.ring(i), append(s.Polled, e)
+	}
+	if e.ended && !e.switched && !s.inboxEmpty() {
+		s.due = true // The inbox may yet say that the ring has frames.
+		return
 	}
 	if left := e.ended || s.control.grants[i].Load() == released|uint32(e.Index); !left || e.InRing() {
 		return

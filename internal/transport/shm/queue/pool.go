@@ -79,10 +79,13 @@ func (e *End) takeCell(length int) int {
 	return cell
 }
 
-// Starved reports whether other peers hold so much of the pool that the longest frame has no room.
-func (e *End) Starved() bool {
-	ringFull := e.out != 0 && e.produced == e.limit
-	return e.usesPool() && !ringFull && e.held < slotsPerFrame && e.findCommon(slotsPerFrame, e.set.pool.common/64) < 0
+// Blocked reports whether other peers hold so much of the pool that the longest frame has no room.
+func (e *End) Blocked() bool {
+	if !e.usesPool() || e.out != 0 && e.produced == e.limit && !e.raiseLimit() {
+		return false
+	}
+	e.set.reclaim()
+	return e.held < slotsPerFrame && e.findCommon(slotsPerFrame, e.set.pool.common/64) < 0
 }
 
 // Congested reports whether other peers hold most of the pool, on a host where all long payloads need it.
@@ -94,7 +97,7 @@ func (e *End) Congested() bool {
 	return e.set.pool.available+e.held < e.set.pool.common/2
 }
 
-// returnCell gives a cell back to the peer, and reports whether the caller must wake that.
+// returnCell gives a cell back to the peer, and reports whether the caller must wake the peer.
 func (e *End) returnCell(cell uint) (wake bool) {
 	e.peer.returned[cell/64].Or(1 << (cell % 64))
 	return e.peer.wantCells.Load() != 0
@@ -105,13 +108,13 @@ func (s *Set) reclaim() {
 	for i, taken := range s.pool.taken {
 		if returned := &s.control.returned[i]; taken != 0 && returned.Load() != 0 {
 			for cells := returned.Swap(0); cells != 0; cells &= cells - 1 {
-				s.free(uint(64*i + bits.TrailingZeros64(cells)))
+				s.freeCell(uint(64*i + bits.TrailingZeros64(cells)))
 			}
 		}
 	}
 }
 
-func (s *Set) free(cell uint) {
+func (s *Set) freeCell(cell uint) {
 	p := &s.pool
 	f := &p.frames[cell]
 	e := s.ends[f.receiver]
@@ -132,7 +135,7 @@ func (s *Set) reclaimAllOf(e *End) {
 	s.reclaim()
 	for cell, f := range s.pool.frames {
 		if f.slots != 0 && int(f.receiver) == e.Index {
-			s.free(uint(cell))
+			s.freeCell(uint(cell))
 		}
 	}
 }

@@ -117,7 +117,7 @@ func TestReceiversThatDoNotReadCannotUseUpAPool(t *testing.T) {
 	for peer := 3; peer < ranks; peer++ {
 		h.fill(0, peer)
 	}
-	if e := h.sets[0].End(1); !e.Starved() || !e.Congested() {
+	if e := h.sets[0].End(1); !e.Blocked() || !e.Congested() {
 		t.Fatal("the others have left room, so this tests nothing")
 	}
 	h.pass(0, 1, SlotSize, 100)
@@ -207,5 +207,17 @@ func TestARanksQueuesAreBounded(t *testing.T) {
 		if perRank := sizeFor(ranks) / ranks; perRank > 640<<10 {
 			t.Errorf("%d ranks: each has %d KiB", ranks, perRank>>10)
 		}
+	}
+}
+
+func TestTheFramesOfASenderThatHasEndedStillCome(t *testing.T) {
+	h := start(t, 20)
+	h.pass(1, 0, 8, busyFrames)
+	for range 10 { // one in the inbox, and the rest in the ring
+		h.send(1, 0, 8)
+	}
+	h.sets[0].End(1).Abandon()
+	if h.drain(0); h.received[1][0] != h.sent[1][0] {
+		t.Errorf("%d of %d frames came", h.received[1][0], h.sent[1][0])
 	}
 }

@@ -69,20 +69,26 @@ func (s *Set) Arrived() *End {
 			return e
 		}
 	}
-	if s.oldest == 0 && s.control.inbox.Load() == 0 {
+	if s.inboxEmpty() {
 		return nil
 	}
 	return s.ends[s.nextSender()]
 }
 
-// Pending reports whether the general path must poll, since [Set.Arrived] may miss some frames.
-func (s *Set) Pending() bool { return s.due || s.oldest != 0 }
+// Pending reports whether the general path must poll for frames that [Set.Arrived] does not find:
+// those of a sender that has no End yet, and those in a ring that is not polled yet.
+func (s *Set) Pending() bool { return s.due || s.Taken() }
+
+// Taken reports whether frames that have been taken from the inbox are still unread.
+func (s *Set) Taken() bool { return s.oldest != 0 }
+
+func (s *Set) inboxEmpty() bool { return !s.Taken() && s.control.inbox.Load() == 0 }
 
 // InInbox returns the end of the inbox's next sender, or nil.
 //
 //direct:never
 func (s *Set) InInbox() *End {
-	if s.oldest == 0 && s.control.inbox.Load() == 0 {
+	if s.inboxEmpty() {
 		return nil
 	}
 	return s.End(s.nextSender())
@@ -119,7 +125,8 @@ func (s *Set) Arm() {
 	s.control.armed.Store(s.sleeps | 1)
 }
 
-// Disarm withdraws Arm and every [End.WantRoom] that concerns the pool.
+// Disarm withdraws Arm, and with it the request for cells that [End.WantRoom] has made.
+// A request for room in a ring stays until it is answered.
 func (s *Set) Disarm() {
 	s.control.armed.Store(0)
 	if s.control.wantCells.Load() != 0 {
