@@ -1,5 +1,5 @@
-# Go programs need none of this. It builds the covey command and the C library,
-# laid out in build/ as they will be installed.
+# Go programs need none of this. It builds the covey command and the libraries for C and
+# Fortran, with no Fortran compiler, laid out in build/ as they will be installed.
 
 PREFIX ?= /usr/local
 # Of the shells, only bash expands the ~ in PREFIX=~/opt.
@@ -11,6 +11,10 @@ VERSION := $(shell git describe --tags --always 2>/dev/null || echo devel)
 SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard -Icapi/loader/shell
 SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
 SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o
+
+FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard
+FORTRAN_HEADERS = $(wildcard capi/fortran/*.h) $(SHELL_HEADERS)
+FORTRAN_OBJECTS = $(patsubst capi/fortran/%,build/fortran-%.o,$(wildcard capi/fortran/*.c)) build/fortran.c.o
 
 # Go preempts with a signal, which would cut the program's sleeps short, and shrinks the
 # stacks that the program's signal handlers run on. capi/loader/entry explains the entry point.
@@ -28,7 +32,7 @@ OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
 COMMAND_ENTRY = $(if $(filter linux,$(shell $(GO) env GOOS)),-E covey_entry)
 
 ENGINE = build/lib/libcovey_engine.so
-LINKS = mpiexec mpirun mpicc mpicxx mpic++
+LINKS = mpiexec mpirun mpicc mpicxx mpic++ mpifort mpif90 mpif77
 GO_RUN = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run
 DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
@@ -40,12 +44,12 @@ command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(COMMAND_ENTRY) $(STRIP)' -o build/bin/covey ./cmd/covey
 	for name in $(LINKS); do ln -sf covey build/bin/$$name; done
 
-library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
+library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/libcovey_fortran.so.1 build/lib/pkgconfig/covey.pc
 
 generate:
 	$(GO_RUN) ./capi/gen $(DIRECT_PACKAGES)
 
-build/include/mpi.h build/symbols.c: generate ;
+build/include/mpi.h build/symbols.c build/fortran.c: generate ;
 
 build/include/mpi-ext.h: capi/front/standard/mpi-ext.h build/include/mpi.h
 	cp $< $@
@@ -66,17 +70,31 @@ build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete -o $@ $^ -ldl -pthread
 	ln -sf libmpi_abi.so.1 build/lib/libmpi_abi.so
 
+build/fortran-%.o: capi/fortran/% $(FORTRAN_HEADERS)
+	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -c -o $@ $<
+
+# Its thousands of entry points would take twice as long with debug information.
+build/fortran.c.o: build/fortran.c $(FORTRAN_HEADERS)
+	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -g0 -c -o $@ $<
+
+# A program may name only this library, so it must find the C library beside itself.
+build/lib/libcovey_fortran.so.1: $(FORTRAN_OBJECTS) build/lib/libmpi_abi.so.1
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,libcovey_fortran.so.1 -Wl,-rpath,'$$ORIGIN' -Wl,--enable-new-dtags -o $@ $^ -pthread
+	ln -sf libcovey_fortran.so.1 build/lib/libcovey_fortran.so
+
 build/lib/pkgconfig/covey.pc: capi/front/standard/covey.pc
 	mkdir -p build/lib/pkgconfig
 	sed 's/@VERSION@/$(VERSION)/' $< > $@
 
 install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig" "$(DESTDIR)$(PREFIX)/lib/covey/fortran"
 	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
 	for name in $(LINKS); do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
-	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
-	install build/lib/libmpi_abi.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
+	install -m 644 build/include/mpi.h build/include/mpi-ext.h build/include/mpif.h "$(DESTDIR)$(PREFIX)/include"
+	install build/lib/libmpi_abi.so.1 build/lib/libcovey_fortran.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
+	ln -sf libcovey_fortran.so.1 "$(DESTDIR)$(PREFIX)/lib/libcovey_fortran.so"
+	install -m 644 build/lib/covey/fortran/* "$(DESTDIR)$(PREFIX)/lib/covey/fortran"
 	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 
 dist:

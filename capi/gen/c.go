@@ -11,7 +11,7 @@ import (
 
 // header returns mpi.h.
 func (m *model) header() []byte {
-	var constants, callbacks, prototypes strings.Builder
+	var constants, callbacks, prototypes, others strings.Builder
 	for _, group := range m.constants {
 		writeConstants(&constants, group)
 	}
@@ -19,10 +19,14 @@ func (m *model) header() []byte {
 		fmt.Fprintf(&callbacks, "typedef %s;\n", p.Prototype(""))
 	}
 	for _, c := range m.chapters {
+		w := &prototypes
+		if c.Procedures[0].NonABI {
+			w = &others
+		}
 		if !c.Procedures[0].Callback {
-			fmt.Fprintf(&prototypes, "\n/* %s */\n", c.Title)
+			fmt.Fprintf(w, "\n/* %s */\n", c.Title)
 			for _, p := range c.Procedures {
-				fmt.Fprintf(&prototypes, "%s;\n%s;\n", p.Prototype(""), p.Prototype("P"))
+				fmt.Fprintf(w, "%s;\n%s;\n", p.Prototype(""), p.Prototype("P"))
 			}
 		}
 	}
@@ -30,6 +34,7 @@ func (m *model) header() []byte {
 		"@CONSTANTS@\n", constants.String(),
 		"@CALLBACKS@\n", callbacks.String(),
 		"@PROTOTYPES@\n", prototypes.String(),
+		"@NONABI@\n", others.String(),
 	).Replace(m.template))
 }
 
@@ -68,9 +73,9 @@ func (m *model) symbols() []byte {
 		fmt.Fprintf(&b, "\n%s\n{\n", p.Prototype("P"))
 		switch {
 		case m.inShell(p) && m.function(p) == nil:
-			fmt.Fprintf(&b, "    return local_%s(%s);\n", p.Name, strings.Join(names, ", "))
+			fmt.Fprintf(&b, "    return %s(%s);\n", localName(p), strings.Join(names, ", "))
 		case m.inShell(p):
-			fmt.Fprintf(&b, "    if (local_%s(%s))\n        return MPI_SUCCESS;\n", p.Name, strings.Join(names, ", "))
+			fmt.Fprintf(&b, "    if (%s(%s))\n        return MPI_SUCCESS;\n", localName(p), strings.Join(names, ", "))
 			fallthrough
 		default:
 			words := mapped(names, func(name string) string { return "(int64_t)" + name })

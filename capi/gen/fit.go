@@ -16,6 +16,7 @@ var accepts = map[string][]string{
 	"marshal.AsBool":        {"value logical"},
 	"marshal.AsCount":       {"value count"},
 	"marshal.AsLarge":       {},
+	"marshal.AsIntegers":    {},
 	"marshal.AsAddress":     {"pointer|array|callback"},
 	"marshal.AsRealAddress": {"memory"},
 	"marshal.AsString":      {"pointer in string"},

@@ -1,5 +1,5 @@
 // Command gen writes what the C interface derives from its table of
-// procedures: mpi.h, the C symbols, the Go glue, and the page of what works.
+// procedures: mpi.h, the C symbols, the Go glue, Fortran's bindings, and the page of what works.
 // Its arguments name the packages that direct calls run in, for which it writes
 // an overlay. The Makefile runs it from the root of the repository.
 package main
@@ -8,8 +8,11 @@ import (
 	"bytes"
 	"flag"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
+
+	"github.com/covey-mpi/covey/capi/gen/fortran"
 )
 
 func main() {
@@ -38,6 +41,11 @@ func generate(source, out, page string, directPackages []string) error {
 	if err != nil {
 		return err
 	}
+	bindings, err := fortran.Files(os.DirFS(filepath.Join(source, "fortran")), m.table, m.constants)
+	if err != nil {
+		return err
+	}
+	maps.Copy(files, bindings)
 	files["include/mpi.h"], files["symbols.c"] = m.header(), m.symbols()
 	files["_engine/main.go"] = glue // the underscore hides it from ./...
 	if files["_engine/entries/entries.go"], files["_engine/entries/entries.s"], err = m.entries(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/covey-mpi/covey/capi/spec"
@@ -12,7 +13,8 @@ import (
 
 // A model is everything that the generator reads.
 type model struct {
-	chapters   []spec.Chapter
+	table      []spec.Chapter
+	chapters   []spec.Chapter    // those of the table that C has
 	procedures []*spec.Procedure // numbered by their place here
 	callbacks  []*spec.Procedure
 	constants  []spec.Group
@@ -29,9 +31,10 @@ type model struct {
 func load(source string) (*model, error) {
 	m := &model{functions: map[string]*function{}, decoders: map[string]*function{}, fastPaths: map[string]*function{}}
 	var err error
-	if m.chapters, err = spec.Chapters(); err != nil {
+	if m.table, err = spec.Chapters(); err != nil {
 		return nil, err
 	}
+	m.chapters = slices.DeleteFunc(slices.Clone(m.table), func(c spec.Chapter) bool { return c.Procedures[0].FortranOnly })
 	for _, c := range m.chapters {
 		for _, p := range c.Procedures {
 			if p.Callback {
@@ -112,7 +115,14 @@ func decoderName(goType string) string {
 
 // inShell reports whether p is written in C.
 func (m *model) inShell(p *spec.Procedure) bool {
-	return strings.Contains(m.local, " local_"+p.Name+"(")
+	return strings.Contains(m.local, " "+localName(p)+"(")
+}
+
+func localName(p *spec.Procedure) string {
+	if p.Form != "" {
+		return "local_" + p.Name
+	}
+	return "local_" + cmp.Or(p.Stem, p.Name)
 }
 
 func argumentNames(p *spec.Procedure) []string {

@@ -30,6 +30,7 @@ type SharedState struct {
 	Interrupted            atomic.Int32
 	AbortFD                atomic.Int32
 	AbortFormat            [32]byte
+	Checking, HasFortran   atomic.Int32
 }
 
 // These are set before any call arrives.

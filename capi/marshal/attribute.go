@@ -16,11 +16,36 @@ type keyval struct {
 	copy, discard, state Address
 	refs                 int // its attributes, and the program until it frees the key
 	freed                bool
+	integers             Integers // its callbacks are Fortran's
 }
 
 type attribute struct {
 	key   *keyval
 	value Address
+	cell  *Address // holds a value that Fortran has set, since C is given a pointer to that
+}
+
+func newAttribute(k *keyval, value Address, integer Integers) attribute {
+	if integer {
+		return attribute{k, value, new(value)}
+	}
+	return attribute{key: k, value: value}
+}
+
+// seenBy returns the value in Fortran, or else in C.
+func (a attribute) seenBy(fortran Integers) Address {
+	if fortran || a.cell == nil {
+		return a.value
+	}
+	return Address(unsafe.Pointer(a.cell))
+}
+
+// PredefinedAttribute returns the value of a predefined key, whose integer is at p.
+func PredefinedAttribute[T int | int32 | int64](p *T, fortran Integers) Address {
+	if fortran {
+		return Address(*p)
+	}
+	return Address(unsafe.Pointer(p))
 }
 
 var (
@@ -31,8 +56,8 @@ var (
 )
 
 // CreateKeyval makes a key for attributes on one kind of object.
-func CreateKeyval(kind HandleKind, copyFn, deleteFn Address, out OutInt, state Address) {
-	k := &keyval{kind: kind, copy: copyFn, discard: deleteFn, state: state, refs: 1}
+func CreateKeyval(kind HandleKind, copyFn, deleteFn Address, out OutInt, state Address, integers Integers) {
+	k := &keyval{kind: kind, copy: copyFn, discard: deleteFn, state: state, refs: 1, integers: integers}
 	k.handle = keyvals.Add(k)
 	out.Set(int(k.handle))
 }
@@ -82,33 +107,33 @@ func (o *Object) indexOf(k *keyval) int {
 	return slices.IndexFunc(o.attributes, func(a attribute) bool { return a.key == k })
 }
 
-func (o *Object) attribute(k *keyval) (Address, bool) {
+func (o *Object) attribute(k *keyval) (attribute, bool) {
 	attributeLock.Lock()
 	defer attributeLock.Unlock()
 	if i := o.indexOf(k); i >= 0 {
-		return o.attributes[i].value, true
+		return o.attributes[i], true
 	}
-	return 0, false
+	return attribute{}, false
 }
 
-func (o *Object) attach(k *keyval, value Address) {
+func (o *Object) attach(a attribute) {
 	attributeLock.Lock()
 	defer attributeLock.Unlock()
-	if i := o.indexOf(k); i >= 0 {
-		o.attributes[i].value = value
+	if i := o.indexOf(a.key); i >= 0 {
+		o.attributes[i] = a
 		return
 	}
-	o.attributes = append(o.attributes, attribute{k, value})
-	k.refs++
+	o.attributes = append(o.attributes, a)
+	a.key.refs++
 }
 
 // forget runs the delete callback on o's value for k, if it has one.
 func (o *Object) forget(k *keyval) error {
-	value, ok := o.attribute(k)
+	a, ok := o.attribute(k)
 	if !ok || k.discard == 0 {
 		return nil
 	}
-	return CallbackError("delete", k.discard.Call(uintptr(o.Handle), uintptr(k.handle), uintptr(value), uintptr(k.state)))
+	return CallbackError("delete", k.discard.Call(uintptr(o.Handle), uintptr(k.handle), uintptr(a.seenBy(k.integers)), uintptr(k.state)))
 }
 
 func (o *Object) detach(k *keyval) error {
@@ -125,26 +150,26 @@ func (o *Object) detach(k *keyval) error {
 }
 
 // SetAttr sets an attribute, after running the delete callback on its old value.
-func (o *Object) SetAttr(key int, value Address) error {
+func (o *Object) SetAttr(key int, value Address, integer Integers) error {
 	k, err := findKeyval(o.Kind, key)
 	if err == nil {
 		err = o.forget(k)
 	}
 	if err == nil {
-		o.attach(k, value)
+		o.attach(newAttribute(k, value, integer))
 	}
 	return err
 }
 
 // GetAttr looks up an attribute.
-func (o *Object) GetAttr(key int, out OutAddress, found OutInt) error {
+func (o *Object) GetAttr(key int, out OutAddress, found OutInt, integer Integers) error {
 	k, err := findKeyval(o.Kind, key)
 	if err != nil {
 		return err
 	}
-	value, ok := o.attribute(k)
+	a, ok := o.attribute(k)
 	if found.SetBool(ok); ok {
-		out.Set(value)
+		out.Set(a.seenBy(integer))
 	}
 	return nil
 }
@@ -168,17 +193,21 @@ func (o *Object) allAttributes() []attribute {
 // its handle. After an error the duplicate has no attributes.
 func (o *Object) CopyAttributes(duplicate *Object) error {
 	for _, a := range o.allAttributes() {
-		value, keep := a.value, int32(a.key.copy) // the predefined callbacks are 0 and 1
+		original := a.seenBy(a.key.integers)
+		value, keep := original, int32(a.key.copy) // the predefined callbacks are 0 and 1
 		if a.key.copy.Real() {
-			code := a.key.copy.Call(uintptr(o.Handle), uintptr(a.key.handle), uintptr(a.key.state), uintptr(a.value),
+			code := a.key.copy.Call(uintptr(o.Handle), uintptr(a.key.handle), uintptr(a.key.state), uintptr(original),
 				uintptr(unsafe.Pointer(&value)), uintptr(unsafe.Pointer(&keep)))
 			if err := CallbackError("copy", code); err != nil {
 				_ = duplicate.DeleteAttributes() // the first error is the one to report
 				return err
 			}
 		}
+		if value != original { // Otherwise it stays what it was, in either language.
+			a = newAttribute(a.key, value, a.key.integers)
+		}
 		if keep != 0 {
-			duplicate.attach(a.key, value)
+			duplicate.attach(a)
 		}
 	}
 	return nil

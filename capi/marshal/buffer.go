@@ -79,6 +79,9 @@ func (t *Datatype) checkedBuffer(address Address, displacement, count int) (Buff
 	if err != nil || low == high {
 		return Buffer{}, err
 	}
+	if array := address.array(); array != nil {
+		return array.buffer(t, displacement, count, low, high)
+	}
 	origin := address + Address(displacement)
 	switch {
 	case address == abi.MPI_IN_PLACE:

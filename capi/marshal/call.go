@@ -31,6 +31,7 @@ func Bind(table []Procedure) {
 type Frame struct {
 	Arguments *[16]int // only as many as the procedure has
 	caller    Address
+	binding   Address
 	procedure int32
 
 	code        int32
@@ -67,7 +68,9 @@ func Serve(frame unsafe.Pointer) {
 		f.raise(p.Name, nil, errclass.UnsupportedOperation.Errorf("not built in this version of Covey"))
 	case !process.Active() && !p.Anytime:
 		f.raise(p.Name, nil, process.NotRunning())
-	case process.Recorder.Load() != nil:
+	case f.has(notContiguous):
+		f.raise(p.Name, nil, errclass.Buffer.Errorf("the array must be contiguous, but it is a section with gaps"))
+	case process.Recorder.Load() != nil && !f.has(ownQuery):
 		f.runTraced(p)
 	default:
 		p.Run(f)

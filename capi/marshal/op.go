@@ -74,6 +74,11 @@ func (o *Op) On(t *Datatype) (*reduce.Op, error) {
 	if o.ordersBytes(t) {
 		return nil, errclass.Op.Errorf("%v needs an order, which MPI_BYTE lacks: use MPI_UNSIGNED_CHAR", o.Code)
 	}
+	if b := t.booleans(); b != nil {
+		if op := b.operation(o.Code); op != nil {
+			return op, nil
+		}
+	}
 	return o.Predefined(t)
 }
 
@@ -87,7 +92,7 @@ func (o *Op) ordersBytes(t *Datatype) bool {
 //
 //go:nosplit
 func (o *Op) Kernel(t *Datatype) reduce.Kernel {
-	if op := o.FindPredefined(t); op != nil && !o.ordersBytes(t) {
+	if op := o.FindPredefined(t); op != nil && !o.ordersBytes(t) && t.booleans() == nil {
 		return op.Kernel
 	}
 	return 0

@@ -61,8 +61,8 @@ func (c *Call) Raise() {
 
 func (f *Frame) raise(name string, target *Object, err error) {
 	f.code = int32(errclass.Of(err))
-	if strings.HasPrefix(name, "MPI_T_") {
-		return // the tools interface has no handlers
+	if strings.HasPrefix(name, "MPI_T_") || f.has(ownQuery) {
+		return // neither has handlers
 	}
 	if chosen, ok := errors.AsType[raised](err); ok {
 		target = chosen.target

@@ -55,6 +55,9 @@ func Join(joined func() error) error {
 			return err
 		}
 		Job, Engine, Checking = j, j.Engine, j.Engine.Settings().Check
+		if Checking {
+			loader.Shared.Checking.Store(1)
+		}
 		Recorder.Store(observe.Trace(j.Engine))
 		if launcher, ok := j.Launcher.(bootstrap.RawAborter); ok {
 			fd, format := launcher.AbortRequest()

@@ -15,6 +15,8 @@
 //	anytime      may be called while MPI is not initialised
 //	type         is the type of a callback
 //	conly        has no Fortran binding
+//	fonly        has no C binding
+//	nonabi       is no part of the standard ABI
 //	mpi1         is not in mpi_f08, and its attributes and states are default INTEGERs
 //	noierror     has no ierror in Fortran
 //	= Type_size  is another name for that procedure

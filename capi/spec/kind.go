@@ -106,7 +106,7 @@ func kindOfType(base string) Kind {
 		return ""
 	case base == "char":
 		return String
-	case base == "MPI_Status":
+	case base == "MPI_Status" || base == "MPI_F08_status":
 		return Status
 	case base == "MPI_T_cb_safety":
 		return "safety"
@@ -119,5 +119,5 @@ func kindOfType(base string) Kind {
 }
 
 func isIntegerType(base string) bool {
-	return slices.Contains([]string{"int", "MPI_Count", "MPI_Aint", "MPI_Offset"}, base)
+	return slices.Contains([]string{"int", "MPI_Fint", "MPI_Count", "MPI_Aint", "MPI_Offset"}, base)
 }

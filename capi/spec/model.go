@@ -23,6 +23,8 @@ type Procedure struct {
 
 	ReturnsError bool // the result is an error code
 	COnly        bool // has no Fortran binding
+	FortranOnly  bool // has no C binding
+	NonABI       bool // is no part of the standard ABI
 	MPI1         bool // is not in mpi_f08, and its attributes and states are default INTEGERs
 	NoIerror     bool // has no ierror in Fortran, even if it returns an error code in C
 
@@ -122,4 +124,6 @@ func (a Param) IsArray() bool {
 }
 
 // Wide reports whether a points at 8-byte integers.
-func (a Param) Wide() bool { return a.IsPointer() && isIntegerType(a.Base) && a.Base != "int" }
+func (a Param) Wide() bool {
+	return a.IsPointer() && isIntegerType(a.Base) && a.Base != "int" && a.Base != "MPI_Fint"
+}

@@ -48,7 +48,7 @@ func Chapters() (chapters []Chapter, err error) {
 
 var (
 	linePattern = regexp.MustCompile(`^(?:(\w+) )?(\w+)\((.*)\)((?: \w+)*)(?: = (\w+))?$`)
-	lineFlags   = strings.Fields("large nonblocking persistent split anytime type conly mpi1 noierror")
+	lineFlags   = strings.Fields("large nonblocking persistent split anytime type conly fonly nonabi mpi1 noierror")
 )
 
 // parseLine returns the procedures that a line of the table describes.
@@ -75,6 +75,7 @@ func parseLine(line string) (all []*Procedure, err error) {
 		p := &Procedure{
 			Name: name + suffix, Result: cType(cmp.Or(result, "int")), ReturnsError: result == "", Large: strings.HasSuffix(name+suffix, "_c"),
 			Anytime: has("anytime"), Callback: has("type"), COnly: has("conly"), MPI1: has("mpi1"), NoIerror: has("noierror"),
+			FortranOnly: has("fonly"), NonABI: has("nonabi"),
 		}
 		if stem != "" {
 			p.Stem = "MPI_" + stem

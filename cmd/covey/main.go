@@ -36,6 +36,7 @@ var commands = []command{
 	{"bench", "time common operations", nil, benchmark},
 	{"cc", "", []string{"mpicc"}, wrapper{"CC", "cc"}.run},
 	{"c++", "", []string{"mpicxx", "mpic++"}, wrapper{"CXX", "c++"}.run},
+	{"fort", "", []string{"mpifort", "mpif90", "mpif77"}, wrapper{"FC", "gfortran"}.run},
 }
 
 // An exitCode is the error of a command that has already said what went wrong.

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/covey-mpi/covey/cmd/covey/internal/modules"
 )
 
-// A wrapper runs a compiler with the flags that find Covey's C library.
+// A wrapper runs a compiler with the flags that find Covey's libraries.
 type wrapper struct {
 	variable string // such as CC; COVEY_CC names another compiler
 	compiler string
@@ -26,62 +28,131 @@ Runs %s, or the compiler that COVEY_%s names, with Covey's header and library.
   -showme:link      print the flags for linking
 `
 
-func (w wrapper) run(called string, args []string) error {
-	option := strings.ToLower(w.variable)
-	if len(args) == 0 || len(args) == 1 && args[0] == "--help" {
-		fmt.Printf(wrapperUsage, called, option, w.compiler, w.variable)
-		return nil
-	}
-	prefix, err := installedPrefix()
-	if err != nil {
-		return err
-	}
-	include, lib := filepath.Join(prefix, "include"), filepath.Join(prefix, "lib")
-	compile := []string{"-I" + include}
+// An invocation is a wrapper's command line.
+type invocation struct {
+	compiler []string // a program, and any arguments of its own
+	passed   []string // to the compiler
+	query    string   // a key of [queries], if a build system asks for flags
+	show     bool
+	version  bool
+}
+
+// searchFlags says where a compiler finds Covey.
+type searchFlags struct{ includes, libraryDirs, libraries []string }
+
+func (f searchFlags) compile() []string { return prefixed("-I", f.includes) }
+
+// link has programs remember only the first directory, since the others hold nothing that they load.
+func (f searchFlags) link() []string {
 	// -Wl would split a path at its commas.
-	link := []string{"-L" + lib, "-Xlinker", "-rpath", "-Xlinker", lib, "-Wl,--enable-new-dtags", "-lmpi_abi"}
-	// Build systems ask in Open MPI's spellings and in MPICH's.
-	answers := map[string][]string{
-		"showme:compile": compile, "show-compile-info": compile, "showme:incdirs": {include},
-		"showme:link": link, "show-link-info": link, "showme:libdirs": {lib}, "showme:libs": {"mpi_abi"},
+	remember := []string{"-Xlinker", "-rpath", "-Xlinker", f.libraryDirs[0], "-Wl,--enable-new-dtags"}
+	return slices.Concat(prefixed("-L", f.libraryDirs), remember, prefixed("-l", f.libraries))
+}
+
+func prefixed(option string, values []string) (words []string) {
+	for _, value := range values {
+		words = append(words, option+value)
 	}
+	return words
+}
+
+// queries has what build systems ask, in Open MPI's spellings and in MPICH's.
+var queries = map[string]func(searchFlags) []string{
+	"showme:compile": searchFlags.compile, "show-compile-info": searchFlags.compile,
+	"showme:link": searchFlags.link, "show-link-info": searchFlags.link,
+	"showme:incdirs": func(f searchFlags) []string { return f.includes },
+	"showme:libdirs": func(f searchFlags) []string { return f.libraryDirs },
+	"showme:libs":    func(f searchFlags) []string { return f.libraries },
+}
+
+func (w wrapper) parse(args []string) (in invocation) {
+	option := strings.ToLower(w.variable) + "="
 	compiler := cmp.Or(os.Getenv("COVEY_"+w.variable), os.Getenv("MPICH_"+w.variable), os.Getenv("OMPI_"+w.variable))
-	var passed []string
-	show := false
 	for _, arg := range args {
 		name, isOption := strings.CutPrefix(arg, "-")
 		name = strings.TrimPrefix(name, "-")
 		switch {
 		case !isOption:
-			passed = append(passed, arg)
-		case answers[name] != nil:
-			return printWords(answers[name])
+			in.passed = append(in.passed, arg)
+		case queries[name] != nil:
+			in.query = cmp.Or(in.query, name)
 		case name == "showme:version":
-			return printVersion()
+			in.version = true
 		case slices.Contains([]string{"show", "showme", "compile-info", "compile_info", "link-info", "link_info"}, name):
-			show = true
-		case strings.HasPrefix(name, option+"="):
-			compiler = name[len(option)+1:]
+			in.show = true
+		case strings.HasPrefix(name, option):
+			compiler = name[len(option):]
 		default:
-			passed = append(passed, arg)
+			in.passed = append(in.passed, arg)
 		}
 	}
-	words := strings.Fields(cmp.Or(strings.TrimSpace(compiler), w.compiler))
-	words = slices.Concat(words, compile, passed)
-	if links(passed) || show && len(passed) == 0 {
-		words = append(words, link...)
+	in.compiler = strings.Fields(cmp.Or(strings.TrimSpace(compiler), w.compiler))
+	return in
+}
+
+func (w wrapper) run(called string, args []string) error {
+	if len(args) == 0 || len(args) == 1 && args[0] == "--help" {
+		fmt.Printf(wrapperUsage, called, strings.ToLower(w.variable), w.compiler, w.variable)
+		return nil
 	}
-	if show {
+	in := w.parse(args)
+	if in.version {
+		return printVersion()
+	}
+	flags, err := w.searchFlags(called, in)
+	if err != nil {
+		return err
+	}
+	if in.query != "" {
+		return printWords(queries[in.query](flags))
+	}
+	words := slices.Concat(in.compiler, flags.compile(), in.passed)
+	if links(in.passed) || in.show && len(in.passed) == 0 {
+		words = append(words, flags.link()...)
+	}
+	if in.show {
 		return printWords(words)
 	}
-	path, err := exec.LookPath(words[0])
+	path, err := w.find(called, words[0])
 	if err != nil {
-		return fmt.Errorf("%s needs a compiler; install one, or name it in COVEY_%s: %w", called, w.variable, err)
-	}
-	if isSelf(path) {
-		return fmt.Errorf("%s would run itself as the compiler %s; name a plain one, such as %s, in COVEY_%s", called, words[0], w.compiler, w.variable)
+		return err
 	}
 	return syscall.Exec(path, words, os.Environ())
+}
+
+func (w wrapper) searchFlags(called string, in invocation) (searchFlags, error) {
+	prefix, err := installedPrefix()
+	if err != nil {
+		return searchFlags{}, err
+	}
+	flags := searchFlags{[]string{filepath.Join(prefix, "include")}, []string{filepath.Join(prefix, "lib")}, []string{"mpi_abi"}}
+	if w.variable != "FC" || !in.show && in.query == "" && !slices.ContainsFunc(in.passed, isInput) {
+		return flags, nil
+	}
+	path, err := w.find(called, in.compiler[0])
+	if err != nil {
+		return flags, err
+	}
+	dir, err := modules.Build(prefix, append([]string{path}, in.compiler[1:]...), in.passed)
+	if err != nil {
+		return flags, fmt.Errorf("%s: %w", called, err)
+	}
+	flags.includes = append([]string{dir}, flags.includes...)
+	flags.libraryDirs = append(flags.libraryDirs, dir)
+	flags.libraries = append([]string{modules.Library, "covey_fortran"}, flags.libraries...)
+	return flags, nil
+}
+
+// find returns the path of a compiler.
+func (w wrapper) find(called, compiler string) (string, error) {
+	path, err := exec.LookPath(compiler)
+	if err != nil {
+		return "", fmt.Errorf("%s needs a compiler; install one, or name it in COVEY_%s: %w", called, w.variable, err)
+	}
+	if isSelf(path) {
+		return "", fmt.Errorf("%s would run itself as the compiler %s; name a plain one, such as %s, in COVEY_%s", called, compiler, w.compiler, w.variable)
+	}
+	return path, nil
 }
 
 func isSelf(path string) bool {
@@ -107,12 +178,13 @@ func installedPrefix() (string, error) {
 	return prefix, nil
 }
 
+func isInput(arg string) bool { return arg == "-" || !strings.HasPrefix(arg, "-") }
+
 // links reports whether a compiler that is given args runs the linker.
 func links(args []string) bool {
 	stopsEarly := func(arg string) bool {
 		return slices.Contains([]string{"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}, arg)
 	}
-	isInput := func(arg string) bool { return arg == "-" || !strings.HasPrefix(arg, "-") }
 	return slices.ContainsFunc(args, isInput) && !slices.ContainsFunc(args, stopsEarly)
 }
 

@@ -3,9 +3,11 @@
  * If capi/proc has no function for MPI_x, local_MPI_x is the procedure.
  * Otherwise it runs first, and returns true if it has done all the work. */
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "direct.h"
+#include "sentinels.h"
 #include "shell.h"
 
 #define REQUIRE(pointer)                                                              \
@@ -116,3 +118,24 @@ static int local_MPI_Type_toint(MPI_Datatype h) { return (intptr_t)h; }
 static MPI_Datatype local_MPI_Type_fromint(int i) { return (MPI_Datatype)(intptr_t)i; }
 static int local_MPI_Win_toint(MPI_Win h) { return (intptr_t)h; }
 static MPI_Win local_MPI_Win_fromint(int i) { return (MPI_Win)(intptr_t)i; }
+
+/* A status has one layout in C and in all three bindings of Fortran. */
+COMMON struct covey_statuses coveystatuses_;
+MPI_Fint *MPI_F_STATUS_IGNORE = &coveystatuses_.one.MPI_SOURCE, *MPI_F_STATUSES_IGNORE = &coveystatuses_.many.MPI_SOURCE;
+MPI_F08_status *MPI_F08_STATUS_IGNORE = &coveystatuses_.one, *MPI_F08_STATUSES_IGNORE = &coveystatuses_.many;
+
+#define COPY_STATUS(from, to)                            \
+    {                                                    \
+        from = status_from_fortran(from);                \
+        to = status_from_fortran(to);                    \
+        REQUIRE(from) REQUIRE(to)                        \
+        memmove(to, from, sizeof(MPI_Status));           \
+        return MPI_SUCCESS;                              \
+    }
+
+static int local_MPI_Status_c2f(const void *c_status, void *f_status) COPY_STATUS(c_status, f_status)
+static int local_MPI_Status_c2f08(const void *c_status, void *f08_status) COPY_STATUS(c_status, f08_status)
+static int local_MPI_Status_f082c(const void *f08_status, void *c_status) COPY_STATUS(f08_status, c_status)
+static int local_MPI_Status_f082f(const void *f08_status, void *f_status) COPY_STATUS(f08_status, f_status)
+static int local_MPI_Status_f2c(const void *f_status, void *c_status) COPY_STATUS(f_status, c_status)
+static int local_MPI_Status_f2f08(const void *f_status, void *f08_status) COPY_STATUS(f_status, f08_status)

@@ -6,10 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "binding.h"
+
 /* One call. The shell fills in the first fields, and the engine the rest. */
 struct covey_frame {
     const int64_t *arguments;
     void *caller;
+    const struct covey_binding *binding; /* null in a call from C */
     int32_t procedure;
 
     int32_t code; /* what the call returns */
@@ -45,8 +48,10 @@ struct covey_shared {
     int32_t interrupted;   /* calls from signal handlers that have interrupted the engine; the shell counts them */
     int32_t abort_fd;      /* the launcher's, or 0 outside a job */
     char abort_format[32]; /* asks it to end the job with a status */
+    int32_t checking;      /* the job runs under --check */
 
     /* What the shell offers in return. */
+    int32_t has_fortran; /* the program has loaded Fortran's bindings */
     struct covey_frame *(*current_frame)(void); /* of the calling thread */
     int (*call_program)(covey_callback *function, const uintptr_t arguments[6]);
 };

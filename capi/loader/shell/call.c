@@ -4,6 +4,7 @@
 COVEY_THREAD_LOCAL struct covey_frame *covey_current;
 COVEY_THREAD_LOCAL int covey_state;
 COVEY_THREAD_LOCAL int covey_read_only_call;
+COVEY_EXPORT COVEY_THREAD_LOCAL const struct covey_binding *covey_binding;
 
 /* Callbacks on the engine's own threads get the modes of the program's latest call. */
 static uint32_t latest_modes = COVEY_FPU_DEFAULT;
@@ -26,22 +27,32 @@ static inline void enter(struct covey_frame *frame)
         covey_fpu_set(frame->fpu);
 }
 
+COVEY_EXPORT const int32_t *covey_attach_fortran(void)
+{
+    __atomic_store_n(&covey_shared.has_fortran, 1, __ATOMIC_RELEASE);
+    return &covey_shared.checking;
+}
+
 int covey_call(int procedure, const int64_t *arguments, void *caller)
 {
-    struct covey_frame frame = {.arguments = arguments, .caller = caller, .procedure = procedure};
+    const struct covey_binding *binding = covey_binding;
+    struct covey_frame frame = {.arguments = arguments, .caller = binding ? binding->caller : caller, .binding = binding, .procedure = procedure};
 
+    covey_binding = NULL; /* The calls that callbacks make are their own. */
     if (UNLIKELY(covey_state != COVEY_IN_PROGRAM) && !covey_attach_thread(procedure))
         covey_reenter(&frame);
     else
         enter(&frame);
 
-    if (!UNLIKELY(frame.handler))
-        return frame.code;
-
     /* The handler runs only now, since it may longjmp or throw. */
-    int code = frame.handler_code;
-    frame.handler(&frame.object, &code);
-    return frame.handler_code == frame.code ? code : frame.code;
+    if (UNLIKELY(frame.handler)) {
+        int code = frame.handler_code;
+        frame.handler(&frame.object, &code);
+        if (frame.handler_code == frame.code)
+            frame.code = code;
+    }
+    covey_binding = binding;
+    return frame.code;
 }
 
 int covey_call_program(covey_callback *function, const uintptr_t a[6])

@@ -49,9 +49,26 @@ func (b Blocks) describe(out *coll.Blocks, n int, f Form, kept *[]marshal.Buffer
 		return marshal.ParamError(b.address, marshal.Datatypes.Invalid(c.AsHandle(b.types)))
 	}
 	var err error
+	address := c.AsAddress(b.address)
 	out.Stride = count * t.Layout.Extent()
-	out.First, err = t.Buffer(c.AsAddress(b.address), 0, count)
+	if out.First, err = t.Buffer(address, 0, count); err == nil && address.IsArray() && n > 1 {
+		err = listArray(out, address, t, count, scratch(f, kept, n))
+	}
 	return marshal.ParamError(b.address, err)
+}
+
+// listArray checks that each block lies in a Fortran array. It gives out the list
+// if the array has gaps, since the blocks may then differ in their layouts.
+func listArray(out *coll.Blocks, array marshal.Address, t *marshal.Datatype, count int, list []marshal.Buffer) (err error) {
+	for i := range list {
+		if list[i], err = t.Buffer(array, i*out.Stride, count); err != nil {
+			return fmt.Errorf("block %d: %w", i, err)
+		}
+	}
+	if array.Contiguous() == array {
+		out.List = list
+	}
+	return nil
 }
 
 func (b Blocks) list(out *coll.Blocks, n int, f Form, kept *[]marshal.Buffer) error {

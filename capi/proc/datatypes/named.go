@@ -1,6 +1,7 @@
 package datatypes
 
 import (
+	"runtime"
 	"sync"
 
 	"github.com/covey-mpi/covey/capi/marshal"
@@ -70,7 +71,7 @@ func fortranType(like marshal.Handle, combiner int, out marshal.OutHandle, argum
 	out.Set(create.(func() marshal.Handle)())
 }
 
-func fortranFloat(combiner, precision, exponent int, out marshal.OutHandle, single, double, quad marshal.Handle) error {
+func fortranFloat(combiner, precision, exponent int, out marshal.OutHandle, single, double, extended, quad marshal.Handle) error {
 	// MPI_UNDEFINED is negative, so it fits any limit.
 	switch {
 	case precision == abi.MPI_UNDEFINED && exponent == abi.MPI_UNDEFINED:
@@ -79,6 +80,8 @@ func fortranFloat(combiner, precision, exponent int, out marshal.OutHandle, sing
 		fortranType(single, combiner, out, precision, exponent)
 	case precision <= 15 && exponent <= 307:
 		fortranType(double, combiner, out, precision, exponent)
+	case precision <= 18 && exponent <= 4931 && runtime.GOARCH == "amd64": // REAL(10)
+		fortranType(extended, combiner, out, precision, exponent)
 	case precision <= 33 && exponent <= 4931:
 		fortranType(quad, combiner, out, precision, exponent)
 	default:
@@ -89,12 +92,12 @@ func fortranFloat(combiner, precision, exponent int, out marshal.OutHandle, sing
 
 // TypeCreateF90Real is MPI_Type_create_f90_real.
 func TypeCreateF90Real(precision, exponent int, out marshal.OutHandle) error {
-	return fortranFloat(abi.MPI_COMBINER_F90_REAL, precision, exponent, out, abi.MPI_REAL4, abi.MPI_REAL8, abi.MPI_REAL16)
+	return fortranFloat(abi.MPI_COMBINER_F90_REAL, precision, exponent, out, abi.MPI_REAL4, abi.MPI_REAL8, abi.MPI_LONG_DOUBLE, abi.MPI_REAL16)
 }
 
 // TypeCreateF90Complex is MPI_Type_create_f90_complex.
 func TypeCreateF90Complex(precision, exponent int, out marshal.OutHandle) error {
-	return fortranFloat(abi.MPI_COMBINER_F90_COMPLEX, precision, exponent, out, abi.MPI_COMPLEX8, abi.MPI_COMPLEX16, abi.MPI_COMPLEX32)
+	return fortranFloat(abi.MPI_COMBINER_F90_COMPLEX, precision, exponent, out, abi.MPI_COMPLEX8, abi.MPI_COMPLEX16, abi.MPI_C_LONG_DOUBLE_COMPLEX, abi.MPI_COMPLEX32)
 }
 
 // TypeCreateF90Integer is MPI_Type_create_f90_integer.

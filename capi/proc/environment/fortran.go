@@ -1,8 +1,12 @@
 package environment
 
 import (
+	"bytes"
+	"cmp"
+	"strings"
 	"sync"
 
+	"github.com/covey-mpi/covey/capi/loader"
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -12,7 +16,23 @@ import (
 var fortran struct {
 	mu       sync.Mutex
 	info     *marshal.Info
-	booleans map[int][2]string // the bytes of true and false, by their size
+	booleans map[int]marshal.Booleans // by their size
+}
+
+// defaultSizes has those of the predefined datatypes, which every compiler uses by default.
+var defaultSizes = []string{"mpi_logical_size", "4", "mpi_integer_size", "4", "mpi_real_size", "4", "mpi_double_precision_size", "8"}
+
+// ownFortranInfo describes Covey's own bindings, if the program has loaded them.
+func ownFortranInfo() *marshal.Info {
+	if loader.Shared.HasFortran.Load() == 0 {
+		return nil
+	}
+	info := marshal.NewInfo(defaultSizes...)
+	for name := range strings.FieldsSeq(`logical1 logical2 logical4 logical8 logical16 integer1 integer2 integer4 integer8 integer16
+		real2 real4 real8 real16 complex4 complex8 complex16 complex32 double_complex`) {
+		info.Set("mpi_"+name+"_supported", "true")
+	}
+	return info
 }
 
 // AbiSetFortranInfo is MPI_Abi_set_fortran_info.
@@ -22,10 +42,7 @@ func AbiSetFortranInfo(info marshal.RealInfo) error {
 	if fortran.info != nil {
 		return errclass.ABI.Errorf("the Fortran info has been set already")
 	}
-	// The predefined datatypes have the sizes that every compiler uses by default.
-	for key, size := range map[string]string{
-		"mpi_logical_size": "4", "mpi_integer_size": "4", "mpi_real_size": "4", "mpi_double_precision_size": "8",
-	} {
+	for key, size := range marshal.NewInfo(defaultSizes...).All() {
 		if value, ok := info.Get(key); ok && value != size {
 			return errclass.ABI.Errorf("%s is %s, and only %s is supported", key, value, size)
 		}
@@ -38,11 +55,12 @@ func AbiSetFortranInfo(info marshal.RealInfo) error {
 func AbiGetFortranInfo(out marshal.OutHandle) {
 	fortran.mu.Lock()
 	defer fortran.mu.Unlock()
-	if fortran.info == nil {
+	info := cmp.Or(fortran.info, ownFortranInfo())
+	if info == nil {
 		out.Set(abi.MPI_INFO_NULL)
 		return
 	}
-	out.Set(marshal.Infos.Add(fortran.info.Clone()))
+	out.Set(marshal.Infos.Add(info.Clone()))
 }
 
 func checkLogicals(size int, yes, no marshal.Address) error {
@@ -66,9 +84,10 @@ func AbiSetFortranBooleans(size int, yes, no marshal.Address) error {
 		return errclass.ABI.Errorf("the booleans of %d bytes have been set already", size)
 	}
 	if fortran.booleans == nil {
-		fortran.booleans = map[int][2]string{}
+		fortran.booleans = map[int]marshal.Booleans{}
 	}
-	fortran.booleans[size] = [2]string{string(marshal.SliceAt[byte](yes, size)), string(marshal.SliceAt[byte](no, size))}
+	fortran.booleans[size] = marshal.Booleans{True: bytes.Clone(marshal.SliceAt[byte](yes, size)), False: bytes.Clone(marshal.SliceAt[byte](no, size))}
+	marshal.UseBooleans(fortran.booleans[size])
 	return nil
 }
 
@@ -80,8 +99,11 @@ func AbiGetFortranBooleans(size int, yes, no marshal.Address, isSet marshal.OutI
 	fortran.mu.Lock()
 	defer fortran.mu.Unlock()
 	values, set := fortran.booleans[size]
-	copy(marshal.SliceAt[byte](yes, size), values[0])
-	copy(marshal.SliceAt[byte](no, size), values[1])
+	if !set && loader.Shared.HasFortran.Load() != 0 {
+		values, set = marshal.UsualBooleans(size), true
+	}
+	copy(marshal.SliceAt[byte](yes, size), values.True)
+	copy(marshal.SliceAt[byte](no, size), values.False)
 	isSet.SetBool(set)
 	return nil
 }

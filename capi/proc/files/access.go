@@ -24,7 +24,7 @@ type FileData struct {
 func AsFileData(c *marshal.Call, address, count, handle marshal.Param) FileData {
 	quiet := marshal.Call{Frame: c.Frame}
 	b := quiet.AsBuffer(address, count, handle)
-	return FileData{b, c.AsAddress(address), marshal.Datatypes.Find(c.AsHandle(handle)), quiet.Err}
+	return FileData{b, c.AsAddress(address).Contiguous(), marshal.Datatypes.Find(c.AsHandle(handle)), quiet.Err}
 }
 
 // A positioning is one of the ways in which an access finds its offset.

@@ -141,6 +141,8 @@ func (c *conversion) run(way file.Direction, n int) error {
 		datatype.GatherExternal(stored, c.Buffer, c.datatype.Layout)
 	case portable:
 		datatype.ScatterExternal(stored, c.Buffer, c.datatype.Layout)
+	case function != 0 && c.address.IsArray():
+		return errclass.Conversion.Errorf("the conversion functions of %q need a contiguous array, not a section with gaps", c.name)
 	case function != 0:
 		return c.callProgram(function, stored)
 	case len(c.stored) != c.Size:

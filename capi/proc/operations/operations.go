@@ -50,12 +50,12 @@ func ReduceLocal(in, inout marshal.Address, count marshal.Count, t *marshal.Data
 	switch {
 	case err != nil:
 		return err
-	case o.Code == reduce.User:
+	case o.Code == reduce.User && !in.IsArray() && !inout.IsArray():
 		o.Invoke(t, in, inout, count)
-	case right.Type == nil:
+	case left.Type == nil && right.Type == nil:
 		op.Apply(right.Bytes(), left.Bytes(), right.Bytes())
 	default:
-		step := min(right.Size, marshal.StageSize-marshal.StageSize%op.Unit)
+		step := min(right.Size, max(op.Unit, marshal.StageSize-marshal.StageSize%op.Unit))
 		stage := make([]byte, 2*step)
 		for done := 0; done < right.Size; done += step {
 			l := stage[:left.Gather(stage[:step], done)]

@@ -3,7 +3,6 @@ package windows
 
 import (
 	"strconv"
-	"unsafe"
 
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/process"
@@ -166,27 +165,29 @@ func WinGetName(h marshal.Handle, out marshal.OutString, length marshal.OutInt) 
 }
 
 // WinGetAttr is MPI_Win_get_attr.
-func WinGetAttr(w *marshal.Win, key int, out marshal.OutAddress, found marshal.OutInt) error {
+func WinGetAttr(w *marshal.Win, key int, out marshal.OutAddress, found marshal.OutInt, integer marshal.Integers) error {
 	switch key {
 	case abi.MPI_WIN_BASE:
 		out.Set(w.Base)
 	case abi.MPI_WIN_SIZE:
-		out.Set(marshal.Address(unsafe.Pointer(&w.Size)))
+		out.Set(marshal.PredefinedAttribute(&w.Size, integer))
 	case abi.MPI_WIN_DISP_UNIT:
-		out.Set(marshal.Address(unsafe.Pointer(&w.Unit)))
+		out.Set(marshal.PredefinedAttribute(&w.Unit, integer))
 	case abi.MPI_WIN_CREATE_FLAVOR:
-		out.Set(marshal.Address(unsafe.Pointer(&w.Flavor)))
+		out.Set(marshal.PredefinedAttribute(&w.Flavor, integer))
 	case abi.MPI_WIN_MODEL:
-		out.Set(marshal.Address(unsafe.Pointer(&w.Model)))
+		out.Set(marshal.PredefinedAttribute(&w.Model, integer))
 	default:
-		return w.GetAttr(key, out, found)
+		return w.GetAttr(key, out, found, integer)
 	}
 	found.SetBool(true)
 	return nil
 }
 
 // WinSetAttr is MPI_Win_set_attr.
-func WinSetAttr(w *marshal.Win, key int, value marshal.Address) error { return w.SetAttr(key, value) }
+func WinSetAttr(w *marshal.Win, key int, value marshal.Address, integer marshal.Integers) error {
+	return w.SetAttr(key, value, integer)
+}
 
 // WinDeleteAttr is MPI_Win_delete_attr.
 func WinDeleteAttr(w *marshal.Win, key int) error { return w.DeleteAttr(key) }

@@ -1,0 +1,84 @@
+/* What the generated entry points of Fortran are made of. "go doc ./capi/gen/fortran" has the design. */
+#ifndef COVEY_FORTRAN_BINDING_H
+#define COVEY_FORTRAN_BINDING_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "../loader/bridge/binding.h"
+#include "fortran.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define ALIAS(name, target) EXPORT extern __typeof__(target) name __attribute__((alias(#target)));
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Any procedure of the program. */
+typedef void fortran_procedure(void);
+
+/* BINDING starts an entry point. It leaves the arrays unset, since they are large and seldom used. */
+#define BINDING(initial_flags)                          \
+    struct covey_binding binding;                       \
+    binding.caller = __builtin_return_address(0);       \
+    binding.flags = initial_flags
+
+/* WITH makes a call of C's on behalf of a binding. A signal handler may have interrupted another. */
+#define WITH(binding, call)                                       \
+    ({                                                            \
+        const struct covey_binding *interrupted = covey_binding;  \
+        covey_binding = binding;                                  \
+        __auto_type outcome = call;                               \
+        covey_binding = interrupted;                              \
+        outcome;                                                  \
+    })
+
+/* ierror is optional in mpi_f08. */
+static inline void set_ierror(MPI_Fint *ierror, int code)
+{
+    if (ierror)
+        *ierror = code;
+}
+
+static inline int index_to_fortran(int index) { return index == MPI_UNDEFINED ? index : index + 1; }
+
+/* The capacity of a string counts the null in C only. With none, nothing is written. */
+static inline int capacity_from_fortran(int capacity) { return capacity > 0 && capacity < INT32_MAX ? capacity + 1 : capacity; }
+static inline int capacity_to_fortran(int capacity) { return capacity > 0 ? capacity - 1 : capacity; }
+
+/* library.c */
+
+extern const int32_t *checking;
+
+/* allocate returns zeroed memory, or ends the job. */
+void *allocate(size_t count, size_t size);
+
+/* TEMPORARY declares an array for the length of a call, which is on the stack if it is short. */
+enum { SHORT_ARRAY = 64 };
+#define TEMPORARY(type, name, length)                             \
+    MPI_Count name##_length = length;                             \
+    type name##_short[SHORT_ARRAY];                               \
+    name##_short[0] = 0; /* or GCC warns of an empty array */     \
+    type *name = UNLIKELY(name##_length > SHORT_ARRAY) ? allocate(name##_length, sizeof *name) : name##_short
+#define EACH(name) for (MPI_Count i = 0; i < name##_length; i++)
+#define RELEASE(name) if (UNLIKELY(name != name##_short)) free(name)
+
+/* lengths.c. Each returns 0 for a communicator that does not fit, which the call itself then reports. */
+
+int length_peers(MPI_Comm comm);
+int length_indegree(MPI_Comm comm);
+int length_outdegree(MPI_Comm comm);
+bool is_root(MPI_Comm comm, int root);
+
+/* strings.c. Fortran's strings have a length, and are padded with blanks. Arrays of C's end with a null pointer. */
+
+char *string_from_fortran(const char *text, size_t length, bool stripped);
+char *string_room(MPI_Count capacity);
+void string_to_fortran(char *text, size_t length, const char *from);
+
+/* These strip every string. */
+char **strings_from_fortran(const char *texts, size_t length, int count);
+char **argv_from_fortran(const char *texts, size_t length);
+char ***argvs_from_fortran(const char *texts, size_t length, int count);
+void free_strings(char **strings);
+void free_argvs(char ***argvs);
+
+#endif

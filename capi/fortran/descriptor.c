@@ -1,0 +1,58 @@
+/* Describing a Fortran array to the engine. */
+#include "descriptor.h"
+
+bool has_gaps(const descriptor *d)
+{
+    int64_t size = element_size(d);
+    bool gaps = false;
+    for (int i = 0; i < rank_of(d); i++) {
+        gaps |= extent_of(d, i) > 1 && stride_of(d, i) != size;
+        size *= extent_of(d, i);
+    }
+    return gaps && size > 0;
+}
+
+static enum covey_element gfortran_element(int type)
+{
+    static const enum covey_element elements[] = {[1] = COVEY_INTEGER, COVEY_LOGICAL, COVEY_REAL, COVEY_COMPLEX, [6] = COVEY_CHARACTER};
+    return (unsigned)type < sizeof elements / sizeof *elements ? elements[type] : COVEY_OTHER;
+}
+
+/* The numbers are those of flang's ISO_Fortran_binding.h. Its wider LOGICALs pass as int_least16_t and so on. */
+static enum covey_element flang_element(int type)
+{
+    switch (type) {
+    case 1 ... 11: return COVEY_INTEGER;
+    case 12 ... 15: case 39: return COVEY_LOGICAL;
+    case 25 ... 31: return COVEY_REAL;
+    case 32 ... 38: return COVEY_COMPLEX;
+    case 40: case 43: case 44: return COVEY_CHARACTER;
+    default: return COVEY_OTHER;
+    }
+}
+
+void *describe(struct covey_binding *binding, int place, const descriptor *d)
+{
+    struct covey_array *array = &binding->arrays[place];
+
+    array->base = d->base;
+    array->element_size = element_size(d);
+    array->element = is_flangs(d) ? flang_element(d->flang.type) : gfortran_element(d->gfortran.type);
+    array->rank = rank_of(d);
+    for (int i = 0; i < rank_of(d); i++) {
+        array->dimensions[i].extent = extent_of(d, i);
+        array->dimensions[i].stride = stride_of(d, i);
+        if (extent_of(d, i) < 0)
+            array->rank = 0;
+    }
+    return (void *)(intptr_t)(COVEY_FIRST_ARRAY + place);
+}
+
+EXPORT void mpi_sizeof_f08ts_(const descriptor *x, MPI_Fint *size, MPI_Fint *ierror)
+{
+    *size = element_size(x);
+    set_ierror(ierror, MPI_SUCCESS);
+}
+ALIAS(mpi_sizeof_f08ts__, mpi_sizeof_f08ts_)
+ALIAS(pmpi_sizeof_f08ts_, mpi_sizeof_f08ts_)
+ALIAS(pmpi_sizeof_f08ts__, mpi_sizeof_f08ts_)

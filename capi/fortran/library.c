@@ -1,0 +1,22 @@
+/* The state of the library. */
+#include <stdio.h>
+
+#include "binding.h"
+
+COMMON struct covey_buffers coveybuffers_;
+COMMON struct covey_arrays coveyarrays_;
+COMMON struct covey_strings coveystrings_;
+
+const int32_t *checking;
+
+__attribute__((constructor)) static void attach(void) { checking = covey_attach_fortran(); }
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (!memory) {
+        fprintf(stderr, "covey: no memory to convert an argument of %zu elements from Fortran\n", count);
+        PMPI_Abort(MPI_COMM_WORLD, MPI_ERR_NO_MEM);
+    }
+    return memory;
+}

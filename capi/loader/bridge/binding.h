@@ -1,0 +1,41 @@
+/* What a call from Fortran adds to its C arguments. Package marshal mirrors this. */
+#ifndef COVEY_BINDING_H
+#define COVEY_BINDING_H
+
+#include <stdint.h>
+
+enum covey_element { COVEY_OTHER, COVEY_INTEGER, COVEY_LOGICAL, COVEY_REAL, COVEY_COMPLEX, COVEY_CHARACTER };
+
+/* The address COVEY_FIRST_ARRAY + i stands for array i of the call. */
+enum { COVEY_FIRST_ARRAY = 16, COVEY_MAX_ARRAYS = 3, COVEY_MAX_RANK = 15 };
+
+/* A buffer of mpi_f08, in no compiler's layout. */
+struct covey_array {
+    void *base;
+    int64_t element_size;
+    int32_t element;
+    int32_t rank; /* 0 if the size is unknown, as that of a scalar or an assumed-size array is */
+    struct {
+        int64_t extent, stride; /* the latter in bytes */
+    } dimensions[COVEY_MAX_RANK];
+};
+
+enum {
+    COVEY_INTEGER_ATTRIBUTES = 1, /* the values of attributes are integers, not pointers */
+    COVEY_OWN_QUERY = 2,          /* the binding asks for itself, so no trace or error handler sees the call */
+    COVEY_NOT_CONTIGUOUS = 4      /* the call must fail, since memory that has to be contiguous is not */
+};
+
+struct covey_binding {
+    void *caller; /* the return address in the program */
+    int64_t flags;
+    struct covey_array arrays[COVEY_MAX_ARRAYS];
+};
+
+/* That of the call which this thread is about to make, or null. */
+extern __thread const struct covey_binding *covey_binding __attribute__((tls_model("initial-exec"), visibility("default")));
+
+/* covey_attach_fortran says that the bindings are loaded. The result points at whether the job runs under --check. */
+__attribute__((visibility("default"))) const int32_t *covey_attach_fortran(void);
+
+#endif

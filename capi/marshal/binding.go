@@ -1,0 +1,32 @@
+package marshal
+
+import "github.com/covey-mpi/covey/capi/loader"
+
+// A binding mirrors struct covey_binding: what a call from Fortran adds to its C arguments.
+type binding struct {
+	_      Address // the caller, which the shell copies to the frame
+	flags  bindingFlag
+	arrays [maxArrays]fortranArray
+}
+
+type bindingFlag int
+
+// The flags, as bridge/binding.h explains them.
+const (
+	integerAttributes bindingFlag = 1 << iota
+	ownQuery
+	notContiguous
+)
+
+func (f *Frame) has(flag bindingFlag) bool {
+	return f.binding != 0 && At[binding](f.binding).flags&flag != 0
+}
+
+// currentBinding returns that of the calling thread's innermost call, or nil.
+func currentBinding() *binding { return At[binding](At[Frame](Address(loader.Libc.Frame())).binding) }
+
+// Integers says that a call comes from Fortran, where the values of attributes are integers and not pointers.
+type Integers = bool
+
+// AsIntegers takes no parameter.
+func (c *Call) AsIntegers() Integers { return c.has(integerAttributes) }
