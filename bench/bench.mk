@@ -3,7 +3,8 @@
 #   make bench [RANKS=8] [ROWS='halo allreduce'] [SEED=3] [TCP=1] [PLAINTEXT=1] [ALLOC=1] [ROUNDS=3]
 #
 # bench-go times the Go interface alone, and bench-c the C interface. The latter
-# also takes SOURCE=programs or SOURCE=io.
+# also takes SOURCE=programs or SOURCE=io. bench-fortran times mpif.h and mpi_f08,
+# beside the peers' mpif.h, and bench-calls what a call from Fortran adds to one from C.
 
 RANKS ?= 2
 ROUNDS ?= 5
@@ -15,21 +16,38 @@ endif
 BENCH_DIR := $(CURDIR)/build/bench
 BENCH_LAUNCH := -n $(RANKS) $(if $(TCP),--tcp) $(if $(PLAINTEXT),--plaintext)
 COMPARE := PATTERNS_SEED=$(SEED) $(if $(ALLOC),PATTERNS_ALLOC=1) \
-	bench/compare --source bench/$(SOURCE).c --rounds $(ROUNDS) -n $(RANKS) $(if $(TCP),--tcp)
+	bench/compare --rounds $(ROUNDS) -n $(RANKS) $(if $(TCP),--tcp)
 GO_CANDIDATE := --candidate Go '"$(BENCH_DIR)/bin/covey" bench $(BENCH_LAUNCH) --seed $(SEED) $(if $(ALLOC),--alloc)'
-C_CANDIDATE := --candidate C '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENCH_DIR)/program"'
+CANDIDATE = --candidate $(1) '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENCH_DIR)/$(2)"'
+C_CANDIDATE := $(call CANDIDATE,C,program)
+IN_BENCH_DIR := cd "$(BENCH_DIR)" &&
 
-.PHONY: bench bench-go bench-c bench-programs
+.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-install bench-programs
 
 bench: bench-programs
-	$(COMPARE) $(GO_CANDIDATE) $(C_CANDIDATE) $(ROWS)
+	$(COMPARE) --source bench/$(SOURCE).c $(GO_CANDIDATE) $(C_CANDIDATE) $(ROWS)
+	$(MAKE) -o bench-install bench-fortran SEED=$(SEED)
 
 bench-go: bench-programs
-	$(COMPARE) $(GO_CANDIDATE) $(ROWS)
+	$(COMPARE) --source bench/$(SOURCE).c $(GO_CANDIDATE) $(ROWS)
 
 bench-c: bench-programs
-	$(COMPARE) $(C_CANDIDATE) $(ROWS)
+	$(COMPARE) --source bench/$(SOURCE).c $(C_CANDIDATE) $(ROWS)
 
-bench-programs:
+bench-fortran: bench-install
+	$(IN_BENCH_DIR) bin/mpicc -O2 -c "$(CURDIR)/bench/patterns/fortran.c" -o driver.o
+	$(IN_BENCH_DIR) bin/mpifort -O2 -pthread driver.o "$(CURDIR)/bench/patterns/fortran.F90" -o program-mpif
+	$(IN_BENCH_DIR) bin/mpifort -O2 -pthread driver.o "$(CURDIR)/bench/patterns/fortran.F90" -o program-f08 -DF08
+	$(COMPARE) --source bench/patterns/fortran.c $(call CANDIDATE,mpif.h,program-mpif) $(call CANDIDATE,mpi_f08,program-f08) $(ROWS)
+
+bench-calls: bench-install
+	$(IN_BENCH_DIR) bin/mpicc -O2 -c "$(CURDIR)/bench/calls.c" -o calls.o
+	$(IN_BENCH_DIR) bin/mpifort -O2 -c "$(CURDIR)/bench/calls.F90" -o calls-f08.o -DF08
+	$(IN_BENCH_DIR) bin/mpifort -O2 calls.o calls-f08.o "$(CURDIR)/bench/calls.F90" -o calls
+	$(IN_BENCH_DIR) bin/mpiexec -n 1 ./calls
+
+bench-install:
 	$(MAKE) install PREFIX="$(BENCH_DIR)"
+
+bench-programs: bench-install
 	"$(BENCH_DIR)/bin/mpicc" -O2 -pthread bench/$(SOURCE).c -o "$(BENCH_DIR)/program"

@@ -10,6 +10,14 @@
 #include "messages.h"
 #include "windows.h"
 
+typedef void step_function(void);
+
+#ifdef PATTERNS_FORTRAN
+#include "fortran.h"
+#else
+static step_function *chosen_step(step_function *in_c) { return in_c; }
+#endif
+
 static const struct pattern {
     const char *name;
     void (*step)(void);
@@ -62,15 +70,16 @@ static int draw(int limit) {
 
 static long setting(const char *name, long otherwise) { return getenv(name) ? atol(getenv(name)) : otherwise; }
 
-static const struct pattern *current;
+static step_function *current;
 
 static void one_step(int unused) {
     step++;
     out = outs[step % BUFFERS], in = ins[step % BUFFERS];
-    current->step();
+    current();
 }
 
 static void measure(const struct pattern *p, int band) {
+    if (!(current = chosen_step(p->step))) return;
     state = setting("PATTERNS_SEED", 1) * 8 + band;
     for (const char *c = p->name; *c; c++) state = state * 31 + *c;
     n = bands[band][0];
@@ -86,7 +95,7 @@ static void measure(const struct pattern *p, int band) {
         memset(memory[i], 0, bytes);
         (i % 2 ? ins : outs)[i / 2] = memory[i] + draw(SHIFTS);
     }
-    current = p, row_name = p->name, step = 0;
+    row_name = p->name, step = 0;
     if (p->begin) p->begin();
     row(p->name, one_step, 8 * n, 1, 0.002);
     if (p->end) p->end();

@@ -32,9 +32,9 @@ func names(t *testing.T, path, pattern string) []string {
 
 const prototypePattern = `(?m)^\w+ (MPI_\w+)\(`
 
-func TestEveryProcedureIsExportedTwice(t *testing.T) {
-	begin(t)
-	library, err := elf.Open(installed(t, "lib/libmpi_abi.so.1"))
+// exports returns the symbols that an installed library defines.
+func exports(t *testing.T, path string) map[string]bool {
+	library, err := elf.Open(installed(t, path))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,9 +47,15 @@ func TestEveryProcedureIsExportedTwice(t *testing.T) {
 	for _, s := range symbols {
 		exported[s.Name] = s.Section != elf.SHN_UNDEF
 	}
+	return exported
+}
+
+func TestEveryProcedureIsExportedTwice(t *testing.T) {
+	begin(t)
+	exported := exports(t, "lib/libmpi_abi.so.1")
 	declared := names(t, installed(t, "include/mpi.h"), `(?m)^\w+ P(MPI_\w+)\(`)
-	if len(declared) != 664 {
-		t.Errorf("mpi.h declares %d procedures, and the standard ABI has 664", len(declared))
+	if len(declared) != 664+28 {
+		t.Errorf("mpi.h declares %d procedures; the standard ABI has 664, and 28 convert for Fortran", len(declared))
 	}
 	for _, name := range declared {
 		if !exported[name] || !exported["P"+name] {

@@ -70,6 +70,14 @@ func buildWith(t *testing.T, compiler, source string, flags ...string) string {
 	return program
 }
 
+// buildGo builds a Go program in testdata.
+func buildGo(t *testing.T, dir string) string {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "program")
+	run(t, "env", "CGO_ENABLED=0", "go", "build", "-o", program, "./testdata/"+dir)
+	return program
+}
+
 func mpiexec(t *testing.T, ranks string, command ...string) []string {
 	return append([]string{installed(t, "bin/mpiexec"), "-n", ranks}, command...)
 }

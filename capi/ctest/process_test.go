@@ -70,8 +70,7 @@ func TestProfilerSeesEachCallOnce(t *testing.T) {
 
 func TestCAndGoRanksInOneJob(t *testing.T) {
 	begin(t)
-	c, goProgram := build(t, "special/ring.c"), t.TempDir()+"/ring"
-	run(t, "env", "CGO_ENABLED=0", "go", "build", "-o", goProgram, "./testdata/special/ring")
+	c, goProgram := build(t, "special/ring.c"), buildGo(t, "special/ring")
 	for _, mode := range []string{"--check=false", "--check", "--tcp"} {
 		wantOutput(t, run(t, installed(t, "bin/mpiexec"), mode, "-n", "1", c, ":", "-n", "2", goProgram, ":", "-n", "1", c),
 			"Covey: rank 0 got 1 from 3, sum 8", "Go: rank 1 got 1 from 0, sum 8", "Covey: rank 3 got 1 from 2, sum 8")

@@ -133,6 +133,9 @@ func (w wrapper) searchFlags(called string, in invocation) (searchFlags, error) 
 	if err != nil {
 		return flags, err
 	}
+	if in.query != "" { // CMake and Meson will run the compiler themselves, with these flags.
+		in.passed = append(in.passed, strings.Fields(os.Getenv("FFLAGS"))...)
+	}
 	dir, err := modules.Build(prefix, append([]string{path}, in.compiler[1:]...), in.passed)
 	if err != nil {
 		return flags, fmt.Errorf("%s: %w", called, err)

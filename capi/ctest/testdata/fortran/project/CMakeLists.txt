@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.10)
+project(reals Fortran)
+find_package(MPI 5.0 REQUIRED)
+if(NOT (MPI_Fortran_HAVE_F77_HEADER AND MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE))
+  message(FATAL_ERROR "a binding is missing")
+endif()
+add_executable(reals ../special/reals.f90)
+target_link_libraries(reals MPI::MPI_Fortran)

@@ -1,0 +1,2 @@
+project('reals', 'fortran')
+executable('reals', '../special/reals.f90', dependencies: dependency('mpi', language: 'fortran'))
