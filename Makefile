@@ -12,7 +12,7 @@ SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D
 SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
 SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o
 
-FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard
+FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard
 FORTRAN_HEADERS = $(wildcard capi/fortran/*.h) $(SHELL_HEADERS)
 FORTRAN_OBJECTS = $(patsubst capi/fortran/%,build/fortran-%.o,$(wildcard capi/fortran/*.c)) build/fortran.c.o
 

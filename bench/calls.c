@@ -1,20 +1,29 @@
 /* What a call from Fortran costs beyond the same call from C, in nanoseconds. It runs on one rank.
- * The three take turns in short batches, and each is given its fastest. calls.F90 has Fortran's loops. */
+ * The three take turns in short batches, and the differences are the medians of those in each turn.
+ * calls.F90 has Fortran's loops. */
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { REPEATS = 2000, BATCHES = 300, LANGUAGES = 3 };
-enum { RANK, BCAST, ALLREDUCE, BLOCKING, SENDRECV, NONBLOCKING, ROWS };
+enum { REPEATS = 200, TURNS = 3001, LANGUAGES = 3 };
+enum { RANK, IPROBE, PUT, BCAST, ALLREDUCE, BLOCKING, SENDRECV, NONBLOCKING, ROWS };
 
-void loop_mpi(int row, int repeats), loop_f08(int row, int repeats);
+void loop_mpi(int row, int repeats, MPI_Fint window), loop_f08(int row, int repeats, MPI_Fint window);
 
-static void loop_c(int row, int repeats) {
+static void loop_c(int row, int repeats, MPI_Fint window) {
     double out[4] = {0}, in[4];
     MPI_Request requests[2];
-    int rank;
+    int rank, found;
 #define REPEAT for (int i = 0; i < repeats; i++)
     switch (row) {
     case RANK: REPEAT MPI_Comm_rank(MPI_COMM_WORLD, &rank); break;
+    case IPROBE: REPEAT MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE); break;
+    case PUT:
+        REPEAT {
+            MPI_Put(out, 4, MPI_DOUBLE_PRECISION, 0, 0, 4, MPI_DOUBLE_PRECISION, MPI_Win_f2c(window));
+            MPI_Win_flush(0, MPI_Win_f2c(window));
+        }
+        break;
     case BCAST: REPEAT MPI_Bcast(out, 4, MPI_DOUBLE_PRECISION, 0, MPI_COMM_WORLD); break;
     case ALLREDUCE: REPEAT MPI_Allreduce(out, in, 4, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD); break;
     case BLOCKING:
@@ -35,22 +44,36 @@ static void loop_c(int row, int repeats) {
     }
 }
 
+static int ascending(const void *a, const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
+
+static double median(double *times) {
+    qsort(times, TURNS, sizeof *times, ascending);
+    return times[TURNS / 2];
+}
+
 int main(void) {
     static const struct { const char *name; int calls; } rows[ROWS] = {
-        {"Comm_rank", 1}, {"Bcast", 1}, {"Allreduce", 1}, {"Send, Recv", 2}, {"Sendrecv", 1}, {"Irecv, Isend, Waitall", 3},
+        {"Comm_rank", 1}, {"Iprobe", 1}, {"Put, Win_flush", 2},
+        {"Bcast", 1}, {"Allreduce", 1}, {"Send, Recv", 2}, {"Sendrecv", 1}, {"Irecv, Isend, Waitall", 3},
     };
-    void (*loops[LANGUAGES])(int, int) = {loop_c, loop_mpi, loop_f08};
+    void (*loops[LANGUAGES])(int, int, MPI_Fint) = {loop_c, loop_mpi, loop_f08};
+    MPI_Win window;
+    double *memory;
     MPI_Init(NULL, NULL);
+    MPI_Win_allocate(32, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
+    MPI_Win_lock_all(0, window);
     printf("%-24s%8s%8s%8s\n", "ns per call", "C", "mpi", "mpi_f08");
     for (int row = 0; row < ROWS; row++) {
-        double best[LANGUAGES];
-        for (int i = 0; i < BATCHES * LANGUAGES; i++) {
-            double start = MPI_Wtime();
-            loops[i % LANGUAGES](row, REPEATS);
-            double each = (MPI_Wtime() - start) * 1e9 / REPEATS / rows[row].calls;
-            if (i < LANGUAGES || each < best[i % LANGUAGES]) best[i % LANGUAGES] = each;
-        }
-        printf("%-24s%8.1f%+8.1f%+8.1f\n", rows[row].name, best[0], best[1] - best[0], best[2] - best[0]);
+        static double times[LANGUAGES][TURNS];
+        for (int turn = 0; turn < TURNS; turn++)
+            for (int i = 0; i < LANGUAGES; i++) {
+                double start = MPI_Wtime();
+                loops[i](row, REPEATS, MPI_Win_c2f(window));
+                times[i][turn] = (MPI_Wtime() - start) * 1e9 / REPEATS / rows[row].calls - (i > 0 ? times[0][turn] : 0);
+            }
+        printf("%-24s%8.1f%+8.1f%+8.1f\n", rows[row].name, median(times[0]), median(times[1]), median(times[2]));
     }
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
     return MPI_Finalize();
 }

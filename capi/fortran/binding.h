@@ -10,6 +10,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define ALIAS(name, target) EXPORT extern __typeof__(target) name __attribute__((alias(#target)));
+#define INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Any procedure of the program. */
@@ -43,6 +44,9 @@ static inline int index_to_fortran(int index) { return index == MPI_UNDEFINED ? 
 /* The capacity of a string counts the null in C only. With none, nothing is written. */
 static inline int capacity_from_fortran(int capacity) { return capacity > 0 && capacity < INT32_MAX ? capacity + 1 : capacity; }
 static inline int capacity_to_fortran(int capacity) { return capacity > 0 ? capacity - 1 : capacity; }
+
+/* That of the procedures for which the entry points were generated. */
+extern const uint32_t numbering;
 
 /* library.c */
 

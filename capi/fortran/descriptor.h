@@ -58,7 +58,7 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d);
 
 /* buffer_of returns the address for a call's buffer in a place from 0 on. If the engine must
  * know more of it than its start, that address stands for an array of the binding. */
-static inline void *buffer_of(struct covey_binding *binding, int place, const descriptor *d)
+INLINE void *buffer_of(struct covey_binding *binding, int place, const descriptor *d)
 {
     bool simple = rank_of(d) == 0 || (rank_of(d) == 1 && stride_of(d, 0) == element_size(d));
     void *address = buffer_from_fortran(d->base);

@@ -9,7 +9,7 @@ COMMON struct covey_strings coveystrings_;
 
 const int32_t *checking;
 
-__attribute__((constructor)) static void attach(void) { checking = covey_attach_fortran(); }
+__attribute__((constructor)) static void attach(void) { checking = covey_attach_fortran(numbering); }
 
 void *allocate(size_t count, size_t size)
 {

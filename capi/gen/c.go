@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"strings"
 
+	"github.com/covey-mpi/covey/capi/gen/fortran"
 	"github.com/covey-mpi/covey/capi/spec"
 )
 
@@ -67,7 +69,7 @@ func (m *model) symbols() []byte {
 	for _, p := range m.procedures {
 		fmt.Fprintf(&b, "    %q,\n", p.Name)
 	}
-	b.WriteString("};\n")
+	fmt.Fprintf(&b, "};\nconst uint32_t covey_numbering = %d;\n", m.numbering())
 	for number, p := range m.procedures {
 		names := argumentNames(p)
 		fmt.Fprintf(&b, "\n%s\n{\n", p.Prototype("P"))
@@ -79,14 +81,28 @@ func (m *model) symbols() []byte {
 			fallthrough
 		default:
 			words := mapped(names, func(name string) string { return "(int64_t)" + name })
-			call := fmt.Sprintf("covey_call(%d", number)
-			if f := m.fastPath(p); f != nil {
-				call = directCall(number, p, f)
-			}
+			suffix, first := m.engineCall(number, p)
 			fmt.Fprintf(&b, "    int64_t words[] = {%s};\n", cmp.Or(strings.Join(words, ", "), "0"))
-			fmt.Fprintf(&b, "    return %s, words, __builtin_return_address(0));\n", call)
+			fmt.Fprintf(&b, "    return covey_call%s(%s, words, __builtin_return_address(0), NULL);\n", cmp.Or(suffix, "_engine"), first)
 		}
 		fmt.Fprintf(&b, "}\nCOVEY_ALIAS(%s)\n", p.Name)
 	}
 	return b.Bytes()
+}
+
+// numbering returns a checksum of the procedures in their order.
+func (m *model) numbering() uint32 {
+	return crc32.ChecksumIEEE(fmt.Append(nil, mapped(m.procedures, func(p *spec.Procedure) string { return p.Name })))
+}
+
+// shortcuts tells Fortran's bindings how to reach the engine without a C procedure.
+func (m *model) shortcuts() fortran.Shortcuts {
+	s := fortran.Shortcuts{Numbering: m.numbering(), Calls: map[string]string{}}
+	for number, p := range m.procedures {
+		if !m.inShell(p) {
+			suffix, first := m.engineCall(number, p)
+			s.Calls[p.Name] = "covey_bound_call" + suffix + "(" + first
+		}
+	}
+	return s
 }

@@ -18,15 +18,18 @@ func (m *model) fastPath(p *spec.Procedure) *function {
 	return findFunction(m.fastPaths, p.Name)
 }
 
-// directCall returns the start of the shell's call of f, which serves p, procedure number.
-func directCall(number int, p *spec.Procedure, f *function) string {
-	switch {
+// engineCall returns how the shell calls p, procedure number: the end of
+// the function's name after covey_call, and its first arguments.
+func (m *model) engineCall(number int, p *spec.Procedure) (suffix, arguments string) {
+	switch f := m.fastPath(p); {
+	case f == nil:
+		return "", fmt.Sprint(number)
 	case f.readOnly:
-		return fmt.Sprintf("covey_call_read_only(%d", number)
+		return "_read_only", fmt.Sprint(number)
 	case slices.ContainsFunc(p.Params, func(a spec.Param) bool { return a.Base == "MPI_Op" }):
-		return fmt.Sprintf("covey_call_direct(%d, COVEY_TAKES_OP", number)
+		return "_direct", fmt.Sprint(number, ", COVEY_TAKES_OP")
 	}
-	return fmt.Sprintf("covey_call_direct(%d, 0", number)
+	return "_direct", fmt.Sprint(number, ", 0")
 }
 
 // entries returns the Go and the assembly of the package that leads from C to

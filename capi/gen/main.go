@@ -41,7 +41,7 @@ func generate(source, out, page string, directPackages []string) error {
 	if err != nil {
 		return err
 	}
-	bindings, err := fortran.Files(os.DirFS(filepath.Join(source, "fortran")), m.table, m.constants)
+	bindings, err := fortran.Files(os.DirFS(filepath.Join(source, "fortran")), m.table, m.constants, m.shortcuts())
 	if err != nil {
 		return err
 	}

@@ -40,11 +40,19 @@ type generator struct {
 	procedures, callbacks []*spec.Procedure
 	constants             []spec.Group
 	sources               map[string]string // of capi/fortran
+	shortcuts             Shortcuts
+}
+
+// Shortcuts lead to the engine past the C procedures, which is faster if no profiler has
+// replaced those. A front whose procedures translate their arguments has no Calls.
+type Shortcuts struct {
+	Calls     map[string]string // by procedure, the start of a call of one of bridge/binding.h
+	Numbering uint32            // a checksum of the procedures' numbers, which the C library must share
 }
 
 // Files returns the generated files by their paths in the build directory. source is capi/fortran.
-func Files(source fs.FS, table []spec.Chapter, constants []spec.Group) (map[string][]byte, error) {
-	g := &generator{constants: constants, sources: map[string]string{}}
+func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts Shortcuts) (map[string][]byte, error) {
+	g := &generator{constants: constants, shortcuts: shortcuts, sources: map[string]string{}}
 	for _, name := range []string{"local.h", "mpif.h.in", "modules.f90.in", "kinds.f90"} {
 		text, err := fs.ReadFile(source, name)
 		if err != nil {

@@ -32,10 +32,23 @@ struct covey_binding {
     struct covey_array arrays[COVEY_MAX_ARRAYS];
 };
 
-/* That of the call which this thread is about to make, or null. */
-extern __thread const struct covey_binding *covey_binding __attribute__((tls_model("initial-exec"), visibility("default")));
+/* What the generator knows of a fast path. */
+enum { COVEY_TAKES_OP = 1 };
+
+/* The rest is in shell/binding.c. */
+#pragma GCC visibility push(default)
+
+/* That of the C procedure which this thread is about to call, or null. */
+extern __thread const struct covey_binding *covey_binding __attribute__((tls_model("initial-exec")));
 
 /* covey_attach_fortran says that the bindings are loaded. The result points at whether the job runs under --check. */
-__attribute__((visibility("default"))) const int32_t *covey_attach_fortran(void);
+const int32_t *covey_attach_fortran(uint32_t numbering);
+
+/* These do what a C procedure does, but save its frame. A return after a call through cgo is mispredicted, at some 5 ns a frame. */
+int covey_bound_call(int procedure, int64_t *arguments, const struct covey_binding *binding);
+int covey_bound_call_direct(int procedure, int flags, int64_t *arguments, const struct covey_binding *binding);
+int covey_bound_call_read_only(int procedure, int64_t *arguments, const struct covey_binding *binding);
+
+#pragma GCC visibility pop
 
 #endif

@@ -4,7 +4,6 @@
 COVEY_THREAD_LOCAL struct covey_frame *covey_current;
 COVEY_THREAD_LOCAL int covey_state;
 COVEY_THREAD_LOCAL int covey_read_only_call;
-COVEY_EXPORT COVEY_THREAD_LOCAL const struct covey_binding *covey_binding;
 
 /* Callbacks on the engine's own threads get the modes of the program's latest call. */
 static uint32_t latest_modes = COVEY_FPU_DEFAULT;
@@ -27,17 +26,12 @@ static inline void enter(struct covey_frame *frame)
         covey_fpu_set(frame->fpu);
 }
 
-COVEY_EXPORT const int32_t *covey_attach_fortran(void)
+int covey_call_engine(int procedure, const int64_t *arguments, void *caller, const struct covey_binding *binding)
 {
-    __atomic_store_n(&covey_shared.has_fortran, 1, __ATOMIC_RELEASE);
-    return &covey_shared.checking;
-}
+    const struct covey_binding *announced = covey_binding;
+    struct covey_frame frame = {.arguments = arguments, .binding = binding ? binding : announced, .procedure = procedure};
 
-int covey_call(int procedure, const int64_t *arguments, void *caller)
-{
-    const struct covey_binding *binding = covey_binding;
-    struct covey_frame frame = {.arguments = arguments, .caller = binding ? binding->caller : caller, .binding = binding, .procedure = procedure};
-
+    frame.caller = frame.binding ? frame.binding->caller : caller;
     covey_binding = NULL; /* The calls that callbacks make are their own. */
     if (UNLIKELY(covey_state != COVEY_IN_PROGRAM) && !covey_attach_thread(procedure))
         covey_reenter(&frame);
@@ -51,7 +45,7 @@ int covey_call(int procedure, const int64_t *arguments, void *caller)
         if (frame.handler_code == frame.code)
             frame.code = code;
     }
-    covey_binding = binding;
+    covey_binding = announced;
     return frame.code;
 }
 

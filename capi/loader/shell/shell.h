@@ -24,6 +24,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 extern const char *const covey_names[];
+extern const uint32_t covey_numbering; /* a checksum of those */
 static inline const char *covey_name(int procedure) { return procedure < 0 ? "MPI" : covey_names[procedure]; }
 
 /* load.c */
@@ -53,8 +54,9 @@ extern COVEY_THREAD_LOCAL int covey_state;
  * It serves only to name the call after a fault. */
 extern COVEY_THREAD_LOCAL int covey_read_only_call;
 
-/* covey_call has the engine carry out a procedure, then runs the error handler. */
-int covey_call(int procedure, const int64_t *arguments, void *caller);
+/* covey_call_engine has the engine carry out a procedure, then runs the error handler. */
+int covey_call_engine(int procedure, const int64_t *arguments, void *caller, const struct covey_binding *binding);
+static inline int covey_call(int procedure, const int64_t *arguments, void *caller) { return covey_call_engine(procedure, arguments, caller, NULL); }
 int covey_call_program(covey_callback *function, const uintptr_t arguments[6]);
 
 /* thread.c */
