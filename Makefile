@@ -12,9 +12,9 @@ SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D
 SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
 SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o
 
-FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard
+FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/fortran -Icapi/front/standard
 FORTRAN_HEADERS = $(wildcard capi/fortran/*.h) $(SHELL_HEADERS)
-FORTRAN_OBJECTS = $(patsubst capi/fortran/%,build/fortran-%.o,$(wildcard capi/fortran/*.c)) build/fortran.c.o
+FORTRAN_OBJECTS = $(patsubst capi/%.c,build/%.o,$(wildcard capi/fortran/*.c)) build/fortran/fast.o build/fortran/others.o
 
 # Go preempts with a signal, which would cut the program's sleeps short, and shrinks the
 # stacks that the program's signal handlers run on. capi/loader/entry explains the entry point.
@@ -49,7 +49,7 @@ library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/libc
 generate:
 	$(GO_RUN) ./capi/gen $(DIRECT_PACKAGES)
 
-build/include/mpi.h build/symbols.c build/fortran.c: generate ;
+build/include/mpi.h build/symbols.c build/fortran/fast.c build/fortran/others.c: generate ;
 
 build/include/mpi-ext.h: capi/front/standard/mpi-ext.h build/include/mpi.h
 	cp $< $@
@@ -70,12 +70,15 @@ build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete -o $@ $^ -ldl -pthread
 	ln -sf libmpi_abi.so.1 build/lib/libmpi_abi.so
 
-build/fortran-%.o: capi/fortran/% $(FORTRAN_HEADERS)
+build/fortran/%.o: capi/fortran/%.c $(FORTRAN_HEADERS)
 	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -c -o $@ $<
 
-# Its thousands of entry points would take twice as long with debug information.
-build/fortran.c.o: build/fortran.c $(FORTRAN_HEADERS)
-	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -g0 -c -o $@ $<
+build/fortran/fast.o: build/fortran/fast.c $(FORTRAN_HEADERS)
+	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -c -o $@ $<
+
+# These thousands of entry points would take much longer to compile with -O2 or -g.
+build/fortran/others.o: build/fortran/others.c $(FORTRAN_HEADERS)
+	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -O1 -foptimize-sibling-calls -g0 -c -o $@ $<
 
 # A program may name only this library, so it must find the C library beside itself.
 build/lib/libcovey_fortran.so.1: $(FORTRAN_OBJECTS) build/lib/libmpi_abi.so.1

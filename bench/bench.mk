@@ -44,7 +44,7 @@ bench-calls: bench-install
 	$(IN_BENCH_DIR) bin/mpicc -O2 -c "$(CURDIR)/bench/calls.c" -o calls.o
 	$(IN_BENCH_DIR) bin/mpifort -O2 -c "$(CURDIR)/bench/calls.F90" -o calls-f08.o -DF08
 	$(IN_BENCH_DIR) bin/mpifort -O2 calls.o calls-f08.o "$(CURDIR)/bench/calls.F90" -o calls
-	$(IN_BENCH_DIR) bin/mpiexec -n 1 ./calls
+	$(IN_BENCH_DIR) bin/mpiexec -n 1 ./calls && bin/mpiexec -n 2 ./calls
 
 bench-install:
 	$(MAKE) install PREFIX="$(BENCH_DIR)"

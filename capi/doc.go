@@ -3,6 +3,7 @@
 //	spec/     the table of procedures, and the constants of the ABI
 //	gen/      writes mpi.h, the C symbols and the Go glue into build/
 //	front/    what is particular to one ABI's C library
+//	fortran/  the hand-written parts of Fortran's bindings; see gen/fortran
 //	loader/   loads the engine into a C process, and crosses into it
 //	marshal/  arguments, handles and errors
 //	process/  the job and the engine of this process

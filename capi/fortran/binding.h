@@ -50,7 +50,7 @@ extern const uint32_t numbering;
 
 /* library.c */
 
-extern const int32_t *checking;
+extern const int32_t *checking __attribute__((visibility("hidden")));
 
 /* allocate returns zeroed memory, or ends the job. */
 void *allocate(size_t count, size_t size);

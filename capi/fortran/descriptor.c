@@ -1,7 +1,21 @@
 /* Describing a Fortran array to the engine. */
 #include "descriptor.h"
 
-bool has_gaps(const descriptor *d)
+static int64_t element_size(const descriptor *d) { return is_flangs(d) ? d->flang.element_size : d->gfortran.element_size; }
+static int rank_of(const descriptor *d) { return is_flangs(d) ? d->flang.rank : d->gfortran.rank; }
+
+/* The last extent of an assumed-size array is negative. */
+static int64_t extent_of(const descriptor *d, int i)
+{
+    return is_flangs(d) ? d->flang.dimensions[i].extent : d->gfortran.dimensions[i].upper - d->gfortran.dimensions[i].lower + 1;
+}
+
+static int64_t stride_of(const descriptor *d, int i)
+{
+    return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * (d->gfortran.span ?: d->gfortran.element_size);
+}
+
+static bool has_gaps(const descriptor *d)
 {
     int64_t size = element_size(d);
     bool gaps = false;
@@ -34,7 +48,10 @@ static enum covey_element flang_element(int type)
 void *describe(struct covey_binding *binding, int place, const descriptor *d)
 {
     struct covey_array *array = &binding->arrays[place];
+    void *address = buffer_from_fortran(d->base);
 
+    if (address != d->base || (!*checking && !has_gaps(d)))
+        return address;
     array->base = d->base;
     array->element_size = element_size(d);
     array->element = is_flangs(d) ? flang_element(d->flang.type) : gfortran_element(d->gfortran.type);
@@ -46,6 +63,13 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d)
             array->rank = 0;
     }
     return (void *)(intptr_t)(COVEY_FIRST_ARRAY + place);
+}
+
+void *memory_of(struct covey_binding *binding, const descriptor *d)
+{
+    if (has_gaps(d))
+        binding->flags |= COVEY_NOT_CONTIGUOUS;
+    return buffer_from_fortran(d->base);
 }
 
 EXPORT void mpi_sizeof_f08ts_(const descriptor *x, MPI_Fint *size, MPI_Fint *ierror)

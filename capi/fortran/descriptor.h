@@ -37,40 +37,35 @@ typedef union {
 /* Flang's type, which is never 0, lies where gfortran has bits 40 to 47 of the size of an element. */
 static inline bool is_flangs(const descriptor *d) { return d->flang.type != 0; }
 
-static inline int64_t element_size(const descriptor *d) { return is_flangs(d) ? d->flang.element_size : d->gfortran.element_size; }
-static inline int rank_of(const descriptor *d) { return is_flangs(d) ? d->flang.rank : d->gfortran.rank; }
-
-/* The last extent of an assumed-size array is negative. */
-static inline int64_t extent_of(const descriptor *d, int i)
+/* is_dense is a quick test that an array has no gaps. Some that fail it have none either. */
+INLINE bool is_dense(const descriptor *d)
 {
-    return is_flangs(d) ? d->flang.dimensions[i].extent : d->gfortran.dimensions[i].upper - d->gfortran.dimensions[i].lower + 1;
-}
-
-static inline int64_t stride_of(const descriptor *d, int i)
-{
-    return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * (d->gfortran.span ?: d->gfortran.element_size);
+    if (is_flangs(d)) {
+        for (int64_t i = 0, size = d->flang.element_size; i < d->flang.rank; size *= d->flang.dimensions[i++].extent)
+            if (UNLIKELY(d->flang.dimensions[i].stride != size))
+                return false;
+        return true;
+    }
+    const struct gfortran_descriptor *g = &d->gfortran;
+    for (int64_t i = 0, elements = 1; i < g->rank; elements *= g->dimensions[i].upper - g->dimensions[i].lower + 1, i++)
+        if (UNLIKELY(g->dimensions[i].stride != elements || g->span != g->element_size))
+            return false;
+    return true;
 }
 
 /* descriptor.c */
 
-bool has_gaps(const descriptor *d);
+/* describe returns the address for a call's buffer in a place from 0 on. If the engine must
+ * know more of it than its start, that address stands for an array of the binding. */
 void *describe(struct covey_binding *binding, int place, const descriptor *d);
 
-/* buffer_of returns the address for a call's buffer in a place from 0 on. If the engine must
- * know more of it than its start, that address stands for an array of the binding. */
+/* memory_of returns the address of bytes that must be contiguous. */
+void *memory_of(struct covey_binding *binding, const descriptor *d);
+
+/* buffer_of is describe, without a call in the usual case. */
 INLINE void *buffer_of(struct covey_binding *binding, int place, const descriptor *d)
 {
-    bool simple = rank_of(d) == 0 || (rank_of(d) == 1 && stride_of(d, 0) == element_size(d));
-    void *address = buffer_from_fortran(d->base);
-    return address == d->base && (UNLIKELY(*checking) || (!simple && has_gaps(d))) ? describe(binding, place, d) : address;
-}
-
-/* memory_of returns the address of bytes that must be contiguous. */
-static inline void *memory_of(struct covey_binding *binding, const descriptor *d)
-{
-    if (has_gaps(d))
-        binding->flags |= COVEY_NOT_CONTIGUOUS;
-    return buffer_from_fortran(d->base);
+    return UNLIKELY(!is_dense(d) || *checking) ? describe(binding, place, d) : buffer_from_fortran(d->base);
 }
 
 #endif

@@ -97,11 +97,11 @@ func (m *model) numbering() uint32 {
 
 // shortcuts tells Fortran's bindings how to reach the engine without a C procedure.
 func (m *model) shortcuts() fortran.Shortcuts {
-	s := fortran.Shortcuts{Numbering: m.numbering(), Calls: map[string]string{}}
+	s := fortran.Shortcuts{Numbering: m.numbering(), Calls: map[string]string{}, Fast: map[string]bool{}}
 	for number, p := range m.procedures {
 		if !m.inShell(p) {
 			suffix, first := m.engineCall(number, p)
-			s.Calls[p.Name] = "covey_bound_call" + suffix + "(" + first
+			s.Calls[p.Name], s.Fast[p.Name] = "covey_bound_call"+suffix+"("+first, m.fastPath(p) != nil
 		}
 	}
 	return s

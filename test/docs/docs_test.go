@@ -19,6 +19,7 @@ var checkout = os.DirFS("../..")
 var tested = []string{
 	"examples/*/*.go", "mpi/*_test.go", "mpi/*/*_test.go", "test/*/*_test.go", "test/*/testdata/*.c",
 	"test/*/testdata/*/*.go", "capi/ctest/testdata/*.c", "capi/ctest/testdata/*/*.c",
+	"capi/ctest/testdata/fortran/*.f90", "capi/ctest/testdata/fortran/special/*",
 }
 
 // read returns the text of the files that match the patterns, by name.
@@ -69,7 +70,7 @@ func TestCodeComesFromTestedFiles(t *testing.T) {
 	for name, page := range manual(t) {
 		for _, match := range block.FindAllStringSubmatch(page, -1) {
 			language, code := match[1], match[2]
-			if (language == "go" || language == "c") && !slices.ContainsFunc(sources, func(source string) bool { return isExcerpt(code, source) }) {
+			if slices.Contains([]string{"go", "c", "fortran"}, language) && !slices.ContainsFunc(sources, func(source string) bool { return isExcerpt(code, source) }) {
 				t.Errorf("%s shows code that is in no tested file; add it to test/docs/excerpts_test.go:\n%s", name, code)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var enabled = flag.Bool("install", false, "install Covey, which needs git, make, cmake and C and C++ compilers")
+var enabled = flag.Bool("install", false, "install Covey, which needs git, make, cmake, gfortran and C and C++ compilers")
 
 const (
 	module = "github.com/covey-mpi/covey"
@@ -98,7 +98,8 @@ func TestArchiveWithCMake(t *testing.T) {
 		t.Fatal("make dist named no archive")
 	}
 	s.run(`cp "$checkout/` + archive[1] + `" covey.tar.gz
-		cp "$checkout/test/install/testdata/CMakeLists.txt" "$checkout/capi/ctest/testdata/hello.c" .`)
+		cp "$checkout/test/install/testdata/CMakeLists.txt" "$checkout/capi/ctest/testdata/hello.c" .
+		cp "$checkout/capi/ctest/testdata/fortran/hello.f90" .`)
 	if os.Geteuid() == 0 {
 		s.run("chmod a+x ..; chmod -R a+rwX .")
 		s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -111,4 +112,5 @@ func TestArchiveWithCMake(t *testing.T) {
 		t.Errorf("the program uses another library:\n%s", libraries)
 	}
 	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello`)
+	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello_fortran`)
 }

@@ -47,6 +47,7 @@ type generator struct {
 // replaced those. A front whose procedures translate their arguments has no Calls.
 type Shortcuts struct {
 	Calls     map[string]string // by procedure, the start of a call of one of bridge/binding.h
+	Fast      map[string]bool   // the procedures that have a fast path
 	Numbering uint32            // a checksum of the procedures' numbers, which the C library must share
 }
 
@@ -71,15 +72,19 @@ func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts
 			}
 		}
 	}
-	entries, err := g.entries()
+	fast, others, err := g.entries()
+	if err != nil {
+		return nil, err
+	}
 	return map[string][]byte{
-		"fortran.c":                         []byte(entries),
+		"fortran/fast.c":                    []byte(fast.String()),
+		"fortran/others.c":                  []byte(others.String()),
 		"include/mpif.h":                    []byte(g.header()),
 		"lib/covey/fortran/gfortran.h":      []byte(g.uncheckedInterfaces()),
 		"lib/covey/fortran/kinds.f90":       []byte(g.sources["kinds.f90"]),
 		"lib/covey/fortran/descriptors.f90": []byte(g.modules(f08Descriptors)),
 		"lib/covey/fortran/addresses.f90":   []byte(g.modules(f08Addresses)),
-	}, err
+	}, nil
 }
 
 // A binding is one way in which Fortran sees MPI.

@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.10)
-project(hello C CXX)
+project(hello C CXX Fortran)
 find_package(MPI 5.0 REQUIRED)
 add_executable(hello hello.c)
 target_link_libraries(hello MPI::MPI_C)
+add_executable(hello_fortran hello.f90)
+target_link_libraries(hello_fortran MPI::MPI_Fortran)

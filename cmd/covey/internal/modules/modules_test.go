@@ -1,0 +1,55 @@
+package modules
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOnlyFlagsForKindsAndNamesReachTheModules(t *testing.T) {
+	got := kindFlags(strings.Fields("-O2 -fdefault-real-8 -I r8 -r8 -real-size 64 a.f90 -fsecond-underscore -finit-real=nan -freal-4-real-8"))
+	if want := strings.Fields("-fdefault-real-8 -r8 -real-size 64 -fsecond-underscore -freal-4-real-8"); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCompilersWithKnownDescriptors(t *testing.T) {
+	for version, want := range map[string]bool{
+		"GNU Fortran (Debian 12.2.0-14+deb12u1) 12.2.0":      true,
+		"GNU Fortran (GCC) 8.5.0 20210514 (Red Hat 8.5.0-4)": true,
+		"GNU Fortran (Ubuntu 7.5.0-3ubuntu1~18.04) 7.5.0":    false,
+		"Debian flang-new version 19.1.7":                    true,
+		"flang version 22.1.0":                               true,
+		"ifx (IFX) 2025.0.0 20241008":                        false,
+	} {
+		if got := gfortran.MatchString(version) || llvmFlang.MatchString(version); got != want {
+			t.Errorf("%s: got %t", version, got)
+		}
+	}
+}
+
+func TestACacheThatOthersCanWriteIsPassedOver(t *testing.T) {
+	for _, variable := range []string{"HOME", "XDG_CACHE_HOME", "TMPDIR"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	builds := 0
+	build := func(dir string) error {
+		builds++
+		return os.WriteFile(filepath.Join(dir, "lib"+Library+".a"), nil, 0o666)
+	}
+	for i, root := range roots() {
+		for range 2 {
+			if dir, err := cached("key", build); dir != filepath.Join(root, "key") || err != nil || builds != i+1 {
+				t.Fatalf("got %s and %v, after %d builds", dir, err, builds)
+			}
+		}
+		if err := os.Chmod(root, 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := cached("key", build); err == nil || !strings.Contains(err.Error(), "only you can write") {
+		t.Errorf("got %v", err)
+	}
+}
