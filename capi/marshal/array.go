@@ -68,7 +68,7 @@ func (a *fortranArray) buffer(t *Datatype, displacement, count, low, high int) (
 	section := a.section()
 	contiguous := section.Contiguous()
 	if process.Checking && !a.holds(t.Basic) {
-		return Buffer{}, errclass.Type.Errorf("the buffer is %s, but the datatype is made of %s", a.typeName(), nameOf(t.Basic))
+		return Buffer{}, errclass.Type.Errorf("the variable is %s, but the datatype is made of %s", a.typeName(), nameOf(t.Basic))
 	}
 	// A type of mixed members may start at an array that is only the first of them.
 	bounded := !contiguous || a.rank > 0 && t.Basic != nil

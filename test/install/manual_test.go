@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	codeBlock = regexp.MustCompile("(?ms)^```(sh|go|c)\n(.*?)^```$")
+	codeBlock = regexp.MustCompile("(?ms)^```(sh|go|c|fortran)\n(.*?)^```$")
 	// notHere matches the commands that need other hosts, or would run these tests again.
 	notHere = regexp.MustCompile(`(?m)^(.* -H .*|go test .*)$`)
 )
@@ -38,7 +38,8 @@ func TestTheManualsCommands(t *testing.T) {
 	s := newShell(t)
 	s.env = append(s.env, "GOCACHE="+s.run("go env GOCACHE"), "HOME="+s.dir, "GOPATH=", "GOBIN=", "GOENV=off",
 		"PATH="+s.dir+"/go/bin:"+os.Getenv("PATH"),
-		"in_go="+s.blocks("docs/tutorial.md", "go")[0], "in_c="+s.blocks("docs/c.md", "c")[0])
+		"in_go="+s.blocks("docs/tutorial.md", "go")[0], "in_c="+s.blocks("docs/c.md", "c")[0],
+		"in_fortran="+s.blocks("docs/fortran.md", "fortran")[0])
 
 	tutorial := s.blocks("docs/tutorial.md", "sh")
 	s.runsJob(tutorial[0] + `printf %s "$in_go" >main.go` + "\n" + strings.Join(tutorial[1:], ""))
@@ -47,6 +48,7 @@ func TestTheManualsCommands(t *testing.T) {
 	s.run(inClone + `printf %s "$in_c" | tee app.c >hello.c`)
 	s.runsJob(inClone + s.commands("README.md") + "test -s heat.png")
 	s.runsJob(inClone + s.commands("docs/c.md"))
+	s.runsJob(inClone + `printf %s "$in_fortran" >hello.f90` + "\n" + s.blocks("docs/fortran.md", "sh")[0])
 	s.run(inClone + s.commands("docs/tracing.md") + "test -s heat.json; test -s heat.html")
 	if output := s.run(inClone + s.commands("docs/failures.md")); !strings.Contains(output, "3 of 4 ranks") {
 		t.Errorf("no rank was lost:\n%s", output)
