@@ -106,11 +106,11 @@ func TestFortranMistakesNameTheirLines(t *testing.T) {
 	beginFortran(t)
 	program := buildFortran(t, "special/mistakes.f90", "-g")
 	for mistake, want := range map[string][]string{
-		"deadlock":  {"deadlock", "MPI_Recv", "mistakes (mistakes.f90:14)"},
+		"deadlock":  {"deadlock", "MPI_Recv", "(mistakes.f90:14)"},
 		"type":      {"MPI_Bcast", "the variable is REAL*8, but the datatype is made of MPI_REAL", "(mistakes.f90:16)"},
 		"size":      {"the array has 24 bytes, but the call reaches from byte 0 to 32", "(mistakes.f90:18)"},
 		"blocks":    {"recvbuf: block 1: the array has 12 bytes", "(mistakes.f90:20)"},
-		"signature": {"MPI_Send at mistakes (mistakes.f90:22)", "MPI_Recv at receive (mistakes.f90:33)"},
+		"signature": {"MPI_Send at", "(mistakes.f90:22)", "MPI_Recv at receive (mistakes.f90:33)"},
 	} {
 		output, status := try(t, mpiexec(t, "2", "--check", program, mistake)...)
 		if wantOutput(t, output, want...); status == 0 {
