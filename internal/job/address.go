@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
@@ -24,6 +25,7 @@ type tcpState struct {
 	published bool
 
 	opening sync.Once
+	opened  atomic.Bool // tcp is set
 	tcp     *tcp.Transport
 
 	mu        sync.Mutex
@@ -48,6 +50,7 @@ func (j *Job) openTCP() {
 		config.Secret = j.Control.Secret[:]
 	}
 	c.tcp = tcp.New(config)
+	c.opened.Store(true)
 }
 
 // endpoint returns the process's TCP, adding it to the engine at first need.

@@ -46,7 +46,7 @@ func (e *Endpoint) connect(peer group.Proc, generation uint32) {
 		return
 	}
 	ctx, cancel := context.WithCancel(e.ctx)
-	m.stopDialer = cancel
+	m.cancelDial = cancel
 	known := m.dialled
 	e.work.Go(func() {
 		if err := e.dial(ctx, peer, generation, known); err != nil && e.decide(peer, generation) {
@@ -55,7 +55,13 @@ func (e *Endpoint) connect(peer group.Proc, generation uint32) {
 	})
 }
 
-// dial connects to peer, at the address that is known to work if that is valid.
+func (e *Endpoint) stopDialling(peer group.Proc) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.setup(peer).stopDialling()
+}
+
+// dial connects to peer. If known is valid, the peer has answered there, and no other address is tried.
 func (e *Endpoint) dial(ctx context.Context, peer group.Proc, generation uint32, known netip.AddrPort) error {
 	self, err := e.self()
 	if err != nil {

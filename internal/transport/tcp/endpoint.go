@@ -75,7 +75,14 @@ type Endpoint struct {
 type setup struct {
 	generation uint32         // how many connections have been chosen
 	dialled    netip.AddrPort // where the peer last answered, if it was ever dialled
-	stopDialer context.CancelFunc
+	cancelDial context.CancelFunc
+}
+
+func (m *setup) stopDialling() {
+	if m.cancelDial != nil {
+		m.cancelDial()
+		m.cancelDial = nil
+	}
 }
 
 // A setupResult is a connection that is ready, or the reason that there is none.
@@ -193,10 +200,8 @@ func (e *Endpoint) report(a setupResult) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	m := e.setups[a.peer]
-	if m.dialled = cmp.Or(a.dialled, m.dialled); m.stopDialer != nil {
-		m.stopDialer()
-		m.stopDialer = nil
-	}
+	m.dialled = cmp.Or(a.dialled, m.dialled)
+	m.stopDialling()
 	e.results = append(e.results, a)
 	e.needsPoll.Store(true)
 	e.wake()

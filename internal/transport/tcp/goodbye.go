@@ -26,8 +26,8 @@ const closePatience = 100 * time.Millisecond
 
 var errAfterGoodbye = errors.New("it sent a record after its goodbye")
 
-// A reconnectError counts as [ErrClosed], which is how the peer's end would have shown on the
-// earlier connection.
+// A reconnectError is the failure of any connection but the first. It counts as [ErrClosed],
+// which is what the peer's exit would have caused had the last connection stayed open.
 type reconnectError struct{ error }
 
 func (reconnectError) Is(target error) bool { return target == ErrClosed }
@@ -58,7 +58,7 @@ func (l *link) beginClose() {
 // pushGoodbye sends what is left for a closing connection.
 func (l *link) pushGoodbye() {
 	c := l.closing
-	for moved := true; moved && !l.broken && !c.shutDown; {
+	for again := true; again && !l.broken && !c.shutDown; {
 		if !c.queued && c.out.free() >= headerSize {
 			c.queued = true
 			putHeader(c.out.room(headerSize), goodbye, &transport.Header{})
@@ -66,8 +66,10 @@ func (l *link) pushGoodbye() {
 		}
 		n, err := l.wire.write(c.out.bytes(), nil)
 		c.out.consume(n)
-		l.broken, moved = err != nil, n > 0 && !c.queued
-		if l.setFull(!l.broken && !l.saidGoodbye()); l.heardGoodbye && l.saidGoodbye() {
+		l.broken = err != nil
+		again = n > 0 && !c.queued // The goodbye may fit now.
+		l.setFull(!l.broken && !l.saidGoodbye())
+		if l.heardGoodbye && l.saidGoodbye() {
 			c.shutDown = true
 			l.socket.shutDown()
 		}

@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
@@ -33,6 +34,17 @@ func (t *Transport) shed() {
 			t.shedScheduled.Store(false)
 			t.requestPoll()
 		})
+	}
+}
+
+// Abandon ends the link to a peer that is known to be dead, without telling the receiver. If its
+// host is silent, a close or a handshake would keep its share of the quota for many minutes.
+// Like a poll, it needs the engine's lock.
+func (t *Transport) Abandon(peer group.Proc) {
+	if l := t.links[peer]; l != nil {
+		l.disconnect()
+		t.releasePermits()
+		t.stopDialling(peer)
 	}
 }
 

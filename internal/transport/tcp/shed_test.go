@@ -178,6 +178,28 @@ func TestStoppedPeersDoNotHoldUpTheOthers(t *testing.T) {
 	}
 }
 
+// Peers on a host that has died answer neither a goodbye nor a handshake.
+func TestAbandonedPeersGiveUpTheirShare(t *testing.T) {
+	const dead, unanswered, alive = 2, 3, 4
+	all, b := start(t, 1+alive, withQuota(1, 1))
+	all[0].timeouts.evict = time.Hour
+	for to := range group.Proc(dead) {
+		all[0].say(t, 1+to, "hello")
+		ends{all[0], all[1+to]}.until(t, "a frame", func() bool { return len(all[1+to].frames[0]) == 1 })
+	}
+	b.addresses[unanswered].Listeners = []netip.AddrPort{serve(t, func(net.Conn) {})}
+	all[0].say(t, unanswered, "hello")
+	for peer := range group.Proc(unanswered) {
+		all[0].Abandon(1 + peer)
+	}
+	all[0].say(t, alive, "hello")
+	running := ends{all[0], all[alive]}
+	running.until(t, "a frame", func() bool { return len(all[alive].frames[0]) == 1 && running.settled() })
+	if len(all[0].lost) > 0 {
+		t.Error(all[0].lost)
+	}
+}
+
 func TestManyDialOneAtOnce(t *testing.T) {
 	const n = 100
 	all, _ := start(t, n, withQuota(2, 2))

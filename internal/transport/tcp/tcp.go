@@ -183,7 +183,7 @@ func (t *Transport) flushDeferred() (moved bool) {
 func (t *Transport) adoptConnections() bool {
 	for _, a := range t.takeResults() {
 		l := t.link(a.peer)
-		lost := l.broken && l.wire == nil
+		alreadyLost := l.broken && l.wire == nil
 		if a.err == nil {
 			t.permits = append(t.permits, a.permit)
 			if a.err = t.adopt(l, a); a.err != nil {
@@ -191,7 +191,7 @@ func (t *Transport) adoptConnections() bool {
 			}
 		}
 		switch {
-		case a.err == nil || lost:
+		case a.err == nil || alreadyLost:
 		case l.generation > 0:
 			l.lose(reconnectError{a.err})
 		default:
@@ -213,7 +213,7 @@ func (t *Transport) adopt(l *link, a setupResult) error {
 	if err := t.poller.add(a.socket.fd, l.peer); err != nil {
 		return err
 	}
-	l.dropConnection() // The peer has seen its end, which may still be on its way here.
+	l.dropConnection() // The peer has finished closing the last one, though its end may not have arrived.
 	t.sockets++
 	t.idlePolls = 0
 	t.leaveRoom()
