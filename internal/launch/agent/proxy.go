@@ -31,6 +31,7 @@ type Proxy struct {
 	jobs    map[string]*localJob
 	ranks   map[int32]localRank
 	asked   map[int32]bool // the ranks that owe the launcher a reply
+	inMPI   map[int32]bool // the ranks that have joined and not finalised, whose exit is a failure
 }
 
 // A localJob is a job's part on this host.
@@ -48,7 +49,7 @@ type localRank struct {
 
 // NewProxy returns the proxy of a host.
 func NewProxy(host Host) *Proxy {
-	p := &Proxy{host: host, jobs: map[string]*localJob{}, ranks: map[int32]localRank{}, asked: map[int32]bool{}}
+	p := &Proxy{host: host, jobs: map[string]*localJob{}, ranks: map[int32]localRank{}, asked: map[int32]bool{}, inMPI: map[int32]bool{}}
 	p.reports = reports{up: host.Send, flushLater: func() { host.After(holdTime, p.flush) }}
 	return p
 }
@@ -77,7 +78,7 @@ func (p *Proxy) Expect(request *StartRequest) {
 }
 
 // Report tells the launcher something, and keeps data. A step that every rank takes waits a
-// moment for the host's other ranks.
+// moment for the host's other ranks. A failure never waits.
 func (p *Proxy) Report(tag oob.Tag, proc int32, data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -88,7 +89,7 @@ func (p *Proxy) Report(tag oob.Tag, proc int32, data []byte) {
 		if j.unstarted--; j.unstarted == 0 {
 			p.reports.flush()
 		}
-	case tag == oob.Exited && data[0] == 0:
+	case tag == oob.Exited && data[0] == 0 && !p.inMPI[proc]:
 		p.reports.hold(tag, proc, data)
 	case tag == oob.Drained:
 		p.reports.hold(tag, proc, data)
@@ -105,6 +106,7 @@ func (p *Proxy) forget(proc int32) {
 	j := p.ranks[proc].job
 	delete(p.ranks, proc)
 	delete(p.asked, proc)
+	delete(p.inMPI, proc)
 	if j.unfinished--; j.unfinished == 0 {
 		delete(p.jobs, j.name)
 		p.reports.flush()
@@ -122,8 +124,10 @@ func (p *Proxy) ServePMI(proc int32, line string) {
 	case event == pmi1.Aborted:
 		p.reports.send(oob.Aborted, proc, strconv.AppendInt(nil, int64(code), 10))
 	case event == pmi1.Joined:
+		p.inMPI[proc] = true
 		p.reports.hold(oob.Joined, proc, nil)
 	case event == pmi1.Finalized:
+		delete(p.inMPI, proc)
 		p.reports.hold(oob.Finalized, proc, nil)
 	}
 }

@@ -57,11 +57,12 @@ func TestReportsWaitForTheHostsOtherRanks(t *testing.T) {
 	}
 	p.Report(oob.Started, 1, nil)
 	host.expect(t, "[started 0][control 0][joined 0][started 1]")
+	p.ServePMI(0, "cmd=finalize")
 	for proc := range int32(2) {
 		p.Report(oob.Exited, proc, []byte{0})
 		p.Report(oob.Drained, proc, nil)
 	}
-	host.expect(t, "[exited 0][exited 1]", "[drained 0][drained 1]")
+	host.expect(t, "[finalized 0][exited 0][exited 1]", "[drained 0][drained 1]")
 	if len(p.jobs)+len(p.ranks) > 0 {
 		t.Error("the job is not forgotten")
 	}
@@ -86,4 +87,16 @@ func TestASurveyIsAnsweredInOneMessage(t *testing.T) {
 		p.ServeControl(proc, control.Message{Tag: control.TagReply, ID: 1})
 	}
 	host.expect(t, "[control 0][control 1]")
+}
+
+// On another host, a peer that has lost the rank would otherwise be first to fail.
+func TestAnExitWithoutFinalisingIsReportedAtOnce(t *testing.T) {
+	p, host := twoRanks()
+	p.ServePMI(0, "cmd=init pmi_version=1")
+	p.Report(oob.Exited, 0, []byte{0})
+	host.expect(t, "[joined 0]", "[exited 0]")
+	p.ServePMI(1, "cmd=init pmi_version=1")
+	p.ServePMI(1, "cmd=finalize")
+	p.Report(oob.Exited, 1, []byte{0})
+	host.expect(t)
 }
