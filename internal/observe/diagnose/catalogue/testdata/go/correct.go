@@ -97,17 +97,6 @@ var correct = map[string]program{
 		}
 	},
 
-	// The peer has finalised, but the wait can be cancelled.
-	// passes timerCancels: -n 2
-	"timerCancels": func(c *mpi.Comm, me, other int) error {
-		if me == 0 {
-			result := mpi.Irecv(c, one(), other, 0)
-			time.AfterFunc(2200*time.Millisecond, func() { result.Cancel() })
-			result.Wait()
-		}
-		return nil
-	},
-
 	// passes slowExchange: -n 2 STRICT
 	"slowExchange": func(c *mpi.Comm, me, other int) error {
 		for i := range 40 {

@@ -89,6 +89,18 @@ var wrong = map[string]program{
 		return mpi.Send(c, one(), other, 3)
 	},
 
+	// The peer has finalised, but a timer can cancel the wait, so the job must not be ended.
+	// hangs timerCancels: -n 2
+	// > rank 1: finalised
+	"timerCancels": func(c *mpi.Comm, me, other int) error {
+		if me == 0 {
+			result := mpi.Irecv(c, one(), other, 0)
+			time.AfterFunc(time.Hour, func() { result.Cancel() })
+			result.Wait()
+		}
+		return nil
+	},
+
 	// hangs bothSendLarge: -n 2
 	// > rank 0: Send at @a waits to send to rank 1 with tag 0 on MPI_COMM_WORLD has not received a message from rank 1
 	"bothSendLarge": func(c *mpi.Comm, _, other int) error {
