@@ -16,6 +16,9 @@ type Info struct {
 	Rank, Size   int
 	AppNum       int // MPI_APPNUM; 0 if unknown
 	UniverseSize int // MPI_UNIVERSE_SIZE; Size if unknown
+	// BoundCPUs is how many CPUs the job's ranks on this host have between them, if the launcher
+	// has bound them and says so. Otherwise it is 0.
+	BoundCPUs int
 
 	// FenceBlocksGet says that a Get waits while another goroutine is in Fence.
 	FenceBlocksGet bool

@@ -64,7 +64,7 @@ func (t *transports) Share(name string, members *group.Group) {
 func (t *transports) Settle() (allShared bool, err error) {
 	config, self := t.config, group.Proc(t.config.Rank)
 	if t.shared == nil {
-		config.Host = inproc.Alone(self, t.neighbours > cpu.Usable())
+		config.Host = inproc.Alone(self, t.neighbours > t.hostCPUs())
 		return false, nil
 	}
 	if allShared = t.shared.Settle(); config.Settings.TCP {
@@ -74,4 +74,13 @@ func (t *transports) Settle() (allShared bool, err error) {
 	}
 	config.Transports, config.Host = []transport.Transport{t.shared}, t.shared.Host()
 	return allShared, nil
+}
+
+// hostCPUs returns how many CPUs the host's ranks can keep busy between them. A rank that
+// the launcher has bound sees only its own part.
+func (t *transports) hostCPUs() int {
+	if bound := t.job.Launcher.Info().BoundCPUs; bound > 0 {
+		return min(bound, cpu.Quota())
+	}
+	return cpu.Usable()
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/wireup"
@@ -31,6 +32,7 @@ type memoryLauncher struct {
 	t              *testing.T
 	nodes          func(caller int) []int
 	fenceBlocksGet bool
+	boundCPUs      int
 
 	mu              sync.Mutex
 	staged, visible map[rankKey][]byte
@@ -47,7 +49,7 @@ type memoryClient struct {
 }
 
 func (c *memoryClient) Info() bootstrap.Info {
-	return bootstrap.Info{Job: "any text = a name", Rank: c.rank, Size: ranks, UniverseSize: ranks, FenceBlocksGet: c.fenceBlocksGet}
+	return bootstrap.Info{Job: "any text = a name", Rank: c.rank, Size: ranks, UniverseSize: ranks, BoundCPUs: c.boundCPUs, FenceBlocksGet: c.fenceBlocksGet}
 }
 
 func (c *memoryClient) Nodes() (*bootstrap.Mapping, error) {
@@ -161,5 +163,24 @@ func TestJoinNeedsOnlyTheBootstrapInterface(t *testing.T) {
 				t.Errorf("a TCP address was published: %v", published)
 			}
 		})
+	}
+}
+
+func TestARankWithoutSharedMemoryCountsTheCPUsOfAllBoundRanks(t *testing.T) {
+	own := cpu.Usable()
+	for _, test := range []struct {
+		neighbours, boundCPUs int
+		oversubscribed        bool
+	}{
+		{own, 0, false},
+		{own + 1, 0, true},
+		{2 * own, 2 * own, 2*own > cpu.Quota()},
+		{2, 1, true},
+	} {
+		j := &Job{Launcher: &memoryClient{memoryLauncher: &memoryLauncher{boundCPUs: test.boundCPUs}}}
+		alone := transports{job: j, config: &protocol.Config{}, neighbours: test.neighbours}
+		if _, err := alone.Settle(); err != nil || alone.config.Host.Oversubscribed() != test.oversubscribed {
+			t.Errorf("%+v does not hold; the error is %v", test, err)
+		}
 	}
 }

@@ -100,7 +100,8 @@ func NewClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 	}
 	c.info = bootstrap.Info{
 		Job: attrs["kvsname"], Rank: rank, Size: size,
-		AppNum: max(number("appnum"), 0), UniverseSize: max(number("size"), size), FenceBlocksGet: c.foreign,
+		AppNum: max(number("appnum"), 0), UniverseSize: max(number("size"), size),
+		BoundCPUs: max(number("cpus"), 0), FenceBlocksGet: c.foreign,
 	}
 	c.maxKey, c.maxValue = number("keylen_max")-1, number("vallen_max")-1
 	c.mapping = attrs["mapping"]

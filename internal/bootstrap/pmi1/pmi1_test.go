@@ -156,6 +156,12 @@ func TestForeignServerGetsOneRequestAtATime(t *testing.T) {
 	both.Wait()
 }
 
+func TestOnlyCoveysLauncherSaysHowManyCPUsAreBound(t *testing.T) {
+	if ours, other := served(t, 0)[0].Info(), foreign(t).Info(); ours.BoundCPUs != 6 || other.BoundCPUs != 0 {
+		t.Errorf("info is %+v, and under another launcher %+v", ours, other)
+	}
+}
+
 func TestEachRankHasItsOwnKeys(t *testing.T) {
 	clients := served(t, 0, 0)
 	for rank, c := range clients {

@@ -26,6 +26,8 @@ type JobInfo struct {
 	Name     string
 	Universe int
 	Mapping  string // from FormatMapping
+	// BoundCPUs is that of [bootstrap.Info], so each host has its own.
+	BoundCPUs int
 }
 
 // A Proxy serves one job's ranks on one host. It answers what it can by itself, enters each
@@ -82,8 +84,8 @@ func (p *Proxy) Handle(rank int, line string) (event Event, code int, err error)
 		if f["pmi_version"] != "1" {
 			return None, 0, fmt.Errorf("it asks for PMI version %.20q, and only 1 is served", f["pmi_version"])
 		}
-		p.answer(rank, "response_to_init pmi_version=1 pmi_subversion=1 rc=0 overlaps=1 %s kvsname=%s appnum=%d size=%d%s",
-			maxes, p.info.Name, c.appNum, p.info.Universe, p.shortMapping())
+		p.answer(rank, "response_to_init pmi_version=1 pmi_subversion=1 rc=0 overlaps=1 %s kvsname=%s appnum=%d size=%d cpus=%d%s",
+			maxes, p.info.Name, c.appNum, p.info.Universe, p.info.BoundCPUs, p.shortMapping())
 		return Joined, 0, nil
 	case "get_maxes":
 		p.answer(rank, "maxes rc=0 %s", maxes)

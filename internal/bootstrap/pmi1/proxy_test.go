@@ -35,7 +35,7 @@ func newCluster(t *testing.T, nodes []int, reply func(rank int, line string)) *c
 			appNums[rank] = 0
 		}
 		send := func(data []byte) { c.up[host] = append(c.up[host], data) }
-		c.proxies = append(c.proxies, NewProxy(JobInfo{"job", 9, FormatMapping(mapping)}, appNums, send, reply))
+		c.proxies = append(c.proxies, NewProxy(JobInfo{"job", 9, FormatMapping(mapping), 6}, appNums, send, reply))
 	}
 	return c
 }

@@ -43,8 +43,9 @@ func (a *agent) start(data []byte) {
 		a.send(oob.Lost, oob.AllProcs, []byte("its agent cannot read the job: "+err.Error()))
 		return
 	}
-	a.proxy.Expect(&request)
 	sets := assignCPUs(request.Binding, len(request.Ranks))
+	request.PMI.BoundCPUs = cpus.Count(sets)
+	a.proxy.Expect(&request)
 	shares := cpus.Shares(sets, cpu.Quota())
 	// A start keeps its thread until the child has loaded its program, so several go at once.
 	var starters sync.WaitGroup

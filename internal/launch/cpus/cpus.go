@@ -97,6 +97,13 @@ func (m Mask) takeTurns(b Binding, sets []cpu.Set) {
 	}
 }
 
+// Count returns how many different CPUs the sets hold.
+func Count(sets []cpu.Set) int {
+	all := slices.Concat(sets...)
+	slices.Sort(all)
+	return len(slices.Compact(all))
+}
+
 // Shares returns how many CPUs each rank can keep busy, if those with the same set divide it
 // evenly, and all divide a quota of CPUs.
 func Shares(sets []cpu.Set, quota int) []int {

@@ -114,6 +114,14 @@ func TestTheDefaultReadsFewFiles(t *testing.T) {
 	}
 }
 
+func TestCount(t *testing.T) {
+	for want, sets := range map[int][]cpu.Set{0: {nil, nil}, 2: {{0, 1}, {0, 1}}, 4: {{0, 2}, {1, 3}, {0, 2}}} {
+		if got := Count(sets); got != want {
+			t.Errorf("%v: got %d, want %d", sets, got, want)
+		}
+	}
+}
+
 func TestShares(t *testing.T) {
 	for _, test := range []struct {
 		sets  []cpu.Set
