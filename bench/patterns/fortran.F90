@@ -90,7 +90,8 @@ contains
   subroutine fortran_shift(out, in) bind(c)
     real(c_double) :: out(r%n), in(r%n)
     call produce(out, r%rank)
-    call MPI_Sendrecv(out, r%n, DOUBLE, r%right, 0, in, r%n, DOUBLE, r%left, 0, WORLD, MPI_STATUS_IGNORE, e)
+    call MPI_Sendrecv(out, r%n, DOUBLE, r%right, 0, &
+                      in, r%n, DOUBLE, r%left, 0, WORLD, MPI_STATUS_IGNORE, e)
     call consume(in, r%left)
   end subroutine
 

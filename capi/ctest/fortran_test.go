@@ -49,7 +49,7 @@ func TestFortranBindings(t *testing.T) {
 			t.Parallel()
 			source := strings.Fields(words)
 			program := buildFortran(t, source[0], append(source[1:], "-O2")...)
-			for _, mode := range []string{"--check=false", "--check"} {
+			for _, mode := range []string{"--check=false", "--check", "--tcp"} {
 				run(t, mpiexec(t, "3", mode, program, t.TempDir())...)
 			}
 		})

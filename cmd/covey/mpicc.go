@@ -38,15 +38,15 @@ type invocation struct {
 }
 
 // searchFlags says where a compiler finds Covey.
-type searchFlags struct{ includes, libraryDirs, libraries []string }
+type searchFlags struct {
+	includes, libraryDirs, libraries []string
+	remember                         []string // has the program find the installed libraries when it runs
+}
 
 func (f searchFlags) compile() []string { return prefixed("-I", f.includes) }
 
-// link has programs remember only the first directory, since the others hold nothing that they load.
 func (f searchFlags) link() []string {
-	// -Wl would split a path at its commas.
-	remember := []string{"-Xlinker", "-rpath", "-Xlinker", f.libraryDirs[0], "-Wl,--enable-new-dtags"}
-	return slices.Concat(prefixed("-L", f.libraryDirs), remember, prefixed("-l", f.libraries))
+	return slices.Concat(prefixed("-L", f.libraryDirs), f.remember, []string{"-Wl,--enable-new-dtags"}, prefixed("-l", f.libraries))
 }
 
 func prefixed(option string, values []string) (words []string) {
@@ -125,7 +125,11 @@ func (w wrapper) searchFlags(called string, in invocation) (searchFlags, error) 
 	if err != nil {
 		return searchFlags{}, err
 	}
-	flags := searchFlags{[]string{filepath.Join(prefix, "include")}, []string{filepath.Join(prefix, "lib")}, []string{"mpi_abi"}}
+	lib := filepath.Join(prefix, "lib")
+	flags := searchFlags{
+		includes: []string{filepath.Join(prefix, "include")}, libraryDirs: []string{lib}, libraries: []string{"mpi_abi"},
+		remember: []string{"-Xlinker", "-rpath", "-Xlinker", lib}, // -Wl would split a path at its commas.
+	}
 	if w.variable != "FC" || !in.show && in.query == "" && !slices.ContainsFunc(in.passed, isInput) {
 		return flags, nil
 	}
@@ -143,6 +147,9 @@ func (w wrapper) searchFlags(called string, in invocation) (searchFlags, error) 
 	flags.includes = append([]string{dir}, flags.includes...)
 	flags.libraryDirs = append(flags.libraryDirs, dir)
 	flags.libraries = append([]string{modules.Library, "covey_fortran"}, flags.libraries...)
+	if !strings.Contains(lib, ",") { // Not every Fortran compiler knows -Xlinker.
+		flags.remember = []string{"-Wl,-rpath," + lib}
+	}
 	return flags, nil
 }
 

@@ -90,12 +90,18 @@ contains
   subroutine long_messages()
     integer, parameter :: n = 300000
     double precision, allocatable :: a(:, :)
+    integer :: i
     allocate (a(3, n))
     a = rank
     call MPI_Sendrecv(a(1, :), n, MPI_DOUBLE_PRECISION, right, 0, a(2, :), n, MPI_DOUBLE_PRECISION, &
                       left, 0, world, MPI_STATUS_IGNORE)
     call MPI_Allreduce(MPI_IN_PLACE, a(3, :), n, MPI_DOUBLE_PRECISION, MPI_SUM, world)
     call check(all(nint(a(1, :)) == rank) .and. all(nint(a(2, :)) == left) .and. all(nint(a(3, :)) == 3), 'long sections')
+    call MPI_Alltoall(a(1, :), n/3, MPI_DOUBLE_PRECISION, a(2, :), n/3, MPI_DOUBLE_PRECISION, world)
+    call MPI_Allgather(a(1, :), n/3, MPI_DOUBLE_PRECISION, a(3, :), n/3, MPI_DOUBLE_PRECISION, world)
+    do i = 0, 2
+      call check(all(nint(a(2:, i*n/3 + 1:(i + 1)*n/3)) == i), 'long blocks')
+    end do
   end subroutine
 
   ! Blocks of 4 elements lie differently in columns of 3.
@@ -111,6 +117,14 @@ contains
       call MPI_Iallgather(from(1, :4, 1), 4, MPI_INTEGER, to(::2, :4, 1), 4, MPI_INTEGER, world, request)
       call MPI_Wait(request, MPI_STATUS_IGNORE)
       call check(all(to == want), 'MPI_Iallgather')
+      to = -1
+      if (rank == 0) then ! The ranks need not agree on which of them have gaps.
+        call MPI_Allgather(each(:, 1), 4, MPI_INTEGER, packed, 4, MPI_INTEGER, world)
+        to(::2, :4, 1) = reshape(packed, [3, 4])
+      else
+        call MPI_Allgather(each(:, rank + 1), 4, MPI_INTEGER, to(::2, :4, 1), 4, MPI_INTEGER, world)
+      end if
+      call check(all(to == want), 'MPI_Allgather')
       to = -1
       call MPI_Gather(each(:, rank + 1), 4, MPI_INTEGER, to(::2, :4, 1), 4, MPI_INTEGER, 1, world)
       call check(all(to == merge(want, -1, rank == 1)), 'MPI_Gather')
