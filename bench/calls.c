@@ -75,6 +75,10 @@ int main(void) {
         static double times[LANGUAGES][TURNS];
         MPI_Barrier(MPI_COMM_WORLD);
         for (int turn = 0; turn < TURNS; turn++) {
+            /* The depth of the stack changes a call's time by more than is measured, so each turn has another. */
+            volatile char deeper[1 + turn % 256 * 16];
+            deeper[0] = 0;
+            (void)deeper;
             for (int place = 0; place < LANGUAGES; place++) {
                 int i = (turn + place) % LANGUAGES;
                 double start = MPI_Wtime();

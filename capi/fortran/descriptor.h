@@ -40,15 +40,19 @@ static inline bool is_flangs(const descriptor *d) { return d->flang.type != 0; }
 /* is_dense is a quick test that an array has no gaps. Some that fail it have none either. */
 INLINE bool is_dense(const descriptor *d)
 {
-    if (is_flangs(d)) {
+    if (UNLIKELY(is_flangs(d))) {
         for (int64_t i = 0, size = d->flang.element_size; i < d->flang.rank; size *= d->flang.dimensions[i++].extent)
             if (UNLIKELY(d->flang.dimensions[i].stride != size))
                 return false;
         return true;
     }
     const struct gfortran_descriptor *g = &d->gfortran;
-    for (int64_t i = 0, elements = 1; i < g->rank; elements *= g->dimensions[i].upper - g->dimensions[i].lower + 1, i++)
-        if (UNLIKELY(g->dimensions[i].stride != elements || g->span != g->element_size))
+    if (g->rank == 0)
+        return true;
+    if (UNLIKELY(g->dimensions[0].stride != 1 || g->span != g->element_size))
+        return false;
+    for (int i = 1; UNLIKELY(i < g->rank); i++)
+        if (g->dimensions[i].stride != g->dimensions[i - 1].stride * (g->dimensions[i - 1].upper - g->dimensions[i - 1].lower + 1))
             return false;
     return true;
 }

@@ -81,9 +81,8 @@ func (m *model) symbols() []byte {
 			fallthrough
 		default:
 			words := mapped(names, func(name string) string { return "(int64_t)" + name })
-			suffix, first := m.engineCall(number, p)
 			fmt.Fprintf(&b, "    int64_t words[] = {%s};\n", cmp.Or(strings.Join(words, ", "), "0"))
-			fmt.Fprintf(&b, "    return covey_call%s(%s, words, __builtin_return_address(0), NULL);\n", cmp.Or(suffix, "_engine"), first)
+			fmt.Fprintf(&b, "    return %s, words, __builtin_return_address(0), NULL);\n", m.engineCall(number, p))
 		}
 		fmt.Fprintf(&b, "}\nCOVEY_ALIAS(%s)\n", p.Name)
 	}
@@ -100,8 +99,7 @@ func (m *model) shortcuts() fortran.Shortcuts {
 	s := fortran.Shortcuts{Numbering: m.numbering(), Calls: map[string]string{}, Fast: map[string]bool{}}
 	for number, p := range m.procedures {
 		if !m.inShell(p) {
-			suffix, first := m.engineCall(number, p)
-			s.Calls[p.Name], s.Fast[p.Name] = "covey_bound_call"+suffix+"("+first, m.fastPath(p) != nil
+			s.Calls[p.Name], s.Fast[p.Name] = m.engineCall(number, p), m.fastPath(p) != nil
 		}
 	}
 	return s

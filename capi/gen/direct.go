@@ -18,18 +18,17 @@ func (m *model) fastPath(p *spec.Procedure) *function {
 	return findFunction(m.fastPaths, p.Name)
 }
 
-// engineCall returns how the shell calls p, procedure number: the end of
-// the function's name after covey_call, and its first arguments.
-func (m *model) engineCall(number int, p *spec.Procedure) (suffix, arguments string) {
+// engineCall returns the start of the shell's call of p, procedure number.
+func (m *model) engineCall(number int, p *spec.Procedure) string {
 	switch f := m.fastPath(p); {
 	case f == nil:
-		return "", fmt.Sprint(number)
+		return fmt.Sprintf("covey_call_engine(%d", number)
 	case f.readOnly:
-		return "_read_only", fmt.Sprint(number)
+		return fmt.Sprintf("covey_call_read_only(%d", number)
 	case slices.ContainsFunc(p.Params, func(a spec.Param) bool { return a.Base == "MPI_Op" }):
-		return "_direct", fmt.Sprint(number, ", COVEY_TAKES_OP")
+		return fmt.Sprintf("covey_call_direct(%d, COVEY_TAKES_OP", number)
 	}
-	return "_direct", fmt.Sprint(number, ", 0")
+	return fmt.Sprintf("covey_call_direct(%d, 0", number)
 }
 
 // entries returns the Go and the assembly of the package that leads from C to

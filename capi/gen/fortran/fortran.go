@@ -43,10 +43,11 @@ type generator struct {
 	shortcuts             Shortcuts
 }
 
-// Shortcuts lead to the engine past the C procedures, which is faster if no profiler has
-// replaced those. A front whose procedures translate their arguments has no Calls.
+// Shortcuts lead to the engine past the C procedures, unless a profiler has replaced those. That saves a
+// frame, whose return is mispredicted after a call through cgo. A front whose procedures translate
+// their arguments has no Calls.
 type Shortcuts struct {
-	Calls     map[string]string // by procedure, the start of a call of one of bridge/binding.h
+	Calls     map[string]string // by procedure, the start of a call of one of the shell's functions
 	Fast      map[string]bool   // the procedures that have a fast path
 	Numbering uint32            // a checksum of the procedures' numbers, which the C library must share
 }

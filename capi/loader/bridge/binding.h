@@ -32,9 +32,6 @@ struct covey_binding {
     struct covey_array arrays[COVEY_MAX_ARRAYS];
 };
 
-/* What the generator knows of a fast path. */
-enum { COVEY_TAKES_OP = 1 };
-
 /* The rest is in shell/binding.c. */
 #pragma GCC visibility push(default)
 
@@ -43,11 +40,6 @@ extern __thread const struct covey_binding *covey_binding __attribute__((tls_mod
 
 /* covey_attach_fortran says that the bindings are loaded. The result points at whether the job runs under --check. */
 const int32_t *covey_attach_fortran(uint32_t numbering);
-
-/* These do what a C procedure does, but save its frame. A return after a call through cgo is mispredicted, at some 5 ns a frame. */
-int covey_bound_call(int procedure, int64_t *arguments, const struct covey_binding *binding);
-int covey_bound_call_direct(int procedure, int flags, int64_t *arguments, const struct covey_binding *binding);
-int covey_bound_call_read_only(int procedure, int64_t *arguments, const struct covey_binding *binding);
 
 #pragma GCC visibility pop
 

@@ -1,8 +1,12 @@
-/* Calling the functions of capi/direct, without cgo. */
+/* Calling the functions of capi/direct, without cgo. Fortran's entry points do so too,
+ * so what this uses of the shell is exported. */
 #ifndef COVEY_DIRECT_H
 #define COVEY_DIRECT_H
 
 #include "shell.h"
+
+/* What the generator knows of a function. */
+enum { COVEY_TAKES_OP = 1 };
 
 static inline bool covey_may_call_direct(int flags)
 {

@@ -29,7 +29,7 @@ static inline const char *covey_name(int procedure) { return procedure < 0 ? "MP
 
 /* load.c */
 
-extern struct covey_shared covey_shared __attribute__((visibility("hidden")));
+COVEY_EXPORT extern struct covey_shared covey_shared;
 
 /* The engine's entry points, once covey_load has run. */
 extern struct covey_engine {
@@ -48,14 +48,14 @@ extern COVEY_THREAD_LOCAL struct covey_frame *covey_current;
 
 /* Whose code this thread runs. A callback is the program's. */
 enum { COVEY_DETACHED, COVEY_IN_PROGRAM, COVEY_IN_ENGINE, COVEY_IN_DIRECT_CALL /* plus the procedure */ };
-extern COVEY_THREAD_LOCAL int covey_state;
+COVEY_EXPORT extern COVEY_THREAD_LOCAL int covey_state;
 
 /* One more than the procedure of the read-only direct call that this thread is in, or 0.
  * It serves only to name the call after a fault. */
-extern COVEY_THREAD_LOCAL int covey_read_only_call;
+COVEY_EXPORT extern COVEY_THREAD_LOCAL int covey_read_only_call;
 
 /* covey_call_engine has the engine carry out a procedure, then runs the error handler. */
-int covey_call_engine(int procedure, const int64_t *arguments, void *caller, const struct covey_binding *binding);
+COVEY_EXPORT int covey_call_engine(int procedure, const int64_t *arguments, void *caller, const struct covey_binding *binding);
 static inline int covey_call(int procedure, const int64_t *arguments, void *caller) { return covey_call_engine(procedure, arguments, caller, NULL); }
 int covey_call_program(covey_callback *function, const uintptr_t arguments[6]);
 
