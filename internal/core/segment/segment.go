@@ -40,10 +40,9 @@ type Segment struct {
 	regions []Region
 	own     *Head
 	control *controlBlock // of rank 0
-	// The cells of all heads are numbered through. A rank's cell in a row is
-	// number rank*rankStride + row*rowStride.
-	rankStride, rowStride uint
-	words                 int // how many of a RankSet are in use
+	// rowsTogether says that the cells of all heads are numbered through, row by row.
+	rowsTogether bool
+	words        int // how many of a RankSet are in use
 
 	acks       []Round // what each rank had acknowledged when this one last looked
 	ackedByAll Round   // a lower bound
@@ -72,14 +71,10 @@ type Segment struct {
 // cells of a row lie together, and reading them touches few pages.
 func New(layout Layout, rank int, procs []group.Proc, regions []Region) *Segment {
 	n := layout.Ranks
-	s := &Segment{
-		Layout: layout, Rank: rank, Procs: procs, own: regions[rank].Head, control: &regions[0].Head.controlBlock,
-		rankStride: rowCount, rowStride: 1, words: (n + 63) / 64, acks: make([]Round, n), regions: regions,
+	return &Segment{
+		Layout: layout, Rank: rank, Procs: procs, regions: regions, own: regions[rank].Head, control: &regions[0].Head.controlBlock,
+		rowsTogether: layout.Oversubscribed, words: (n + 63) / 64, acks: make([]Round, n),
 	}
-	if layout.Oversubscribed {
-		s.rankStride, s.rowStride = 1, uint(n)
-	}
-	return s
 }
 
 // Regions returns each rank's region.
@@ -136,8 +131,12 @@ func (s *Segment) Posted(r Round) bool { return s.posted >= r }
 
 // Cell returns a rank's cell of round r, which holds its post once that has arrived.
 func (s *Segment) Cell(r Round, rank int) *Cell {
-	i := uint(rank)*s.rankStride + uint(rowOf(r))*s.rowStride
-	return &s.regions[i/rowCount].Head.cells[i%rowCount]
+	head, cell := uint(rank), uint(rowOf(r))
+	if s.rowsTogether {
+		i := cell*uint(s.Ranks) + head
+		head, cell = i/rowCount, i%rowCount
+	}
+	return &s.regions[head].Head.cells[cell]
 }
 
 // Arrived reports whether c holds the post of round r.
