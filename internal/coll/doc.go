@@ -8,7 +8,7 @@
 //  2. Package algorithm writes its plan, unless the last call's still fits.
 //  3. One executor runs the plan as an engine task, for the blocking, nonblocking and
 //     persistent forms alike (operation.go). The steps are messages (message.go), local
-//     copies and reductions, and an exchange through shared memory (package shm).
+//     copies and reductions, and exchanges through the shared memory of a host (package shm).
 //
 // The world has its shared memory from the start, and other teams set theirs up once
 // they are in use (setup.go).

@@ -23,8 +23,10 @@ type shape struct {
 func (p *Planner) messageStage() stage { return stage{Planner: p} }
 
 // hostStage returns a stage that all ranks of this host take, even those that it leaves idle.
+// Messages do better than many rounds, if a slot has little room for each part.
 func (p *Planner) hostStage(sh shape) stage {
-	if !p.segmentHolds(sh, 1) {
+	const fewRounds, longChunk = 4, 1 << 10
+	if !p.segmentHolds(sh, 1) || p.chunks(sh) > fewRounds && p.chunk(sh.parts) < longChunk {
 		return p.messageStage()
 	}
 	return p.segmentStage(sh)

@@ -57,19 +57,23 @@ func (a *Area) Buffer() datatype.Buffer {
 func (a *Area) Bytes() []byte { return a.Buffer().Bytes() }
 
 // Pack fills dst with the area's bytes from offset on.
-func (a *Area) Pack(dst []byte, offset int) {
-	if b := a.Buffer(); b.Type != nil {
-		b.Gather(dst, offset)
-	} else if len(dst) > 0 {
-		cpu.Overwrite(dst, b.Bytes()[offset:])
+func (a *Area) Pack(dst []byte, offset int) { pack(dst, a.Buffer(), offset) }
+
+// Unpack copies src into the area from offset on.
+func (a *Area) Unpack(src []byte, offset int) { unpack(a.Buffer(), src, offset) }
+
+func pack(dst []byte, src datatype.Buffer, offset int) {
+	if src.Type != nil {
+		src.Gather(dst, offset)
+	} else {
+		cpu.Overwrite(dst, src.Bytes()[offset:])
 	}
 }
 
-// Unpack copies src into the area from offset on.
-func (a *Area) Unpack(src []byte, offset int) {
-	if b := a.Buffer(); b.Type != nil {
-		b.Scatter(src, offset)
-	} else if len(src) > 0 {
-		cpu.Overwrite(b.Bytes()[offset:], src)
+func unpack(dst datatype.Buffer, src []byte, offset int) {
+	if dst.Type != nil {
+		dst.Scatter(src, offset)
+	} else {
+		cpu.Overwrite(dst.Bytes()[offset:], src)
 	}
 }

@@ -19,8 +19,8 @@ const (
 func (a *Area) PackRagged(part []byte) {
 	room, block := len(part)-DescriptorSize, a.Buffer()
 	binary.NativeEndian.PutUint64(part[room:], uint64(a.Size)<<kindBits|uint64(block.Kind))
-	if a.Size <= room {
-		a.Pack(part[:a.Size], 0)
+	if a.Size > 0 && a.Size <= room {
+		pack(part[:a.Size], block, 0)
 	}
 }
 
@@ -33,8 +33,8 @@ func (a *Area) UnpackRagged(part []byte, call Kind, receiver, sender int) error 
 		return WrongLength(call, receiver, a.Size, sender, size)
 	case !datatype.Matches(kind, block.Kind):
 		return WrongType(call, receiver, block.Kind, sender, kind)
-	case size <= room:
-		a.Unpack(part[:size], 0)
+	case size > 0 && size <= room:
+		unpack(block, part[:size], 0)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
 // Package shm is the general path of collectives in shared memory. It allocates and maps
-// a team's collective [Segment], and runs the exchanges of a plan on it, chunk by chunk
+// the [Segment] of a team's [Members] on this host, and runs the exchanges of a plan on it, chunk by chunk
 // and without blocking ([ExchangeRun]). It also hands the plans of one round to the fast
 // path ([Segment.Compile]).
 //
