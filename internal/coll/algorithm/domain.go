@@ -28,7 +28,7 @@ type level struct {
 	ranks, subtrees int // of one child
 }
 
-// The most children of a domain. Package simulate/collective shows what other values would do.
+// The most children of a domain, as tuned in the simulator.
 const (
 	// Up to flatRanks share a domain, and more are divided into domains of radix.
 	flatRanks = 16

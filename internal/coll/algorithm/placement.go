@@ -22,12 +22,11 @@ type Placement struct {
 	interior func(ranks []int) Interior
 	oneHost  bool
 
-	order []int // the ranks host by host, and the hosts by their first ranks
-	seats []seat
-	hosts []*host
-	root  *domain
-	// widest is the most totals of subtrees that meet in a domain of several hosts.
-	widest int
+	order  []int // the ranks host by host, and the hosts by their first ranks
+	seats  []seat
+	hosts  []*host
+	root   *domain
+	totals int // see widest
 }
 
 // A seat is a rank's host, and its number there.
@@ -119,12 +118,18 @@ func (p *Placement) top() *domain {
 			for _, child := range children {
 				totals += len(child.subtrees)
 			}
-			parents, p.widest = append(parents, d), max(p.widest, totals)
+			parents, p.totals = append(parents, d), max(p.totals, totals)
 		}
 		nodes = parents
 	}
 	p.root = nodes[0]
 	return p.root
+}
+
+// widest returns the most totals of subtrees that meet in a domain of several hosts, or one.
+func (p *Placement) widest() int {
+	p.top()
+	return max(p.totals, 1)
 }
 
 // divided returns the host of a rank with its hierarchies.

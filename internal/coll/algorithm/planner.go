@@ -63,7 +63,6 @@ type memory struct {
 	groups                []group
 	areas                 []plan.Area
 	local                 plan.Phase // for reductions outside the segment
-	totals                map[totalKey]plan.Area
 	reduction             *reduction
 }
 

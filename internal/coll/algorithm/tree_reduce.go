@@ -12,8 +12,12 @@ import (
 // reduction of nothing.
 type reduction struct {
 	tree
+	// The reduction is of the chunk of the vector from start on.
+	start   int
 	operand partition // this rank's, by lane
-	rooms   [maxLanes]plan.Area
+	// totals has those that this rank has received or computed, or will have by the end of the stage.
+	totals map[totalKey]plan.Area
+	rooms  [maxLanes]plan.Area
 }
 
 // A totalKey names the total of a subtree in a lane.
@@ -22,27 +26,30 @@ type totalKey struct {
 	subtree
 }
 
-// reduceInChunks calls emit for each chunk of the vector, which starts at lo. A rank holds so
-// many totals for each subtree of a domain, and chunks bound the scratch memory for those.
-func (p *Planner) reduceInChunks(root, totals int, emit func(r *reduction, lo int)) {
-	where := p.team.Placement()
-	where.top()
-	subtrees := max(where.widest, 1)
-	p.eachChunk(p.team.Chunk/totals/((subtrees+maxLanes-1)/maxLanes), func(lo, hi int) {
+// reduceInChunks calls emit for each chunk of the vector. Chunks bound the scratch memory,
+// given how many totals a rank keeps for each subtree of a domain.
+func (p *Planner) reduceInChunks(root, kept int, emit func(r *reduction)) {
+	if p.reduction == nil {
+		p.reduction = &reduction{totals: map[totalKey]plan.Area{}}
+	}
+	r, subtrees := p.reduction, p.team.Placement().widest()
+	p.eachChunk(p.team.Chunk/kept/((subtrees+maxLanes-1)/maxLanes), func(lo, hi int) {
 		lanes := p.lanesFor(hi-lo, max(subtrees/networkRadix, 1))
-		if clear(p.totals); p.totals == nil {
-			p.totals, p.reduction = map[totalKey]plan.Area{}, new(reduction)
-		}
-		r := p.reduction
-		*r = reduction{tree: p.teamTree(root, lanes), operand: evenly(p.in.Part(lo, hi), lanes, p.grain())}
+		clear(r.totals)
+		*r = reduction{tree: p.teamTree(root, lanes), start: lo, operand: evenly(p.in.Part(lo, hi), lanes, p.grain()), totals: r.totals}
 		for lane := range lanes {
-			p.totals[totalKey{lane, leaf(p.team.Rank)}] = r.operand.of(lane)
+			r.totals[totalKey{lane, leaf(p.team.Rank)}] = r.operand.of(lane)
 		}
-		emit(r, lo)
+		emit(r)
 	})
 }
 
 func (r *reduction) length(lane int) int { return r.operand.of(lane).Size }
+
+// output returns where a lane of a whole result belongs.
+func (r *reduction) output(lane int) plan.Area {
+	return r.out.Part(r.start+r.operand.cut(lane), r.start+r.operand.cut(lane+1))
+}
 
 // totalInto emits the steps that put the total of a subtree in dst, from those that this rank has.
 func (r *reduction) totalInto(dst plan.Area, lane int, t subtree) {
@@ -179,7 +186,7 @@ func (r *reduction) takeTotals(s stage, lane, depth int, result func(lane int) p
 		return s.source(r.ownerIn(child, lane, r.owner(lane, depth)), lane*len(child.subtrees)+i, plan.Area{}), true
 	}
 	for _, t := range d.subtrees {
-		if own := r.path[depth+1].subtrees; holds(own, t) {
+		if holds(r.path[depth+1].subtrees, t) {
 			continue
 		}
 		var dst plan.Area
@@ -200,10 +207,9 @@ func holds(subtrees []subtree, t subtree) bool {
 }
 
 func treeAllreduce(p *Planner) {
-	p.reduceInChunks(0, 1, func(r *reduction, lo int) {
-		out := r.operand.over(p.out.Part(lo, lo+r.operand.whole.Size))
-		r.climb(true, out.of)
-		r.spread(broadcast{data: out.of, longest: out.longest(), holder: -1, firstFrom: 1})
+	p.reduceInChunks(0, 1, func(r *reduction) {
+		r.climb(true, r.output)
+		r.spread(broadcast{data: r.output, longest: r.operand.longest(), holder: -1, firstFrom: 1})
 	})
 }
 
@@ -217,11 +223,10 @@ func (r *reduction) room(lane int) plan.Area {
 
 func treeReduce(p *Planner) {
 	root, g := p.call.Root, p.all()
-	p.reduceInChunks(root, 1, func(r *reduction, lo int) {
-		out := r.operand.over(p.out.Part(lo, lo+r.operand.whole.Size))
+	p.reduceInChunks(root, 1, func(r *reduction) {
 		result := func(lane int) plan.Area {
 			if p.isRoot() {
-				return out.of(lane)
+				return r.output(lane)
 			}
 			return r.room(lane)
 		}
@@ -237,10 +242,10 @@ func treeReduce(p *Planner) {
 func treeReduceScatter(p *Planner) {
 	shares := p.shares()
 	p.hashLengths(func(rank int) int { return shares.of(rank).Size })
-	p.reduceInChunks(0, 1, func(r *reduction, chunk int) {
+	p.reduceInChunks(0, 1, func(r *reduction) {
 		// wanted returns the part of a lane that a domain wants, as offsets in the lane.
 		wanted := func(lane int, d *domain) (lo, hi int) {
-			start := chunk + r.operand.cut(lane)
+			start := r.start + r.operand.cut(lane)
 			within := func(rank int) int { return min(max(shares.cut(rank)-start, 0), r.length(lane)) }
 			return within(d.subtrees[0].lo), within(d.subtrees[len(d.subtrees)-1].hi)
 		}
@@ -254,7 +259,7 @@ func treeReduceScatter(p *Planner) {
 		r.descend(cargo{func(*level) int { return r.operand.longest() }, data, data})
 		for lane := range r.lanes {
 			if lo, hi := wanted(lane, r.self()); lo < hi {
-				start := chunk + r.operand.cut(lane) - shares.cut(p.team.Rank)
+				start := r.start + r.operand.cut(lane) - shares.cut(p.team.Rank)
 				p.copy(p.out.Part(start+lo, start+hi), data(lane, r.self()))
 			}
 		}
@@ -265,7 +270,7 @@ func treeReduceScatter(p *Planner) {
 // keep all that they receive on the way up, since some of those are inside a domain.
 func treeScan(p *Planner) {
 	depth := bits.Len(uint(p.team.Size))
-	p.reduceInChunks(0, depth, func(r *reduction, lo int) {
+	p.reduceInChunks(0, depth, func(r *reduction) {
 		r.ascend(cargo{
 			longest:  func(l *level) int { return l.subtrees * r.operand.longest() },
 			sent:     func(lane int, d *domain) plan.Area { return r.bundle(lane, d.subtrees) },
@@ -284,9 +289,8 @@ func treeScan(p *Planner) {
 		if p.call.Kind == plan.Scan {
 			prefix.hi++
 		}
-		out := r.operand.over(p.out.Part(lo, lo+r.operand.whole.Size))
 		for lane := 0; lane < r.lanes && prefix.hi > 0; lane++ {
-			r.totalInto(out.of(lane), lane, prefix)
+			r.totalInto(r.output(lane), lane, prefix)
 		}
 	})
 }
