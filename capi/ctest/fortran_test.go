@@ -110,7 +110,8 @@ func TestFortranMistakesNameTheirLines(t *testing.T) {
 		"type":      {"MPI_Bcast", "the variable is REAL*8, but the datatype is made of MPI_REAL", "(mistakes.f90:16)"},
 		"size":      {"the array has 24 bytes, but the call reaches from byte 0 to 32", "(mistakes.f90:18)"},
 		"blocks":    {"recvbuf: block 1: the array has 12 bytes", "(mistakes.f90:20)"},
-		"signature": {"MPI_Send at", "(mistakes.f90:22)", "MPI_Recv at receive (mistakes.f90:33)"},
+		"signature": {"MPI_Send at", "(mistakes.f90:22)", "MPI_Recv at receive (mistakes.f90:35)"},
+		"memory":    {"MPI_Buffer_attach: the array has fewer bytes", "(mistakes.f90:27)"},
 	} {
 		output, status := try(t, mpiexec(t, "2", "--check", program, mistake)...)
 		if wantOutput(t, output, want...); status == 0 {

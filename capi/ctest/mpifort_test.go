@@ -57,6 +57,12 @@ func TestModulesAreBuiltOnceAndNeedNoHome(t *testing.T) {
 	}
 }
 
+// Flang 19 refuses -Xlinker.
+func TestMpifortPassesLinkerFlagsWithWl(t *testing.T) {
+	beginFortran(t)
+	wantOutput(t, run(t, installed(t, "bin/mpifort"), "-showme:link"), "-Wl,-rpath,"+installed(t, "lib"))
+}
+
 func TestMpifortNamesAMissingCompiler(t *testing.T) {
 	begin(t)
 	for _, name := range []string{"mpifort", "mpif90", "mpif77"} {

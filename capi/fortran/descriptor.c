@@ -15,6 +15,15 @@ static int64_t stride_of(const descriptor *d, int i)
     return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * (d->gfortran.span ?: d->gfortran.element_size);
 }
 
+/* size_of is negative if the size is unknown. */
+static int64_t size_of(const descriptor *d)
+{
+    int64_t size = rank_of(d) > 0 ? element_size(d) : -1;
+    for (int i = 0; i < rank_of(d); i++)
+        size *= extent_of(d, i);
+    return size;
+}
+
 static bool has_gaps(const descriptor *d)
 {
     int64_t size = element_size(d);
@@ -65,10 +74,12 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d)
     return (void *)(intptr_t)(COVEY_FIRST_ARRAY + place);
 }
 
-void *memory_of(struct covey_binding *binding, const descriptor *d)
+void *memory_of(struct covey_binding *binding, const descriptor *d, int64_t size)
 {
     if (has_gaps(d))
         binding->flags |= COVEY_NOT_CONTIGUOUS;
+    if (*checking && size_of(d) >= 0 && size_of(d) < size)
+        binding->flags |= COVEY_TOO_SHORT;
     return buffer_from_fortran(d->base);
 }
 

@@ -63,8 +63,8 @@ INLINE bool is_dense(const descriptor *d)
  * know more of it than its start, that address stands for an array of the binding. */
 void *describe(struct covey_binding *binding, int place, const descriptor *d);
 
-/* memory_of returns the address of bytes that must be contiguous. */
-void *memory_of(struct covey_binding *binding, const descriptor *d);
+/* memory_of returns the address of so many bytes, which must be contiguous. */
+void *memory_of(struct covey_binding *binding, const descriptor *d, int64_t size);
 
 /* buffer_of is describe, without a call in the usual case. */
 INLINE void *buffer_of(struct covey_binding *binding, int place, const descriptor *d)

@@ -1,6 +1,9 @@
 package marshal
 
-import "github.com/covey-mpi/covey/capi/loader"
+import (
+	"github.com/covey-mpi/covey/capi/loader"
+	"github.com/covey-mpi/covey/internal/errclass"
+)
 
 // A binding mirrors struct covey_binding: what a call from Fortran adds to its C arguments.
 type binding struct {
@@ -16,7 +19,16 @@ const (
 	integerAttributes bindingFlag = 1 << iota
 	ownQuery
 	notContiguous
+	tooShort
 )
+
+// memoryError explains notContiguous or tooShort.
+func (f *Frame) memoryError() error {
+	if f.has(notContiguous) {
+		return errclass.Buffer.Errorf("the array must be contiguous, but it is a section with gaps")
+	}
+	return errclass.Buffer.Errorf("the array has fewer bytes than the call says")
+}
 
 func (f *Frame) has(flag bindingFlag) bool {
 	return f.binding != 0 && At[binding](f.binding).flags&flag != 0

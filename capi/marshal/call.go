@@ -68,8 +68,8 @@ func Serve(frame unsafe.Pointer) {
 		f.raise(p.Name, nil, errclass.UnsupportedOperation.Errorf("not built in this version of Covey"))
 	case !process.Active() && !p.Anytime:
 		f.raise(p.Name, nil, process.NotRunning())
-	case f.has(notContiguous):
-		f.raise(p.Name, nil, errclass.Buffer.Errorf("the array must be contiguous, but it is a section with gaps"))
+	case f.has(notContiguous | tooShort):
+		f.raise(p.Name, nil, f.memoryError())
 	case process.Recorder.Load() != nil && !f.has(ownQuery):
 		f.runTraced(p)
 	default:

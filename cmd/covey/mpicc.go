@@ -206,7 +206,7 @@ func printWords(words []string) error {
 	for i, word := range words {
 		if word == "" || strings.ContainsAny(word, " \t\n\"'\\$`&|;<>()*?[]{}#~!") {
 			option := ""
-			for _, known := range []string{"-I", "-L"} {
+			for _, known := range []string{"-I", "-L", "-Wl,"} {
 				if strings.HasPrefix(word, known) {
 					option = known
 				}

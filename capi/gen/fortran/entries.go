@@ -172,8 +172,8 @@ func (w wrapper) call(b binding, prefix string) string {
 		case b != f08Descriptors:
 			values[i] = "buffer_from_fortran(" + a.Name + ")"
 		case a.Kind == spec.Memory && a.Lengths != nil:
-			values[i] = "memory_of(&binding, " + a.Name + ")"
-		case a.Kind == spec.Memory || a.Count.Of == "1": // Only its start matters.
+			values[i] = "memory_of(&binding, " + a.Name + ", *" + a.Lengths[0].Of + ")"
+		case a.Kind == spec.Memory: // Only its start matters.
 			values[i] = "buffer_from_fortran(((descriptor *)" + a.Name + ")->base)"
 		default:
 			values[i] = fmt.Sprintf("buffer_of(&binding, %d, %s)", place, a.Name)

@@ -23,7 +23,8 @@ struct covey_array {
 enum {
     COVEY_INTEGER_ATTRIBUTES = 1, /* the values of attributes are integers, not pointers */
     COVEY_OWN_QUERY = 2,          /* the binding asks for itself, so no trace or error handler sees the call */
-    COVEY_NOT_CONTIGUOUS = 4      /* the call must fail, since memory that has to be contiguous is not */
+    COVEY_NOT_CONTIGUOUS = 4,     /* the call must fail, since memory that has to be contiguous is not */
+    COVEY_TOO_SHORT = 8           /* it must fail, since that memory has fewer bytes than the call says */
 };
 
 struct covey_binding {

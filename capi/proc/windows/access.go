@@ -126,9 +126,20 @@ func CompareAndSwap(origin, compare, result marshal.Address, t *marshal.Datatype
 		return errclass.Type.Errorf("the datatype must be a predefined integer, logical or byte type")
 	case rank == abi.MPI_PROC_NULL:
 		return nil
-	case !origin.Real() || !compare.Real() || !result.Real():
-		return errclass.Arg.Errorf("an address is null")
 	}
-	n, target := t.Layout.Size(), targetOf(rank, disp, 1, t)
-	return w.Core.CompareAndSwap(target.buffer, marshal.SliceAt[byte](origin, n), marshal.SliceAt[byte](compare, n), marshal.SliceAt[byte](result, n))
+	var elements [3][]byte
+	for i, address := range [...]marshal.Address{origin, compare, result} {
+		if !address.Real() && !address.IsArray() {
+			return errclass.Arg.Errorf("an address is null")
+		}
+		b, err := t.Buffer(address, 0, 1)
+		if err != nil {
+			return err
+		}
+		if b.Type != nil {
+			return errclass.Buffer.Errorf("the element lies across a gap in its array")
+		}
+		elements[i] = b.Bytes()
+	}
+	return w.Core.CompareAndSwap(targetOf(rank, disp, 1, t).buffer, elements[0], elements[1], elements[2])
 }

@@ -23,6 +23,8 @@ program mistakes
     if (rank == 1) call receive(numbers)
   case default
     call MPI_Alltoallw(numbers, [1, 1], [0, 4], types, each, [1, 1], [0, 4], types, MPI_COMM_WORLD)
+  case ('memory')
+    call MPI_Buffer_attach(x, 1000)
   end select
   call MPI_Finalize()
 end program

@@ -180,7 +180,11 @@ contains
     call MPI_Win_fence(0, win)
     call MPI_Get(to(2, 2, :), 4, MPI_INTEGER, right, first, 4, MPI_INTEGER, win)
     call MPI_Win_fence(0, win)
+    call MPI_Compare_and_swap(from(6, 1, :), to(2, 2, :), to(3, 2, :), MPI_INTEGER, right, first, win)
+    call MPI_Win_fence(0, win)
     call MPI_Win_free(win)
+    call check(exposed(1) == 1000*left + 6, 'MPI_Compare_and_swap')
+    want(3, 2, 1) = from(1, 1, 1) + 1
     want(1, 1, :) = 1
     want(2, 2, :) = from(1, 1, :) + 1
 
