@@ -5,6 +5,7 @@
 # bench-go times the Go interface alone, and bench-c the C interface. The latter
 # also takes SOURCE=programs or SOURCE=io. bench-fortran times mpif.h and mpi_f08,
 # beside the peers' mpif.h, and bench-calls what a call from Fortran adds to one from C.
+# bench-memory counts the memory of a job whose ranks have all talked, beside Open MPI.
 
 RANKS ?= 2
 ROUNDS ?= 5
@@ -22,7 +23,7 @@ CANDIDATE = --candidate $(1) '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENC
 C_CANDIDATE := $(call CANDIDATE,C,program)
 IN_BENCH_DIR := cd "$(BENCH_DIR)" &&
 
-.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-install bench-programs
+.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-memory bench-install bench-programs
 
 bench: bench-programs
 	$(COMPARE) --source bench/$(SOURCE).c $(GO_CANDIDATE) $(C_CANDIDATE) $(ROWS)
@@ -45,6 +46,10 @@ bench-calls: bench-install
 	$(IN_BENCH_DIR) bin/mpifort -O2 -c "$(CURDIR)/bench/calls.F90" -o calls-f08.o -DF08
 	$(IN_BENCH_DIR) bin/mpifort -O2 calls.o calls-f08.o "$(CURDIR)/bench/calls.F90" -o calls
 	$(IN_BENCH_DIR) bin/mpiexec -n 1 ./calls && bin/mpiexec -n 2 ./calls
+
+bench-memory: bench-install
+	"$(BENCH_DIR)/bin/mpicc" -O2 bench/memory.c -o "$(BENCH_DIR)/memory"
+	bench/compare --source bench/memory.c -n $(RANKS) --show openmpi $(call CANDIDATE,Covey,memory)
 
 bench-install:
 	$(MAKE) install PREFIX="$(BENCH_DIR)"

@@ -1,7 +1,7 @@
-// Command simulate prints what the simulator predicts for collectives on clusters.
+// Collectives prints what the simulator predicts for collectives on clusters.
 //
-//	go run ./bench/simulate                                   # the table of predictions
-//	go run ./bench/simulate -ranks 1024 -host xeon Allreduce  # each algorithm at each size
+//	go run ./bench/simulate/collectives                                   # the table of predictions
+//	go run ./bench/simulate/collectives -ranks 1024 -host xeon Allreduce  # each algorithm at each size
 //
 // The second form shows where the thresholds of package algorithm belong. It marks the
 // algorithm that they choose with a star.

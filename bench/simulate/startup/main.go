@@ -1,4 +1,4 @@
-// Simulate-startup predicts what it costs to start, connect and end a large job.
+// Startup predicts what it costs to start, connect and end a large job.
 package main
 
 import (
@@ -9,14 +9,35 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/coll/plan"
+	"github.com/covey-mpi/covey/internal/simulate/collective"
 	"github.com/covey-mpi/covey/internal/simulate/startup"
 )
 
-var patterns = map[string]func(ranks int) iter.Seq2[int, int]{
-	"none":          func(int) iter.Seq2[int, int] { return nil },
-	"dissemination": startup.Dissemination,
-	"gather":        startup.Gather,
-	"all":           startup.AllPairs,
+// pairsOf returns the messages of a pattern.
+func pairsOf(pattern string, job startup.Job) (iter.Seq2[int, int], error) {
+	place, host := collective.Consecutive, collective.Host{CoresPerCache: job.PerHost, CachesPerNode: 1, NodesPerSocket: 1, Sockets: 1}
+	if job.Cyclic {
+		place = collective.Cyclic
+	}
+	of := func(call collective.Call) iter.Seq2[int, int] {
+		return func(yield func(int, int) bool) { place(job.Ranks, host).Pairs(call)(yield) } // once the job has been checked
+	}
+	switch pattern {
+	case "none":
+		return nil, nil
+	case "dissemination":
+		return startup.Dissemination(job.Ranks), nil
+	case "gather":
+		return startup.Gather(job.Ranks), nil
+	case "all":
+		return startup.AllPairs(job.Ranks), nil
+	case "allreduce":
+		return of(collective.Call{Kind: plan.Allreduce, Bytes: 8}), nil
+	case "alltoall":
+		return of(collective.Call{Kind: plan.Alltoall, Bytes: 1 << 10}), nil
+	}
+	return nil, fmt.Errorf("there is no pattern %q", pattern)
 }
 
 func main() {
@@ -30,19 +51,18 @@ func main() {
 	flag.DurationVar(&job.Costs.Hop, "hop", job.Costs.Hop, "the `time` from one host to another")
 	flag.DurationVar(&job.Costs.Login, "login", job.Costs.Login, "the `time` for a remote shell to start an agent")
 	flag.DurationVar(&job.Costs.Handshake, "handshake", job.Costs.Handshake, "the CPU `time` of each end of a handshake")
-	pattern := flag.String("pairs", "none", "the `pattern` of messages after joining: none, dissemination, gather or all")
+	pattern := flag.String("pairs", "none", "the `pattern` of messages after joining: none, dissemination, gather, all, allreduce (8 bytes) or alltoall (1 KiB)")
 	flag.Parse()
 	if err := predict(job, *pattern); err != nil {
-		fmt.Fprintln(os.Stderr, "simulate-startup:", err)
+		fmt.Fprintln(os.Stderr, "startup:", err)
 		os.Exit(1)
 	}
 }
 
-func predict(job startup.Job, pattern string) error {
-	if patterns[pattern] == nil {
-		return fmt.Errorf("there is no pattern %q", pattern)
+func predict(job startup.Job, pattern string) (err error) {
+	if job.Pairs, err = pairsOf(pattern, job); err != nil {
+		return err
 	}
-	job.Pairs = patterns[pattern](job.Ranks)
 	r, err := startup.Run(job)
 	if err != nil {
 		return err
