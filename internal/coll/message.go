@@ -158,3 +158,13 @@ func (o *operation) replaceMessage(l progress.Locked, s *plan.Step) {
 		l.Forget(c.StartRecv(l, &protocol.Incoming{Source: s.Peer, Tag: x.Tag}))
 	}
 }
+
+// discardUnplanned follows a ragged part that did not match. It discards the messages which that
+// part and those after it announce, and for which the plan has no receive. Their senders would wait for ever.
+func (o *operation) discardUnplanned(l progress.Locked) {
+	for _, s := range o.plan.Steps[o.next:] {
+		if s.Action == plan.UnpackRagged && s.Dst.ComesUnplanned(s.Left.Bytes()) {
+			o.replaceMessage(l, &plan.Step{Action: plan.Recv, Peer: s.Peer})
+		}
+	}
+}

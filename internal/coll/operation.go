@@ -187,6 +187,7 @@ func (o *operation) take(l progress.Locked, s *plan.Step) (moved, done bool) {
 	case plan.UnpackRagged:
 		if err := s.Dst.UnpackRagged(s.Left.Bytes(), o.call.Kind, o.sequence.team.ranks.Rank, s.Peer); err != nil {
 			o.fail(err, s.Peer, 0)
+			o.discardUnplanned(l)
 		}
 	case plan.RunExchange:
 		if !o.mayReduce(l) {

@@ -192,3 +192,31 @@ func TestALostRankFailsEveryLevel(t *testing.T) {
 		}
 	})
 }
+
+// A block that is too long for the tree goes in a message, which its receiver does not expect.
+func TestALongBlockInPlaceOfAShortOneFailsWithoutHanging(t *testing.T) {
+	const size, long = 12, 1 << 17
+	for _, kind := range []Kind{Gatherv, Scatterv} {
+		consecutive(size, 3).run(t, settings.Default(), func(t *testing.T, team *Team) {
+			length := func(rank int, sent bool) int {
+				if sent && (rank == 7 || rank == 9) {
+					return long
+				}
+				return 1
+			}
+			rank, gathers := team.ranks.Rank, kind == Gatherv
+			c := &Call{Kind: kind, Send: numbers[float64](length(rank, gathers))}
+			for i := 0; rank == 0 && i < size; i++ {
+				c.Recv.List = append(c.Recv.List, numbers[float64](length(i, !gathers)).First)
+			}
+			notices := rank == 0
+			if !gathers {
+				c.Send, c.Recv, notices = c.Recv, c.Send, length(rank, true) == long
+			}
+			if err := team.Run(c); notices && !errors.Is(err, errclass.Truncate) {
+				t.Errorf("rank %d: %v: got %v", rank, kind, err)
+			}
+			try(t, team, memberOf(team), newGenerator(team.local.Engine(), 9).trial(Allreduce, 2, size), 0)
+		})
+	}
+}

@@ -24,11 +24,23 @@ func (a *Area) PackRagged(part []byte) {
 	}
 }
 
+// described returns what a ragged part says of its block, and its room for the data.
+func described(part []byte) (size int, kind datatype.Kind, room int) {
+	room = len(part) - DescriptorSize
+	descriptor := binary.NativeEndian.Uint64(part[room:])
+	return int(descriptor >> kindBits), datatype.Kind(descriptor), room
+}
+
+// ComesUnplanned reports whether a message brings a block that its receiver expected in the ragged part.
+func (a *Area) ComesUnplanned(part []byte) bool {
+	size, _, room := described(part)
+	return a.Size <= room && size > room
+}
+
 // UnpackRagged fills a block from its ragged part, unless the two ends disagree.
 func (a *Area) UnpackRagged(part []byte, call Kind, receiver, sender int) error {
-	room, block := len(part)-DescriptorSize, a.Buffer()
-	descriptor := binary.NativeEndian.Uint64(part[room:])
-	switch size, kind := int(descriptor>>kindBits), datatype.Kind(descriptor); {
+	block := a.Buffer()
+	switch size, kind, room := described(part); {
 	case size != a.Size:
 		return WrongLength(call, receiver, a.Size, sender, size)
 	case !datatype.Matches(kind, block.Kind):
