@@ -117,6 +117,39 @@ func TestAnyPlacementGivesTheSameBits(t *testing.T) {
 	}
 }
 
+// Long reductions leave the tree of the hosts, or that of a host's parts, if its ranks are too scattered.
+// Ranks that disagree on the length still notice.
+func TestScatteredRanksGiveTheSameBits(t *testing.T) {
+	if raceDetector {
+		t.Skip("the race detector is too slow for so many ranks")
+	}
+	roundTheNodes := consecutive(45, 40)
+	for rank := range roundTheNodes.locations {
+		roundTheNodes.locations[rank] = inCaches(rank%4, 1)
+	}
+	for _, p := range []placement{roundTheNodes, placeBy("cyclic", 60, 8, func(rank int) int { return rank % 3 })} {
+		p.run(t, settings.Default(), func(t *testing.T, team *Team) {
+			d := newGenerator(team.local.Engine(), 10)
+			team.ranks.Chunk = 8 << 10
+			for _, odd := range []int{1, 29} {
+				for _, lengths := range [][2]int{{4, 2500}, {2500, 4}} {
+					if team.ranks.Rank == odd {
+						lengths[0] = lengths[1]
+					}
+					if err := team.Run(summing(Allreduce, lengths[0])); !errors.Is(err, errclass.Truncate) {
+						t.Errorf("rank %d: a length of %d: got %v", team.ranks.Rank, lengths[0], err)
+					}
+				}
+			}
+			for kind, length := range []int{Reduce: 2500, Allreduce: 2500, ReduceScatter: 60, Scan: 2500, Exscan: 2500} {
+				if length > 0 {
+					try(t, team, memberOf(team), d.trial(Kind(kind), length, team.ranks.Size), 0)
+				}
+			}
+		})
+	}
+}
+
 func TestEveryHierarchicalAlgorithmEqualsTheModel(t *testing.T) {
 	for _, p := range []placement{consecutive(19, 7), scattered(101), placeBy("cyclic", 10, 2, func(rank int) int { return rank % 2 })} {
 		p.run(t, settings.Default(), func(t *testing.T, team *Team) { tryAlgorithms(t, team) })

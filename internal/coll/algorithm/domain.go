@@ -48,6 +48,15 @@ func unite(children []*domain, teamSize int) *domain {
 	return d
 }
 
+// mostTotals returns the most totals of subtrees that meet in d, or in a domain within it.
+func (d *domain) mostTotals() (most int) {
+	here := 0
+	for _, child := range d.children {
+		here, most = here+len(child.subtrees), max(most, child.mostTotals())
+	}
+	return max(here, most)
+}
+
 func (d *domain) has(rank int) bool {
 	_, found := findSubtree(d.subtrees, rank)
 	return found

@@ -37,6 +37,7 @@ type seat struct{ host, index int32 }
 type host struct {
 	domain
 	byLocation, byRank *domain
+	totals             int // the most that meet in a domain of byLocation
 	oneNUMANode        bool
 }
 
@@ -113,16 +114,13 @@ func (p *Placement) top() *domain {
 	for span := networkRadix; len(nodes) > 1; span *= networkRadix {
 		var parents []*domain
 		for children := range slices.Chunk(nodes, networkRadix) {
-			d, totals := unite(children, p.size), 0
+			d := unite(children, p.size)
 			d.hosts = hosts[len(parents)*span : min((len(parents)+1)*span, len(hosts))]
-			for _, child := range children {
-				totals += len(child.subtrees)
-			}
-			parents, p.totals = append(parents, d), max(p.totals, totals)
+			parents = append(parents, d)
 		}
 		nodes = parents
 	}
-	p.root = nodes[0]
+	p.root, p.totals = nodes[0], nodes[0].mostTotals()
 	return p.root
 }
 
@@ -146,6 +144,7 @@ func (p *Placement) divided(rank int) *host {
 		}
 	}
 	h.byLocation = divide(&h.domain, p.size, in.Oversubscribed, func(rank int) part { return parts[p.seats[rank].index] })
+	h.totals = h.byLocation.mostTotals()
 	if h.byRank = h.byLocation; !slices.Equal(h.byLocation.ranks, h.ranks) {
 		h.byRank = divide(&h.domain, p.size, in.Oversubscribed, func(int) part { return part{} })
 		h.byLocation.ranks = h.ranks // Other hosts find its leaders in this order.

@@ -78,6 +78,9 @@ func (p *Planner) Build(into *plan.Plan, call *plan.Call, team *Team, layout *se
 	}
 	result, chosen := p.stageReduction(), p.choose()
 	p.Algorithm = chosen.Name
+	if !team.Inter && plan.Reductions.Has(call.Kind) && hierarchical(p) && !reduceByTree(p) {
+		p.reduceNothing()
+	}
 	chosen.emit(p)
 	p.wait()
 	if result.Blocks != nil {

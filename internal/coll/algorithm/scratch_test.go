@@ -6,6 +6,7 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/core/segment"
 	"github.com/covey-mpi/covey/internal/reduce"
+	"github.com/covey-mpi/covey/internal/topology"
 )
 
 // mostScratch returns the most scratch memory that a call needs on any rank of one host.
@@ -63,6 +64,28 @@ func TestScratchMemoryIsBoundedOrOneVector(t *testing.T) {
 				if got := mostScratch(c, size, inSegment); got > limit {
 					t.Errorf("%v on %d ranks, variant %03b: %.2f times the data", kind, size, variant, float64(got)/total)
 				}
+			}
+		}
+	}
+}
+
+// Ranks that go round the hosts, or round the parts of one, leave a tree few totals to combine.
+func TestLongReductionsStaySmallOnScatteredRanks(t *testing.T) {
+	const total, mostSteps = 64 << 20, 40_000
+	for _, c := range []struct{ size, hosts, sockets int }{{1024, 8, 1}, {256, 2, 1}, {256, 1, 2}, {512, 2, 8}} {
+		where := Place(c.size, func(rank int) int { return rank % c.hosts }, func([]int) Interior {
+			return Interior{Location: func(rank int) topology.Location { return topology.Location{Socket: int32(rank / c.hosts % c.sockets)} }}
+		})
+		layout := segment.NewLayout(c.size/c.hosts, 352<<10, false)
+		for _, kind := range []plan.Kind{plan.Reduce, plan.Allreduce, plan.ReduceScatterBlock, plan.Scan} {
+			var p plan.Plan
+			call, limit := callOf(kind, c.size, total), 3*DefaultChunk
+			new(Planner).Build(&p, &call, &Team{Size: c.size, Peers: c.size, Chunk: DefaultChunk, Placement: func() *Placement { return where }}, &layout)
+			if kind == plan.ReduceScatterBlock && c.hosts > 1 {
+				limit += total
+			}
+			if len(p.Steps) > mostSteps || p.Scratch.First.Size > limit {
+				t.Errorf("%+v: %s takes %d steps and %d KiB", c, p.Algorithm, len(p.Steps), p.Scratch.First.Size>>10)
 			}
 		}
 	}

@@ -1,6 +1,9 @@
 package algorithm
 
 import (
+	"math/bits"
+	"slices"
+
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
@@ -28,9 +31,9 @@ var Intra = []Algorithm{
 	{"shm cartesian", plan.Neighborhood, gridFitsSegment, nil, shmCartesian},
 
 	{"tree bcast", 1 << plan.Bcast, hierarchical, nil, treeBcast},
-	{"tree reduce", 1 << plan.Reduce, hierarchical, nil, treeReduce},
-	{"tree allreduce", 1<<plan.Barrier | 1<<plan.Allreduce, hierarchical, nil, treeAllreduce},
-	{"tree reduce-scatter", plan.ReduceScatters, hierarchical, nil, treeReduceScatter},
+	{"tree reduce", 1 << plan.Reduce, hierarchical, reduceByTree, treeReduce},
+	{"tree allreduce", 1<<plan.Barrier | 1<<plan.Allreduce, hierarchical, reduceByTree, treeAllreduce},
+	{"tree reduce-scatter", plan.ReduceScatters, hierarchical, reduceByTree, treeReduceScatter},
 	{"tree scan", plan.Scans, hierarchical, scanByTree, treeScan},
 	{"tree gather", 1 << plan.Gather, hierarchical, gatherByTree, treeGather},
 	{"tree scatter", 1 << plan.Scatter, hierarchical, scatterByTree, treeScatter},
@@ -100,6 +103,15 @@ func (p *Planner) choose() *Algorithm {
 	panic("algorithm: the table has none for " + p.call.Kind.String())
 }
 
+// reduceNothing has a reduction that is too long for the tree go through that with an empty
+// vector first. A rank that disagrees on the length, and so is in the tree, then meets the others.
+func (p *Planner) reduceNothing() {
+	in, out, bytes := p.in, p.out, p.bytes
+	p.in, p.out, p.bytes = plan.Area{}, plan.Area{}, 0
+	Intra[slices.IndexFunc(Intra, func(a Algorithm) bool { return a.serves(p) })].emit(p)
+	p.in, p.out, p.bytes = in, out, bytes
+}
+
 // fitsSegment reports whether the whole team shares a segment, which holds any flat exchange.
 func fitsSegment(p *Planner) bool {
 	const maxPhases = 2
@@ -154,7 +166,15 @@ func severalHosts(p *Planner) bool { return !p.team.Placement().OneHost() }
 
 const longBcastFrom = 64 << 10
 
-func scanByTree(p *Planner) bool { return severalHosts(p) || !flat(p) }
+// reduceByTree rules out long vectors if the hosts' ranks are so scattered that they can combine little.
+// A few owners would then reduce the vectors of all, in ever more and smaller chunks.
+func reduceByTree(p *Planner) bool {
+	// Consecutive ranks make up at most two subtrees of each size.
+	consecutive := networkRadix * 2 * bits.Len(uint(p.team.Size))
+	return p.team.Placement().widest() <= consecutive || p.bytes <= p.treeChunk()
+}
+
+func scanByTree(p *Planner) bool { return (severalHosts(p) || !flat(p)) && reduceByTree(p) }
 
 // manyRanksAcrossHosts reports whether blocks that go straight to their ranks would take too many messages.
 func manyRanksAcrossHosts(p *Planner) bool { return severalHosts(p) && p.team.Size > 8 }

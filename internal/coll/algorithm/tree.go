@@ -80,9 +80,9 @@ func (p *Planner) newTree(path []*domain, lanes int, top func(lane int) int) tre
 }
 
 // teamTree returns the tree of all ranks, in which root owns the first lane.
-func (p *Planner) teamTree(root, lanes int) tree {
+func (p *Planner) teamTree(inHost *domain, root, lanes int) tree {
 	top := p.team.Placement().top()
-	return p.newTree(p.pathFrom(top, p.ownHost().byLocation), lanes, func(lane int) int {
+	return p.newTree(p.pathFrom(top, inHost), lanes, func(lane int) int {
 		if lane == 0 {
 			return root
 		}
@@ -145,6 +145,14 @@ func (t *tree) ascend(c cargo) {
 		}
 		s.end()
 	}
+}
+
+// compareOnHost sends only headers up a hierarchy of this rank's host, towards root if that is there.
+// A rank that disagrees on the length, and so sends its data that way, then meets the others.
+func (p *Planner) compareOnHost(inHost *domain, root int) {
+	t := p.newTree(p.pathFrom(inHost, nil), 1, func(int) int { return root })
+	empty := func(int, *domain) plan.Area { return plan.Area{} }
+	t.ascend(cargo{func(*level) int { return 0 }, empty, empty})
 }
 
 // descend is ascend in reverse. Only the first lane carries empty areas.
@@ -263,7 +271,7 @@ func treeBcast(p *Planner) {
 	if !p.team.Placement().OneHost() && p.bytes >= longBcastFrom {
 		lanes = p.lanesFor(p.bytes, 1)
 	}
-	t, g := p.teamTree(root, lanes), p.all()
+	t, g := p.teamTree(p.ownHost().byLocation, root, lanes), p.all()
 	emit := func(data plan.Area) {
 		pieces := evenly(data, lanes, p.grain())
 		t.eachOtherLane(root,

@@ -168,15 +168,12 @@ func allgatherByLeaders(p *Planner) {
 func treeAllgather(p *Planner) {
 	where, h, longest := p.team.Placement(), p.ownHost(), 0
 	p.hashBlockLengths()
-	// The ranks begin as in allgatherByLeaders, and so notice if they disagree on which to use.
-	t := p.blockTree(&h.domain, h.ranks[0])
-	empty := func(int, *domain) plan.Area { return plan.Area{} }
-	t.ascend(cargo{func(*level) int { return 0 }, empty, empty})
+	p.compareOnHost(h.byRank, h.ranks[0]) // as allgatherByLeaders begins
 	for rank := range p.team.Size {
 		longest = max(longest, p.recvBlock(rank).Size)
 	}
 	p.copy(p.recvBlock(p.team.Rank), p.contribution())
-	t = p.newTree(p.pathFrom(where.top(), h.byLocation), p.team.Size, func(lane int) int { return where.order[lane] })
+	t := p.newTree(p.pathFrom(where.top(), h.byLocation), p.team.Size, func(lane int) int { return where.order[lane] })
 	t.spread(broadcast{data: func(lane int) plan.Area { return p.blockAt(where.order, lane) }, longest: longest, holder: -1})
 }
 

@@ -26,17 +26,40 @@ type totalKey struct {
 	subtree
 }
 
-// reduceInChunks calls emit for each chunk of the vector. Chunks bound the scratch memory,
-// given how many totals a rank keeps for each subtree of a domain.
-func (p *Planner) reduceInChunks(root, kept int, emit func(r *reduction)) {
+// treeChunk returns how many bytes of the vector climb the tree at a time, which bounds the scratch memory.
+func (p *Planner) treeChunk() int {
+	chunk := p.team.Chunk / ((p.team.Placement().widest() + maxLanes - 1) / maxLanes)
+	if plan.Scans.Has(p.call.Kind) { // A rank also keeps the totals that precede each subtree.
+		chunk /= bits.Len(uint(p.team.Size))
+	}
+	return chunk
+}
+
+func (p *Planner) reductionLanes(bytes int) int {
+	return p.lanesFor(bytes, max(p.team.Placement().widest()/networkRadix, 1))
+}
+
+// hostForReduction returns the hierarchy of this rank's host to climb. Parts whose ranks are
+// scattered can combine little, and would hold too many totals of a long vector.
+func (p *Planner) hostForReduction(root int) *domain {
+	h, chunk := p.ownHost(), p.treeChunk()
+	if bytes := min(p.bytes, chunk); h.byRank == h.byLocation || bytes/p.reductionLanes(bytes)*h.totals <= chunk {
+		return h.byLocation
+	}
+	p.compareOnHost(h.byLocation, root)
+	return h.byRank
+}
+
+// reduceInChunks calls emit for each chunk of the vector.
+func (p *Planner) reduceInChunks(root int, emit func(r *reduction)) {
 	if p.reduction == nil {
 		p.reduction = &reduction{totals: map[totalKey]plan.Area{}}
 	}
-	r, subtrees := p.reduction, p.team.Placement().widest()
-	p.eachChunk(p.team.Chunk/kept/((subtrees+maxLanes-1)/maxLanes), func(lo, hi int) {
-		lanes := p.lanesFor(hi-lo, max(subtrees/networkRadix, 1))
+	r, inHost := p.reduction, p.hostForReduction(root)
+	p.eachChunk(p.treeChunk(), func(lo, hi int) {
+		lanes := p.reductionLanes(hi - lo)
 		clear(r.totals)
-		*r = reduction{tree: p.teamTree(root, lanes), start: lo, operand: evenly(p.in.Part(lo, hi), lanes, p.grain()), totals: r.totals}
+		*r = reduction{tree: p.teamTree(inHost, root, lanes), start: lo, operand: evenly(p.in.Part(lo, hi), lanes, p.grain()), totals: r.totals}
 		for lane := range lanes {
 			r.totals[totalKey{lane, leaf(p.team.Rank)}] = r.operand.of(lane)
 		}
@@ -207,7 +230,7 @@ func holds(subtrees []subtree, t subtree) bool {
 }
 
 func treeAllreduce(p *Planner) {
-	p.reduceInChunks(0, 1, func(r *reduction) {
+	p.reduceInChunks(0, func(r *reduction) {
 		r.climb(true, r.output)
 		r.spread(broadcast{data: r.output, longest: r.operand.longest(), holder: -1, firstFrom: 1})
 	})
@@ -223,7 +246,7 @@ func (r *reduction) room(lane int) plan.Area {
 
 func treeReduce(p *Planner) {
 	root, g := p.call.Root, p.all()
-	p.reduceInChunks(root, 1, func(r *reduction) {
+	p.reduceInChunks(root, func(r *reduction) {
 		result := func(lane int) plan.Area {
 			if p.isRoot() {
 				return r.output(lane)
@@ -242,7 +265,7 @@ func treeReduce(p *Planner) {
 func treeReduceScatter(p *Planner) {
 	shares := p.shares()
 	p.hashLengths(func(rank int) int { return shares.of(rank).Size })
-	p.reduceInChunks(0, 1, func(r *reduction) {
+	p.reduceInChunks(0, func(r *reduction) {
 		// wanted returns the part of a lane that a domain wants, as offsets in the lane.
 		wanted := func(lane int, d *domain) (lo, hi int) {
 			start := r.start + r.operand.cut(lane)
@@ -270,7 +293,7 @@ func treeReduceScatter(p *Planner) {
 // keep all that they receive on the way up, since some of those are inside a domain.
 func treeScan(p *Planner) {
 	depth := bits.Len(uint(p.team.Size))
-	p.reduceInChunks(0, depth, func(r *reduction) {
+	p.reduceInChunks(0, func(r *reduction) {
 		r.ascend(cargo{
 			longest:  func(l *level) int { return l.subtrees * r.operand.longest() },
 			sent:     func(lane int, d *domain) plan.Area { return r.bundle(lane, d.subtrees) },
