@@ -18,8 +18,8 @@ type Algorithm struct {
 	emit               func(*Planner)
 }
 
-// Intra has the algorithms of intracommunicators, in order of preference. Command bench/simulate
-// compares them, and so shows where the thresholds below belong.
+// Intra has the algorithms of intracommunicators, in order of preference. Command
+// bench/simulate/collectives compares them, and so shows where the thresholds below belong.
 var Intra = []Algorithm{
 	{"shm bcast", 1 << plan.Bcast, fitsSegment, flat, shmBcast},
 	{"shm allgather", plan.Allgathers, fitsSegment, flatForBlocks, shmAllgather},
