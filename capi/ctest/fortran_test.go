@@ -131,7 +131,7 @@ func TestProfilersSeeEachFortranCallOnce(t *testing.T) {
 	output := run(t, "env", "LD_PRELOAD="+build(t, "special/profiler.c", "-shared", "-fPIC"), buildFortran(t, "special/profiled.f90"))
 	// The two languages buffer their output apart.
 	seen := slices.Sorted(strings.Lines(output))
-	if want := []string{"seen Finalize\n", "seen Init\n", "seen MPI_BCAST\n", "seen MPI_Barrier_f08\n", "seen MPI_Isend_f08ts of 3\n"}; !slices.Equal(seen, want) {
+	if want := []string{"seen Finalize\n", "seen Init\n", "seen MPI_BCAST\n", "seen MPI_Barrier_f08\n"}; !slices.Equal(seen, want) {
 		t.Errorf("got %q, want %q", seen, want)
 	}
 }

@@ -11,7 +11,6 @@
 #define EXPORT __attribute__((visibility("default")))
 #define ALIAS(name, target) EXPORT extern __typeof__(target) name __attribute__((alias(#target)));
 #define INLINE static inline __attribute__((always_inline))
-#define COLD static __attribute__((cold, noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Any procedure of the program. */

@@ -1,18 +1,18 @@
 /* Describing a Fortran array to the engine. */
 #include "descriptor.h"
 
-static int64_t element_size(const descriptor *d) { return is_c(d) ? d->c.element_size : d->gfortran.element_size; }
-static int rank_of(const descriptor *d) { return is_c(d) ? d->c.rank : d->gfortran.rank; }
+static int64_t element_size(const descriptor *d) { return is_flangs(d) ? d->flang.element_size : d->gfortran.element_size; }
+static int rank_of(const descriptor *d) { return is_flangs(d) ? d->flang.rank : d->gfortran.rank; }
 
 /* The last extent of an assumed-size array is negative. */
 static int64_t extent_of(const descriptor *d, int i)
 {
-    return is_c(d) ? d->c.dimensions[i].extent : d->gfortran.dimensions[i].upper - d->gfortran.dimensions[i].lower + 1;
+    return is_flangs(d) ? d->flang.dimensions[i].extent : d->gfortran.dimensions[i].upper - d->gfortran.dimensions[i].lower + 1;
 }
 
 static int64_t stride_of(const descriptor *d, int i)
 {
-    return is_c(d) ? d->c.dimensions[i].stride : d->gfortran.dimensions[i].stride * (d->gfortran.span ?: d->gfortran.element_size);
+    return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * (d->gfortran.span ?: d->gfortran.element_size);
 }
 
 /* size_of is negative if the size is unknown. */
@@ -54,34 +54,6 @@ static enum covey_element flang_element(int type)
     }
 }
 
-/* gfortran_type gives a C descriptor's type the number that it has in gfortran's own. Two differ. */
-static int gfortran_type(const descriptor *d)
-{
-    enum { C_CHARACTER = 5, C_STRUCT };
-    int type = d->c.codes[1];
-    return type == C_CHARACTER ? C_STRUCT : type == C_STRUCT ? C_CHARACTER : type;
-}
-
-static enum covey_element element_of(const descriptor *d)
-{
-    if (!is_c(d))
-        return gfortran_element(d->gfortran.type);
-    /* Flang's versions are dates. */
-    return d->c.version == 1 ? gfortran_element(gfortran_type(d)) : flang_element(d->c.codes[0]);
-}
-
-descriptor *for_profiler(descriptor *into, const descriptor *d)
-{
-    struct gfortran_descriptor *g = &into->gfortran;
-    *g = (struct gfortran_descriptor){.base = d->base, .element_size = element_size(d), .rank = rank_of(d), .type = gfortran_type(d)};
-    g->span = has_gaps(d) ? 1 : g->element_size ?: 1;
-    for (int i = 0; i < g->rank; i++) {
-        g->dimensions[i].stride = stride_of(d, i) / g->span;
-        g->dimensions[i].upper = extent_of(d, i) - 1;
-    }
-    return into;
-}
-
 void *describe(struct covey_binding *binding, int place, const descriptor *d)
 {
     struct covey_array *array = &binding->arrays[place];
@@ -91,7 +63,7 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d)
         return address;
     array->base = d->base;
     array->element_size = element_size(d);
-    array->element = element_of(d);
+    array->element = is_flangs(d) ? flang_element(d->flang.type) : gfortran_element(d->gfortran.type);
     array->rank = rank_of(d);
     for (int i = 0; i < rank_of(d); i++) {
         array->dimensions[i].extent = extent_of(d, i);

@@ -1,5 +1,5 @@
 /* The descriptors in which gfortran and flang pass a TYPE(*), DIMENSION(..) argument.
- * Flang has one layout, that of C. Gfortran uses it for BIND(C) procedures, and else one of its own. */
+ * The standard's procedures are not BIND(C), so each compiler uses its own layout. */
 #ifndef COVEY_FORTRAN_DESCRIPTOR_H
 #define COVEY_FORTRAN_DESCRIPTOR_H
 
@@ -17,11 +17,11 @@ struct gfortran_descriptor {
     } dimensions[COVEY_MAX_RANK];
 };
 
-struct c_descriptor {
+struct flang_descriptor {
     void *base;
     int64_t element_size;
     int32_t version;
-    int8_t rank, codes[3]; /* flang's type and attribute, or gfortran's attribute and type */
+    int8_t rank, type, attribute, extra;
     struct {
         int64_t lower, extent, stride; /* the last in bytes */
     } dimensions[COVEY_MAX_RANK];
@@ -31,18 +31,18 @@ struct c_descriptor {
 typedef union {
     void *base;
     struct gfortran_descriptor gfortran;
-    struct c_descriptor c;
+    struct flang_descriptor flang;
 } descriptor;
 
-/* The first code, which is never 0, lies where gfortran's own layout has bits 40 to 47 of the size of an element. */
-static inline bool is_c(const descriptor *d) { return d->c.codes[0] != 0; }
+/* Flang's type, which is never 0, lies where gfortran has bits 40 to 47 of the size of an element. */
+static inline bool is_flangs(const descriptor *d) { return d->flang.type != 0; }
 
 /* is_dense is a quick test that an array has no gaps. Some that fail it have none either. */
 INLINE bool is_dense(const descriptor *d)
 {
-    if (UNLIKELY(is_c(d))) {
-        for (int64_t i = 0, size = d->c.element_size; i < d->c.rank; size *= d->c.dimensions[i++].extent)
-            if (UNLIKELY(d->c.dimensions[i].stride != size))
+    if (UNLIKELY(is_flangs(d))) {
+        for (int64_t i = 0, size = d->flang.element_size; i < d->flang.rank; size *= d->flang.dimensions[i++].extent)
+            if (UNLIKELY(d->flang.dimensions[i].stride != size))
                 return false;
         return true;
     }
@@ -65,9 +65,6 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d);
 
 /* memory_of returns the address of so many bytes, which must be contiguous. */
 void *memory_of(struct covey_binding *binding, const descriptor *d, int64_t size);
-
-/* for_profiler rewrites a C descriptor of gfortran's in that compiler's own layout. */
-descriptor *for_profiler(descriptor *into, const descriptor *d);
 
 /* buffer_of is describe, without a call in the usual case. */
 INLINE void *buffer_of(struct covey_binding *binding, int place, const descriptor *d)

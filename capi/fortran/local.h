@@ -40,7 +40,4 @@ static inline int local_MPI_F_sync_reg(void *buf)
 /* EXTERNAL exports a subroutine under each name that compilers give it. */
 #define EXTERNAL(name, function) ALIAS(name##_, function) ALIAS(name##__, function)
 
-/* REPLACEMENT is the profiler's procedure for an EXTERNAL, or else its own function. */
-#define REPLACEMENT(name, function) (UNLIKELY(name##_ != function) ? name##_ : name##__)
-
 #endif

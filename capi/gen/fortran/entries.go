@@ -139,9 +139,6 @@ func (w wrapper) writeEntries(t *text, prefix string) {
 			w.writeEntry(t, name, call)
 		}
 		t.line("EXTERNAL(%s, %s)", name, written[call])
-		if b == f08Descriptors && keepsBuffer(w.Procedure) {
-			w.writeBound(t, name, written[call])
-		}
 		if b == legacy && hasPointerForm(w.Procedure) {
 			t.line("EXTERNAL(%s_cptr, %[1]s)", name)
 		}
@@ -184,22 +181,6 @@ func (w wrapper) call(b binding, prefix string) string {
 		}
 	}
 	return "convert_" + w.Name + "(" + strings.Join(append([]string{w.callee(prefix), "&binding"}, values...), ", ") + ")"
-}
-
-// writeBound defines the BIND(C) form of an entry point. A profiler may have replaced
-// that entry point, and is not BIND(C).
-func (w wrapper) writeBound(t *text, name, function string) {
-	declarations, names := w.signature(true)
-	rewritten := slices.Clone(names)
-	for i, a := range parameters(w.Procedure) {
-		if isChoice(a) {
-			rewritten[i] = "for_profiler(&(descriptor){0}, " + a.Name + ")"
-		}
-	}
-	list := strings.Join(declarations, ", ")
-	t.line("COLD void profile_%s(%s) { REPLACEMENT(%[1]s, %[3]s)(%s); }", name, list, function, strings.Join(rewritten, ", "))
-	t.line("EXPORT void %s(%s) { (REPLACEMENT(%s, %s) == %[4]s ? %[4]s : profile_%[3]s)(%[5]s); }",
-		boundName(name), list, name, function, strings.Join(names, ", "))
 }
 
 // writeUnchecked defines what [generator.uncheckedInterfaces] declares. It jumps to the

@@ -20,8 +20,8 @@
 //	descriptors.f90  for gfortran and flang, whose array descriptors the library can read
 //	addresses.f90    for other compilers, where a buffer is only an address
 //
-// Gfortran copies a section such as a(:)%x, unless the procedure is BIND(C). So the procedures that
-// keep a buffer have that attribute in a comment, which mpifort uncovers for gfortran 12 and later.
+// No procedure is BIND(C), though that would keep gfortran from copying a section such as a(:)%x. Versions
+// 12 and 16 then pass wrong strides for a whole array that an assignment from RESHAPE or PACK has allocated.
 //
 // # Adding a procedure
 //
@@ -129,14 +129,6 @@ func hasIerror(p *spec.Procedure) bool { return p.ReturnsError && !p.NoIerror }
 func isFunction(p *spec.Procedure) bool { return !p.ReturnsError && p.Result != "void" }
 
 func isChoice(a spec.Param) bool { return a.Kind == spec.Buffer || a.Kind == spec.Memory }
-
-// keepsBuffer reports whether MPI may use a buffer of p's after the call.
-func keepsBuffer(p *spec.Procedure) bool {
-	return slices.ContainsFunc(p.Params, func(a spec.Param) bool { return isChoice(a) && a.Async })
-}
-
-// boundName returns the label of a specific procedure's BIND(C) form.
-func boundName(specific string) string { return "covey_" + strings.ToLower(specific) }
 
 // isDetached reports whether a returns a detached buffer, which only mpi_f08 can. Elsewhere it is an unused choice.
 func isDetached(a spec.Param) bool {

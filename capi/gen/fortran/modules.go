@@ -140,11 +140,7 @@ func (b body) write(t *text, name string) {
 	for row := range slices.Chunk(names, 3) {
 		rows = append(rows, strings.Join(row, ", "))
 	}
-	suffix := ""
-	if b.binding == f08Descriptors && keepsBuffer(b.Procedure) {
-		suffix = " !bind(c, name='" + boundName(name) + "')"
-	}
-	t.line("    %s %s(%s)%s", unit, name, strings.Join(rows, ", &\n        "), suffix)
+	t.line("    %s %s(%s)", unit, name, strings.Join(rows, ", &\n        "))
 	if strings.Contains(declarations.String(), "c_ptr") {
 		t.line("      use, intrinsic :: iso_c_binding, only: c_ptr")
 	}

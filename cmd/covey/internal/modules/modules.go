@@ -43,10 +43,8 @@ var (
 		`|f(no-)?(second-underscore|underscoring|f2c))$`)
 	kindOption = regexp.MustCompile(`^-(integer|real|double)-size$`)
 
-	gfortran = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
-	// gfortran12 matches the versions whose C descriptors are sound.
-	gfortran12 = regexp.MustCompile(`(?m)^GNU Fortran .* (1[2-9]|[2-9]\d)\.\d+\.\d+`)
-	llvmFlang  = regexp.MustCompile(`(?m)^(.* )?flang(-new)? version `)
+	gfortran  = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
+	llvmFlang = regexp.MustCompile(`(?m)^(.* )?flang(-new)? version `)
 )
 
 func kindFlags(args []string) (flags []string) {
@@ -85,9 +83,6 @@ func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 			}
 			*into = append(*into, text...)
 		}
-	}
-	if gfortran12.Match(r.version) {
-		r.modules = bytes.ReplaceAll(r.modules, []byte("!bind(c"), []byte("bind(c"))
 	}
 	return r, nil
 }

@@ -1,4 +1,4 @@
-! Replaces a procedure of mpif.h and two of mpi_f08, as a profiler does.
+! Replaces a procedure of mpif.h and one of mpi_f08, as a profiler does.
 subroutine MPI_BCAST(buffer, n, datatype, root, comm, ierror)
   include 'mpif.h'
   integer :: buffer(*), n, datatype, root, comm, ierror
@@ -14,18 +14,6 @@ subroutine MPI_Barrier_f08(comm, ierror)
   call PMPI_Barrier(comm, ierror)
 end subroutine
 
-subroutine MPI_Isend_f08ts(buf, n, datatype, dest, tag, comm, request, ierror)
-  use mpi_f08, only: MPI_Comm, MPI_Datatype, MPI_Request, PMPI_Isend
-  type(*), intent(in), asynchronous, target :: buf(..)
-  integer, intent(in) :: n, dest, tag
-  type(MPI_Datatype), intent(in) :: datatype
-  type(MPI_Comm), intent(in) :: comm
-  type(MPI_Request), intent(out) :: request
-  integer, optional, intent(out) :: ierror
-  print '(a, i0)', 'seen MPI_Isend_f08ts of ', size(buf)
-  call PMPI_Isend(buf, n, datatype, dest, tag, comm, request, ierror)
-end subroutine
-
 subroutine old()
   include 'mpif.h'
   integer :: n(1) = 0
@@ -34,14 +22,7 @@ end subroutine
 
 program profiled
   use mpi_f08
-  integer, asynchronous :: sent(6) = [1, 2, 3, 4, 5, 6]
-  integer :: got(3)
-  type(MPI_Request) :: request
   call MPI_Init()
-  call MPI_Isend(sent(6:1:-2), 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request)
-  call PMPI_Recv(got, 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE)
-  call PMPI_Wait(request, MPI_STATUS_IGNORE)
-  if (any(got /= [6, 4, 2])) error stop 'the section is wrong'
   call old()
   call MPI_Barrier(MPI_COMM_WORLD)
   call PMPI_Comm_rank(MPI_COMM_WORLD, n)

@@ -15,7 +15,7 @@ program sections
   right = modulo(rank + 1, 3)
   call check(MPI_SUBARRAYS_SUPPORTED .and. MPI_ASYNC_PROTECTS_NONBLOCKING, 'the constants')
   call halo()
-  call components()
+  call assigned_arrays()
   call messages()
   call long_messages()
   call blocks()
@@ -46,25 +46,17 @@ contains
     call check(all(nint(grid(0, :)) == left) .and. all(nint(grid(1:, :)) == rank), 'a row')
   end subroutine
 
-  subroutine components()
-    type particle
-      character(2) :: name
-      integer :: x
-      double precision :: mass
-    end type
-    type(particle), asynchronous :: p(5)
-    type(MPI_Request) :: requests(4)
-    integer :: i
-    p = [(particle(achar(65 + rank), 10*rank + i, -1), i = 1, 5)]
-
-    call MPI_Irecv(p(4:5)%x, 2, MPI_INTEGER, left, 0, world, requests(1))
-    call MPI_Irecv(p(::4)%name, 4, MPI_CHARACTER, left, 1, world, requests(2))
-    call MPI_Barrier(world)
-    call MPI_Isend(p(2:1:-1)%x, 2, MPI_INTEGER, right, 0, world, requests(3))
-    call MPI_Isend(p(2:3)%name, 4, MPI_CHARACTER, right, 1, world, requests(4))
-    call MPI_Waitall(4, requests, MPI_STATUSES_IGNORE)
-    call check(all(p%x == [10*rank + [1, 2, 3], 10*left + [2, 1]]) .and. all(p%mass < 0), 'a component')
-    call check(all(p(::4)%name == achar(65 + left)) .and. all(p(2:4)%name == achar(65 + rank)), 'a component of characters')
+  ! gfortran leaves the span of such an array unset, and takes the strides of a C descriptor from it.
+  subroutine assigned_arrays()
+    integer, allocatable, asynchronous, save :: sent(:, :)
+    integer :: got(6, 20)
+    type(MPI_Request) :: request
+    call start()
+    sent = reshape(from, shape(got))
+    call MPI_Isend(sent, size(sent), MPI_INTEGER, 0, 0, MPI_COMM_SELF, request)
+    call MPI_Recv(got, size(got), MPI_INTEGER, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call check(all(got == sent), 'an array that RESHAPE has allocated')
   end subroutine
 
   subroutine messages()
