@@ -1,7 +1,14 @@
 /* Describing a Fortran array to the engine. */
 #include "descriptor.h"
 
-static int64_t element_size(const descriptor *d) { return is_flangs(d) ? d->flang.element_size : d->gfortran.element_size; }
+/* gfortran describes the elements of a CLASS(*) array as pointers. Only the span has their size. */
+static int64_t gfortran_element_size(const struct gfortran_descriptor *g)
+{
+    enum { UNKNOWN_TYPE = 10 };
+    return g->type == UNKNOWN_TYPE && g->rank > 0 && g->span > 0 ? g->span : g->element_size;
+}
+
+static int64_t element_size(const descriptor *d) { return is_flangs(d) ? d->flang.element_size : gfortran_element_size(&d->gfortran); }
 static int rank_of(const descriptor *d) { return is_flangs(d) ? d->flang.rank : d->gfortran.rank; }
 
 /* The last extent of an assumed-size array is negative. */

@@ -18,6 +18,8 @@ program sections
   call assigned_arrays()
   call messages()
   call long_messages()
+  call polymorphic_arrays()
+  call components()
   call blocks()
   call reductions()
   call windows_and_files()
@@ -116,6 +118,47 @@ contains
     do i = 0, 2
       call check(all(nint(a(2:, i*n/3 + 1:(i + 1)*n/3)) == i), 'long blocks')
     end do
+  end subroutine
+
+  subroutine copy(source, n, datatype, destination)
+    class(*) :: source(:), destination(:)
+    integer :: n
+    type(MPI_Datatype) :: datatype
+    call MPI_Sendrecv(source, n, datatype, 0, 0, destination, n, datatype, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE)
+  end subroutine
+
+  ! One type is narrower than a pointer, and the other wider.
+  subroutine polymorphic_arrays()
+    integer :: narrow(6)
+    complex(c_double) :: wide(6)
+    narrow = [1, 2, 3, 4, 5, 6]
+    wide = cmplx(narrow, -narrow, c_double)
+    call copy(narrow(:3), 3, MPI_INTEGER, to(::2, 1, 1))
+    call check(all(to(::2, 1, 1) == [1, 2, 3]), 'CLASS(*) of integers')
+    call copy(wide(:3:2), 2, MPI_DOUBLE_COMPLEX, wide(5:))
+    call check(all(nint(aimag(wide)) == -[1, 2, 3, 4, 1, 3]), 'CLASS(*) of complex numbers')
+  end subroutine
+
+  subroutine start_receiving(x, request)
+    integer, pointer, asynchronous :: x(:)
+    type(MPI_Request) :: request
+    call MPI_Irecv(x, 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request)
+  end subroutine
+
+  ! gfortran would pass a copy of x, if it saw the association in the procedure that calls MPI.
+  subroutine components()
+    type particle
+      integer :: id, x
+    end type
+    type(particle), target, asynchronous :: particles(3)
+    integer, pointer, asynchronous :: x(:)
+    type(MPI_Request) :: request
+    particles = particle(0, 0)
+    x => particles(:)%x
+    call start_receiving(x, request)
+    call MPI_Send([1, 2, 3], 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call check(all(particles%x == [1, 2, 3]) .and. all(particles%id == 0), 'a pointer to one component')
   end subroutine
 
   ! Blocks of 4 elements lie differently in columns of 3.
