@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -26,7 +27,7 @@ func cached(key string, build func(dir string) error) (string, error) {
 	for _, root := range roots() {
 		dir := filepath.Join(root, key)
 		err := makePrivate(root)
-		if err == nil && exists(dir) {
+		if err == nil && isWhole(dir) {
 			return dir, nil
 		}
 		if err == nil {
@@ -41,9 +42,30 @@ func cached(key string, build func(dir string) error) (string, error) {
 	return "", fmt.Errorf("there is no place for the Fortran modules; set XDG_CACHE_HOME to a directory of your own: %w", errors.Join(refusals...))
 }
 
-func exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "lib"+Library+".a"))
-	return err == nil
+// inventory names the file that lists the others in an entry, one to a line.
+const inventory = "inventory"
+
+func writeInventory(dir string) error {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	var text []byte
+	for _, file := range files {
+		text = fmt.Appendln(text, file.Name())
+	}
+	return os.WriteFile(filepath.Join(dir, inventory), text, 0o666)
+}
+
+// isWhole reports whether an entry has all its files. A cleaner of old files may have taken some.
+func isWhole(dir string) bool {
+	text, err := os.ReadFile(filepath.Join(dir, inventory))
+	for name := range strings.Lines(string(text)) {
+		if _, err := os.Stat(filepath.Join(dir, strings.TrimSuffix(name, "\n"))); err != nil {
+			return false
+		}
+	}
+	return err == nil && len(text) > 0
 }
 
 // makePrivate refuses a directory that another user could write, since its code gets linked into programs.
@@ -61,23 +83,26 @@ func makePrivate(dir string) error {
 	return nil
 }
 
-// publish builds a draft, and renames it to dir. So dir is whole whenever it exists. The lock only
+// publish builds a draft, and renames it to dir. So no compilation sees half an entry. The lock only
 // spares parallel compilations the same work, and a file system may refuse it.
 func publish(draft, dir string, build func(dir string) error) error {
 	if lock, err := os.Create(dir + ".lock"); err == nil {
 		defer lock.Close()
 		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
 	}
-	if exists(dir) {
+	if isWhole(dir) {
 		return nil
 	}
 	if err := build(draft); err != nil {
 		return err
 	}
-	if !exists(dir) {
+	if err := writeInventory(draft); err != nil {
+		return err
+	}
+	if !isWhole(dir) {
 		_ = os.RemoveAll(dir) // what a cleaner of old files has left; the renaming reports a failure
 	}
-	if err := os.Rename(draft, dir); err != nil && !exists(dir) {
+	if err := os.Rename(draft, dir); err != nil && !isWhole(dir) {
 		return err
 	}
 	return nil
