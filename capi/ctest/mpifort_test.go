@@ -25,6 +25,19 @@ func TestFlagsForKindsWorkOrAreRefused(t *testing.T) {
 	}
 }
 
+func TestFlagsForKindsAreFoundWhereverTheyAre(t *testing.T) {
+	beginFortran(t)
+	file := filepath.Join(t.TempDir(), "flags")
+	if err := os.WriteFile(file, []byte("-fdefault-real-8 -fdefault-double-8\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	wantOutput(t, run(t, mpiexec(t, "2", buildFortran(t, "special/reals.f90", "@"+file))...), "bits: 64")
+
+	command, _ := compileFortran(t, "special/reals.f90", "-cpp", "-Wp,-fdefault-real-8,-fdefault-double-8")
+	output, _ := try(t, command...)
+	wantOutput(t, output, "give -fdefault-real-8 to the compiler, not to its preprocessor")
+}
+
 // script writes a shell script, which is given the Fortran compiler as $compiler.
 func script(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "script")

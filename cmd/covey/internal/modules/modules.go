@@ -37,31 +37,20 @@ type recipe struct {
 }
 
 var (
-	// kindFlag matches the flags that change the sizes of types or the names of symbols, in the spellings of
-	// GNU, LLVM, Intel and NVIDIA. kindOption matches those whose value is the next argument.
-	kindFlag = regexp.MustCompile(`^-(f(no-)?default-(integer|real|double)-\d+|f(integer|real)-\d+-\w+-\d+|[ir]\d+|M(no)?[ir]8|autodouble|m32|mx32` +
-		`|f(no-)?(second-underscore|underscoring|f2c))$`)
-	kindOption = regexp.MustCompile(`^-(integer|real|double)-size$`)
-
 	gfortran  = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
 	llvmFlang = regexp.MustCompile(`(?m)^(.* )?flang(-new)? version `)
 )
-
-func kindFlags(args []string) (flags []string) {
-	for i, arg := range args {
-		if kindFlag.MatchString(arg) || kindOption.MatchString(arg) || i > 0 && kindOption.MatchString(args[i-1]) {
-			flags = append(flags, arg)
-		}
-	}
-	return flags
-}
 
 func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 	path, err := paths.Abs(compiler[0]) // It will run in another directory.
 	if err != nil {
 		return nil, err
 	}
-	r := &recipe{compiler: append([]string{path}, compiler[1:]...), kindFlags: kindFlags(args)}
+	r := &recipe{compiler: append([]string{path}, compiler[1:]...)}
+	args = expand(args, nil)
+	if r.kindFlags, err = kindFlags(args); err != nil {
+		return nil, err
+	}
 	version := r.command("--version")
 	version.Env = append(os.Environ(), "LC_ALL=C")
 	r.version, _ = version.CombinedOutput() // What a compiler without this option says must do.
@@ -85,10 +74,6 @@ func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 		}
 	}
 	return r, nil
-}
-
-func allowsMismatches(arg string) bool {
-	return arg == "-fallow-argument-mismatch" || arg == "-std=legacy"
 }
 
 func (r *recipe) command(args ...string) *exec.Cmd {

@@ -1,6 +1,7 @@
 package modules
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,9 +10,47 @@ import (
 )
 
 func TestOnlyFlagsForKindsAndNamesReachTheModules(t *testing.T) {
-	got := kindFlags(strings.Fields("-O2 -fdefault-real-8 -I r8 -r8 -real-size 64 a.f90 -fsecond-underscore -finit-real=nan -freal-4-real-8"))
-	if want := strings.Fields("-fdefault-real-8 -r8 -real-size 64 -fsecond-underscore -freal-4-real-8"); !slices.Equal(got, want) {
+	got, err := kindFlags(strings.Fields("-O2 -fdefault-real-8 -I r8 -r8 -real-size 64 a.f90 -fsecond-underscore -finit-real=nan -freal-4-real-8" +
+		" --default-double-8 -Wp,-DX,-MD -integer_size 64"))
+	want := strings.Fields("-fdefault-real-8 -r8 -real-size 64 -fsecond-underscore -freal-4-real-8 --default-double-8 -integer_size 64")
+	if !slices.Equal(got, want) || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
+
+func TestFlagsForKindsMayNotGoToThePreprocessor(t *testing.T) {
+	for _, args := range []string{"-Wp,-DX,-fdefault-real-8", "-Xpreprocessor -fdefault-real-8"} {
+		if got, err := kindFlags(strings.Fields(args)); err == nil {
+			t.Errorf("%s: got %q", args, got)
+		}
+	}
+}
+
+func TestResponseFilesAreRead(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{"outer": `"-r8" '@an inner'` + "\n" + `@an\ inner`, "an inner": "-i4\t@outer\r\n"} {
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := expand([]string{"-c", "@outer", "@missing"}, nil)
+	if want := strings.Fields("-c -r8 -i4 @outer -i4 @outer @missing"); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnEntryThatHasLostAFileIsBuiltAgain(t *testing.T) {
+	for _, variable := range []string{"HOME", "XDG_CACHE_HOME"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	build := func(dir string) error {
+		return errors.Join(os.WriteFile(filepath.Join(dir, "mpi.mod"), nil, 0o666), os.WriteFile(filepath.Join(dir, "lib"+Library+".a"), nil, 0o666))
+	}
+	for range 2 {
+		dir, err := cached("key", build)
+		if err = errors.Join(err, os.Remove(filepath.Join(dir, "mpi.mod"))); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
