@@ -44,11 +44,11 @@ func buildFortran(t *testing.T, source string, flags ...string) string {
 
 func TestFortranBindings(t *testing.T) {
 	beginFortran(t)
-	for _, words := range []string{"header.f", "header.f -ffree-form", "module.f90", "f08.f90", "special/sections.f90"} {
+	for _, words := range []string{"header.f", "header.f -ffree-form", "module.f90", "f08.f90", "special/sections.f90", "special/sections.f90 -O0"} {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			source := strings.Fields(words)
-			program := buildFortran(t, source[0], append(source[1:], "-O2")...)
+			program := buildFortran(t, source[0], append([]string{"-O2"}, source[1:]...)...)
 			for _, mode := range []string{"--check=false", "--check", "--tcp"} {
 				run(t, mpiexec(t, "3", mode, program, t.TempDir())...)
 			}

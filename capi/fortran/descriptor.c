@@ -17,9 +17,16 @@ static int64_t extent_of(const descriptor *d, int i)
     return is_flangs(d) ? d->flang.dimensions[i].extent : d->gfortran.dimensions[i].upper - d->gfortran.dimensions[i].lower + 1;
 }
 
+/* A span differs from the size of an element in a pointer to a section of one component. But gfortran 16
+ * passes an unset one for an array that an assignment from RESHAPE or PACK has allocated. So spans count
+ * only if the program has this common block, which mpi_f08 declares under a compiler that always sets them. */
+extern int coveyspans_ __attribute__((weak, visibility("default")));
+
+static int64_t span_of(const struct gfortran_descriptor *g) { return &coveyspans_ && g->span ? g->span : gfortran_element_size(g); }
+
 static int64_t stride_of(const descriptor *d, int i)
 {
-    return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * (d->gfortran.span ?: d->gfortran.element_size);
+    return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * span_of(&d->gfortran);
 }
 
 /* size_of is negative if the size is unknown. */

@@ -37,7 +37,9 @@ type recipe struct {
 }
 
 var (
-	gfortran  = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
+	gfortran = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
+	// setsSpans matches the compilers that are known to set the span in every descriptor. capi/fortran/descriptor.c explains.
+	setsSpans = regexp.MustCompile(`(?m)^GNU Fortran .* 12\.\d+\.\d+`)
 	llvmFlang = regexp.MustCompile(`(?m)^(.* )?flang(-new)? version `)
 )
 
@@ -72,6 +74,9 @@ func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 			}
 			*into = append(*into, text...)
 		}
+	}
+	if setsSpans.Match(r.version) {
+		r.modules = bytes.ReplaceAll(r.modules, []byte("!spans "), nil)
 	}
 	return r, nil
 }

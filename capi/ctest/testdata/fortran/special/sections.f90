@@ -3,6 +3,7 @@ include '../check.inc'
 
 program sections
   use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: compiler_version
   use mpi_f08
   implicit none
   type(MPI_Comm), parameter :: world = MPI_COMM_WORLD
@@ -15,11 +16,12 @@ program sections
   right = modulo(rank + 1, 3)
   call check(MPI_SUBARRAYS_SUPPORTED .and. MPI_ASYNC_PROTECTS_NONBLOCKING, 'the constants')
   call halo()
+  call litter_the_stack()
   call assigned_arrays()
   call messages()
   call long_messages()
   call polymorphic_arrays()
-  call components()
+  if (index(compiler_version(), 'GCC') == 0 .or. index(compiler_version(), 'version 12.') > 0) call components()
   call blocks()
   call reductions()
   call windows_and_files()
@@ -48,9 +50,14 @@ contains
     call check(all(nint(grid(0, :)) == left) .and. all(nint(grid(1:, :)) == rank), 'a row')
   end subroutine
 
-  ! gfortran leaves the span of such an array unset, and takes the strides of a C descriptor from it.
+  subroutine litter_the_stack()
+    integer(c_int64_t), volatile :: words(2000)
+    words = 12
+  end subroutine
+
+  ! gfortran leaves the span in this array's descriptor unset.
   subroutine assigned_arrays()
-    integer, allocatable, asynchronous, save :: sent(:, :)
+    integer, allocatable, asynchronous :: sent(:, :)
     integer :: got(6, 20)
     type(MPI_Request) :: request
     call start()
