@@ -121,7 +121,7 @@ func (e *End) answerRecall() {
 	}
 }
 
-func (s *Set) ring(i int) *ring { return at[ring](s.memory, s.layout.ringsAt(s.self)).nth(i) }
+func (s *Set) ring(i int) *ring { return at[ring](s.memory, s.layout.firstRingAt(s.self)).nth(i) }
 
 // follow starts or stops polling the ith ring, as its holder has switched to it or left it.
 //

@@ -76,8 +76,12 @@ func (l *Layout) slotsAt() int        { return roundUp(cellsAt + l.cells()*line)
 func (l *Layout) poolAt(rank int) int { return rank * roundUp(l.slotsAt()+l.cells()*SlotSize) }
 
 func (l *Layout) ringsAt(rank int) int {
-	return l.poolAt(l.ranks) + rank*roundUp(l.rings*int(unsafe.Sizeof(ring{})))
+	return l.poolAt(l.ranks) + rank*roundUp(l.rings*int(unsafe.Sizeof(ring{}))+page)
 }
+
+// firstRingAt differs within a page from rank to rank. A pair's two rings advance in step, and a
+// load waits for an earlier store whose address has the same place in its page.
+func (l *Layout) firstRingAt(rank int) int { return l.ringsAt(rank) + rank*13*linePair%page }
 
 func (l *Layout) chunksAt(a, b int) int {
 	low, high := min(a, b), max(a, b)

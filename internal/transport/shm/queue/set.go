@@ -52,7 +52,7 @@ func (s *Set) End(index int) *End {
 	l := &s.layout
 	e := &End{
 		in: &noRing, peer: s.controlOf(index), Proc: s.members.Proc(index), Index: index, set: s,
-		peerRings: at[ring](s.memory, l.ringsAt(index)), peerSlots: s.slotsOf(index), ownSlots: s.slotsOf(s.self),
+		peerRings: at[ring](s.memory, l.firstRingAt(index)), peerSlots: s.slotsOf(index), ownSlots: s.slotsOf(s.self),
 		peerCells: uint32((l.poolAt(index) + cellsAt) / line), ownCells: uint32((l.poolAt(s.self) + cellsAt) / line),
 	}
 	if e.hasChunks = l.chunks[0] > 0; e.hasChunks {
