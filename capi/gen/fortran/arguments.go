@@ -82,7 +82,7 @@ func convertInteger(a spec.Param) conversion {
 	case a.Kind == spec.Index:
 		c.before, c.after = "*$ = MPI_UNDEFINED;", "*$ = index_to_fortran(*$);"
 	case a.Kind == spec.Capacity:
-		c.before, c.value, c.after = "int c_$ = capacity_from_fortran(*$);", "&c_$", "*$ = capacity_to_fortran(c_$);"
+		c.before, c.value, c.after = "int c_$ = capacity_from_fortran(*$);", "&c_$", "if (c_$ != capacity_from_fortran(*$)) *$ = capacity_to_fortran(c_$);"
 	case a.Kind == "weight", slices.Contains(a.Sentinels, "MPI_ERRCODES_IGNORE"):
 		c.value = "array_from_fortran($)"
 	case len(a.Lengths) == 2:
@@ -160,12 +160,14 @@ func convertString(p *spec.Procedure, a spec.Param) conversion {
 	case a.Direction == spec.In:
 		c.before = fmt.Sprintf("char *c_$ = string_from_fortran($, $_length, %t);", a.Stripped)
 	default:
-		capacity := outer.Of
-		if p.Param(capacity) != nil {
-			capacity = "*" + capacity
+		capacity, conditions := outer.Of, []string(nil)
+		if length := p.Param(capacity); length != nil {
+			if capacity = "*" + capacity; length.Kind == spec.Capacity {
+				conditions = []string{"$_capacity > 0"}
+			}
 		}
 		c.before = "MPI_Count $_capacity = " + capacity + ";\n    char *c_$ = string_room($_capacity);"
-		c.after = whenSet(a, "$_capacity > 0") + " string_to_fortran($, $_length, c_$);\n    " + c.after
+		c.after = whenSet(a, conditions...) + " string_to_fortran($, $_length, c_$);\n    " + c.after
 	}
 	return c
 }

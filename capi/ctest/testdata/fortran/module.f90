@@ -92,6 +92,11 @@ contains
     call check(short == '01234567', 'the variable limits a value')
     call MPI_Info_get(info, 'other', 8, short, found, e)
     call check(.not. found .and. short == '01234567', 'a missing key')
+    n = huge(n)
+    call MPI_Info_get_string(info, 'other', n, short, found, e)
+    call check(.not. found .and. n == huge(n), 'a missing key leaves the length alone')
+    call MPI_Info_get(info, 'key', 0, short, found, e)
+    call check(found .and. short == '', 'a value that is cut to nothing')
   end subroutine
 
   subroutine indices()
