@@ -1,24 +1,24 @@
 /* Describing a Fortran array to the engine. */
 #include "descriptor.h"
 
-/* gfortran describes the elements of a CLASS(*) array as pointers. Only the span has their size. */
+/* gfortran describes the elements of a CLASS(*) array as pointers, or before version 12 as empty.
+ * Only the span has their size. */
 static int64_t gfortran_element_size(const struct gfortran_descriptor *g)
 {
     enum { UNKNOWN_TYPE = 10 };
-    return g->type == UNKNOWN_TYPE && g->rank > 0 && g->span > 0 ? g->span : g->element_size;
+    return (g->type == UNKNOWN_TYPE || g->element_size == 0) && g->rank > 0 && g->span > 0 ? g->span : g->element_size;
 }
 
 static int64_t element_size(const descriptor *d) { return is_flangs(d) ? d->flang.element_size : gfortran_element_size(&d->gfortran); }
 static int rank_of(const descriptor *d) { return is_flangs(d) ? d->flang.rank : d->gfortran.rank; }
 
-/* The last extent of an assumed-size array is negative. */
 static int64_t extent_of(const descriptor *d, int i)
 {
     return is_flangs(d) ? d->flang.dimensions[i].extent : d->gfortran.dimensions[i].upper - d->gfortran.dimensions[i].lower + 1;
 }
 
-/* A span differs from the size of an element in a pointer to a section of one component. But gfortran 16
- * passes an unset one for an array that an assignment from RESHAPE or PACK has allocated. So spans count
+/* A span differs from the size of an element in a pointer to a section of one component. But most
+ * gfortrans pass an unset one for an array that an assignment from RESHAPE or PACK has allocated. So spans count
  * only if the program has this common block, which mpi_f08 declares under a compiler that always sets them. */
 extern int coveyspans_ __attribute__((weak, visibility("default")));
 
@@ -27,15 +27,6 @@ static int64_t span_of(const struct gfortran_descriptor *g) { return &coveyspans
 static int64_t stride_of(const descriptor *d, int i)
 {
     return is_flangs(d) ? d->flang.dimensions[i].stride : d->gfortran.dimensions[i].stride * span_of(&d->gfortran);
-}
-
-/* size_of is negative if the size is unknown. */
-static int64_t size_of(const descriptor *d)
-{
-    int64_t size = rank_of(d) > 0 ? element_size(d) : -1;
-    for (int i = 0; i < rank_of(d); i++)
-        size *= extent_of(d, i);
-    return size;
 }
 
 static bool has_gaps(const descriptor *d)
@@ -47,6 +38,38 @@ static bool has_gaps(const descriptor *d)
         size *= extent_of(d, i);
     }
     return gaps && size > 0;
+}
+
+/* size_of is negative if the size is unknown. An assumed-size array ends with a negative extent,
+ * or under gfortran with an upper bound of -1, whatever its lower bound. */
+static int64_t size_of(const descriptor *d)
+{
+    int rank = rank_of(d);
+    if (rank == 0 || (!is_flangs(d) && d->gfortran.dimensions[rank - 1].upper == -1 && !has_gaps(d)))
+        return -1;
+    int64_t size = element_size(d);
+    for (int i = 0; i < rank && size >= 0; i++)
+        size = extent_of(d, i) < 0 ? -1 : size * extent_of(d, i);
+    return size;
+}
+
+/* From version 12 on, gfortran passes a variable with lower bounds of 1, and its own temporary copy
+ * with bounds of 0. mpi_f08 declares this common block under those versions. */
+extern int coveybounds_ __attribute__((weak, visibility("default")));
+
+bool is_temporary(const descriptor *d)
+{
+    for (int i = 0; i < d->gfortran.rank; i++)
+        if (d->gfortran.dimensions[i].lower != 0)
+            return false;
+    return &coveybounds_ && size_of(d) > 0;
+}
+
+/* A CLASS(t) array of an extension of t has the same descriptor as a pointer to a section of a component of type t. */
+static bool is_ambiguous(const descriptor *d)
+{
+    enum { DERIVED_TYPE = 5 };
+    return !is_flangs(d) && d->gfortran.type == DERIVED_TYPE && d->gfortran.rank > 0 && span_of(&d->gfortran) != d->gfortran.element_size;
 }
 
 static enum covey_element gfortran_element(int type)
@@ -73,17 +96,18 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d)
     struct covey_array *array = &binding->arrays[place];
     void *address = buffer_from_fortran(d->base);
 
-    if (address != d->base || (!*checking && !has_gaps(d)))
+    if (is_ambiguous(d))
+        binding->flags |= COVEY_AMBIGUOUS;
+    /* The address of an array also keeps a call that must fail off the fast paths. */
+    if (address != d->base || (!*checking && !has_gaps(d) && !(binding->flags & COVEY_REFUSALS)))
         return address;
     array->base = d->base;
     array->element_size = element_size(d);
     array->element = is_flangs(d) ? flang_element(d->flang.type) : gfortran_element(d->gfortran.type);
-    array->rank = rank_of(d);
-    for (int i = 0; i < rank_of(d); i++) {
+    array->rank = size_of(d) < 0 ? 0 : rank_of(d);
+    for (int i = 0; i < array->rank; i++) {
         array->dimensions[i].extent = extent_of(d, i);
         array->dimensions[i].stride = stride_of(d, i);
-        if (extent_of(d, i) < 0)
-            array->rank = 0;
     }
     return (void *)(intptr_t)(COVEY_FIRST_ARRAY + place);
 }

@@ -66,10 +66,20 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d);
 /* memory_of returns the address of so many bytes, which must be contiguous. */
 void *memory_of(struct covey_binding *binding, const descriptor *d, int64_t size);
 
+bool is_temporary(const descriptor *d);
+
+/* lasting returns d, which MPI uses after the call has returned. The call fails if the array will be gone by then. */
+INLINE const descriptor *lasting(struct covey_binding *binding, const descriptor *d)
+{
+    if (UNLIKELY(!is_flangs(d) && d->gfortran.rank > 0 && d->gfortran.dimensions[0].lower == 0) && is_temporary(d))
+        binding->flags |= COVEY_TEMPORARY;
+    return d;
+}
+
 /* buffer_of is describe, without a call in the usual case. */
 INLINE void *buffer_of(struct covey_binding *binding, int place, const descriptor *d)
 {
-    return UNLIKELY(!is_dense(d) || *checking) ? describe(binding, place, d) : buffer_from_fortran(d->base);
+    return UNLIKELY(!is_dense(d) || *checking || (binding->flags & COVEY_TEMPORARY)) ? describe(binding, place, d) : buffer_from_fortran(d->base);
 }
 
 #endif

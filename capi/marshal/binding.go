@@ -20,11 +20,22 @@ const (
 	ownQuery
 	notContiguous
 	tooShort
+	temporary
+	ambiguous
+
+	refusals = notContiguous | tooShort | temporary | ambiguous
 )
 
-// memoryError explains notContiguous or tooShort.
-func (f *Frame) memoryError() error {
-	if f.has(notContiguous) {
+// refusal explains one of the refusals.
+func (f *Frame) refusal() error {
+	switch {
+	case f.has(temporary):
+		return errclass.Buffer.Errorf("the array is a temporary copy, which is gone when the call returns; " +
+			"gfortran makes one of an expression, and of a section of one component such as a(:)%%x")
+	case f.has(ambiguous):
+		return errclass.Buffer.Errorf("gfortran does not say how long the array's elements are; " +
+			"pass a polymorphic array inside SELECT TYPE, and no pointer to a section of one component")
+	case f.has(notContiguous):
 		return errclass.Buffer.Errorf("the array must be contiguous, but it is a section with gaps")
 	}
 	return errclass.Buffer.Errorf("the array has fewer bytes than the call says")

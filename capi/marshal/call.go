@@ -53,6 +53,7 @@ const (
 	exiting
 	newThread
 	wake
+	refused
 )
 
 // Serve carries out the call that the [Frame] at frame describes.
@@ -68,8 +69,8 @@ func Serve(frame unsafe.Pointer) {
 		f.raise(p.Name, nil, errclass.UnsupportedOperation.Errorf("not built in this version of Covey"))
 	case !process.Active() && !p.Anytime:
 		f.raise(p.Name, nil, process.NotRunning())
-	case f.has(notContiguous | tooShort):
-		f.raise(p.Name, nil, f.memoryError())
+	case f.has(refusals):
+		f.raise(p.Name, nil, f.refusal())
 	case process.Recorder.Load() != nil && !f.has(ownQuery):
 		f.runTraced(p)
 	default:
@@ -82,6 +83,8 @@ func serveShell(f *Frame) {
 	switch f.procedure {
 	case nullArgument:
 		f.raise(Address(first).Text(), nil, errclass.Arg.Errorf("%s: null pointer", second.Text()))
+	case refused:
+		f.raise(Address(first).Text(), nil, f.refusal())
 	case newThread:
 		loader.AttachThread(first)
 	case wake:

@@ -74,6 +74,8 @@ static int local_MPI_Get_library_version(char *version, int *resultlen)
 static int local_MPI_Get_address(const void *location, MPI_Aint *address)
 {
     REQUIRE(address)
+    if (covey_binding && (covey_binding->flags & COVEY_REFUSALS))
+        return covey_call(COVEY_REFUSED, ((const int64_t[]){(int64_t) "MPI_Get_address", 0}), 0);
     *address = (MPI_Aint)location;
     return MPI_SUCCESS;
 }

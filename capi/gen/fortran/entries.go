@@ -165,6 +165,10 @@ func (w wrapper) call(b binding, prefix string) string {
 	_, values := w.signature(false)
 	place := 0
 	for i, a := range parameters(w.Procedure) {
+		descriptor := a.Name
+		if a.Async {
+			descriptor = "lasting(&binding, " + a.Name + ")"
+		}
 		switch {
 		case isDetached(a) && b == legacy:
 			values[i] = "((void)" + a.Name + ", &(void *){0})"
@@ -172,11 +176,11 @@ func (w wrapper) call(b binding, prefix string) string {
 		case b != f08Descriptors:
 			values[i] = "buffer_from_fortran(" + a.Name + ")"
 		case a.Kind == spec.Memory && a.Lengths != nil:
-			values[i] = "memory_of(&binding, " + a.Name + ", *" + a.Lengths[0].Of + ")"
+			values[i] = "memory_of(&binding, " + descriptor + ", *" + a.Lengths[0].Of + ")"
 		case a.Kind == spec.Memory: // Only its start matters.
-			values[i] = "buffer_from_fortran(((descriptor *)" + a.Name + ")->base)"
+			values[i] = "buffer_from_fortran(((const descriptor *)" + descriptor + ")->base)"
 		default:
-			values[i] = fmt.Sprintf("buffer_of(&binding, %d, %s)", place, a.Name)
+			values[i] = fmt.Sprintf("buffer_of(&binding, %d, %s)", place, descriptor)
 			place++
 		}
 	}

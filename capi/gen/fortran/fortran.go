@@ -22,6 +22,7 @@
 //
 // No procedure is BIND(C), though that would keep gfortran from copying a section such as a(:)%x. Versions
 // 12 and 16 then pass wrong strides for a whole array that an assignment from RESHAPE or PACK has allocated.
+// So the library refuses such a copy where it would have to outlast the call.
 //
 // # Adding a procedure
 //

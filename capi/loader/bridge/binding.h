@@ -23,8 +23,13 @@ struct covey_array {
 enum {
     COVEY_INTEGER_ATTRIBUTES = 1, /* the values of attributes are integers, not pointers */
     COVEY_OWN_QUERY = 2,          /* the binding asks for itself, so no trace or error handler sees the call */
-    COVEY_NOT_CONTIGUOUS = 4,     /* the call must fail, since memory that has to be contiguous is not */
-    COVEY_TOO_SHORT = 8           /* it must fail, since that memory has fewer bytes than the call says */
+
+    /* The rest make the call fail. */
+    COVEY_NOT_CONTIGUOUS = 4, /* memory that has to be contiguous is not */
+    COVEY_TOO_SHORT = 8,      /* that memory has fewer bytes than the call says */
+    COVEY_TEMPORARY = 16,     /* an array that must outlast the call is the compiler's copy */
+    COVEY_AMBIGUOUS = 32,     /* a descriptor leaves the size of its elements open */
+    COVEY_REFUSALS = COVEY_NOT_CONTIGUOUS | COVEY_TOO_SHORT | COVEY_TEMPORARY | COVEY_AMBIGUOUS
 };
 
 struct covey_binding {

@@ -28,7 +28,8 @@ enum {
     COVEY_NULL_ARGUMENT = -1, /* (procedure's name, parameter's name) raises the error */
     COVEY_EXITING = -2,       /* leaves the job */
     COVEY_NEW_THREAD = -3,    /* (number of threads) attaches the calling thread */
-    COVEY_WAKE_PEERS = -4     /* rings the doorbells that a direct call has left */
+    COVEY_WAKE_PEERS = -4,    /* rings the doorbells that a direct call has left */
+    COVEY_REFUSED = -5        /* (procedure's name) raises the error that the call's binding has found */
 };
 
 /* A function of capi/direct, behind its entry in assembly. It may change the arguments. */

@@ -37,10 +37,13 @@ type recipe struct {
 }
 
 var (
-	gfortran = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
-	// setsSpans matches the compilers that are known to set the span in every descriptor. capi/fortran/descriptor.c explains.
-	setsSpans = regexp.MustCompile(`(?m)^GNU Fortran .* 12\.\d+\.\d+`)
+	gfortran  = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
 	llvmFlang = regexp.MustCompile(`(?m)^(.* )?flang(-new)? version `)
+	// traits has the compilers for which the modules' lines with a prefix hold. capi/fortran/descriptor.c explains them.
+	traits = map[string]*regexp.Regexp{
+		"!spans ":  regexp.MustCompile(`(?m)^GNU Fortran .* 12\.\d+\.\d+`),
+		"!bounds ": regexp.MustCompile(`(?m)^GNU Fortran .* (1[2-9]|[2-9]\d)\.\d+\.\d+`),
+	}
 )
 
 func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
@@ -75,8 +78,10 @@ func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 			*into = append(*into, text...)
 		}
 	}
-	if setsSpans.Match(r.version) {
-		r.modules = bytes.ReplaceAll(r.modules, []byte("!spans "), nil)
+	for cover, compilers := range traits {
+		if compilers.Match(r.version) {
+			r.modules = bytes.ReplaceAll(r.modules, []byte(cover), nil)
+		}
 	}
 	return r, nil
 }

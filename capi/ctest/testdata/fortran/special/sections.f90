@@ -21,13 +21,24 @@ program sections
   call messages()
   call long_messages()
   call polymorphic_arrays()
-  if (index(compiler_version(), 'GCC') == 0 .or. index(compiler_version(), 'version 12.') > 0) call components()
+  if (gfortran() == 0 .or. gfortran() == 12) call components()
+  call lower_bounds_of_zero()
   call blocks()
   call reductions()
   call windows_and_files()
   call refusals()
+  if (gfortran() >= 12) call temporaries()
+  if (gfortran() == 12) call extended_types()
   call MPI_Finalize()
 contains
+  ! The major version, or 0 for another compiler.
+  integer function gfortran()
+    character(:), allocatable :: version
+    version = compiler_version()
+    gfortran = 0
+    if (index(version, 'GCC version ') == 1) read (version(13:index(version, '.') - 1), *) gfortran
+  end function
+
   function filled(owner)
     integer :: owner, filled(6, 5, 4), i
     filled = reshape([(1000*owner + i, i = 1, 120)], shape(filled))
@@ -168,6 +179,38 @@ contains
     call check(all(particles%x == [1, 2, 3]) .and. all(particles%id == 0), 'a pointer to one component')
   end subroutine
 
+  subroutine start_assumed_size(x, request)
+    integer, asynchronous :: x(0:*)
+    type(MPI_Request) :: request
+    call MPI_Irecv(x, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request)
+  end subroutine
+
+  subroutine send_assumed_size(x, n)
+    integer :: x(-1:*), n
+    call MPI_Send(x, n, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_SELF)
+  end subroutine
+
+  ! These must not be taken for gfortran's temporary arrays, which have such bounds too.
+  subroutine lower_bounds_of_zero()
+    integer, allocatable, asynchronous :: whole(:, :)
+    integer, pointer, asynchronous :: pointed(:)
+    integer, asynchronous :: fixed(0:1), assumed(2)
+    type(MPI_Request) :: requests(4)
+    integer :: i
+    allocate (whole(0:1, 0:1), pointed(0:1))
+    call MPI_Irecv(whole, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, requests(1))
+    call MPI_Irecv(pointed, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, requests(2))
+    call MPI_Irecv(fixed, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF, requests(3))
+    call start_assumed_size(assumed, requests(4))
+    do i = 1, 4
+      call MPI_Send(i, 1, MPI_INTEGER, 0, 0, MPI_COMM_SELF)
+    end do
+    call MPI_Waitall(4, requests, MPI_STATUSES_IGNORE)
+    call check(all([whole(0, 0), pointed(0), fixed(0), assumed(1)] == [1, 2, 3, 4]), 'lower bounds of 0')
+    call send_assumed_size(from, size(from))
+    deallocate (pointed)
+  end subroutine
+
   ! Blocks of 4 elements lie differently in columns of 3.
   subroutine blocks()
     integer :: each(4, 3), theirs(6, 5, 4), packed(12), i, round
@@ -265,10 +308,53 @@ contains
   subroutine refusals()
     integer :: e
     call MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN)
+    call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN)
     call MPI_Send(from(1, 1, :), 5, MPI_INTEGER, right, 0, world, e)
     call check(e == MPI_ERR_BUFFER, 'a count beyond the section')
     call MPI_Buffer_attach(from(::2, :, :), 240, e)
     call check(e == MPI_ERR_BUFFER, 'memory with gaps')
+  end subroutine
+
+  subroutine temporaries()
+    type particle
+      integer :: id, x
+    end type
+    type(particle), asynchronous :: particles(3)
+    integer(MPI_ADDRESS_KIND) :: address
+    type(MPI_Request) :: request
+    integer :: e
+    particles = particle(0, rank)
+    call MPI_Sendrecv(particles%x, 3, MPI_INTEGER, right, 0, particles%id, 3, MPI_INTEGER, left, 0, world, MPI_STATUS_IGNORE, e)
+    call check(e == MPI_SUCCESS .and. all(particles%id == left), 'temporary copies in a blocking call')
+    call MPI_Irecv(particles%x, 3, MPI_INTEGER, left, 0, world, request, e)
+    call check(e == MPI_ERR_BUFFER, 'a receive into a temporary copy')
+    call MPI_Isend(from + 1, 3, MPI_INTEGER, right, 0, world, request, e)
+    call check(e == MPI_ERR_BUFFER, 'a send of an expression')
+    call MPI_Iallreduce(from, particles%x, 3, MPI_INTEGER, MPI_SUM, world, request, e)
+    call check(e == MPI_ERR_BUFFER, 'a collective into a temporary copy')
+    call MPI_Buffer_attach(particles%x, 12, e)
+    call check(e == MPI_ERR_BUFFER, 'memory that is a temporary copy')
+    call MPI_Get_address(particles%x, address, e)
+    call check(e == MPI_ERR_BUFFER, 'the address of a temporary copy')
+  end subroutine
+
+  subroutine extended_types()
+    type base
+      integer :: id
+    end type
+    type, extends(base) :: extension
+      integer :: x
+    end type
+    class(base), allocatable :: objects(:)
+    integer :: e
+    allocate (objects(3), source=extension(rank, rank))
+    call MPI_Bcast(objects, 3, MPI_INTEGER, 0, world, e)
+    call check(e == MPI_ERR_BUFFER, 'a polymorphic array')
+    select type (objects)
+    type is (extension)
+      call MPI_Bcast(objects, 6, MPI_INTEGER, 0, world, e)
+      call check(e == MPI_SUCCESS .and. all(objects%x == 0), 'a polymorphic array inside SELECT TYPE')
+    end select
   end subroutine
 end program
 
