@@ -74,8 +74,8 @@ func (o *operation) testMessages(l progress.Locked) bool {
 
 // Awaited implements [progress.Follower]. An exchange in shared memory has no request to wait for.
 func (o *operation) Awaited() progress.Request {
-	if o.setup != nil {
-		return o.setup.Awaited()
+	if o.first != nil {
+		return o.first.Awaited()
 	}
 	if !o.active || o.plan.UsesSegment() || o.err != nil || o.plan.Steps[o.next].Action != plan.Wait {
 		return progress.Request{}
@@ -163,7 +163,10 @@ func (o *operation) replaceMessage(l progress.Locked, s *plan.Step) {
 // part and those after it announce, and for which the plan has no receive. Their senders would wait for ever.
 func (o *operation) discardUnplanned(l progress.Locked) {
 	for _, s := range o.plan.Steps[o.next:] {
-		if s.Action == plan.UnpackRagged && s.Dst.ComesUnplanned(s.Left.Bytes()) {
+		if s.Action != plan.UnpackRagged {
+			return // Later parts have not arrived, and their senders fail before they send a message.
+		}
+		if s.Dst.ComesUnplanned(s.Left.Bytes()) {
 			o.replaceMessage(l, &plan.Step{Action: plan.Recv, Peer: s.Peer})
 		}
 	}

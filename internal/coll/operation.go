@@ -28,15 +28,21 @@ type operation struct {
 	planner algorithm.Planner
 	planned bool
 	segment *shm.Segment // the one that the plan was made for, if any
+	// messagesOnly keeps the plan out of the sequence's segment.
+	messagesOnly bool
 	// shape is that of the call, if it has slices, and lastShape the one before.
 	shape, lastShape []int
 
 	seq    uint64
-	active bool // it has reached the head of its sequence, and has its plan
-	atHead bool // it is still there
-	setup  *setup
+	active bool   // it has reached the head of its sequence, and has its plan
+	atHead bool   // it is still there
 	memory []byte // behind the plan's scratch, if that is small
 	mapped []byte // otherwise
+
+	// first is the operation of setup or histogram, while it runs ahead of this one.
+	first     *operation
+	setup     *setup
+	histogram *histogramSum
 
 	next      int       // the first step not begun
 	messages  []message // since the last wait
@@ -101,10 +107,14 @@ func appendShape(shape []int, c *Call) []int {
 // activate readies o, which is the head of its sequence, to take its steps.
 func (o *operation) activate() {
 	s, t, p := o.sequence, o.sequence.team, &o.plan
-	if !o.planned || o.segment != s.segment {
+	shared := s.segment
+	if o.messagesOnly {
+		shared = nil
+	}
+	if !o.planned || o.segment != shared {
 		var layout *segment.Layout
-		if o.segment = s.segment; s.segment != nil {
-			layout = &s.segment.Layout
+		if o.segment = shared; shared != nil {
+			layout = &shared.Layout
 		}
 		o.planner.Build(p, &o.call, &t.ranks, layout)
 		o.planned = true
@@ -124,7 +134,7 @@ func (o *operation) activate() {
 // Advance implements [progress.Task].
 func (o *operation) Advance(l progress.Locked) (moved, done bool, err error) {
 	if s := o.sequence; !o.active {
-		if err := s.team.local.Closed(l); err != nil && o.setup == nil {
+		if err := s.team.local.Closed(l); err != nil && o.first == nil {
 			o.release()
 			s.skip()
 			return true, true, err
@@ -135,6 +145,14 @@ func (o *operation) Advance(l progress.Locked) (moved, done bool, err error) {
 		if o.seq == s.nextSetup {
 			if moved, done = o.setUpSegment(l); !done {
 				return moved, false, nil
+			}
+		}
+		if s.team.ranks.NeedsHistogram(o.call.Kind) {
+			if moved, done, err = o.chooseRoom(l); !done {
+				return moved, false, nil
+			} else if err != nil {
+				o.plan, o.planned, o.atHead, o.err = plan.Plan{}, false, true, err
+				return true, true, o.end()
 			}
 		}
 		if o.activate(); !o.plan.UsesSegment() && !o.cached && s.tag == 0 {

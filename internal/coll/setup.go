@@ -47,12 +47,13 @@ func (o *operation) setUpSegment(l progress.Locked) (moved, done bool) {
 			return true, true
 		}
 		o.setup = newSetup(s, o.seq)
+		o.first = &o.setup.operation
 	}
 	u := o.setup
 	if moved, done = u.execute(l); !done {
 		return moved, false
 	}
-	o.setup, s.nextSetup = nil, never
+	o.setup, o.first, s.nextSetup = nil, nil, never
 	members, complete := t.members(), u.err == nil && !slices.Contains(u.regions, shm.NoRegion)
 	switch {
 	case u.err != nil && !IsDeclined(u.err):

@@ -48,14 +48,18 @@ func (p *Planner) formGroups() (groups []group, own, largest int) {
 	return groups, own, largest
 }
 
-// alltoallAggregated pairs the groups as alltoallPairwise pairs ranks. In step k, agent
-// k of each group, counted round and round, meets its like.
 func alltoallAggregated(p *Planner) {
-	const maxStepsPerAgent = 8
 	p.alltoallOnHost()
 	p.host().pairwise()
 	p.copyOwnBlock()
 	p.wait()
+	p.aggregate()
+}
+
+// aggregate moves the blocks between hosts. It pairs the groups as alltoallPairwise pairs ranks.
+// In step k, agent k of each group, counted round and round, meets its like.
+func (p *Planner) aggregate() {
+	const maxStepsPerAgent = 8
 	groups, own, largest := p.formGroups()
 	a := aggregation{Planner: p, groups: groups, own: own, group: groups[own]}
 	perAgent := min(max(maxAggregate/max(largest*largest*p.bytes, 1), 1), maxStepsPerAgent, (len(groups)+a.agents-1)/a.agents)
@@ -89,12 +93,38 @@ func (a *aggregation) eachStep(visit func(i, agent int, peers group)) {
 	}
 }
 
+// outgoing returns this rank's blocks for some ranks as one area.
+func (a *aggregation) outgoing(ranks []int) plan.Area {
+	if a.call.Kind == plan.Alltoallv {
+		return a.packParts(ranks)
+	}
+	return a.packedRun(a.call.Input(), ranks)
+}
+
+// incoming returns one area for the blocks from some ranks.
+func (a *aggregation) incoming(ranks []int) plan.Area {
+	if a.call.Kind == plan.Alltoallv {
+		return a.temp(len(ranks) * a.bytes)
+	}
+	run, _ := a.run(&a.call.Recv, ranks)
+	return run
+}
+
+// deliver puts the blocks of such an area where they belong.
+func (a *aggregation) deliver(ranks []int, blocks plan.Area) {
+	if a.call.Kind == plan.Alltoallv {
+		a.unpackParts(ranks, blocks)
+	} else {
+		a.unpackRun(&a.call.Recv, ranks, blocks)
+	}
+}
+
 // collect gives each agent a matrix of blocks, with a row from each rank of its group.
 func (a *aggregation) collect() {
 	s := a.hostStage(a.shape)
 	a.areas = slices.Grow(a.areas[:0], 2*a.steps)[:2*a.steps]
 	a.eachStep(func(i, agent int, peers group) {
-		blocks := a.packedRun(a.call.Input(), peers.ranks)
+		blocks := a.outgoing(peers.ranks)
 		if agent != a.team.Rank {
 			s.give(agent, i, blocks)
 			return
@@ -129,9 +159,9 @@ func (a *aggregation) exchange() {
 
 // distribute gives each rank its row of each matrix.
 func (a *aggregation) distribute() {
-	s, recv, runs := a.hostStage(a.shape), &a.call.Recv, a.areas[a.steps:]
+	s, runs := a.hostStage(a.shape), a.areas[a.steps:]
 	a.eachStep(func(i, agent int, peers group) {
-		runs[i], _ = a.run(recv, peers.ranks)
+		runs[i] = a.incoming(peers.ranks)
 		for j, rank := range a.ranks {
 			switch part, blocks := i/a.agents*len(a.ranks)+j, row(a.areas[i], j, runs[i].Size); {
 			case agent == a.team.Rank && rank == agent:
@@ -144,7 +174,7 @@ func (a *aggregation) distribute() {
 		}
 	})
 	s.end()
-	a.eachStep(func(i, _ int, peers group) { a.unpackRun(recv, peers.ranks, runs[i]) })
+	a.eachStep(func(i, _ int, peers group) { a.deliver(peers.ranks, runs[i]) })
 }
 
 // alltoallBruck routes each block by the binary digits of its distance

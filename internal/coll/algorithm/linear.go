@@ -29,11 +29,16 @@ func (p *Planner) carries(size int) bool { return size < p.carriedBelow }
 
 // needsMessage reports whether a block to or from a rank of g has yet to move.
 func (g subgroup) needsMessage(peer int, data plan.Area) bool {
-	if !g.carries(data.Size) {
-		return data.Size >= g.shortestMessage
+	switch {
+	case data.Size < g.shortestMessage:
+		return false
+	case data.Size >= max(g.carriedBelow, g.aggregatedBelow):
+		return true
 	}
-	_, here := g.neighbour(g.member(peer))
-	return !here && data.Size >= g.shortestMessage
+	if _, here := g.neighbour(g.member(peer)); here {
+		return !g.carries(data.Size)
+	}
+	return data.Size >= g.aggregatedBelow
 }
 
 func (g subgroup) sendBlock(to int, data plan.Area) {

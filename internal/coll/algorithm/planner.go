@@ -30,15 +30,15 @@ type Planner struct {
 	layout *segment.Layout // nil if the team has no segment
 
 	// bytes is the size that all ranks agree on: of a block, or of the vector in
-	// a reduction or an Allgatherv. It is zero if there is none.
+	// a reduction or an Allgatherv, or of a ragged part in an Alltoallv. It is zero if there is none.
 	bytes int
 	// in and out are the contiguous operand and result of a reduction.
 	in, out plan.Area
 
-	// The linear algorithms leave out blocks below shortestMessage, and those within the host
-	// that are below carriedBelow. copiedOwn has them leave out this rank's own.
-	shortestMessage, carriedBelow int
-	copiedOwn                     bool
+	// The linear algorithms leave out blocks below shortestMessage, those within the host that are below
+	// carriedBelow, and the others below aggregatedBelow. copiedOwn has them leave out this rank's own.
+	shortestMessage, carriedBelow, aggregatedBelow int
+	copiedOwn                                      bool
 	// lengthHash covers the block lengths that the header does not.
 	lengthHash uint32
 

@@ -56,7 +56,7 @@ func directScatterv(p *Planner) {
 	scatterLinear(p)
 }
 
-func directAlltoallv(p *Planner) {
+func (p *Planner) alltoallvOnHost() {
 	if p.segmentHolds(p.forEach(0), 1) {
 		s := p.newPhase()
 		s.Personalized = true
@@ -64,6 +64,10 @@ func directAlltoallv(p *Planner) {
 		p.copyFromAll(s, p.recvBlock)
 		p.emitRaggedExchange(s)
 	}
+}
+
+func directAlltoallv(p *Planner) {
+	p.alltoallvOnHost()
 	alltoallPairwise(p)
 }
 

@@ -42,6 +42,7 @@ var Intra = []Algorithm{
 	{"allgather by leaders", plan.Allgathers, hierarchical, fewLeadersSuffice, allgatherByLeaders},
 	{"tree allgather", plan.Allgathers, hierarchical, nil, treeAllgather},
 	{"aggregated alltoall", 1 << plan.Alltoall, hierarchical, worthAggregating, alltoallAggregated},
+	{"aggregated alltoallv", 1 << plan.Alltoallv, hierarchical, hasRoom, alltoallvAggregated},
 
 	{"direct gather", 1 << plan.Gather, hierarchical, nil, directGather},
 	{"direct scatter", 1 << plan.Scatter, hierarchical, nil, directScatter},
@@ -194,6 +195,8 @@ func fewLeadersSuffice(p *Planner) bool {
 }
 
 func worthAggregating(p *Planner) bool { return manyRanksAcrossHosts(p) && p.bytes <= 16<<10 }
+
+func hasRoom(p *Planner) bool { return p.call.Room > 0 }
 
 // Below these sizes, the number of messages in a row matters more than their bytes.
 

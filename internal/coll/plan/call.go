@@ -30,6 +30,9 @@ type Call struct {
 	Op         *reduce.Op
 	Counts     []int // the packed bytes of each rank's part in ReduceScatter
 	Neighbors  *Neighbors
+
+	// Room is the longest block that an Alltoallv aggregates. The team sets it, the same on all ranks.
+	Room int
 }
 
 // Input returns the blocks that hold what this rank contributes.

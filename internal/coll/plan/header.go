@@ -72,9 +72,12 @@ func (h Header) IsError() bool { return kindField.of(h) == errorKind }
 // IsDeclined reports whether h came from [DeclinedHeader].
 func (h Header) IsDeclined() bool { return h.IsError() && declinedField.of(h) != 0 }
 
+// Reporter returns the rank that met the error of an error header.
+func (h Header) Reporter() int { return reporterField.of(h) }
+
 // Err returns the error of an error header.
 func (h Header) Err() error {
-	class, reporter, peer := errclass.Class(classField.of(h)), reporterField.of(h), peerField.of(h)
+	class, reporter, peer := errclass.Class(classField.of(h)), h.Reporter(), peerField.of(h)
 	switch {
 	case reporter == peer:
 		return class.Errorf("the collective failed on rank %d: %v", reporter, class)

@@ -3,6 +3,7 @@ package collective
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
@@ -54,6 +55,9 @@ func (h testHost) bounds(kind plan.Kind, n, bytes int) (numa, network int) {
 		return n * h.edges * 6 / 5, n - h.ranks
 	case plan.ReduceScatterBlock, plan.ReduceScatter:
 		return n * (up + h.edges) * 11 / 10, n * h.subtrees * 11 / 10
+	case plan.Alltoallv: // A short block has a descriptor of 8 bytes beside it.
+		numa, network = h.bounds(plan.Alltoall, n, bytes)
+		return numa, network + network*8/bytes + 1
 	}
 	// In an all-to-all a block passes an agent on each of two hosts, but crosses the network once.
 	return 2 * n * h.ranks, (n - h.ranks) * h.ranks
@@ -116,6 +120,7 @@ func TestTenThousandRanksNeedFewConnections(t *testing.T) {
 		// Each two groups have a connection. Without groups there would be 50 million.
 		{testHosts[1], Call{Kind: plan.Alltoall, Bytes: 1 << 10}, 16, 17_000, 34_000},
 		{testHosts[2], Call{Kind: plan.Alltoall, Bytes: 1 << 10}, 16, 13_000, 26_000},
+		{testHosts[2], Call{Kind: plan.Alltoallv, Bytes: 256}, 16, 13_000, 26_000},
 	} {
 		got := c.host.cluster(n).Count(c.call)
 		if got.Connections == 0 || got.Descriptors > c.descriptors || got.Connections > c.handshakes || got.LookUps > c.lookUps {
@@ -184,6 +189,18 @@ func TestThePlansOfAllRanksFitTogether(t *testing.T) {
 			return host
 		})
 		predict(t, c, Call{Kind: plan.Kind(r.IntN(int(plan.NeighborAllgather))), Bytes: 8 * r.IntN(1<<r.IntN(15)), Root: r.IntN(size)})
+	}
+}
+
+func TestAnAlltoallvIsAggregatedWhereThatIsFaster(t *testing.T) {
+	c := Consecutive(280, Xeon)
+	for _, bytes := range []int{8, 100, 1500, 4 << 10, 32 << 10} {
+		chosen := predict(t, c, Call{Kind: plan.Alltoallv, Bytes: bytes})
+		direct := slices.IndexFunc(algorithm.Intra, func(a algorithm.Algorithm) bool { return a.Name == "direct alltoallv" })
+		other := predict(t, c, Call{Kind: plan.Alltoallv, Bytes: bytes, Forced: &algorithm.Intra[direct]})
+		if chosen.Time > other.Time || bytes <= 100 && 4*chosen.Time > other.Time {
+			t.Errorf("%d bytes: %s takes %v, but messages alone %v", bytes, chosen.Algorithm, chosen.Time, other.Time)
+		}
 	}
 }
 

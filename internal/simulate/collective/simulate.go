@@ -71,6 +71,7 @@ func (c Call) describe(ranks int) *plan.Call {
 }
 
 // eachPlan visits the plan of each rank, host by host, with the ranks of its segment.
+// It leaves out the short allreduce of a histogram.
 func (c *Cluster) eachPlan(call Call, visit func(rank int, p *plan.Plan, neighbours []int)) {
 	var planner algorithm.Planner
 	var p plan.Plan
@@ -78,6 +79,13 @@ func (c *Cluster) eachPlan(call Call, visit func(rank int, p *plan.Plan, neighbo
 	team := algorithm.Team{
 		Size: c.Ranks(), Peers: c.Ranks(), Chunk: algorithm.DefaultChunk, Forced: call.Forced,
 		Placement: func() *algorithm.Placement { return c.placement },
+	}
+	if team.NeedsHistogram(call.Kind) {
+		var h algorithm.Histogram
+		for team.Rank = range team.Size {
+			team.AddBlocks(&h, described)
+		}
+		described.Room = team.ChooseRoom(&h)
 	}
 	for _, ranks := range c.hosts {
 		for _, team.Rank = range ranks {
