@@ -91,5 +91,5 @@ func Test256RanksOn32Hosts(t *testing.T) {
 	if !*large {
 		t.Skip("it needs -large")
 	}
-	newCluster(t, 32).startSSH().succeed("covey run -H node[1-32] -ppn 8 -n 256 exercise allreduce alltoall")
+	newCluster(t, 32).startSSH().succeed("covey run -H node[1-32] -ppn 8 -n 256 exercise allreduce alltoall alltoallv")
 }

@@ -19,7 +19,7 @@ import (
 
 var steps = map[string]func(c *mpi.Comm){
 	"pairs": pairs, "collectives": collectives, "bulk": bulk, "ring": ring, "allreduce": allreduce,
-	"alltoall": alltoall, "pause": pause, "spin": spin, "late": late, "chatter": chatter, "spawn": spawn,
+	"alltoall": alltoall, "alltoallv": alltoallv, "pause": pause, "spin": spin, "late": late, "chatter": chatter, "spawn": spawn,
 	"signals": signals, "everyone": everyone, "files": files,
 }
 
@@ -141,6 +141,19 @@ func alltoall(c *mpi.Comm) {
 	must(mpi.Alltoall(c, in, out))
 	for from := range in {
 		require(in[from] == [2]int{from, c.Rank()}, "alltoall")
+	}
+}
+
+func alltoallv(c *mpi.Comm) {
+	block := func(from, to int) []int { return slices.Repeat([]int{from<<16 | to}, (from+2*to)%5) }
+	out := make([][]int, c.Size())
+	for to := range out {
+		out[to] = block(c.Rank(), to)
+	}
+	in, err := mpi.Alltoallv(c, nil, out)
+	must(err)
+	for from := range in {
+		require(slices.Equal(in[from], block(from, c.Rank())), "alltoallv")
 	}
 }
 
