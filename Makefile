@@ -18,7 +18,8 @@ FORTRAN_OBJECTS = $(patsubst capi/%.c,build/%.o,$(wildcard capi/fortran/*.c)) bu
 
 # Go preempts with a signal, which would cut the program's sleeps short, and shrinks the
 # stacks that the program's signal handlers run on. capi/loader/entry explains the entry point.
-ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-E covey_entry -checklinkname=0 -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1 $(STRIP)'
+# Functions start on cache lines, or a change to any of them could shift the fast paths and slow them.
+ENGINE_FLAGS = -trimpath -buildmode=c-shared -ldflags='-E covey_entry -funcalign=64 -checklinkname=0 -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1 $(STRIP)'
 # Debug information triples the time of linking. Keep it with STRIP=
 STRIP ?= -w
 
