@@ -8,19 +8,20 @@ import (
 	"strings"
 )
 
-var (
-	// kindFlag matches the flags that change the sizes of types or the names of symbols, in the spellings of
+// These are compiled when they are needed, since mpiexec is the same program and must start quickly.
+const (
+	// kindFlagPattern matches the flags that change the sizes of types or the names of symbols, in the spellings of
 	// GNU, LLVM, Intel and NVIDIA. GNU takes --x for -fx.
-	kindFlag = regexp.MustCompile(`^-([f-](no-)?(default-(integer|real|double)-\d+|second-underscore|underscoring|f2c)` +
-		`|[f-](integer|real)-\d+-\w+-\d+|[ir]\d+|M(no)?[ir]8|autodouble|m32|mx32)$`)
-	// kindOption matches those whose value is the next argument.
-	kindOption = regexp.MustCompile(`^-(integer|real|double)[-_]size$`)
+	kindFlagPattern = `^-([f-](no-)?(default-(integer|real|double)-\d+|second-underscore|underscoring|f2c)` +
+		`|[f-](integer|real)-\d+-\w+-\d+|[ir]\d+|M(no)?[ir]8|autodouble|m32|mx32)$`
+	// kindOptionPattern matches those whose value is the next argument.
+	kindOptionPattern = `^-(integer|real|double)[-_]size$`
 )
 
 // kindFlags returns those of args that the modules must be compiled with too. It refuses any
 // that go to the preprocessor, since gfortran obeys them only in the files that it preprocesses.
 func kindFlags(args []string) (flags []string, err error) {
-	previous := ""
+	kindFlag, kindOption, previous := regexp.MustCompile(kindFlagPattern), regexp.MustCompile(kindOptionPattern), ""
 	for _, arg := range args {
 		if previous == "-Xpreprocessor" || strings.HasPrefix(arg, "-Wp,") {
 			for flag := range strings.SplitSeq(arg, ",") {

@@ -36,15 +36,21 @@ type recipe struct {
 	header, kinds, modules []byte
 }
 
-var (
-	gfortran  = regexp.MustCompile(`(?m)^GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+`) // its descriptors changed in version 8
-	llvmFlang = regexp.MustCompile(`(?m)^(.* )?flang(-new)? version `)
-	// traits has the compilers for which the modules' lines with a prefix hold. capi/fortran/descriptor.c explains them.
-	traits = map[string]*regexp.Regexp{
-		"!spans ":  regexp.MustCompile(`(?m)^GNU Fortran .* 12\.\d+\.\d+`),
-		"!bounds ": regexp.MustCompile(`(?m)^GNU Fortran .* (1[2-9]|[2-9]\d)\.\d+\.\d+`),
-	}
+// These match a line of what compilers say of their versions.
+const (
+	gfortran  = `GNU Fortran .* ([89]|\d\d+)\.\d+\.\d+` // its descriptors changed in version 8
+	llvmFlang = `(.* )?flang(-new)? version `
 )
+
+// traits has the compilers for which the modules' lines with a prefix hold. capi/fortran/descriptor.c explains them.
+var traits = map[string]string{
+	"!spans ":  `GNU Fortran .* 12\.\d+\.\d+`,
+	"!bounds ": `GNU Fortran .* (1[2-9]|[2-9]\d)\.\d+\.\d+`,
+}
+
+func (r *recipe) isFor(compilers string) bool {
+	return regexp.MustCompile("(?m)^" + compilers).Match(r.version)
+}
 
 func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 	path, err := paths.Abs(compiler[0]) // It will run in another directory.
@@ -62,11 +68,11 @@ func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 
 	const sources = "lib/covey/fortran/"
 	modules, header := "addresses.f90", []string{"include/mpif.h"}
-	if gfortran.Match(r.version) || llvmFlang.Match(r.version) {
+	if r.isFor(gfortran) || r.isFor(llvmFlang) {
 		modules = "descriptors.f90"
 	}
 	// A program that allows mismatches needs no interfaces, and may declare the procedures itself.
-	if gfortran.Match(r.version) && !slices.ContainsFunc(slices.Concat(compiler, args), allowsMismatches) {
+	if r.isFor(gfortran) && !slices.ContainsFunc(slices.Concat(compiler, args), allowsMismatches) {
 		header = append(header, sources+"gfortran.h")
 	}
 	for into, names := range map[*[]byte][]string{&r.header: header, &r.kinds: {sources + "kinds.f90"}, &r.modules: {sources + modules}} {
@@ -79,7 +85,7 @@ func newRecipe(prefix string, compiler, args []string) (*recipe, error) {
 		}
 	}
 	for cover, compilers := range traits {
-		if compilers.Match(r.version) {
+		if r.isFor(compilers) {
 			r.modules = bytes.ReplaceAll(r.modules, []byte(cover), nil)
 		}
 	}

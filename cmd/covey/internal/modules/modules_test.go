@@ -63,7 +63,8 @@ func TestCompilersWithKnownDescriptors(t *testing.T) {
 		"flang version 22.1.0":                               true,
 		"ifx (IFX) 2025.0.0 20241008":                        false,
 	} {
-		if got := gfortran.MatchString(version) || llvmFlang.MatchString(version); got != want {
+		r := recipe{version: []byte(version)}
+		if got := r.isFor(gfortran) || r.isFor(llvmFlang); got != want {
 			t.Errorf("%s: got %t", version, got)
 		}
 	}
