@@ -66,6 +66,7 @@ void *describe(struct covey_binding *binding, int place, const descriptor *d);
 /* memory_of returns the address of so many bytes, which must be contiguous. */
 void *memory_of(struct covey_binding *binding, const descriptor *d, int64_t size);
 
+/* is_temporary reports whether an array of gfortran is known to be the compiler's own copy. */
 bool is_temporary(const descriptor *d);
 
 /* lasting returns d, which MPI uses after the call has returned. The call fails if the array will be gone by then. */
