@@ -12,10 +12,6 @@ SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D
 SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
 SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o
 
-FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/fortran -Icapi/front/standard
-FORTRAN_HEADERS = $(wildcard capi/fortran/*.h) $(SHELL_HEADERS)
-FORTRAN_OBJECTS = $(patsubst capi/%.c,build/%.o,$(wildcard capi/fortran/*.c)) build/fortran/fast.o build/fortran/others.o
-
 # Go preempts with a signal, which would cut the program's sleeps short, and shrinks the
 # stacks that the program's signal handlers run on. capi/loader/entry explains the entry point.
 # Functions start on cache lines, or a change to any of them could shift the fast paths and slow them.
@@ -45,12 +41,12 @@ command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(COMMAND_ENTRY) $(STRIP)' -o build/bin/covey ./cmd/covey
 	for name in $(LINKS); do ln -sf covey build/bin/$$name; done
 
-library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/libcovey_fortran.so.1 build/lib/pkgconfig/covey.pc
+library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
 
 generate:
 	$(GO_RUN) ./capi/gen $(DIRECT_PACKAGES)
 
-build/include/mpi.h build/symbols.c build/fortran/fast.c build/fortran/others.c: generate ;
+build/include/mpi.h build/symbols.c: generate ;
 
 build/include/mpi-ext.h: capi/front/standard/mpi-ext.h build/include/mpi.h
 	cp $< $@
@@ -71,34 +67,17 @@ build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete -o $@ $^ -ldl -pthread
 	ln -sf libmpi_abi.so.1 build/lib/libmpi_abi.so
 
-build/fortran/%.o: capi/fortran/%.c $(FORTRAN_HEADERS)
-	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -c -o $@ $<
-
-build/fortran/fast.o: build/fortran/fast.c $(FORTRAN_HEADERS)
-	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -c -o $@ $<
-
-# These thousands of entry points would take much longer to compile with -O2 or -g.
-build/fortran/others.o: build/fortran/others.c $(FORTRAN_HEADERS)
-	$(CC) $(FORTRAN_FLAGS) $(CFLAGS) -O1 -foptimize-sibling-calls -g0 -c -o $@ $<
-
-# A program may name only this library, so it must find the C library beside itself.
-build/lib/libcovey_fortran.so.1: $(FORTRAN_OBJECTS) build/lib/libmpi_abi.so.1
-	$(CC) $(LDFLAGS) -shared -Wl,-soname,libcovey_fortran.so.1 -Wl,-rpath,'$$ORIGIN' -Wl,--enable-new-dtags -o $@ $^ -pthread
-	ln -sf libcovey_fortran.so.1 build/lib/libcovey_fortran.so
-
 build/lib/pkgconfig/covey.pc: capi/front/standard/covey.pc
 	mkdir -p build/lib/pkgconfig
 	sed 's/@VERSION@/$(VERSION)/' $< > $@
 
-install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig" "$(DESTDIR)$(PREFIX)/lib/covey/fortran"
+install: all install-fortran
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
 	for name in $(LINKS); do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
-	install -m 644 build/include/mpi.h build/include/mpi-ext.h build/include/mpif.h "$(DESTDIR)$(PREFIX)/include"
-	install build/lib/libmpi_abi.so.1 build/lib/libcovey_fortran.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
+	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
+	install build/lib/libmpi_abi.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
-	ln -sf libcovey_fortran.so.1 "$(DESTDIR)$(PREFIX)/lib/libcovey_fortran.so"
-	install -m 644 build/lib/covey/fortran/* "$(DESTDIR)$(PREFIX)/lib/covey/fortran"
 	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 
 dist:
@@ -117,4 +96,5 @@ test-c: all
 clean:
 	rm -rf build dist
 
+include capi/fortran/fortran.mk
 include bench/bench.mk

@@ -98,31 +98,3 @@ int local_MPI_Keyval_create(fortran_procedure *copy, fortran_procedure *discard,
     struct key *k = new_key(copy, discard, (integer){.narrow = *state}, true);
     return keep(k, PMPI_Keyval_create(copy_Comm, delete_Comm, &k->keyval, k), keyval);
 }
-
-/* The predefined callbacks, which a program may also call itself. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-static void null_copy(MPI_Fint *object, MPI_Fint *keyval, void *state, void *in, void *out, MPI_Fint *flag, MPI_Fint *ierror)
-{
-    *flag = 0, *ierror = MPI_SUCCESS;
-}
-
-static void dup_wide(MPI_Fint *object, MPI_Fint *keyval, void *state, MPI_Aint *in, MPI_Aint *out, MPI_Fint *flag, MPI_Fint *ierror)
-{
-    *out = *in, *flag = 1, *ierror = MPI_SUCCESS;
-}
-
-static void dup_narrow(MPI_Fint *object, MPI_Fint *keyval, void *state, MPI_Fint *in, MPI_Fint *out, MPI_Fint *flag, MPI_Fint *ierror)
-{
-    *out = *in, *flag = 1, *ierror = MPI_SUCCESS;
-}
-
-static void null_delete(MPI_Fint *object, MPI_Fint *keyval, void *value, void *state, MPI_Fint *ierror) { *ierror = MPI_SUCCESS; }
-
-#define PREDEFINED(prefix, dup) \
-    EXTERNAL(prefix##_null_copy_fn, null_copy) EXTERNAL(prefix##_dup_fn, dup) EXTERNAL(prefix##_null_delete_fn, null_delete)
-
-PREDEFINED(mpi, dup_narrow)
-PREDEFINED(mpi_comm, dup_wide)
-PREDEFINED(mpi_type, dup_wide)
-PREDEFINED(mpi_win, dup_wide)

@@ -48,6 +48,10 @@ static inline int capacity_to_fortran(int capacity) { return capacity > 0 ? capa
 /* That of the procedures for which the entry points were generated. */
 extern const uint32_t numbering;
 
+/* MPI_CONVERSION_FN_NULL under each of its names, and then NULL. A program that is not
+ * position-independent gives each name an address of its own. */
+extern fortran_procedure *const null_conversions[];
+
 /* library.c */
 
 extern const int32_t *checking __attribute__((visibility("hidden")));

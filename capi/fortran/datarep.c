@@ -10,14 +10,12 @@ struct datarep {
     MPI_Aint state;
 };
 
-/* Only its address matters. */
-static void no_conversion(void) {}
-EXTERNAL(mpi_conversion_fn_null, no_conversion)
-EXTERNAL(mpi_conversion_fn_null_c, no_conversion)
-
 static bool converts(fortran_procedure *p)
 {
-    return p != mpi_conversion_fn_null_ && p != mpi_conversion_fn_null__ && p != mpi_conversion_fn_null_c_ && p != mpi_conversion_fn_null_c__;
+    for (fortran_procedure *const *null = null_conversions; *null; null++)
+        if (p == *null)
+            return false;
+    return true;
 }
 
 static int run_extent(MPI_Datatype datatype, MPI_Aint *extent, void *datarep)

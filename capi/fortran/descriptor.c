@@ -18,11 +18,12 @@ static int64_t extent_of(const descriptor *d, int i)
 }
 
 /* A span differs from the size of an element in a pointer to a section of one component. But most
- * gfortrans pass an unset one for an array that an assignment from RESHAPE or PACK has allocated. So spans count
- * only if the program has this common block, which mpi_f08 declares under a compiler that always sets them. */
-extern int coveyspans_ __attribute__((weak, visibility("default")));
-
-static int64_t span_of(const struct gfortran_descriptor *g) { return &coveyspans_ && g->span ? g->span : gfortran_element_size(g); }
+ * gfortrans pass an unset one for an array that an assignment from RESHAPE or PACK has allocated. */
+static int64_t span_of(const struct gfortran_descriptor *g)
+{
+    int64_t size = gfortran_element_size(g);
+    return spans_count() && g->span > size ? g->span : size;
+}
 
 static int64_t stride_of(const descriptor *d, int i)
 {
@@ -53,16 +54,13 @@ static int64_t size_of(const descriptor *d)
     return size;
 }
 
-/* From version 12 on, gfortran passes a variable with lower bounds of 1, and its own temporary copy
- * with bounds of 0. mpi_f08 declares this common block under those versions. */
-extern int coveybounds_ __attribute__((weak, visibility("default")));
-
+/* From version 12 on, gfortran passes a variable with lower bounds of 1, and its own temporary copy with bounds of 0. */
 bool is_temporary(const descriptor *d)
 {
     for (int i = 0; i < d->gfortran.rank; i++)
         if (d->gfortran.dimensions[i].lower != 0)
             return false;
-    return &coveybounds_ && size_of(d) > 0;
+    return bounds_show_temporaries() && size_of(d) > 0;
 }
 
 /* A CLASS(t) array of an extension of t has the same descriptor as a pointer to a section of a component of type t. */

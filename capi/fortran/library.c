@@ -3,10 +3,6 @@
 
 #include "binding.h"
 
-COMMON struct covey_buffers coveybuffers_;
-COMMON struct covey_arrays coveyarrays_;
-COMMON struct covey_strings coveystrings_;
-
 const int32_t *checking;
 
 __attribute__((constructor)) static void attach(void) { checking = covey_attach_fortran(numbering); }

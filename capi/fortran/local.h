@@ -37,7 +37,4 @@ static inline int local_MPI_F_sync_reg(void *buf)
     return MPI_SUCCESS;
 }
 
-/* EXTERNAL exports a subroutine under each name that compilers give it. */
-#define EXTERNAL(name, function) ALIAS(name##_, function) ALIAS(name##__, function)
-
 #endif

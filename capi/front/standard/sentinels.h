@@ -26,6 +26,8 @@ static inline void *buffer_from_fortran(void *buffer)
     return buffer == &coveybuffers_.in_place ? MPI_IN_PLACE : buffer == &coveybuffers_.bottom ? MPI_BOTTOM : MPI_BUFFER_AUTOMATIC;
 }
 
+/* buffer_from_fortran has replaced MPI_BUFFER_AUTOMATIC already. */
+static inline void *attached_from_fortran(void *buffer) { return buffer; }
 static inline void *buffer_to_fortran(void *buffer) { return buffer == MPI_BUFFER_AUTOMATIC ? &coveybuffers_.automatic : buffer; }
 
 static inline int *array_from_fortran(int *array)

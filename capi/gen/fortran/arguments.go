@@ -16,7 +16,7 @@ type conversion struct {
 }
 
 // convert returns the conversion of a, which is not only C's. A local procedure takes callbacks and states as they are.
-func convert(p *spec.Procedure, a spec.Param, local bool) (conversion, error) {
+func (l library) convert(p *spec.Procedure, a spec.Param, local bool) (conversion, error) {
 	// Each of these expands $ to the parameter's name.
 	c, err := conversion{}, error(nil)
 	switch a.Kind {
@@ -24,6 +24,8 @@ func convert(p *spec.Procedure, a spec.Param, local bool) (conversion, error) {
 		c = conversion{parameter: "void *$", value: "$"}
 		if isDetached(a) {
 			c.after = "*(void **)$ = buffer_to_fortran(*(void **)$);"
+		} else if slices.Contains(a.Sentinels, "MPI_BUFFER_AUTOMATIC") {
+			c.value = "attached_from_fortran($)"
 		}
 	case spec.Status:
 		c = conversion{parameter: "void *$", value: "status_from_fortran($)"}
@@ -38,7 +40,11 @@ func convert(p *spec.Procedure, a spec.Param, local bool) (conversion, error) {
 			err = fmt.Errorf("its callbacks need local_%s in capi/fortran/local.h", p.Name)
 		}
 	case spec.Handle:
-		c, err = convertHandle(a)
+		if l.plainHandles && a.Base != "MPI_File" {
+			c = convertInteger(a)
+		} else {
+			c, err = convertHandle(a)
+		}
 	case spec.String:
 		c = convertString(p, a)
 	default:
@@ -74,6 +80,8 @@ func whenSet(a spec.Param, conditions ...string) string {
 func convertInteger(a spec.Param) conversion {
 	c := conversion{parameter: a.Base + " *$", value: "$"}
 	switch {
+	case !a.IsPointer() && a.Kind == "keyval":
+		c.value = "keyval_from_fortran(*$)"
 	case !a.IsPointer():
 		c.value = "*$"
 	case a.Kind == spec.Index && a.IsArray():

@@ -67,17 +67,18 @@ func (g *generator) ownConstants(b binding) string {
 	t.line(margin+"LOGICAL, PARAMETER :: MPI_ASYNC_PROTECTS_NONBLOCKING = .%s.", supported)
 	handles := g.handleTypes()
 	for _, group := range g.constants {
-		callback := slices.IndexFunc(g.callbacks, func(p *spec.Procedure) bool { return p.Name+"*" == group.Cast && b.has(p) })
+		callback := g.callbackOf(group)
 		for _, c := range group.Constants {
 			switch isHandle := slices.Contains(handles, group.Cast); {
 			case isHandle && b == legacy:
 				t.line(margin+"INTEGER %s\n"+margin+"PARAMETER (%[1]s = %s)", c.Name, handleValue(group, c))
 			case isHandle:
 				t.line("  type(%s), parameter :: %s = %[1]s(%[3]s)", group.Cast, c.Name, handleValue(group, c))
-			case callback >= 0 && b == legacy:
+			case callback == nil || !b.has(callback):
+			case b == legacy:
 				t.line(margin+"EXTERNAL %s", c.Name)
-			case callback >= 0:
-				t.line("  procedure(%s) :: %s", g.callbacks[callback].Name, c.Name)
+			default:
+				t.line("  procedure(%s) :: %s", callback.Name, c.Name)
 			}
 		}
 	}

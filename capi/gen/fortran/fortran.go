@@ -44,7 +44,6 @@ type generator struct {
 	procedures, callbacks []*spec.Procedure
 	constants             []spec.Group
 	sources               map[string]string // of capi/fortran
-	shortcuts             Shortcuts
 }
 
 // Shortcuts lead to the engine past the C procedures, unless a profiler has replaced those. That saves a
@@ -58,7 +57,7 @@ type Shortcuts struct {
 
 // Files returns the generated files by their paths in the build directory. source is capi/fortran.
 func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts Shortcuts) (map[string][]byte, error) {
-	g := &generator{constants: constants, shortcuts: shortcuts, sources: map[string]string{}}
+	g := &generator{constants: constants, sources: map[string]string{}}
 	for _, name := range []string{"local.h", "mpif.h.in", "modules.f90.in", "kinds.f90"} {
 		text, err := fs.ReadFile(source, name)
 		if err != nil {
@@ -77,19 +76,24 @@ func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts
 			}
 		}
 	}
-	fast, others, err := g.entries()
-	if err != nil {
-		return nil, err
-	}
-	return map[string][]byte{
-		"fortran/fast.c":                    []byte(fast.String()),
-		"fortran/others.c":                  []byte(others.String()),
+	files := map[string][]byte{
 		"include/mpif.h":                    []byte(g.header()),
 		"lib/covey/fortran/gfortran.h":      []byte(g.uncheckedInterfaces()),
 		"lib/covey/fortran/kinds.f90":       []byte(g.sources["kinds.f90"]),
 		"lib/covey/fortran/descriptors.f90": []byte(g.modules(f08Descriptors)),
 		"lib/covey/fortran/addresses.f90":   []byte(g.modules(f08Addresses)),
-	}, nil
+	}
+	for _, l := range []library{standard(shortcuts), g.mpich(nil), g.openMPI(nil)} {
+		if l.shortcuts.Calls == nil {
+			l.shortcuts = Shortcuts{Fast: shortcuts.Fast, Numbering: shortcuts.Numbering}
+		}
+		fast, others, err := g.entries(l)
+		if err != nil {
+			return nil, err
+		}
+		files["fortran/"+l.abi+"/fast.c"], files["fortran/"+l.abi+"/others.c"] = []byte(fast.String()), []byte(others.String())
+	}
+	return files, nil
 }
 
 // A binding is one way in which Fortran sees MPI.

@@ -65,13 +65,14 @@ func sizeofByDescriptor() string {
 	return t.String()
 }
 
-// sizeofEntries defines in C what [sizeofByType] declares.
+// sizeofFunction returns the function of capi/fortran/predefined.h that reports a size.
+func sizeofFunction(size int) string { return fmt.Sprintf("sizeof_%d", size) }
+
+// sizeofEntries exports what [sizeofByType] declares.
 func sizeofEntries(t *text) {
 	for _, s := range sizeofTypes {
-		t.line("\nstatic void sizeof_%s(void *x, MPI_Fint *size, MPI_Fint *ierror)\n{", s.name)
-		t.line("    (void)x;\n    *size = %d;\n    set_ierror(ierror, MPI_SUCCESS);\n}", s.size)
 		for rank := range sizeofRanks {
-			t.line("EXTERNAL(%s, sizeof_%s)", strings.ToLower(sizeofName(s.name, rank)), s.name)
+			t.export(sizeofFunction(s.size), underscored(sizeofName(s.name, rank))...)
 		}
 	}
 }

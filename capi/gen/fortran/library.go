@@ -1,0 +1,55 @@
+package fortran
+
+import (
+	"strings"
+
+	"github.com/covey-mpi/covey/capi/spec"
+)
+
+// A library is the C that serves Fortran's bindings for one ABI.
+type library struct {
+	abi       string // as in capi/front
+	bindings  []binding
+	shortcuts Shortcuts
+
+	// symbols returns what programs import for a specific procedure, such as PMPI_Send_c_f08ts.
+	symbols func(b binding, name string) []string
+
+	// calls has the prefix of the C procedure, by that of the entry point. It decides what a profiler in C sees.
+	calls map[string]string
+
+	noLargeCounts bool
+	plainHandles  bool // C's handles are Fortran's integers, but for files
+
+	callbackModule string        // the module of mpi_f08's predefined callbacks, if they are not external
+	extras         func(t *text) // writes what is not in the table
+}
+
+// standard describes libcovey_fortran, which serves Covey's own mpif.h and modules.
+func standard(shortcuts Shortcuts) library {
+	return library{
+		abi: "standard", bindings: []binding{legacy, f08Addresses, f08Descriptors}, shortcuts: shortcuts,
+		symbols: func(_ binding, name string) []string { return underscored(name) },
+		calls:   map[string]string{"": "", "P": "P"},
+		extras:  sizeofEntries,
+	}
+}
+
+func (l library) has(p *spec.Procedure) bool { return !p.Large || !l.noLargeCounts }
+
+// underscored returns gfortran's symbols for an external procedure, without and with -fsecond-underscore.
+func underscored(name string) []string {
+	return []string{strings.ToLower(name) + "_", strings.ToLower(name) + "__"}
+}
+
+// everySpelling returns the symbols that any compiler gives an external procedure.
+func everySpelling(name string) []string {
+	return append(underscored(name), strings.ToLower(name), strings.ToUpper(name))
+}
+
+// export gives a function or object of the same file its public names.
+func (t *text) export(target string, symbols ...string) {
+	for _, symbol := range symbols {
+		t.line("ALIAS(%s, %s)", symbol, target)
+	}
+}
