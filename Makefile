@@ -8,9 +8,9 @@ GO ?= go
 CFLAGS ?= -O2 -g
 VERSION := $(shell git describe --tags --always 2>/dev/null || echo devel)
 
-SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard -Icapi/loader/shell
-SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
-SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o
+SHELL_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Ibuild/include -Icapi/front/standard -Icapi/front/common -Icapi/loader/shell
+SHELL_HEADERS = $(wildcard capi/front/standard/*.h capi/front/common/*.h capi/loader/shell/*.h capi/loader/bridge/*.h) build/include/mpi.h
+SHELL_OBJECTS = $(patsubst capi/loader/shell/%,build/%.o,$(wildcard capi/loader/shell/*.c)) build/symbols.c.o build/sentinels.c.o
 
 # Go preempts with a signal, which would cut the program's sleeps short, and shrinks the
 # stacks that the program's signal handlers run on. capi/loader/entry explains the entry point.
@@ -41,7 +41,7 @@ command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(COMMAND_ENTRY) $(STRIP)' -o build/bin/covey ./cmd/covey
 	for name in $(LINKS); do ln -sf covey build/bin/$$name; done
 
-library: engine build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
+library: engine fronts build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
 
 generate:
 	$(GO_RUN) ./capi/gen $(DIRECT_PACKAGES)
@@ -56,6 +56,9 @@ engine: generate
 	$(GO_RUN) ./capi/gen/directcheck -objdump $(OBJDUMP) $(ENGINE) /entries.MPI || { rm $(ENGINE); false; }
 
 build/%.o: capi/loader/shell/% $(SHELL_HEADERS)
+	$(CC) $(SHELL_FLAGS) $(CFLAGS) -c -o $@ $<
+
+build/%.o: capi/front/standard/% $(SHELL_HEADERS)
 	$(CC) $(SHELL_FLAGS) $(CFLAGS) -c -o $@ $<
 
 build/symbols.c.o: build/symbols.c $(SHELL_HEADERS)
@@ -78,6 +81,7 @@ install: all install-fortran
 	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
 	install build/lib/libmpi_abi.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
+	cp -PR $(addprefix build/lib/covey/,$(FRONTS)) "$(DESTDIR)$(PREFIX)/lib/covey"
 	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 
 dist:
@@ -96,5 +100,6 @@ test-c: all
 clean:
 	rm -rf build dist
 
+include capi/front/fronts.mk
 include capi/fortran/fortran.mk
 include bench/bench.mk

@@ -52,5 +52,5 @@
 // One function also serves the nonblocking, persistent and split forms that the
 // table derives from a line. Its last parameter, a collectives.Form or
 // files.FileForm, tells them apart. Procedures written in C are in
-// front/standard/local.h.
+// front/common/local.h.
 package capi

@@ -32,6 +32,18 @@ func CommSize(comm marshal.Handle, size marshal.OutInt) Result {
 	return Done
 }
 
+// CommTestInter is MPI_Comm_test_inter.
+//
+//direct:readonly
+func CommTestInter(comm marshal.Handle, flag marshal.OutInt) Result {
+	c := marshal.Comms.Find(comm)
+	if c == nil || !flag.Address.Real() {
+		return Miss
+	}
+	flag.SetBool(c.Core.IsInter())
+	return Done
+}
+
 // TypeSize is MPI_Type_size.
 //
 //direct:readonly

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "../loader/bridge/binding.h"
+#include "arguments.h"
 #include "fortran.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -21,16 +21,6 @@ typedef void fortran_procedure(void);
     struct covey_binding binding;                       \
     binding.caller = __builtin_return_address(0);       \
     binding.flags = initial_flags
-
-/* WITH makes a call of C's on behalf of a binding. A signal handler may have interrupted another. */
-#define WITH(binding, call)                                       \
-    ({                                                            \
-        const struct covey_binding *interrupted = covey_binding;  \
-        covey_binding = binding;                                  \
-        __auto_type outcome = call;                               \
-        covey_binding = interrupted;                              \
-        outcome;                                                  \
-    })
 
 /* ierror is optional in mpi_f08. */
 static inline void set_ierror(MPI_Fint *ierror, int code)
@@ -55,26 +45,6 @@ extern fortran_procedure *const null_conversions[];
 /* library.c */
 
 extern const int32_t *checking __attribute__((visibility("hidden")));
-
-/* allocate returns zeroed memory, or ends the job. */
-void *allocate(size_t count, size_t size);
-
-/* TEMPORARY declares an array for the length of a call, which is on the stack if it is short. */
-enum { SHORT_ARRAY = 64 };
-#define TEMPORARY(type, name, length)                             \
-    MPI_Count name##_length = length;                             \
-    type name##_short[SHORT_ARRAY];                               \
-    name##_short[0] = 0; /* or GCC warns of an empty array */     \
-    type *name = UNLIKELY(name##_length > SHORT_ARRAY) ? allocate(name##_length, sizeof *name) : name##_short
-#define EACH(name) for (MPI_Count i = 0; i < name##_length; i++)
-#define RELEASE(name) if (UNLIKELY(name != name##_short)) free(name)
-
-/* lengths.c. Each returns 0 for a communicator that does not fit, which the call itself then reports. */
-
-int length_peers(MPI_Comm comm);
-int length_indegree(MPI_Comm comm);
-int length_outdegree(MPI_Comm comm);
-bool is_root(MPI_Comm comm, int root);
 
 /* strings.c. Fortran's strings have a length, and are padded with blanks. Arrays of C's end with a null pointer. */
 

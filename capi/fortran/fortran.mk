@@ -1,7 +1,7 @@
 # Fortran's library for each ABI, from the files here, capi/front/ABI/fortran*.c and generated entry points.
 
 FORTRAN_ABIS = standard
-FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Icapi/fortran
+FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Icapi/fortran -Icapi/front/common
 
 # For each ABI: the library below lib/, its other names, the C library beside it, and where that one's mpi.h is.
 standard_FORTRAN = libcovey_fortran.so.1
@@ -25,7 +25,7 @@ fortran_links = for name in $($(1)_FORTRAN_LINKS); do ln -sf $(notdir $($(1)_FOR
 define FORTRAN_RULES
 $(1)_FORTRAN_COMPILE = $$(CC) $$(FORTRAN_FLAGS) -I$$($(1)_FORTRAN_INCLUDE) -Icapi/front/$(1) $$(CFLAGS) -c -o $$@ $$<
 $(1)_FORTRAN_HEADERS = $$(wildcard capi/fortran/*.h capi/front/*/*.h) $$(SHELL_HEADERS) $$($(1)_FORTRAN_INCLUDE)/mpi.h
-$(1)_FORTRAN_SOURCES = $$(notdir $$(wildcard capi/fortran/*.c capi/front/$(1)/fortran*.c)) fast.c others.c
+$(1)_FORTRAN_SOURCES = $$(notdir $$(wildcard capi/fortran/*.c capi/front/common/*.c capi/front/$(1)/fortran*.c)) fast.c others.c
 
 build/fortran/$(1)/fast.c build/fortran/$(1)/others.c: generate ;
 
@@ -33,6 +33,9 @@ build/fortran/$(1)/%.o: capi/fortran/%.c $$($(1)_FORTRAN_HEADERS)
 	$$($(1)_FORTRAN_COMPILE)
 
 build/fortran/$(1)/%.o: capi/front/$(1)/%.c $$($(1)_FORTRAN_HEADERS)
+	$$($(1)_FORTRAN_COMPILE)
+
+build/fortran/$(1)/%.o: capi/front/common/%.c $$($(1)_FORTRAN_HEADERS)
 	$$($(1)_FORTRAN_COMPILE)
 
 build/fortran/$(1)/fast.o: build/fortran/$(1)/fast.c $$($(1)_FORTRAN_HEADERS)

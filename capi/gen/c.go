@@ -13,10 +13,15 @@ import (
 
 // header returns mpi.h.
 func (m *model) header() []byte {
-	var constants, callbacks, prototypes, others strings.Builder
+	var constants strings.Builder
 	for _, group := range m.constants {
 		writeConstants(&constants, group)
 	}
+	return m.fillHeader(m.template, constants.String())
+}
+
+func (m *model) fillHeader(template, constants string) []byte {
+	var callbacks, prototypes, others strings.Builder
 	for _, p := range m.callbacks {
 		fmt.Fprintf(&callbacks, "typedef %s;\n", p.Prototype(""))
 	}
@@ -33,11 +38,11 @@ func (m *model) header() []byte {
 		}
 	}
 	return []byte(strings.NewReplacer(
-		"@CONSTANTS@\n", constants.String(),
+		"@CONSTANTS@\n", constants,
 		"@CALLBACKS@\n", callbacks.String(),
 		"@PROTOTYPES@\n", prototypes.String(),
 		"@NONABI@\n", others.String(),
-	).Replace(m.template))
+	).Replace(template))
 }
 
 // writeConstants prefers macros, which programs can test with #ifdef.

@@ -60,6 +60,7 @@ var accepts = map[string][]string{
 	"files.AsFileFormNonblocking":   {"out MPI_Request"},
 	"files.AsFileFormSplit":         {},
 	"infos.AsInfoKey":               {"pointer in string"},
+	"processes.AsErrorCodes":        {"array out error"},
 	"sessions.AsSession":            {"value MPI_Session"},
 	"sessions.AsNewSession":         {"value MPI_Errhandler"},
 	"tools.AsTools":                 {},

@@ -1,5 +1,6 @@
 // Command gen writes what the C interface derives from its table of
-// procedures: mpi.h, the C symbols, the Go glue, Fortran's bindings, and the page of what works.
+// procedures: mpi.h, the C symbols, the Go glue, Fortran's bindings, the fronts of
+// other ABIs, and the page of what works.
 // Its arguments name the packages that direct calls run in, for which it writes
 // an overlay. The Makefile runs it from the root of the repository.
 package main
@@ -46,6 +47,11 @@ func generate(source, out, page string, directPackages []string) error {
 		return err
 	}
 	maps.Copy(files, bindings)
+	fronts, err := m.fronts()
+	if err != nil {
+		return err
+	}
+	maps.Copy(files, fronts)
 	files["include/mpi.h"], files["symbols.c"] = m.header(), m.symbols()
 	files["_engine/main.go"] = glue // the underscore hides it from ./...
 	if files["_engine/entries/entries.go"], files["_engine/entries/entries.s"], err = m.entries(); err != nil {

@@ -25,6 +25,7 @@ type model struct {
 	entryMacro string               // the assembly of a direct entry
 	local      string               // the source of the procedures written in C
 	template   string               // of mpi.h
+	foreign    string               // the template of another ABI's mpi.h
 }
 
 // load reads the model from source, which is the folder capi.
@@ -45,7 +46,7 @@ func load(source string) (*model, error) {
 		}
 	}
 	for name, text := range map[string]*string{
-		"front/standard/local.h":  &m.local,
+		"front/common/local.h": &m.local, "front/translate/mpi.h.in": &m.foreign,
 		"front/standard/mpi.h.in": &m.template, "loader/entry/direct.h": &m.entryMacro,
 	} {
 		data, err := os.ReadFile(filepath.Join(source, name))

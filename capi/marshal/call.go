@@ -47,6 +47,9 @@ type Call struct {
 	target *Object // whose handler gets it
 }
 
+// Word returns the address of an argument in the shell's array, which is on C's stack.
+func (f *Frame) Word(p Param) Address { return Address(unsafe.Pointer(&f.Arguments[p.position()])) }
+
 // The pseudo-procedures of the shell, as numbered in bridge.h.
 const (
 	nullArgument = -1 - iota
@@ -54,6 +57,7 @@ const (
 	newThread
 	wake
 	refused
+	unsupported
 )
 
 // Serve carries out the call that the [Frame] at frame describes.
@@ -85,6 +89,8 @@ func serveShell(f *Frame) {
 		f.raise(Address(first).Text(), nil, errclass.Arg.Errorf("%s: null pointer", second.Text()))
 	case refused:
 		f.raise(Address(first).Text(), nil, f.refusal())
+	case unsupported:
+		f.raise(Address(first).Text(), nil, errclass.UnsupportedOperation.Errorf("Covey does not have this extension of another MPI"))
 	case newThread:
 		loader.AttachThread(first)
 	case wake:

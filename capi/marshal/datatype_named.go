@@ -101,6 +101,16 @@ var namedTypes = [...]struct {
 	{abi.MPI_2REAL, "MPI_2REAL", datatype.Float32Float32, ValueIndex},
 	{abi.MPI_2DOUBLE_PRECISION, "MPI_2DOUBLE_PRECISION", datatype.Float64Float64, ValueIndex},
 	{abi.MPI_2INTEGER, "MPI_2INTEGER", datatype.Int32Int32, ValueIndex},
+
+	// Only other ABIs name the rest. No predefined operation takes the last five.
+	{abi.MPIX_C_FLOAT16, "MPIX_C_FLOAT16", datatype.Float16, FloatingPoint},
+	{abi.MPIX_C_SHORT_FLOAT_COMPLEX, "MPIX_C_SHORT_FLOAT_COMPLEX", datatype.Complex32, ComplexNumber},
+	{abi.MPIX_CXX_SHORT_FLOAT_COMPLEX, "MPIX_CXX_SHORT_FLOAT_COMPLEX", datatype.Complex32, ComplexNumber},
+	{abi.MPIX_BFLOAT16, "MPIX_BFLOAT16", datatype.Uint16, PackedData},
+	{abi.MPI_2COMPLEX, "MPI_2COMPLEX", datatype.Complex64, PackedData},
+	{abi.MPI_2DOUBLE_COMPLEX, "MPI_2DOUBLE_COMPLEX", datatype.Complex128, PackedData},
+	{abi.MPI_LB, "MPI_LB", datatype.Uint8, PackedData},
+	{abi.MPI_UB, "MPI_UB", datatype.Uint8, PackedData},
 }
 
 func init() {
@@ -115,13 +125,22 @@ func init() {
 	}
 }
 
-// namedLayout allows for the types that external32 narrows, and for Apple's long double.
+func repeated(count int, kind datatype.Kind) *datatype.Type {
+	t, _ := datatype.Contiguous(count, datatype.Basic(kind)) // so few cannot overflow
+	return t
+}
+
+// namedLayout allows for the types that external32 narrows, those that are not one element, and Apple's long double.
 func namedLayout(h Handle, kind datatype.Kind) *datatype.Type {
 	switch h {
 	case abi.MPI_LONG, abi.MPI_UNSIGNED_LONG:
 		return datatype.Narrowed(kind, 4)
 	case abi.MPI_WCHAR:
 		return datatype.Narrowed(kind, 2)
+	case abi.MPI_2COMPLEX, abi.MPI_2DOUBLE_COMPLEX:
+		return repeated(2, kind)
+	case abi.MPI_LB, abi.MPI_UB:
+		return repeated(0, kind)
 	case abi.MPI_LONG_INT:
 		return datatype.Pair(datatype.Narrowed(datatype.Int64, 4), datatype.Basic(datatype.Int32))
 	}

@@ -20,10 +20,13 @@ type attachedBuffer struct {
 	address Address
 }
 
+// leastOverhead is what a buffered message is charged beside its payload: the least MPI_BSEND_OVERHEAD of any ABI.
+const leastOverhead = 96
+
 var (
 	// ProcessBuffer is the slot of MPI_Buffer_attach.
 	ProcessBuffer BufferSlot
-	noBuffer      = protocol.AttachedBuffer{Overhead: abi.MPI_BSEND_OVERHEAD}
+	noBuffer      = protocol.AttachedBuffer{Overhead: leastOverhead}
 )
 
 // AttachedBuffer returns what limits the buffered sends of c.

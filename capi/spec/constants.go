@@ -19,8 +19,15 @@ type Group struct {
 type Constant struct{ Name, Value string }
 
 // Groups returns the constants of the standard ABI.
-func Groups() (groups []Group, err error) {
+func Groups() ([]Group, error) {
+	return groupsIn(func(path string) bool { return path != "abi/vendors.go" })
+}
+
+func groupsIn(wanted func(path string) bool) (groups []Group, err error) {
 	err = eachFile("abi/*.go", func(path, text string) error {
+		if !wanted(path) {
+			return nil
+		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"unicode"
 )
 
-//go:embed table/*.txt abi/*.go
+//go:embed table/*.txt abi/*.go fronts/*.txt
 var sources embed.FS
 
 func eachFile(pattern string, visit func(path, text string) error) error {

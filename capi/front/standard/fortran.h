@@ -6,11 +6,8 @@
 #include <mpi.h>
 #pragma GCC visibility pop
 
+#include "handles.h"
 #include "sentinels.h"
-
-/* Every handle fits an INTEGER as it is. */
-#define HANDLE_FROM_FORTRAN(type, number) ((type)(intptr_t)(number))
-#define HANDLE_TO_FORTRAN(type, handle) ((MPI_Fint)(intptr_t)(handle))
 
 /* Operations and error handlers get every argument by reference, and a pointer to a
  * handle is also one to its low half. So C can call Fortran's as they are. */

@@ -38,7 +38,13 @@ struct covey_binding {
     struct covey_array arrays[COVEY_MAX_ARRAYS];
 };
 
-/* The rest is in shell/binding.c. */
+/* Any callback. On the supported machines it ignores argument registers that it does not declare. */
+typedef int covey_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* An adapter calls a function of another ABI, given the standard one's arguments. */
+typedef int covey_adapter(covey_callback *function, const uintptr_t arguments[6]);
+
+/* The rest is in the shell. */
 #pragma GCC visibility push(default)
 
 /* That of the C procedure which this thread is about to call, or null. */
@@ -46,6 +52,13 @@ extern __thread const struct covey_binding *covey_binding __attribute__((tls_mod
 
 /* covey_attach_fortran says that the bindings are loaded. The result points at whether the job runs under --check. */
 const int32_t *covey_attach_fortran(uint32_t numbering);
+
+/* covey_attach_front ends the process unless a library was generated from the same table as the shell. */
+void covey_attach_front(const char *library, uint32_t numbering);
+
+/* covey_adapt returns an address for the engine to call, which leads through an adapter to a function.
+ * A null function, and one that is adapted already, stay as they are. */
+void *covey_adapt(void *function, covey_adapter *adapter);
 
 #pragma GCC visibility pop
 

@@ -16,7 +16,7 @@ struct covey_frame {
     int32_t procedure;
 
     int32_t code; /* what the call returns */
-    void (*handler)(intptr_t *object, int *code, ...); /* to run on an error, if not null */
+    covey_callback *handler; /* to run on an error, if not null */
     intptr_t object;
     int32_t handler_code; /* the code that the handler is given */
 
@@ -29,15 +29,13 @@ enum {
     COVEY_EXITING = -2,       /* leaves the job */
     COVEY_NEW_THREAD = -3,    /* (number of threads) attaches the calling thread */
     COVEY_WAKE_PEERS = -4,    /* rings the doorbells that a direct call has left */
-    COVEY_REFUSED = -5        /* (procedure's name) raises the error that the call's binding has found */
+    COVEY_REFUSED = -5,       /* (procedure's name) raises the error that the call's binding has found */
+    COVEY_UNSUPPORTED = -6    /* (procedure's name) raises the error of a vendor's extension that Covey lacks */
 };
 
 /* A function of capi/direct, behind its entry in assembly. It may change the arguments. */
 enum covey_result { COVEY_MISS = 0, COVEY_DONE = 1, COVEY_WAKE = 2 };
 typedef enum covey_result covey_direct_entry(int64_t *arguments);
-
-/* Any callback. On the supported machines it ignores argument registers that it does not declare. */
-typedef int covey_callback(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 /* What the engine publishes so that the shell can answer without it. */
 struct covey_shared {

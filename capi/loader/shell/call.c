@@ -41,7 +41,7 @@ int covey_call_engine(int procedure, const int64_t *arguments, void *caller, con
     /* The handler runs only now, since it may longjmp or throw. */
     if (UNLIKELY(frame.handler)) {
         int code = frame.handler_code;
-        frame.handler(&frame.object, &code);
+        covey_call_adapted(frame.handler, (const uintptr_t[6]){(uintptr_t)&frame.object, (uintptr_t)&code});
         if (frame.handler_code == frame.code)
             frame.code = code;
     }
@@ -49,7 +49,7 @@ int covey_call_engine(int procedure, const int64_t *arguments, void *caller, con
     return frame.code;
 }
 
-int covey_call_program(covey_callback *function, const uintptr_t a[6])
+int covey_call_program(covey_callback *function, const uintptr_t arguments[6])
 {
     int state = covey_state;
     uint32_t fpu = covey_current ? covey_current->fpu : __atomic_load_n(&latest_modes, __ATOMIC_RELAXED);
@@ -57,7 +57,7 @@ int covey_call_program(covey_callback *function, const uintptr_t a[6])
     if (covey_fpu_modes(fpu) != COVEY_FPU_DEFAULT)
         covey_fpu_set(fpu);
     covey_state = COVEY_IN_PROGRAM;
-    int result = function(a[0], a[1], a[2], a[3], a[4], a[5]);
+    int result = covey_call_adapted(function, arguments);
     covey_state = state;
     if (covey_fpu_modes(covey_fpu_get()) != COVEY_FPU_DEFAULT)
         covey_fpu_set(COVEY_FPU_DEFAULT);

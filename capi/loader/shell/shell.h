@@ -59,10 +59,15 @@ COVEY_EXPORT int covey_call_engine(int procedure, const int64_t *arguments, void
 static inline int covey_call(int procedure, const int64_t *arguments, void *caller) { return covey_call_engine(procedure, arguments, caller, NULL); }
 int covey_call_program(covey_callback *function, const uintptr_t arguments[6]);
 
+/* adapter.c */
+
+/* covey_call_adapted calls a function of the program, through its adapter if it has one. */
+int covey_call_adapted(covey_callback *function, const uintptr_t arguments[6]);
+
 /* thread.c */
 
 /* Set in a child that was forked after the engine had started. */
-extern bool covey_forked;
+COVEY_EXPORT extern bool covey_forked;
 
 /* covey_attach_thread prepares a thread for its first call, and loads the engine if
  * need be. It returns false if the thread is running the engine already. */

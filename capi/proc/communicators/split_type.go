@@ -16,6 +16,14 @@ const (
 	sharedMemory = "mpi_shared_memory"
 )
 
+// openMPIResources has the resource that each of Open MPI's own split types stands for.
+var openMPIResources = map[int]string{
+	abi.OMPI_COMM_TYPE_HWTHREAD: "hwthread", abi.OMPI_COMM_TYPE_CORE: "core",
+	abi.OMPI_COMM_TYPE_L1CACHE: "l1cache", abi.OMPI_COMM_TYPE_L2CACHE: "l2cache", abi.OMPI_COMM_TYPE_L3CACHE: "l3cache",
+	abi.OMPI_COMM_TYPE_SOCKET: "socket", abi.OMPI_COMM_TYPE_NUMA: "numa",
+	abi.OMPI_COMM_TYPE_BOARD: sharedMemory, abi.OMPI_COMM_TYPE_HOST: sharedMemory,
+}
+
 // CommSplitType is MPI_Comm_split_type.
 func CommSplitType(c *marshal.Comm, splitType, key int, info *marshal.Info, out marshal.OutComm) error {
 	child := out.Of(c, info)
@@ -35,7 +43,10 @@ func CommSplitType(c *marshal.Comm, splitType, key int, info *marshal.Info, out 
 		}
 	case abi.MPI_COMM_TYPE_HW_GUIDED:
 	default:
-		return errclass.Arg.Errorf("%d is not a split type", splitType)
+		var known bool
+		if resource, known = openMPIResources[splitType]; !known {
+			return errclass.Arg.Errorf("%d is not a split type", splitType)
+		}
 	}
 	if strings.EqualFold(resource, sharedMemory) {
 		return child.Set(c.Core.SplitAmong(1, key, c.Core.SharesMemory))

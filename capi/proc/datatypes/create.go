@@ -2,6 +2,7 @@ package datatypes
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/spec/abi"
@@ -132,8 +133,38 @@ func TypeCreateStruct(count marshal.Count, lengths, displacements marshal.Ints, 
 	}
 	return marshal.NewContents(abi.MPI_COMBINER_STRUCT, large, values, count, olds...).
 		Create(out, func(v []int, t []*datatype.Type) (*datatype.Type, error) {
-			return datatype.Struct(arrayOf(v, 0), arrayOf(v, 1), t)
+			layout, err := datatype.Struct(arrayOf(v, 0), arrayOf(v, 1), t)
+			if err != nil {
+				return nil, err
+			}
+			return withMarkers(layout, arrayOf(v, 0), arrayOf(v, 1), olds)
 		})
+}
+
+// withMarkers gives a struct the bounds that its members MPI_LB and MPI_UB mark, if it has any.
+func withMarkers(t *datatype.Type, lengths, displacements []int, members []*marshal.Datatype) (*datatype.Type, error) {
+	var lowers, uppers []int
+	for i, member := range members {
+		switch {
+		case lengths[i] == 0:
+		case member.Handle == abi.MPI_LB:
+			lowers = append(lowers, displacements[i])
+		case member.Handle == abi.MPI_UB:
+			uppers = append(uppers, displacements[i])
+		}
+	}
+	if lowers == nil && uppers == nil {
+		return t, nil
+	}
+	lower, extent := t.Bounds()
+	upper := lower + extent
+	if lowers != nil {
+		lower = slices.Min(lowers)
+	}
+	if uppers != nil {
+		upper = slices.Max(uppers)
+	}
+	return datatype.Resized(t, lower, upper-lower)
 }
 
 // TypeCreateResized is MPI_Type_create_resized.
@@ -194,6 +225,8 @@ func distribution(size, method, block, processes int) (datatype.Distribution, er
 		}
 	case method != abi.MPI_DISTRIBUTE_BLOCK && !d.Cyclic:
 		return d, errclass.Arg.Errorf("%d is no distribution", method)
+	case block == abi.COVEY_LITERAL_DARG:
+		d.Block = abi.MPI_DISTRIBUTE_DFLT_DARG
 	case block < 1:
 		return d, errclass.Arg.Errorf("block length %d is not positive", block)
 	case block != abi.MPI_DISTRIBUTE_DFLT_DARG:

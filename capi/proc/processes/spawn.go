@@ -51,8 +51,30 @@ func describeProgram(command, argv marshal.Address, count int, hints marshal.Han
 	return p, nil
 }
 
+// ErrorCodes has room for a code for each process that is spawned, or is MPI_ERRCODES_IGNORE.
+type ErrorCodes struct {
+	codes marshal.Ints
+	word  marshal.Address // of the argument
+}
+
+// AsErrorCodes decodes an array of error codes.
+func AsErrorCodes(c *marshal.Call, p marshal.Param) ErrorCodes {
+	return ErrorCodes{c.AsInts(p), c.Word(p)}
+}
+
+// fill also replaces the argument with n. A front has to convert the codes, and only the root could count them.
+func (e ErrorCodes) fill(n int, err error) {
+	if e.codes.Address == abi.MPI_ERRCODES_IGNORE {
+		return
+	}
+	for i := range n {
+		e.codes.Element(i).Set(int(errclass.Of(err)))
+	}
+	*marshal.At[int](e.word) = n
+}
+
 // spawn starts what describe gives on the root, and tells every rank whether each process started.
-func spawn(c *marshal.Comm, root int, out marshal.OutComm, codes marshal.Ints, describe func() ([]comm.Program, error)) error {
+func spawn(c *marshal.Comm, root int, out marshal.OutComm, codes ErrorCodes, describe func() ([]comm.Program, error)) error {
 	var programs []comm.Program
 	var rootErr error
 	if c.Core.Rank() == root {
@@ -60,14 +82,12 @@ func spawn(c *marshal.Comm, root int, out marshal.OutComm, codes marshal.Ints, d
 	}
 	total := c.Core.CountRanks(root, programs)
 	core, err := c.Core.Spawn(root, func() ([]comm.Program, error) { return programs, rootErr })
-	for i := 0; i < total && codes.Address != abi.MPI_ERRCODES_IGNORE; i++ {
-		codes.Element(i).Set(int(errclass.Of(err)))
-	}
+	codes.fill(total, err)
 	return out.Of(c, nil).Set(core, err)
 }
 
 // CommSpawn is MPI_Comm_spawn.
-func CommSpawn(command, argv marshal.Address, count int, info marshal.Handle, root int, c *marshal.Comm, out marshal.OutComm, codes marshal.Ints) error {
+func CommSpawn(command, argv marshal.Address, count int, info marshal.Handle, root int, c *marshal.Comm, out marshal.OutComm, codes ErrorCodes) error {
 	return spawn(c, root, out, codes, func() ([]comm.Program, error) {
 		p, err := describeProgram(command, argv, count, info)
 		return []comm.Program{p}, err
@@ -75,7 +95,7 @@ func CommSpawn(command, argv marshal.Address, count int, info marshal.Handle, ro
 }
 
 // CommSpawnMultiple is MPI_Comm_spawn_multiple.
-func CommSpawnMultiple(n int, commands marshal.Strings, argvs marshal.Address, counts marshal.Ints, hints marshal.Handles, root int, c *marshal.Comm, out marshal.OutComm, codes marshal.Ints) error {
+func CommSpawnMultiple(n int, commands marshal.Strings, argvs marshal.Address, counts marshal.Ints, hints marshal.Handles, root int, c *marshal.Comm, out marshal.OutComm, codes ErrorCodes) error {
 	return spawn(c, root, out, codes, func() ([]comm.Program, error) {
 		handles, err := hints.Slice(n)
 		if err = cmp.Or(err, counts.Check(n), commands.Check(n)); err != nil {

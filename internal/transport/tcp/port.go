@@ -150,10 +150,19 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	return s.Conn, nil
 }
 
+// cutPortName is the length to which MPICH's ABI cuts a longer name, which thereby loses its last
+// listeners. No whole name has that length in base 64.
+const cutPortName = 255
+
 func parsePortName(name string) (t token, address Address, err error) {
-	text, ok := strings.CutPrefix(strings.TrimSpace(name), portScheme)
+	name = strings.TrimSpace(name)
+	cut := len(name) == cutPortName
+	if cut {
+		name = name[:len(name)-1]
+	}
+	text, ok := strings.CutPrefix(name, portScheme)
 	data, err := base64.RawURLEncoding.DecodeString(text)
-	if ok && err == nil && len(data) > len(t) && token(data) != t {
+	for ok = ok && err == nil; ok && len(data) > len(t) && token(data) != t; ok, data = cut, data[:len(data)-1] {
 		if address, err = ParseAddress(data[len(t):]); err == nil {
 			return token(data), address, nil
 		}

@@ -1,4 +1,4 @@
-/* Procedures that need no engine. The generator finds them by name.
+/* Procedures that need no engine, in any ABI. The generator finds them by name.
  *
  * If capi/proc has no function for MPI_x, local_MPI_x is the procedure.
  * Otherwise it runs first, and returns true if it has done all the work. */
@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "direct.h"
+#include "handles.h"
 #include "sentinels.h"
 #include "shell.h"
 
@@ -97,39 +98,40 @@ static bool local_MPI_Free_mem(void *base)
     return covey_forked;
 }
 
-/* Every handle fits an int as it is. */
-static int local_MPI_Comm_toint(MPI_Comm h) { return (intptr_t)h; }
-static MPI_Comm local_MPI_Comm_fromint(int i) { return (MPI_Comm)(intptr_t)i; }
-static int local_MPI_Errhandler_toint(MPI_Errhandler h) { return (intptr_t)h; }
-static MPI_Errhandler local_MPI_Errhandler_fromint(int i) { return (MPI_Errhandler)(intptr_t)i; }
-static int local_MPI_File_toint(MPI_File h) { return (intptr_t)h; }
-static MPI_File local_MPI_File_fromint(int i) { return (MPI_File)(intptr_t)i; }
-static int local_MPI_Group_toint(MPI_Group h) { return (intptr_t)h; }
-static MPI_Group local_MPI_Group_fromint(int i) { return (MPI_Group)(intptr_t)i; }
-static int local_MPI_Info_toint(MPI_Info h) { return (intptr_t)h; }
-static MPI_Info local_MPI_Info_fromint(int i) { return (MPI_Info)(intptr_t)i; }
-static int local_MPI_Message_toint(MPI_Message h) { return (intptr_t)h; }
-static MPI_Message local_MPI_Message_fromint(int i) { return (MPI_Message)(intptr_t)i; }
-static int local_MPI_Op_toint(MPI_Op h) { return (intptr_t)h; }
-static MPI_Op local_MPI_Op_fromint(int i) { return (MPI_Op)(intptr_t)i; }
-static int local_MPI_Request_toint(MPI_Request h) { return (intptr_t)h; }
-static MPI_Request local_MPI_Request_fromint(int i) { return (MPI_Request)(intptr_t)i; }
-static int local_MPI_Session_toint(MPI_Session h) { return (intptr_t)h; }
-static MPI_Session local_MPI_Session_fromint(int i) { return (MPI_Session)(intptr_t)i; }
-static int local_MPI_Type_toint(MPI_Datatype h) { return (intptr_t)h; }
-static MPI_Datatype local_MPI_Type_fromint(int i) { return (MPI_Datatype)(intptr_t)i; }
-static int local_MPI_Win_toint(MPI_Win h) { return (intptr_t)h; }
-static MPI_Win local_MPI_Win_fromint(int i) { return (MPI_Win)(intptr_t)i; }
+static int local_MPI_Comm_toint(MPI_Comm h) { return HANDLE_TO_FORTRAN(MPI_Comm, h); }
+static MPI_Comm local_MPI_Comm_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Comm, i); }
+static int local_MPI_Errhandler_toint(MPI_Errhandler h) { return HANDLE_TO_FORTRAN(MPI_Errhandler, h); }
+static MPI_Errhandler local_MPI_Errhandler_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Errhandler, i); }
+static int local_MPI_File_toint(MPI_File h) { return HANDLE_TO_FORTRAN(MPI_File, h); }
+static MPI_File local_MPI_File_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_File, i); }
+static int local_MPI_Group_toint(MPI_Group h) { return HANDLE_TO_FORTRAN(MPI_Group, h); }
+static MPI_Group local_MPI_Group_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Group, i); }
+static int local_MPI_Info_toint(MPI_Info h) { return HANDLE_TO_FORTRAN(MPI_Info, h); }
+static MPI_Info local_MPI_Info_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Info, i); }
+static int local_MPI_Message_toint(MPI_Message h) { return HANDLE_TO_FORTRAN(MPI_Message, h); }
+static MPI_Message local_MPI_Message_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Message, i); }
+static int local_MPI_Op_toint(MPI_Op h) { return HANDLE_TO_FORTRAN(MPI_Op, h); }
+static MPI_Op local_MPI_Op_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Op, i); }
+static int local_MPI_Request_toint(MPI_Request h) { return HANDLE_TO_FORTRAN(MPI_Request, h); }
+static MPI_Request local_MPI_Request_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Request, i); }
+static int local_MPI_Session_toint(MPI_Session h) { return HANDLE_TO_FORTRAN(MPI_Session, h); }
+static MPI_Session local_MPI_Session_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Session, i); }
+static int local_MPI_Type_toint(MPI_Datatype h) { return HANDLE_TO_FORTRAN(MPI_Datatype, h); }
+static MPI_Datatype local_MPI_Type_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Datatype, i); }
+static int local_MPI_Win_toint(MPI_Win h) { return HANDLE_TO_FORTRAN(MPI_Win, h); }
+static MPI_Win local_MPI_Win_fromint(int i) { return HANDLE_FROM_FORTRAN(MPI_Win, i); }
+
+static void *real_status(const void *status)
+{
+    void *real = status_from_fortran(status);
+    return real == MPI_STATUS_IGNORE ? NULL : real;
+}
 
 /* A status has one layout in C and in all three bindings of Fortran. */
-COMMON struct covey_statuses coveystatuses_;
-MPI_Fint *MPI_F_STATUS_IGNORE = &coveystatuses_.one.MPI_SOURCE, *MPI_F_STATUSES_IGNORE = &coveystatuses_.many.MPI_SOURCE;
-MPI_F08_status *MPI_F08_STATUS_IGNORE = &coveystatuses_.one, *MPI_F08_STATUSES_IGNORE = &coveystatuses_.many;
-
 #define COPY_STATUS(from, to)                            \
     {                                                    \
-        from = status_from_fortran(from);                \
-        to = status_from_fortran(to);                    \
+        from = real_status(from);                        \
+        to = real_status(to);                            \
         REQUIRE(from) REQUIRE(to)                        \
         memmove(to, from, sizeof(MPI_Status));           \
         return MPI_SUCCESS;                              \
