@@ -103,3 +103,4 @@ clean:
 include capi/front/fronts.mk
 include capi/fortran/fortran.mk
 include bench/bench.mk
+include capi/loader/redirect/redirect.mk

@@ -7,8 +7,11 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"text/tabwriter"
 
+	"github.com/covey-mpi/covey/internal/launch/agent"
+	"github.com/covey-mpi/covey/internal/launch/redirect"
 	"github.com/covey-mpi/covey/internal/settings"
 )
 
@@ -21,13 +24,40 @@ func printVersion() error {
 	return err
 }
 
-func info(called string, args []string) error {
-	flags := flag.NewFlagSet(called, flag.ContinueOnError)
-	if err := parseFlags(flags, called+"\n\nLists the version, and each setting with its variable and its value here.", args); err != nil {
+const infoUsage = ` [PROGRAM]
+
+Lists the version, and each setting with its variable and its value here. For a program
+or a library, it says which MPI that was built for, and whether it runs on Covey.`
+
+func describe(name string) error {
+	path, err := agent.LookPath(name, "", os.Environ())
+	if _, statErr := os.Stat(name); err != nil && statErr == nil { // a library need not be executable
+		path, err = name, nil
+	}
+	if err != nil {
 		return err
 	}
-	if flags.NArg() > 0 {
-		return usageError{fmt.Errorf("%s takes no arguments", called)}
+	const severalRanks = 2
+	lines, problem, err := redirect.Own().Describe(redirect.Command{Path: path, Env: os.Environ(), Ranks: severalRanks})
+	if err == nil {
+		_, err = fmt.Println(strings.Join(lines, "\n"))
+	}
+	if problem != nil {
+		return fmt.Errorf("%s cannot run on Covey: %w", name, problem)
+	}
+	return err
+}
+
+func info(called string, args []string) error {
+	flags := flag.NewFlagSet(called, flag.ContinueOnError)
+	if err := parseFlags(flags, called+infoUsage, args); err != nil {
+		return err
+	}
+	if flags.NArg() > 1 {
+		return usageError{fmt.Errorf("%s takes one program at most", called)}
+	}
+	if flags.NArg() == 1 {
+		return describe(flags.Arg(0))
 	}
 	s, err := settings.Load()
 	if err == nil {

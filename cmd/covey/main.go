@@ -31,8 +31,9 @@ type command struct {
 
 var commands = []command{
 	{"run", "run a job", []string{"mpiexec", "mpirun"}, runJob},
+	{"exec", "run one process on Covey, whichever MPI it was built for", nil, execProgram},
 	{"ps", "list running jobs, and what their ranks are doing", nil, showJobs},
-	{"info", "list the version and the settings", nil, info},
+	{"info", "list the version and the settings, or say what a program needs", nil, info},
 	{"bench", "time common operations", nil, benchmark},
 	{"cc", "", []string{"mpicc"}, wrapper{"CC", "cc"}.run},
 	{"c++", "", []string{"mpicxx", "mpic++"}, wrapper{"CXX", "c++"}.run},

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/covey-mpi/covey/internal/launch/agent"
+	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/plan"
 )
 
@@ -48,7 +48,7 @@ func (l *launcher) ownEnv() []string {
 func (l *launcher) programEnv(p *plan.Program) []string {
 	env, dirs := p.Env.Flatten()
 	if len(dirs) > 0 {
-		if path := agent.Getenv(slices.Concat(l.spec.Env, env), "PATH"); path != "" {
+		if path := child.Getenv(slices.Concat(l.spec.Env, env), "PATH"); path != "" {
 			dirs = append(dirs, path)
 		}
 		env = append(env, "PATH="+strings.Join(dirs, ":"))

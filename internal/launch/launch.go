@@ -140,6 +140,7 @@ func Run(spec *Spec) (code int, err error) {
 	l.submit(&job{Job: first})
 	stopObserving := l.observe()
 	l.loop()
+	l.warnOfSeparateJobs()
 	go stopWatchdog()
 	stopObserving()
 	l.closeTraceWriter()
@@ -257,7 +258,7 @@ func (l *launcher) receiveFrom(r *rank, m oob.Message) {
 	switch m.Tag {
 	case oob.Started:
 		l.started(r, string(m.Data))
-	case oob.Joined, oob.Finalized, oob.Aborted, oob.Garbled:
+	case oob.Joined, oob.Finalized, oob.Aborted, oob.Foreign, oob.Garbled:
 		l.pmiEvent(r, m)
 	case oob.Control:
 		l.dispatch(r, m.Data)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/plan"
+	"github.com/covey-mpi/covey/internal/launch/redirect"
 	"github.com/covey-mpi/covey/internal/launch/tree"
 	"github.com/covey-mpi/covey/internal/paths"
 )
@@ -37,9 +38,11 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 		}
 	}
 	built := map[string]string{}
+	var commands []redirect.Command // those whose libraries are shipped
 	for i := range programs {
 		p := &programs[i]
-		path, err := agent.LookPath(p.Argv[0], p.Dir, slices.Concat(l.spec.Env, l.programEnv(p)))
+		env := slices.Concat(l.spec.Env, l.programEnv(p))
+		path, err := agent.LookPath(p.Argv[0], p.Dir, env)
 		if sources := goSources(p.Argv, err == nil); len(sources) > 0 {
 			key := plan.Quoted(sources)
 			if built[key] == "" {
@@ -60,6 +63,14 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 				config.Ship = append(config.Ship, path)
 			}
 		}
+		if config.Settings.Ship {
+			commands = append(commands, redirect.Command{Path: path, Dir: p.Dir, Env: env, OwnMPI: config.Settings.OwnMPI})
+		}
+	}
+	if len(commands) > 0 {
+		installation := redirect.Beside(config.Agent)
+		libraries, links := installation.Files(commands)
+		config.Ship, config.Lib, config.Links = append(config.Ship, libraries...), string(installation), links
 	}
 	// Whatever is shipped, the agent goes along.
 	if config.Settings.Ship || len(config.Ship) > 0 {

@@ -18,6 +18,7 @@ type Settings struct {
 	TagOutput bool
 	OutputDir string
 	Verbose   bool
+	OwnMPI    bool
 
 	Check      bool
 	CheckGrace time.Duration
@@ -59,6 +60,7 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.BoolVar(&s.TagOutput, "tag-output", s.TagOutput, "start each line of output with its rank")
 	f.StringVar(&s.OutputDir, "output-dir", s.OutputDir, "write each rank's output to files in this `directory`")
 	f.BoolVar(&s.Verbose, "verbose", s.Verbose, "log the launcher's messages")
+	f.BoolVar(&s.OwnMPI, "own-mpi", s.OwnMPI, "leave programs on the MPI library that they were built for")
 
 	f.BoolVar(&s.Check, "check", s.Check, "find wrong programs that happen to work")
 	f.Var((*duration)(&s.CheckGrace), "check-grace", "with --check, end a job that makes no progress for this `time`")
@@ -76,7 +78,7 @@ func (s *Settings) Flags() *flag.FlagSet {
 
 	f.StringVar(&s.Remote, "remote", s.Remote, "reach other hosts with this `command`, in place of ssh or srun")
 	f.IntVar(&s.Fanout, "fanout", s.Fanout, "the `number` of hosts that each host starts")
-	f.BoolVar(&s.Ship, "ship", s.Ship, "copy covey and the programs to the other hosts")
+	f.BoolVar(&s.Ship, "ship", s.Ship, "copy covey, its libraries and the programs to the other hosts")
 	f.StringVar(&s.OOB, "oob", s.OOB, "`transport` between the launcher and other hosts: stream or udp")
 	return f
 }

@@ -59,6 +59,9 @@ func TestLauncherCommandsParse(t *testing.T) {
 			case words[0] == "covey" && len(args) > 0 && args[0] == "run":
 				args = args[1:]
 			case words[0] == "covey":
+				if len(args) > 1 && (args[0] == "exec" || args[0] == "info") && args[1][0] != '-' {
+					args = args[:1] // The rest is a program.
+				}
 				for _, arg := range args {
 					if !strings.Contains(covey, `"`+strings.TrimLeft(arg, "-")+`"`) {
 						t.Errorf("%s shows %q, but covey knows no %s", name, words, arg)

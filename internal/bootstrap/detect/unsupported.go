@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
 )
@@ -50,6 +51,7 @@ func refuseUnknownLauncher(getenv func(string) string) error {
 		return errors.New("the launcher offers PMI on a port, not a descriptor: run it without -pmi-port, or " + useMpiexec)
 	}
 	alone := false
+	getenv = withoutCopies(getenv)
 	for _, l := range foreignLaunchers {
 		tasks, variable := l.tasks(getenv)
 		switch {
@@ -66,6 +68,17 @@ func refuseUnknownLauncher(getenv func(string) string) error {
 			useMpiexec + " (to run it alone, unset PMIX_RANK)")
 	}
 	return nil
+}
+
+// withoutCopies hides Open MPI's variables if they only repeat PMI's, as they do under Covey's launcher.
+func withoutCopies(getenv func(string) string) func(string) string {
+	copied := getenv("OMPI_COMM_WORLD_RANK") == getenv("PMI_RANK") && getenv("OMPI_COMM_WORLD_SIZE") == getenv("PMI_SIZE")
+	return func(name string) string {
+		if copied && strings.HasPrefix(name, "OMPI_COMM_WORLD_") {
+			return ""
+		}
+		return getenv(name)
+	}
 }
 
 // tasks returns how many tasks the launcher has started at least, and a variable that says so.

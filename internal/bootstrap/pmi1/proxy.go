@@ -19,6 +19,7 @@ const (
 	Joined
 	Finalized
 	Aborted
+	Foreign // the client is not Covey's
 )
 
 // JobInfo is what every rank may ask about its job.
@@ -91,6 +92,7 @@ func (p *Proxy) Handle(rank int, line string) (event Event, code int, err error)
 		p.answer(rank, "maxes rc=0 %s", maxes)
 	case "get_my_kvsname":
 		p.answer(rank, "my_kvsname rc=0 kvsname=%s", p.info.Name)
+		return Foreign, 0, nil // Covey's has that from the answer to init.
 	case "get_appnum":
 		p.answer(rank, "appnum rc=0 appnum=%d", c.appNum)
 	case "get_universe_size":

@@ -17,6 +17,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
 	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/redirect"
 	"github.com/covey-mpi/covey/internal/launch/tree"
 )
 
@@ -58,13 +59,14 @@ const (
 )
 
 type agent struct {
-	router   *tree.Router
-	proxy    *Proxy
-	watchdog *child.Watchdog
-	env      []string
-	output   oob.Window
-	relay    signalRelay
-	quit     chan struct{}
+	router       *tree.Router
+	proxy        *Proxy
+	watchdog     *child.Watchdog
+	env          []string
+	installation redirect.Installation
+	output       oob.Window
+	relay        signalRelay
+	quit         chan struct{}
 
 	mu    sync.Mutex
 	procs map[int32]*process
@@ -104,6 +106,10 @@ func Serve(router *tree.Router, watchdog *child.Watchdog, env []string) {
 func newAgent(router *tree.Router, watchdog *child.Watchdog, env []string) *agent {
 	a := &agent{router: router, watchdog: watchdog, env: env, output: oob.NewWindow(), quit: make(chan struct{}), procs: map[int32]*process{}}
 	a.proxy = NewProxy(a)
+	// An agent that was shipped without the libraries may find them where the launcher has them.
+	if a.installation = redirect.Own(); a.installation == "" {
+		a.installation = redirect.Beside(router.Config.Agent)
+	}
 	a.relay.deliver = func(sig syscall.Signal) { a.signal(oob.AllProcs, sig) }
 	if router.Config.Batch {
 		go a.relay.watchDirect()

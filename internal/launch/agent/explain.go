@@ -15,9 +15,9 @@ import (
 // scriptHead is how much of a script the kernel reads to find its interpreter.
 const scriptHead = 256
 
-// explain returns what to add to the system's error for a program that exists and
+// Explain returns what to add to the system's error for a program that exists and
 // did not start. That error blames the program even if its interpreter is missing.
-func explain(err error, path, dir string) string {
+func Explain(err error, path, dir string) string {
 	path = paths.From(dir, path)
 	info, statErr := os.Stat(path)
 	switch {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,11 +22,12 @@ import (
 
 // A process is a running rank, and the leader of a process group.
 type process struct {
-	agent *agent
-	id    int32
-	pid   int
-	ends  child.Ends
-	done  chan struct{}
+	agent   *agent
+	program *preparedProgram
+	id      int32
+	pid     int
+	ends    child.Ends
+	done    chan struct{}
 
 	exited     atomic.Bool     // the rank itself, if not its children
 	killed     context.Context // done once its group has had SIGKILL
@@ -83,10 +85,15 @@ func (p *process) finish(closed <-chan struct{}, requests *sync.WaitGroup) {
 	p.exited.Store(true)
 	p.agent.send(oob.Exited, p.id, outcome)
 	var warning string
+	if outcome[0] == codeNotFound { // as the loader exits when a symbol is missing
+		if err := p.program.explainMissing(); err != nil {
+			warning = "cannot run on Covey: " + err.Error()
+		}
+	}
 	if wasKilled := len(outcome) > 1; wasKilled {
 		p.awaitOutput(closed, linger)
 	} else {
-		warning = p.awaitChildren(closed)
+		warning = cmp.Or(warning, p.awaitChildren(closed))
 	}
 	p.signal(syscall.SIGKILL)
 	p.agent.mu.Lock()

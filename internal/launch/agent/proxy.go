@@ -123,6 +123,8 @@ func (p *Proxy) ServePMI(proc int32, line string) {
 		p.reports.send(oob.Garbled, proc, []byte(err.Error()))
 	case event == pmi1.Aborted:
 		p.reports.send(oob.Aborted, proc, strconv.AppendInt(nil, int64(code), 10))
+	case event == pmi1.Foreign:
+		p.reports.send(oob.Foreign, proc, nil)
 	case event == pmi1.Joined:
 		p.inMPI[proc] = true
 		p.reports.hold(oob.Joined, proc, nil)

@@ -19,6 +19,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/child"
 	"github.com/covey-mpi/covey/internal/launch/cpus"
 	"github.com/covey-mpi/covey/internal/launch/oob"
+	"github.com/covey-mpi/covey/internal/launch/redirect"
 	"github.com/covey-mpi/covey/internal/paths"
 )
 
@@ -47,13 +48,21 @@ func (a *agent) start(data []byte) {
 	request.PMI.BoundCPUs = cpus.Count(sets)
 	a.proxy.Expect(&request)
 	shares := cpus.Shares(sets, cpu.Quota())
+	programs := make([]func() (*preparedProgram, error), len(request.Programs))
+	for i, program := range request.Programs {
+		programs[i] = sync.OnceValues(func() (*preparedProgram, error) { return a.prepare(&request, program) })
+	}
 	// A start keeps its thread until the child has loaded its program, so several go at once.
 	var starters sync.WaitGroup
 	var next atomic.Int32
 	for range min(cpu.Usable(), len(request.Ranks), maxStarters) {
 		starters.Go(func() {
 			for local := int(next.Add(1) - 1); local < len(request.Ranks); local = int(next.Add(1) - 1) {
-				if err := a.startRank(&request, local, sets[local], shares[local]); err != nil {
+				program, err := programs[request.Ranks[local].Program]()
+				if err == nil {
+					err = a.startRank(&request, program, local, sets[local], shares[local])
+				}
+				if err != nil {
 					a.refuse(request.Ranks[local].Proc, err)
 				}
 			}
@@ -72,38 +81,28 @@ func assignCPUs(b cpus.Binding, ranks int) []cpu.Set {
 }
 
 func (a *agent) refuse(proc int32, err error) {
-	code := codeCannotRun
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
-		code = codeNotFound
-	}
-	a.send(oob.Refused, proc, append([]byte{byte(code)}, err.Error()...))
+	a.send(oob.Refused, proc, append([]byte{byte(StartCode(err))}, err.Error()...))
 }
 
-func (a *agent) startRank(request *StartRequest, local int, bound cpu.Set, share int) error {
-	rank := request.Ranks[local]
-	program := request.Programs[rank.Program]
-	if _, err := os.Stat(program.Dir + "/."); program.Dir != "" && err != nil {
-		if !program.DirOptional || !a.router.Shipped() {
-			return fmt.Errorf("working directory %s: %w", program.Dir, errors.Unwrap(err))
-		}
-		program.Dir = ""
+// StartCode returns the exit code for a program that did not start.
+func StartCode(err error) int {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		return codeNotFound
 	}
+	return codeCannotRun
+}
+
+func (a *agent) startRank(request *StartRequest, program *preparedProgram, local int, bound cpu.Set, share int) (err error) {
+	rank := request.Ranks[local]
 	// With one processor, Go would wake the library's goroutine only when the program's yields.
-	env := slices.Concat([]string{number("GOMAXPROCS", max(share, 2))}, a.env, request.Env, program.Env, []string{
+	env := slices.Concat([]string{number("GOMAXPROCS", max(share, 2))}, program.env, []string{
 		number("COVEY_RANK", rank.Rank), number("COVEY_SIZE", request.Size),
 		number("COVEY_LOCAL_RANK", local), number("COVEY_LOCAL_SIZE", len(request.Ranks)),
 		number("PMI_RANK", rank.Rank), number("PMI_SIZE", request.Size),
 		number("PMI_FD", pmiFD), number(control.Variable, controlFD),
-	})
-	if program.Dir != "" {
-		env = append(env, "PWD="+program.Dir)
-	}
-	path, err := LookPath(a.router.Locate(program.Path), program.Dir, env)
-	if err != nil {
-		return err
-	}
+	}, redirect.RankVariables(rank.Rank, request.Size, local, len(request.Ranks)))
 
-	p := &process{agent: a, id: rank.Proc, done: make(chan struct{})}
+	p := &process{agent: a, id: rank.Proc, program: program, done: make(chan struct{})}
 	files := make([]*os.File, child.MarkerFD+1)
 	defer p.ends.CloseTheirs()
 	switch rank.Stdin {
@@ -121,13 +120,13 @@ func (a *agent) startRank(request *StartRequest, local int, bound cpu.Set, share
 	files[child.MarkerFD] = a.watchdog.Marker
 	if err = p.ends.Err; err == nil {
 		err = cpu.Bound(bound, func() (err error) {
-			p.pid, err = child.Start(path, program.Argv, program.Dir, env, files, a.watchdog.Attributes())
+			p.pid, err = child.Start(program.Path, program.Argv, program.Dir, env, files, a.watchdog.Attributes())
 			return err
 		})
 	}
 	if err != nil {
 		p.ends.CloseOurs()
-		return fmt.Errorf("%s: %w%s", program.Argv[0], err, explain(err, path, program.Dir))
+		return fmt.Errorf("%s: %w%s", program.Argv[0], err, Explain(err, program.Path, program.Dir))
 	}
 	a.watchdog.Add(p.pid)
 	a.send(oob.Started, p.id, fmt.Append(nil, p.pid, bound))
@@ -143,7 +142,7 @@ func LookPath(name, dir string, env []string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
-	for _, place := range append(filepath.SplitList(Getenv(env, "PATH")), ".") {
+	for _, place := range append(filepath.SplitList(child.Getenv(env, "PATH")), ".") {
 		if path, err := paths.Abs(paths.From(dir, paths.From(place, name))); err == nil {
 			if _, err := exec.LookPath(path); err == nil {
 				return path, nil
@@ -151,14 +150,4 @@ func LookPath(name, dir string, env []string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s: %w", name, exec.ErrNotFound)
-}
-
-// Getenv returns the last value of a variable in env.
-func Getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

@@ -3,8 +3,6 @@ package child
 import (
 	"errors"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 )
@@ -23,20 +21,9 @@ func Start(path string, argv []string, dir string, env []string, files []*os.Fil
 	for i, f := range files {
 		descriptors[i] = f.Fd()
 	}
-	pid, err = syscall.ForkExec(path, argv, &syscall.ProcAttr{Dir: dir, Env: lastValues(env), Files: descriptors, Sys: sys})
+	pid, err = syscall.ForkExec(path, argv, &syscall.ProcAttr{Dir: dir, Env: LastValues(env), Files: descriptors, Sys: sys})
 	if errors.Is(err, syscall.EBADF) { // To put them in order, the child has copied one to a number beyond the limit.
 		err = syscall.EMFILE
 	}
 	return pid, err
-}
-
-func lastValues(env []string) (unique []string) {
-	seen := make(map[string]bool, len(env))
-	for _, entry := range slices.Backward(env) {
-		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
-			seen[name], unique = true, append(unique, entry)
-		}
-	}
-	slices.Reverse(unique)
-	return unique
 }

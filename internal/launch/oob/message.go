@@ -55,6 +55,7 @@ const (
 	Joined      // from an agent: a process has begun PMI
 	Finalized   // from an agent: a process has ended PMI
 	Aborted     // from an agent: a process has aborted through PMI, with this code
+	Foreign     // from an agent: a process speaks PMI through a library other than Covey
 	Garbled     // from an agent: how a process broke the PMI protocol
 	PMI         // either way: a message between a pmi1.Proxy and the pmi1.Server
 	Control     // either way: an encoded control.Message
@@ -73,7 +74,7 @@ const (
 func (t Tag) String() string {
 	return [tagCount]string{
 		"heartbeat", "pause", "setup", "address", "quit", "start", "signal", "credit", "ready", "interrupted",
-		"signalled", "started", "refused", "exited", "joined", "finalized", "aborted", "garbled", "pmi", "control",
+		"signalled", "started", "refused", "exited", "joined", "finalized", "aborted", "foreign", "garbled", "pmi", "control",
 		"batch", "stdin", "stdout", "stderr", "drained", "bulk batch", "lost",
 	}[t]
 }

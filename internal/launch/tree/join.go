@@ -19,7 +19,7 @@ const AgentFlag = "--agent"
 // The greeting is an agent's first line. Its number changes with the protocol.
 const (
 	greetingPrefix = "covey-agent "
-	greeting       = greetingPrefix + "3"
+	greeting       = greetingPrefix + "4"
 )
 
 // setup is what a new agent is told.
@@ -57,6 +57,9 @@ func Join(in io.Reader, out io.Writer, shipped string) (*Router, error) {
 	r := newRouter(hello.Subtree[0].Node, hello.Config, outbox.Send)
 	r.shipped = shipped
 	if err := r.shipPrograms(stream, hello.Sizes, receiveFile); err != nil {
+		return nil, err
+	}
+	if err := r.makeLinks(); err != nil {
 		return nil, err
 	}
 	ctx, end := context.WithCancel(context.Background())

@@ -95,7 +95,7 @@ func sendFile(stream io.ReadWriter, path string, size int64) error {
 }
 
 func receiveFile(stream io.ReadWriter, path string, size int64) error {
-	if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
@@ -108,10 +108,25 @@ func receiveFile(stream io.ReadWriter, path string, size int64) error {
 
 // Locate returns where this host has the launcher's file at path.
 func (r *Router) Locate(path string) string {
-	if i, found := slices.BinarySearch(r.Config.Ship, path); found && r.shipped != "" {
-		return filepath.Join(r.shipped, copyName(i, path))
+	i, found := slices.BinarySearch(r.Config.Ship, path)
+	if r.shipped == "" || !found && r.Config.Links[path] == "" {
+		return path
 	}
-	return path
+	// The agent finds this folder beside its own, as in an installation.
+	if name, isLibrary := strings.CutPrefix(path, r.Config.Lib+"/"); isLibrary && r.Config.Lib != "" && path != r.Config.Agent {
+		return filepath.Join(r.shipped, "lib", name)
+	}
+	return filepath.Join(r.shipped, copyName(i, path))
+}
+
+// makeLinks completes this host's copies.
+func (r *Router) makeLinks() error {
+	for path, target := range r.Config.Links {
+		if err := os.Symlink(target, r.Locate(path)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Shipped reports whether this host works from copies, and so may lack the launcher's directories.
