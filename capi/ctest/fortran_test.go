@@ -27,12 +27,16 @@ func beginFortran(t *testing.T, programs ...string) {
 // compileFortran returns the command that builds a program from testdata/fortran, and that
 // program. The command runs in a directory of its own, where it leaves any module files.
 func compileFortran(t *testing.T, source string, flags ...string) (command []string, program string) {
+	return compileFortranWith(t, installed(t, "bin/mpifort"), source, flags...)
+}
+
+func compileFortranWith(t *testing.T, wrapper, source string, flags ...string) (command []string, program string) {
 	dir := t.TempDir()
 	path, err := filepath.Abs(filepath.Join("testdata/fortran", source))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return slices.Concat([]string{"env", "-C", dir, installed(t, "bin/mpifort"), "-o", "program", path}, flags), filepath.Join(dir, "program")
+	return slices.Concat([]string{"env", "-C", dir, wrapper, "-o", "program", path}, flags), filepath.Join(dir, "program")
 }
 
 func buildFortran(t *testing.T, source string, flags ...string) string {
@@ -44,7 +48,7 @@ func buildFortran(t *testing.T, source string, flags ...string) string {
 
 func TestFortranBindings(t *testing.T) {
 	beginFortran(t)
-	for _, words := range []string{"header.f", "header.f -ffree-form", "module.f90", "f08.f90", "special/sections.f90", "special/sections.f90 -O0"} {
+	for _, words := range []string{"header.F", "header.F -ffree-form", "module.F90", "f08.F90", "constants.f90", "special/sections.F90", "special/sections.F90 -O0"} {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			source := strings.Fields(words)

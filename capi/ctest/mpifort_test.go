@@ -17,7 +17,7 @@ func TestFlagsForKindsWorkOrAreRefused(t *testing.T) {
 		wantOutput(t, output, "cannot follow the sizes of types under", flag)
 
 		// A build system may give the compiler flags that the wrapper never sees.
-		if output, status := try(t, fortranCompiler(), flag, "-fsyntax-only", "-I"+installed(t, "include"), "testdata/fortran/header.f"); status == 0 {
+		if output, status := try(t, fortranCompiler(), flag, "-fsyntax-only", "-I"+installed(t, "include"), "testdata/fortran/header.F"); status == 0 {
 			t.Errorf("mpif.h accepts %s", flag)
 		} else {
 			wantOutput(t, strings.ToLower(output), "mpif.h", "division by zero")
@@ -49,7 +49,7 @@ func script(t *testing.T, text string) string {
 func TestAnUnknownCompilerGetsBuffersByAddress(t *testing.T) {
 	beginFortran(t)
 	unknown := script(t, `[ "$1" = --version ] || exec $compiler "$@"`)
-	command, program := compileFortran(t, "f08.f90", "-fc="+unknown)
+	command, program := compileFortran(t, "f08.F90", "-fc="+unknown)
 	run(t, append([]string{"env", "XDG_CACHE_HOME=" + t.TempDir()}, command...)...)
 	run(t, mpiexec(t, "3", program, t.TempDir())...)
 	if text := read(t, program); !strings.Contains(text, "mpi_allreduce_f08_") || strings.Contains(text, "_f08ts") {

@@ -1,68 +1,51 @@
 # Fortran's library for each ABI, from the files here, capi/front/ABI/fortran*.c and generated entry points.
 
-FORTRAN_ABIS = standard
-FORTRAN_FLAGS = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE -Icapi/fortran -Icapi/front/common
+FORTRAN_LIBRARY_standard = build/lib/libcovey_fortran.so.1
+FORTRAN_LIBRARY_mpich = build/lib/covey/mpich/libmpifort.so.12
+FORTRAN_LIBRARY_openmpi = build/lib/covey/openmpi/libmpi_mpifh.so.40
 
-# For each ABI: the library below lib/, its other names, the C library beside it, and where that one's mpi.h is.
-standard_FORTRAN = libcovey_fortran.so.1
-standard_FORTRAN_LINKS = libcovey_fortran.so
-standard_FORTRAN_CALLS = libmpi_abi.so.1
-standard_FORTRAN_INCLUDE = build/include
+# Their other names.
+FORTRAN_LINKS_standard = libcovey_fortran.so
+FORTRAN_LINKS_mpich = libmpichfort.so.12
+FORTRAN_LINKS_openmpi = libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40
 
-mpich_FORTRAN = covey/mpich/libmpifort.so.12
-mpich_FORTRAN_LINKS = libmpichfort.so.12
-mpich_FORTRAN_CALLS = covey/mpich/libmpi.so.12
-mpich_FORTRAN_INCLUDE = build/front/mpich
+# Open MPI's mpi_f08 passes no descriptors.
+FORTRAN_UNUSED_openmpi = descriptor.c
 
-openmpi_FORTRAN = covey/openmpi/libmpi_mpifh.so.40
-openmpi_FORTRAN_LINKS = libmpi_usempi_ignore_tkr.so.40 libmpi_usempif08.so.40
-openmpi_FORTRAN_CALLS = covey/openmpi/libmpi.so.40
-openmpi_FORTRAN_INCLUDE = build/front/openmpi
+fortran_sources = $(filter-out $(FORTRAN_UNUSED_$1),$(notdir $(wildcard capi/fortran/*.c capi/front/common/*.c capi/front/$1/fortran*.c))) fast.c others.c
 
-# fortran_links ABI,DIRECTORY gives the library in that lib/ its other names.
-fortran_links = for name in $($(1)_FORTRAN_LINKS); do ln -sf $(notdir $($(1)_FORTRAN)) "$(2)/$(dir $($(1)_FORTRAN))$$name"; done
-
-define FORTRAN_RULES
-$(1)_FORTRAN_COMPILE = $$(CC) $$(FORTRAN_FLAGS) -I$$($(1)_FORTRAN_INCLUDE) -Icapi/front/$(1) $$(CFLAGS) -c -o $$@ $$<
-$(1)_FORTRAN_HEADERS = $$(wildcard capi/fortran/*.h capi/front/*/*.h) $$(SHELL_HEADERS) $$($(1)_FORTRAN_INCLUDE)/mpi.h
-$(1)_FORTRAN_SOURCES = $$(notdir $$(wildcard capi/fortran/*.c capi/front/common/*.c capi/front/$(1)/fortran*.c)) fast.c others.c
-
-build/fortran/$(1)/fast.c build/fortran/$(1)/others.c: generate ;
-
-build/fortran/$(1)/%.o: capi/fortran/%.c $$($(1)_FORTRAN_HEADERS)
-	$$($(1)_FORTRAN_COMPILE)
-
-build/fortran/$(1)/%.o: capi/front/$(1)/%.c $$($(1)_FORTRAN_HEADERS)
-	$$($(1)_FORTRAN_COMPILE)
-
-build/fortran/$(1)/%.o: capi/front/common/%.c $$($(1)_FORTRAN_HEADERS)
-	$$($(1)_FORTRAN_COMPILE)
-
-build/fortran/$(1)/fast.o: build/fortran/$(1)/fast.c $$($(1)_FORTRAN_HEADERS)
-	$$($(1)_FORTRAN_COMPILE)
+# Takes the ABI, and then the flags, the headers and the file of its C library.
+define fortran_rules
+build/fortran/$1/fast.c build/fortran/$1/others.c: generate ;
 
 # These thousands of entry points would take much longer to compile with -O2 or -g.
-build/fortran/$(1)/others.o: build/fortran/$(1)/others.c $$($(1)_FORTRAN_HEADERS)
-	$$($(1)_FORTRAN_COMPILE) -O1 -foptimize-sibling-calls -g0
+build/fortran/$1/others.o: FORTRAN_TUNING = -O1 -foptimize-sibling-calls -g0
+
+$(foreach folder,capi/fortran capi/front/$1 capi/front/common build/fortran/$1,
+build/fortran/$1/%.o: $(folder)/%.c $(wildcard capi/fortran/*.h) $3
+	$$(CC) -Icapi/fortran $2 $$(CFLAGS) $$(FORTRAN_TUNING) -c -o $$@ $$<
+)
 
 # A program may name only this library, so it must find the C library beside itself.
-build/lib/$$($(1)_FORTRAN): $$($(1)_FORTRAN_SOURCES:%.c=build/fortran/$(1)/%.o) build/lib/$$($(1)_FORTRAN_CALLS)
-	$$(CC) $$(LDFLAGS) -shared -Wl,-soname,$$(@F) -Wl,-rpath,'$$$$ORIGIN' -Wl,--enable-new-dtags -o $$@ $$^ -pthread
-	$$(call fortran_links,$(1),build/lib)
+$(FORTRAN_LIBRARY_$1): $(patsubst %.c,build/fortran/$1/%.o,$(call fortran_sources,$1)) $4
+	$$(CC) $$(LDFLAGS) -shared -Wl,-soname,$$(@F) -Wl,-rpath,'$$$$ORIGIN' $$(FORTRAN_TAGS) -o $$@ $$^ -pthread
+	for name in $(FORTRAN_LINKS_$1); do ln -sf $$(@F) $$(@D)/$$$$name; done
 
-library: build/lib/$$($(1)_FORTRAN)
-
-.PHONY: install-fortran-$(1)
-install-fortran-$(1): all
-	install -d "$$(DESTDIR)$$(PREFIX)/lib/$$(dir $$($(1)_FORTRAN))"
-	install build/lib/$$($(1)_FORTRAN) "$$(DESTDIR)$$(PREFIX)/lib/$$($(1)_FORTRAN)"
-	$$(call fortran_links,$(1),$$(DESTDIR)$$(PREFIX)/lib)
+library: $(FORTRAN_LIBRARY_$1)
 endef
 
-$(foreach abi,$(FORTRAN_ABIS),$(eval $(call FORTRAN_RULES,$(abi))))
+# An RPATH comes before LD_LIBRARY_PATH, which may lead to the vendor's own C library.
+FORTRAN_TAGS = -Wl,--disable-new-dtags
+$(FORTRAN_LIBRARY_standard): private FORTRAN_TAGS = -Wl,--enable-new-dtags
 
+$(eval $(call fortran_rules,standard,$(SHELL_FLAGS) -fno-plt,$(SHELL_HEADERS),build/lib/libmpi_abi.so.1))
+$(foreach f,$(FRONTS),$(eval $(call fortran_rules,$f,$(call front_flags,$f),$(call front_headers,$f),$(call front_library,$f))))
+
+# The other ABIs' libraries are installed with their folders.
 .PHONY: install-fortran
-install-fortran: $(FORTRAN_ABIS:%=install-fortran-%)
+install-fortran: all
 	install -d "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/covey/fortran"
 	install -m 644 build/include/mpif.h "$(DESTDIR)$(PREFIX)/include"
 	install -m 644 build/lib/covey/fortran/* "$(DESTDIR)$(PREFIX)/lib/covey/fortran"
+	install $(FORTRAN_LIBRARY_standard) "$(DESTDIR)$(PREFIX)/lib"
+	ln -sf libcovey_fortran.so.1 "$(DESTDIR)$(PREFIX)/lib/libcovey_fortran.so"

@@ -4,9 +4,6 @@
 
 #include "translate.h"
 
-int failure_in(int code) { return error_class_in(swap_added_codes(code)); }
-int failure_out(int code) { return swap_added_codes(error_class_out(code)); }
-
 void errors_out(int *codes, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)

@@ -27,7 +27,8 @@ static inline int swap_added_codes(int code)
     return code > MPI_ERR_LASTCODE ? code - ADDED_CODES : code + ADDED_CODES;
 }
 
-int failure_in(int code), failure_out(int code);
+__attribute__((noinline, unused)) static int failure_in(int code) { return error_class_in(swap_added_codes(code)); }
+__attribute__((noinline, unused)) static int failure_out(int code) { return swap_added_codes(error_class_out(code)); }
 static inline int error_in(int code) { return UNLIKELY(code) ? failure_in(code) : code; }
 static inline int error_out(int code) { return UNLIKELY(code) ? failure_out(code) : code; }
 void errors_out(int *codes, int64_t count);

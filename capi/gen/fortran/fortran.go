@@ -83,10 +83,11 @@ func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts
 		"lib/covey/fortran/descriptors.f90": []byte(g.modules(f08Descriptors)),
 		"lib/covey/fortran/addresses.f90":   []byte(g.modules(f08Addresses)),
 	}
-	for _, l := range []library{standard(shortcuts), g.mpich(nil), g.openMPI(nil)} {
-		if l.shortcuts.Calls == nil {
-			l.shortcuts = Shortcuts{Fast: shortcuts.Fast, Numbering: shortcuts.Numbering}
-		}
+	libraries, err := g.libraries(shortcuts)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range libraries {
 		fast, others, err := g.entries(l)
 		if err != nil {
 			return nil, err

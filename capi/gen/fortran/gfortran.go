@@ -1,7 +1,10 @@
 package fortran
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/covey-mpi/covey/capi/spec"
 )
 
 // inModule returns gfortran's symbol for a procedure, variable or constant of a module.
@@ -29,22 +32,23 @@ func writeCPointerTypes(t *text, module string) {
 // writeType writes what polymorphic variables need of a derived type. Its full name begins with the module that declares it.
 func writeType(t *text, module, fullName, cType string) {
 	var hash uint32 // gfortran's, which older versions compare in SELECT TYPE
-	for _, c := range []byte(fullName) {
-		hash = hash*65599 + uint32(c)
+	if !strings.HasPrefix(fullName, "__iso_c_binding") {
+		for _, c := range []byte(fullName) {
+			hash = hash*65599 + uint32(c)
+		}
 	}
 	t.line("DERIVED_TYPE(__%s_MOD_, %s, %s, %d)", module, fullName, cType, hash%100_000_000)
 }
 
 // writeHandles writes mpi_f08's predefined handles, which a program may pass by their addresses in the module.
-func writeHandles(t *text, handles []handle, symbols func(name string) []string) {
-	for _, h := range handles {
-		t.line("static const MPI_Fint fortran_%s = %d;", h.name, h.number)
-		t.export("fortran_"+h.name, symbols(h.name)...)
+func (g *generator) writeHandles(t *text, f spec.Front, symbols func(name string) []string) {
+	types := g.handleTypes()
+	for _, group := range f.Groups {
+		for _, c := range group.Constants {
+			if v := f.Values[c.Name]; slices.Contains(types, group.Cast) && !v.Lacking {
+				t.line("static const MPI_Fint fortran_%s = %d;", c.Name, v.Number)
+				t.export("fortran_"+c.Name, symbols(c.Name)...)
+			}
+		}
 	}
-}
-
-// A handle is a predefined one, with its number in Fortran.
-type handle struct {
-	name   string
-	number int
 }

@@ -1,6 +1,7 @@
 package fortran
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/covey-mpi/covey/capi/spec"
@@ -23,6 +24,22 @@ type library struct {
 
 	callbackModule string        // the module of mpi_f08's predefined callbacks, if they are not external
 	extras         func(t *text) // writes what is not in the table
+}
+
+// libraries describes the library of each ABI.
+func (g *generator) libraries(shortcuts Shortcuts) ([]library, error) {
+	fronts, err := spec.Fronts()
+	all := []library{standard(shortcuts)}
+	for _, f := range fronts {
+		describe, ok := map[string]func(spec.Front) library{"mpich": g.mpich, "openmpi": g.openMPI}[f.Name]
+		if !ok {
+			return nil, fmt.Errorf("the Fortran library of the front %s is not described", f.Name)
+		}
+		l := describe(f)
+		l.abi, l.shortcuts = f.Name, Shortcuts{Fast: shortcuts.Fast, Numbering: shortcuts.Numbering}
+		all = append(all, l)
+	}
+	return all, err
 }
 
 // standard describes libcovey_fortran, which serves Covey's own mpif.h and modules.

@@ -4,24 +4,29 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/covey-mpi/covey/capi/spec"
 )
 
 // openMPI describes the one library that stands for libmpi_mpifh, libmpi_usempi_ignore_tkr
 // and libmpi_usempif08. It serves the mpif.h and modules of Open MPI 4 and 5.
-func (g *generator) openMPI(handles []handle) library {
+func (g *generator) openMPI(f spec.Front) library {
 	return library{
-		abi: "openmpi", bindings: []binding{legacy, f08Addresses}, symbols: openMPISymbols,
+		bindings: []binding{legacy, f08Addresses}, symbols: openMPISymbols,
 		calls:          map[string]string{"": "P", "P": "P"},
 		noLargeCounts:  true,
 		callbackModule: "mpi_f08_callbacks",
 		extras: func(t *text) {
 			g.writeOpenMPITypes(t)
 			writeOpenMPISizeof(t)
-			writeHandles(t, handles, func(name string) []string {
-				return []string{inModule("mpi_f08_types", name), "ompi_f08_" + strings.TrimSuffix(strings.ToLower(name), "_t")}
-			})
+			g.writeHandles(t, f, openMPIHandleSymbols)
+			t.export("fortran_MPI_CXX_FLOAT_COMPLEX", openMPIHandleSymbols("MPI_CXX_COMPLEX")...)
 		},
 	}
+}
+
+func openMPIHandleSymbols(name string) []string {
+	return []string{inModule("mpi_f08_types", name), "ompi_f08_" + strings.TrimSuffix(strings.ToLower(name), "_t")}
 }
 
 // persistentCollective matches the procedures that Open MPI 4 has as extensions.

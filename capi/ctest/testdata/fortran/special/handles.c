@@ -9,9 +9,11 @@ int rank_in(MPI_Fint *comm)
 }
 
 /* Without their macros, these are the library's own symbols. */
+#if MPI_VERSION >= 5
 #undef MPI_Comm_f2c
 #undef MPI_Type_c2f
 #undef MPI_Request_c2f
+#endif
 
 void receive_pair(MPI_Fint *comm, int *values, MPI_Fint *datatype, MPI_Fint *request)
 {
@@ -23,6 +25,18 @@ void receive_pair(MPI_Fint *comm, int *values, MPI_Fint *datatype, MPI_Fint *req
     *datatype = MPI_Type_c2f(pair), *request = MPI_Request_c2f(receiving);
 }
 
+#if MPI_VERSION < 5 /* Older libraries lack some conversions of mpi_f08's status, which has the layout of the other. */
+void check_status(MPI_Fint *status, MPI_Fint *ignored)
+{
+    MPI_Status c;
+    int count;
+    MPI_Status_f2c(status, &c);
+    MPI_Get_count(&c, MPI_INTEGER, &count);
+    CHECK(c.MPI_TAG == 5 && count == 2);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    FAILS(MPI_ERR_ARG, MPI_Status_f2c(ignored, &c));
+}
+#else
 void check_status(MPI_F08_status *status, MPI_F08_status *ignored)
 {
     MPI_Status c;
@@ -36,6 +50,7 @@ void check_status(MPI_F08_status *status, MPI_F08_status *ignored)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     FAILS(MPI_ERR_ARG, MPI_Status_f082c(ignored, &c));
 }
+#endif
 
 static int pointed_at;
 

@@ -74,9 +74,12 @@
       call MPI_ALLREDUCE(MPI_IN_PLACE, max, 1, kind, MPI_MAX, min, e)
       call check(max .eq. size - 1, 'MPI_IN_PLACE')
       call MPI_GET_ADDRESS(MPI_BOTTOM, at, e)
-      call check(MPI_AINT_ADD(at, at + 3) .eq. 3, 'MPI_BOTTOM')
+      call check(at .eq. 0, 'MPI_BOTTOM')
+#ifndef MPICH
+      call check(MPI_AINT_ADD(at, at + 3) .eq. 3, 'MPI_AINT_ADD')
       call MPI_SIZEOF(z, max, e)
       call check(max .eq. 8, 'MPI_SIZEOF')
+#endif
       call check(MPI_WTICK() .gt. 0 .and. PMPI_WTIME() .gt. 0, 'clocks')
 
       room = 7

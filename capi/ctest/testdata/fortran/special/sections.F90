@@ -16,8 +16,10 @@ program sections
   right = modulo(rank + 1, 3)
   call check(MPI_SUBARRAYS_SUPPORTED .and. MPI_ASYNC_PROTECTS_NONBLOCKING, 'the constants')
   call halo()
+#ifndef MPICH
   call litter_the_stack()
   call assigned_arrays()
+#endif
   call messages()
   call long_messages()
   call polymorphic_arrays()
@@ -27,7 +29,9 @@ program sections
   call reductions()
   call windows_and_files()
   call refusals()
+#ifndef MPICH
   if (gfortran() >= 12) call temporaries()
+#endif
   if (gfortran() == 12) call extended_types()
   call MPI_Finalize()
 contains

@@ -46,12 +46,16 @@ program f08
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
   call MPI_Comm_size(MPI_COMM_WORLD, ranks)
   call handles()
+#ifndef OPEN_MPI
   call large_counts()
+#endif
   call arrays_of_datatypes()
   call precisions()
   call detached_buffers()
   call representation()
+#ifndef BEFORE_MPI_5
   call booleans()
+#endif
   call MPI_Finalize()
 contains
   subroutine handles()
@@ -68,12 +72,15 @@ contains
     call MPI_Send(rank, -1, MPI_INTEGER, 0, 0, comms(2), e)
     call check(e == MPI_ERR_COUNT, 'an optional ierror')
     call MPI_Sendrecv_replace(e, 1, MPI_INTEGER, rank, 8, rank, 8, comms(2), status)
+#ifndef BEFORE_MPI_4
     call MPI_Status_f082f(status, old)
     call check(status%MPI_TAG == 8 .and. old(MPI_TAG) == 8 .and. old(MPI_SOURCE) == rank, 'a status')
+#endif
     call MPI_Comm_free(comms(2))
     call check(comms(2) == MPI_COMM_NULL, 'a freed handle')
   end subroutine
 
+#ifndef OPEN_MPI
   subroutine large_counts()
     integer(MPI_COUNT_KIND), parameter :: two = 2
     integer(MPI_COUNT_KIND) :: bytes
@@ -83,10 +90,13 @@ contains
     call MPI_Type_contiguous(two**33, MPI_INTEGER, huge_type)
     call MPI_Type_size(huge_type, bytes)
     call check(bytes == two**35, 'a large count')
+#ifndef BEFORE_MPI_5
     call MPI_Op_create_c(add_large, .true., op)
     call MPI_Allreduce([1, rank], sums, two, MPI_INTEGER, op, MPI_COMM_WORLD)
     call check(all(sums == [3, 3]), 'an operation of large counts')
+#endif
   end subroutine
+#endif
 
   subroutine arrays_of_datatypes()
     type(MPI_Datatype) :: types(3), unused(1), pair, members(3)
@@ -126,9 +136,11 @@ contains
     call MPI_Buffer_attach(room, 800)
     call MPI_Buffer_detach(address, bytes)
     call check(c_associated(address, c_loc(room)) .and. bytes == 800, 'a detached buffer')
+#ifndef BEFORE_MPI_5
     call MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0)
     call MPI_Buffer_detach(address, bytes)
     call check(c_associated(address, c_loc(MPI_BUFFER_AUTOMATIC)), 'MPI_BUFFER_AUTOMATIC')
+#endif
   end subroutine
 
   subroutine representation()
@@ -147,6 +159,7 @@ contains
     call MPI_File_close(file)
   end subroutine
 
+#ifndef BEFORE_MPI_5
   subroutine booleans()
     type(MPI_Info) :: info
     character(4) :: value
@@ -157,4 +170,5 @@ contains
     call MPI_Info_get(info, 'mpi_integer_size', 4, value, set)
     call check(set .and. value == '4', 'the Fortran info')
   end subroutine
+#endif
 end program

@@ -82,19 +82,23 @@ contains
 
     call MPI_Info_create(info, e)
     call MPI_Info_set(info, ' key ', '  0123456789 ', e)
+#ifndef BEFORE_MPI_4
     n = 4
     call MPI_Info_get_string(info, 'key', n, short, found, e)
     call check(found .and. n == 10 .and. short == '0123', 'a value that is cut short')
     n = 0
     call MPI_Info_get_string(info, 'key', n, short, found, e)
     call check(n == 10 .and. short == '0123', 'no room leaves the value alone')
+#endif
     call MPI_Info_get(info, 'key', 20, short, found, e)
     call check(short == '01234567', 'the variable limits a value')
     call MPI_Info_get(info, 'other', 8, short, found, e)
     call check(.not. found .and. short == '01234567', 'a missing key')
+#ifndef BEFORE_MPI_4
     n = huge(n)
     call MPI_Info_get_string(info, 'other', n, short, found, e)
     call check(.not. found .and. n == huge(n), 'a missing key leaves the length alone')
+#endif
     call MPI_Info_get(info, 'key', 0, short, found, e)
     call check(found .and. short == '', 'a value that is cut to nothing')
   end subroutine

@@ -1,0 +1,199 @@
+package ctest
+
+import (
+	"bytes"
+	"debug/elf"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A fortranVendor is another MPI, whose wrapper compiles programs that then run on Covey.
+type fortranVendor struct {
+	name, abi string
+	variable  string   // that holds its prefix; without one, Debian's suffix finds its programs on PATH
+	macros    []string // that leave out of the test programs what it lacks
+}
+
+var fortranVendors = []fortranVendor{
+	{"Debian's MPICH", "mpich", "", []string{"-DMPICH", "-DBEFORE_MPI_5"}},
+	{"Debian's Open MPI", "openmpi", "", []string{"-DOPEN_MPI", "-DBEFORE_MPI_4", "-DBEFORE_MPI_5"}},
+	{"MPICH 5", "mpich", "COVEY_TEST_MPICH", []string{"-DMPICH"}},
+	{"Open MPI 5", "openmpi", "COVEY_TEST_OPENMPI", []string{"-DOPEN_MPI", "-DBEFORE_MPI_5"}},
+}
+
+// eachFortranVendor runs a parallel subtest for each vendor that is installed.
+func eachFortranVendor(t *testing.T, test func(t *testing.T, v fortranVendor)) {
+	beginFortran(t)
+	for _, v := range fortranVendors {
+		t.Run(v.name, func(t *testing.T) {
+			if v.variable != "" && os.Getenv(v.variable) == "" {
+				t.Skipf("set %s to its prefix", v.variable)
+			}
+			begin(t, v.wrapper("mpifort"))
+			test(t, v)
+		})
+	}
+}
+
+func (v fortranVendor) wrapper(name string) string {
+	if v.variable == "" {
+		return name + "." + v.abi
+	}
+	return filepath.Join(os.Getenv(v.variable), "bin", name)
+}
+
+// build compiles a program in testdata/fortran. It skips the test if the compiler cannot read the vendor's modules.
+func (v fortranVendor) build(t *testing.T, source string, flags ...string) string {
+	t.Helper()
+	command, program := compileFortranWith(t, v.wrapper("mpifort"), source, slices.Concat(v.macros, flags, []string{"-fallow-argument-mismatch"})...)
+	output, status := try(t, append([]string{"env", "MPICH_FC=" + fortranCompiler(), "OMPI_FC=" + fortranCompiler()}, command...)...)
+	if regexp.MustCompile(`different version of GNU Fortran|not a valid module file|invalid checksum`).MatchString(output) {
+		t.Skipf("%s cannot read its modules", fortranCompiler())
+	}
+	if status != 0 {
+		t.Fatalf("%q: exit status %d\n%s", command, status, output)
+	}
+	return program
+}
+
+func (v fortranVendor) buildC(t *testing.T, source string, flags ...string) string {
+	t.Helper()
+	object := filepath.Join(t.TempDir(), "object")
+	run(t, append([]string{"env", "MPICH_CC=cc", "OMPI_CC=cc", v.wrapper("mpicc"), "-Itestdata", "-o", object, "testdata/" + source}, flags...)...)
+	return object
+}
+
+// runOnCovey runs a program on the fast paths, and again with a trace, which shows that Covey carried out its calls.
+func runOnCovey(t *testing.T, ranks, program string) {
+	t.Helper()
+	run(t, mpiexec(t, ranks, program, t.TempDir())...)
+	trace := filepath.Join(t.TempDir(), "trace.json")
+	run(t, mpiexec(t, ranks, "--check", "--trace", trace, program, t.TempDir())...)
+	wantOutput(t, read(t, trace), `"MPI_Finalize"`)
+}
+
+func TestFortranProgramsOfOtherMPIs(t *testing.T) {
+	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
+		sources := []string{"header.F", "module.F90", "f08.F90", "constants.f90", "constants.f90 -no-pie"}
+		if v.abi == "mpich" { // Open MPI's mpi_f08 passes no descriptors.
+			sources = append(sources, "special/sections.F90")
+		}
+		for _, words := range sources {
+			t.Run(words, func(t *testing.T) {
+				t.Parallel()
+				source := strings.Fields(words)
+				runOnCovey(t, "3", v.build(t, source[0], source[1:]...))
+			})
+		}
+	})
+}
+
+func TestHandlesPassBetweenFortranAndCOfOtherMPIs(t *testing.T) {
+	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
+		runOnCovey(t, "2", v.build(t, "special/handles.f90", v.buildC(t, "fortran/special/handles.c", "-c")))
+	})
+}
+
+// MPICH's Fortran calls go through its C procedures, and Open MPI's go past them.
+func TestProfilersOfOtherMPIsSeeFortranCalls(t *testing.T) {
+	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
+		program := v.build(t, "special/profiled.f90", v.buildC(t, "special/profiler.c", "-c"))
+		want := []string{"seen MPI_BCAST\n", "seen MPI_Barrier_f08\n"}
+		if v.abi == "mpich" {
+			want = append([]string{"seen Barrier\n", "seen Comm_rank\n", "seen Finalize\n", "seen Init\n"}, want...)
+		}
+		if seen := slices.Sorted(strings.Lines(run(t, mpiexec(t, "1", program)...))); !slices.Equal(seen, want) {
+			t.Errorf("got %q, want %q", seen, want)
+		}
+	})
+}
+
+// notCompared matches the symbols in which Covey's Fortran libraries may differ from the vendors'.
+var notCompared = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	`^_(init|fini)$|^mpir_c_|^mpirinitc|_glue_MOD_|ompi_buffer_detach_f08|_t_class$|_dummy$|_ineighbor_alltoallv_init`, // internals, and a misspelling
+	`stream|threadcomm|enqueue|progress_thread|mpixr?_(info_set_hex|request_is_complete)`,                              // MPICH's own extensions
+	`^MPIR_F_NeedInit$|_MOD_mpi_integer16$`, // values that depend on the build, or change
+}, "|"))
+
+func TestFortranLibrariesHaveTheVendorsSymbols(t *testing.T) {
+	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
+		dir := installed(t, "lib/covey/"+v.abi)
+		ours := map[string]symbolFacts{}
+		libraries, _ := filepath.Glob(dir + "/libmpi*")
+		for _, library := range libraries {
+			maps.Copy(ours, factsOf(t, library))
+		}
+		compared := 0
+		for _, library := range v.libraries(t) {
+			if _, err := os.Stat(filepath.Join(dir, filepath.Base(library))); err != nil {
+				t.Error(err)
+			}
+			for name, want := range factsOf(t, library) {
+				if notCompared.MatchString(name) {
+					continue
+				}
+				compared++
+				if got, ok := ours[name]; !ok || got != want {
+					t.Errorf("%s: got %+v, want %+v", name, got, want)
+				}
+			}
+		}
+		if compared < 3000 {
+			t.Errorf("only %d symbols were compared", compared)
+		}
+	})
+}
+
+// libraries returns the paths of the vendor's Fortran libraries.
+func (v fortranVendor) libraries(t *testing.T) (paths []string) {
+	flags := []string{"-Wl,--no-as-needed"}
+	if v.variable != "" {
+		flags = append(flags, "-Wl,-rpath,"+filepath.Join(os.Getenv(v.variable), "lib"))
+	}
+	for _, m := range regexp.MustCompile(`=> (\S+/libmpi(fort|chfort|_mpifh|_use)\S+)`).FindAllStringSubmatch(run(t, "ldd", v.build(t, "header.F", flags...)), -1) {
+		paths = append(paths, m[1])
+	}
+	return paths
+}
+
+// symbolFacts is what a program relies on in a symbol.
+type symbolFacts struct {
+	kind  elf.SymType
+	size  uint64 // of an object
+	value uint32 // of a handle, or the hash of a type
+}
+
+func factsOf(t *testing.T, path string) map[string]symbolFacts {
+	library, err := elf.NewFile(bytes.NewReader([]byte(read(t, path))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	symbols, err := library.DynamicSymbols()
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := map[string]symbolFacts{}
+	for _, s := range symbols {
+		if s.Section == elf.SHN_UNDEF || s.Section >= elf.SHN_LORESERVE {
+			continue
+		}
+		facts := symbolFacts{kind: elf.ST_TYPE(s.Info)}
+		if section := library.Sections[s.Section]; facts.kind == elf.STT_OBJECT {
+			facts.size = s.Size
+			if section.Type != elf.SHT_NOBITS && (s.Size == 4 || strings.Contains(s.Name, "_vtab_")) {
+				var word [4]byte
+				if _, err := section.ReadAt(word[:], int64(s.Value-section.Addr)); err != nil {
+					t.Fatal(err)
+				}
+				facts.value = library.ByteOrder.Uint32(word[:])
+			}
+		}
+		all[s.Name] = facts
+	}
+	return all
+}
