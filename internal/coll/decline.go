@@ -34,9 +34,14 @@ func (t *Team) Synchronizing(kind Kind) bool {
 
 // Decline stands for the team's next collective, which fails with cause on the ranks
 // that wait for this one. It does not wait.
-func (t *Team) Decline(cause error) {
+func (t *Team) Decline(cause error) { t.declineIn(&t.main, cause) }
+
+// DeclineNonblocking is [Team.Decline] in place of [Team.StartNonblocking].
+func (t *Team) DeclineNonblocking(cause error) { t.declineIn(t.nonblockingSequence(), cause) }
+
+func (t *Team) declineIn(s *Sequence, cause error) {
 	t.local.Engine().Do(func(l progress.Locked) {
-		t.main.Decline(l, cause)
+		s.Decline(l, cause)
 		l.Drain() // A rank that only declines must not let the answers pile up.
 	})
 }
@@ -96,7 +101,11 @@ func (t *Team) pending(x ulfm.Collective) bool {
 	if x.Tag&reservedTag != 0 {
 		return x.Number > t.reserved || t.unfreed[x.Number]
 	}
-	return x.Number >= t.main.Head || slices.Contains(t.main.detached, x.Number)
+	s := &t.main
+	if x.Tag&nonblockingTag != 0 {
+		s = &t.nonblocking
+	}
+	return x.Number >= s.Head || slices.Contains(s.detached, x.Number)
 }
 
 // checkDeclined fails o if a rank has declined it. That explains any other failure too.

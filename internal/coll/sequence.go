@@ -11,9 +11,10 @@ import (
 // The messages of a collective bear its sequence number as their tag or, in a reserved
 // sequence, the number of that.
 const (
-	tagCounter  = 1<<29 - 1
-	interTag    = 1 << 29
-	reservedTag = 1 << 30
+	tagCounter     = 1<<28 - 1
+	nonblockingTag = 1 << 28
+	interTag       = 1 << 29
+	reservedTag    = 1 << 30
 )
 
 const never = math.MaxUint64
@@ -31,7 +32,7 @@ const maxActive = 64
 type Sequence struct {
 	segment.SequenceCounters
 	team   *Team
-	tag    int    // zero for the team's own sequence
+	tag    int    // zero for the team's own two sequences
 	number uint64 // among the reserved sequences
 
 	skipped  uint64                       // the collectives that failed before they began, since the context is closed
@@ -78,6 +79,9 @@ func (s *Sequence) tagOf(seq uint64) int {
 	if tag == 0 {
 		tag = int(seq & tagCounter)
 	}
+	if s == &s.team.nonblocking {
+		tag |= nonblockingTag
+	}
 	if s.team.remote != nil {
 		tag |= interTag
 	}
@@ -108,7 +112,7 @@ func (s *Sequence) Free() {
 	t := s.team
 	if s.tag != 0 {
 		delete(t.unfreed, s.number)
-	} else {
+	} else if s == &t.main {
 		t.fast.Clear()
 	}
 	if s.segment != nil {

@@ -14,7 +14,7 @@ const (
 	firstSetup           = 16
 	firstPersistentSetup = 2
 	setupBackoff         = 4
-	// persistentRegions are those that persistent collectives may take.
+	// persistentRegions are those that persistent and nonblocking collectives may take.
 	persistentRegions = shm.RegionCount / 2
 )
 
@@ -27,7 +27,7 @@ type setup struct {
 
 func newSetup(s *Sequence, seq uint64) *setup {
 	t, limit := s.team, byte(shm.RegionCount)
-	if s.tag != 0 {
+	if s != &t.main {
 		limit = persistentRegions
 	}
 	u := &setup{regions: make([]byte, t.ranks.Size)}

@@ -19,7 +19,7 @@ import (
 )
 
 // A Team is the ranks that do collectives together. All must start their
-// collectives in the same order.
+// collectives in the same order, but see [Team.StartNonblocking].
 type Team struct {
 	local, remote *protocol.Context // remote is nil but for an intercommunicator
 	ranks         algorithm.Team
@@ -30,6 +30,8 @@ type Team struct {
 	// The engine's lock guards the rest.
 	fast segment.FastPath
 	main Sequence
+	// nonblocking has the collectives of [Team.StartNonblocking].
+	nonblocking Sequence
 	// reserved counts the other sequences, and unfreed has the numbers of those in use.
 	reserved uint64
 	unfreed  map[uint64]bool
@@ -43,6 +45,7 @@ func newTeam(local, remote *protocol.Context) *Team {
 		Rank: local.Rank(), Size: local.Size(), Peers: local.Size(), Checking: e.Settings().Check, Chunk: algorithm.DefaultChunk,
 	}}
 	t.main.team, t.main.nextSetup = t, never
+	t.nonblocking.team, t.nonblocking.nextSetup = t, never
 	t.fast.Init(e.Core(), &t.main.SequenceCounters)
 	ulfm.KeepDeclined(local, t.pending)
 	return t
@@ -51,7 +54,7 @@ func newTeam(local, remote *protocol.Context) *Team {
 // NewTeam returns the team of a context that nothing else uses. It does not communicate.
 func NewTeam(c *protocol.Context) *Team {
 	t := newTeam(c, nil)
-	t.ranks.Placement, t.main.nextSetup = sync.OnceValue(t.place), firstSetup
+	t.ranks.Placement, t.main.nextSetup, t.nonblocking.nextSetup = sync.OnceValue(t.place), firstSetup, firstSetup
 	if c.ID()-c.ID()%core.Subcontexts == protocol.WorldID {
 		// A host cannot tell whether another has opened its segment, and all must agree on a setup.
 		if t.main.segment, t.main.broken = t.members().OpenWorld(); t.main.segment != nil || !t.ranks.Placement().OneHost() {
@@ -122,11 +125,27 @@ func (t *Team) operationFor(c *Call) *operation {
 }
 
 // Start starts a collective, which [Team.Check] must pass. Errors surface when the request is reported.
-func (t *Team) Start(c *Call) (r progress.Request) {
-	if t.trace.Enter() {
-		return trace.After(t.trace, t.Start(c))
+func (t *Team) Start(c *Call) progress.Request { return t.startIn(&t.main, c) }
+
+// StartNonblocking is [Team.Start] for a program's nonblocking collectives, which match only
+// each other. MPI also demands one order of these and the blocking ones, but MPICH and Open MPI do
+// not, and programs rely on that. So only check mode demands it.
+func (t *Team) StartNonblocking(c *Call) progress.Request {
+	return t.startIn(t.nonblockingSequence(), c)
+}
+
+func (t *Team) nonblockingSequence() *Sequence {
+	if t.ranks.Checking {
+		return &t.main
 	}
-	t.local.Engine().Do(func(l progress.Locked) { r = t.observed(l, c, t.main.Start(l, c)) })
+	return &t.nonblocking
+}
+
+func (t *Team) startIn(s *Sequence, c *Call) (r progress.Request) {
+	if t.trace.Enter() {
+		return trace.After(t.trace, t.startIn(s, c))
+	}
+	t.local.Engine().Do(func(l progress.Locked) { r = t.observed(l, c, s.Start(l, c)) })
 	return r
 }
 
@@ -155,15 +174,16 @@ func (t *Team) Reserve() *Sequence {
 	return s
 }
 
-// Begun returns how many collectives of the team's own sequence have been called or declined.
+// Begun returns how many collectives of the team's own sequences have been called or declined.
 func (t *Team) Begun() (n uint64) {
-	t.local.Engine().Do(func(progress.Locked) { n = t.main.Started })
+	t.local.Engine().Do(func(progress.Locked) { n = t.main.Started + t.nonblocking.Started })
 	return n
 }
 
 // Free gives back the team's shared memory, once its pending collectives are done.
 func (t *Team) Free() {
 	t.local.Engine().Do(func(progress.Locked) {
+		t.nonblocking.Free()
 		if t.main.Free(); !t.main.idle() {
 			return
 		}
@@ -184,7 +204,9 @@ func ConcurrentCallsError(rank int) error {
 
 // ReportConcurrentCalls makes the collectives that use the team's shared memory fail with [ConcurrentCallsError].
 func (t *Team) ReportConcurrentCalls(_ progress.Locked, rank int) {
-	if s := t.main.segment; s != nil {
-		s.ReportConcurrentCalls(rank)
+	for _, s := range [...]*shm.Segment{t.main.segment, t.nonblocking.segment} {
+		if s != nil {
+			s.ReportConcurrentCalls(rank)
+		}
 	}
 }

@@ -61,6 +61,32 @@ func TestManyOutstandingCollectives(t *testing.T) {
 	})
 }
 
+func TestNonblockingCollectivesHaveAnOrderOfTheirOwn(t *testing.T) {
+	jobtest.Each(t, []int{2, 3}, func(t *testing.T, e *protocol.Engine) {
+		d := newGenerator(e, 6)
+		for _, team := range []*Team{worldTeam(e), anotherTeam(e)} {
+			for range 3 * firstSetup {
+				next := func() trial {
+					return d.trial(Kind(d.common.IntN(int(NeighborAllgather))), 1<<d.common.IntN(12), e.Size())
+				}
+				c, verify := next().prepare(memberOf(team))
+				blocking, blockingFirst := next(), d.own.IntN(2) == 0
+				if blockingFirst {
+					try(t, team, memberOf(team), blocking, 0)
+				}
+				r := team.StartNonblocking(c)
+				if !blockingFirst {
+					try(t, team, memberOf(team), blocking, 0)
+				}
+				finish(t, r, verify)
+			}
+			if (team.nonblocking.segment == nil) != (team.main.segment == nil) {
+				t.Error("only one of the two orders has a segment")
+			}
+		}
+	})
+}
+
 func TestALongQueueOfCollectivesKeepsFewActive(t *testing.T) {
 	withAndWithoutSegment(t, []int{3}, func(t *testing.T, team *Team) {
 		const tag = tagCounter

@@ -29,8 +29,8 @@ func (c *Comm) Run(call *coll.Call, argErr error) error {
 func (c *Comm) Start(call *coll.Call, argErr error) (r progress.Request, err error) {
 	caller := cpu.Goroutine()
 	c.collectives.enter(c, caller)
-	if err = c.validate(call, argErr, c.Team.Decline); err == nil {
-		r = c.Team.Start(call)
+	if err = c.validate(call, argErr, c.Team.DeclineNonblocking); err == nil {
+		r = c.Team.StartNonblocking(call)
 	}
 	return c.issued(caller, r, err)
 }

@@ -46,7 +46,7 @@ func (f Form) issue(team *coll.Team, call *coll.Call, held *marshal.Datatype) er
 	if f.persistent {
 		r = team.Init(call)
 	} else {
-		r = team.Start(call)
+		r = team.StartNonblocking(call)
 	}
 	if held == nil {
 		f.out.Set(r)
