@@ -101,6 +101,7 @@ clean:
 	rm -rf build dist
 
 include capi/front/fronts.mk
+include capi/front/cxx.mk
 include capi/fortran/fortran.mk
 include bench/bench.mk
 include capi/loader/redirect/redirect.mk

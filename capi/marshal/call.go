@@ -58,6 +58,7 @@ const (
 	wake
 	refused
 	unsupported
+	setFunction
 )
 
 // Serve carries out the call that the [Frame] at frame describes.
@@ -91,6 +92,12 @@ func serveShell(f *Frame) {
 		f.raise(Address(first).Text(), nil, f.refusal())
 	case unsupported:
 		f.raise(Address(first).Text(), nil, errclass.UnsupportedOperation.Errorf("Covey does not have this extension of another MPI"))
+	case setFunction:
+		if o := Ops.Find(Handle(first)); o != nil && o.Function != 0 {
+			o.Function = second
+		} else {
+			f.raise("MPI::Op::Init", nil, errclass.Op.Errorf("the operation was not created"))
+		}
 	case newThread:
 		loader.AttachThread(first)
 	case wake:

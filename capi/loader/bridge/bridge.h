@@ -30,7 +30,8 @@ enum {
     COVEY_NEW_THREAD = -3,    /* (number of threads) attaches the calling thread */
     COVEY_WAKE_PEERS = -4,    /* rings the doorbells that a direct call has left */
     COVEY_REFUSED = -5,       /* (procedure's name) raises the error that the call's binding has found */
-    COVEY_UNSUPPORTED = -6    /* (procedure's name) raises the error of a vendor's extension that Covey lacks */
+    COVEY_UNSUPPORTED = -6,   /* (procedure's name) raises the error of a vendor's extension that Covey lacks */
+    COVEY_SET_FUNCTION = -7   /* (operation, function) replaces the function of a new operation */
 };
 
 /* A function of capi/direct, behind its entry in assembly. It may change the arguments. */
