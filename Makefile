@@ -30,10 +30,11 @@ COMMAND_ENTRY = $(if $(filter linux,$(shell $(GO) env GOOS)),-E covey_entry)
 
 ENGINE = build/lib/libcovey_engine.so
 LINKS = mpiexec mpirun mpicc mpicxx mpic++ mpifort mpif90 mpif77
+LIBRARY_LINKS = libmpi_abi.so libmpi.so
 GO_RUN = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run
 DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
-.PHONY: all command library generate engine install dist docs test-c clean
+.PHONY: all command library generate engine install install-modules dist docs test-c clean
 
 all: command library
 
@@ -41,7 +42,7 @@ command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(COMMAND_ENTRY) $(STRIP)' -o build/bin/covey ./cmd/covey
 	for name in $(LINKS); do ln -sf covey build/bin/$$name; done
 
-library: engine fronts build/include/mpi-ext.h build/lib/libmpi_abi.so.1 build/lib/pkgconfig/covey.pc
+library: engine fronts build/include/mpi-ext.h build/lib/libmpi_abi.so.1
 
 generate:
 	$(GO_RUN) ./capi/gen $(DIRECT_PACKAGES)
@@ -62,27 +63,32 @@ build/%.o: capi/front/standard/% $(SHELL_HEADERS)
 	$(CC) $(SHELL_FLAGS) $(CFLAGS) -c -o $@ $<
 
 build/symbols.c.o: build/symbols.c $(SHELL_HEADERS)
-	$(CC) $(SHELL_FLAGS) $(CFLAGS) -DCOVEY_VERSION='"$(VERSION)"' -c -o $@ $<
+	$(CC) $(SHELL_FLAGS) $(CFLAGS) -DCOVEY_REVISION='"$(VERSION)"' -c -o $@ $<
 
 # The Go runtime cannot be unloaded, so neither may the shell.
 build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
 	mkdir -p build/lib
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete -o $@ $^ -ldl -pthread
-	ln -sf libmpi_abi.so.1 build/lib/libmpi_abi.so
+	for name in $(LIBRARY_LINKS); do ln -sf libmpi_abi.so.1 build/lib/$$name; done
 
-build/lib/pkgconfig/covey.pc: capi/front/standard/covey.pc
-	mkdir -p build/lib/pkgconfig
-	sed 's/@VERSION@/$(VERSION)/' $< > $@
-
-install: all install-fortran
+install: all install-fortran install-modules
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
 	for name in $(LINKS); do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
 	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
 	install build/lib/libmpi_abi.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
-	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
+	for name in $(LIBRARY_LINKS); do ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/$$name"; done
 	cp -PR $(addprefix build/lib/covey/,$(FRONTS)) "$(DESTDIR)$(PREFIX)/lib/covey"
-	install -m 644 build/lib/pkgconfig/covey.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	install -m 644 build/lib/pkgconfig/*.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+
+# pkg-config cannot have mpifort compile the modules, so it gets those of this host's compiler, if there is one.
+install-modules: all
+	rm -rf build/modules
+	if XDG_CACHE_HOME="$(CURDIR)/build/modules" build/bin/mpifort -showme:incdirs >/dev/null; then \
+		install -d "$(DESTDIR)$(PREFIX)/lib/pkgconfig" "$(DESTDIR)$(PREFIX)/lib/covey/modules" && \
+		install -m 644 build/modules/*/*/*.mod build/modules/*/*/*.[ah] "$(DESTDIR)$(PREFIX)/lib/covey/modules" && \
+		install -m 644 build/mpi-fort.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"; \
+	else echo "Only mpi-fort.pc is left out for that."; fi
 
 dist:
 	rm -rf dist/$(DIST)

@@ -1,9 +1,12 @@
 package ctest
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/covey-mpi/covey/internal/version"
 )
 
 // moved returns a copy of the installed tree, in a directory of the given name.
@@ -17,9 +20,18 @@ func moved(t *testing.T, name string) string {
 func TestPkgConfigFindsAMovedTree(t *testing.T) {
 	begin(t, "pkg-config", "cc")
 	prefix := moved(t, "elsewhere")
-	flags := run(t, "env", "PKG_CONFIG_PATH="+prefix+"/lib/pkgconfig", "pkg-config", "--cflags", "--libs", "covey")
-	wantOutput(t, flags, prefix)
-	wantOutput(t, run(t, buildWith(t, "cc", "special/ring.c", strings.Fields(flags)...)), "Covey: rank 0 got 1 from 0")
+	for _, name := range []string{"covey", "mpi", "mpi-c", "mpi-cxx"} {
+		flags := run(t, "env", "PKG_CONFIG_PATH="+prefix+"/lib/pkgconfig", "pkg-config", "--cflags", "--libs", name+" = "+version.Number)
+		wantOutput(t, flags, prefix)
+		wantOutput(t, run(t, buildWith(t, "cc", "special/ring.c", strings.Fields(flags)...)), "Covey: rank 0 got 1 from 0")
+	}
+}
+
+func TestTheUsualLibraryNameAndTheVersion(t *testing.T) {
+	begin(t, "cc")
+	lib := installed(t, "lib")
+	program := buildWith(t, "cc", "special/version.c", "-I"+installed(t, "include"), "-L"+lib, "-Wl,-rpath,"+lib, "-lmpi")
+	wantOutput(t, run(t, program), fmt.Sprintf("%s %[1]s Covey %[1]s (", version.Number))
 }
 
 func TestWrapperWorksFromAnyDirectory(t *testing.T) {

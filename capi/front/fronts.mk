@@ -24,7 +24,7 @@ define front_rules
 $(addprefix build/front/$1/,mpi.h values.h fast.c others.c): generate ;
 
 # Most procedures have no fast path, and would take much longer to compile with -O2 or -g.
-build/front/$1/others.o: FRONT_TUNING = -O1 -g0 -DCOVEY_VERSION='"$(VERSION)"'
+build/front/$1/others.o: FRONT_TUNING = -O1 -g0 -DCOVEY_REVISION='"$(VERSION)"'
 
 $(foreach folder,capi/front/$1 capi/front/translate capi/front/common build/front/$1,
 build/front/$1/%.o: $(folder)/%.c $(call front_headers,$1)

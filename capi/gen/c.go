@@ -9,6 +9,7 @@ import (
 
 	"github.com/covey-mpi/covey/capi/gen/fortran"
 	"github.com/covey-mpi/covey/capi/spec"
+	"github.com/covey-mpi/covey/internal/version"
 )
 
 // header returns mpi.h.
@@ -38,11 +39,20 @@ func (m *model) fillHeader(template, constants string) []byte {
 		}
 	}
 	return []byte(strings.NewReplacer(
+		"@VERSION@\n", versionMacros(),
 		"@CONSTANTS@\n", constants,
 		"@CALLBACKS@\n", callbacks.String(),
 		"@PROTOTYPES@\n", prototypes.String(),
 		"@NONABI@\n", others.String(),
 	).Replace(template))
+}
+
+func versionMacros() string {
+	macros := fmt.Sprintf("#define COVEY_VERSION %q\n", version.Number)
+	for i, number := range strings.Split(version.Number, ".") {
+		macros += fmt.Sprintf("#define COVEY_VERSION_%s %s\n", []string{"MAJOR", "MINOR", "PATCH"}[i], number)
+	}
+	return macros
 }
 
 // writeConstants prefers macros, which programs can test with #ifdef.

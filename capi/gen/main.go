@@ -52,6 +52,7 @@ func generate(source, out, page string, directPackages []string) error {
 		return err
 	}
 	maps.Copy(files, fronts)
+	maps.Copy(files, pkgconfigFiles())
 	files["include/mpi.h"], files["symbols.c"] = m.header(), m.symbols()
 	files["_engine/main.go"] = glue // the underscore hides it from ./...
 	if files["_engine/entries/entries.go"], files["_engine/entries/entries.s"], err = m.entries(); err != nil {

@@ -13,14 +13,15 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/redirect"
 	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/version"
 )
 
 func printVersion() error {
-	version := "(devel)"
+	module := "devel"
 	if build, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(build.Main.Version, version)
+		module = cmp.Or(strings.Trim(build.Main.Version, "()"), module)
 	}
-	_, err := fmt.Printf("Covey %s, MPI 5.0, %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Printf("Covey %s (%s), MPI 5.0, %s %s/%s\n", version.Number, module, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }
 

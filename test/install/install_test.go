@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var enabled = flag.Bool("install", false, "install Covey, which needs git, make, cmake, gfortran and C and C++ compilers")
+var enabled = flag.Bool("install", false, "install Covey, which needs git, make, cmake, pkg-config, gfortran and C and C++ compilers")
 
 const (
 	module = "github.com/covey-mpi/covey"
@@ -77,7 +77,7 @@ func TestGoGetAndGoInstall(t *testing.T) {
 		"GOPRIVATE="+module, "GONOPROXY="+module, "GOMODCACHE="+s.dir+"/modules", "GOBIN="+s.dir+"/bin", "CGO_ENABLED=0")
 
 	s.run(`go install "$module/cmd/covey@latest"`)
-	if version := s.run("bin/covey --version"); !strings.HasPrefix(version, "Covey v0.0.0-") {
+	if version := s.run("bin/covey --version"); !regexp.MustCompile(`^Covey \d+\.\d+\.\d+ \(v0\.0\.0-`).MatchString(version) {
 		t.Errorf("the version is %q", version)
 	}
 	s.runsJob(`mkdir hello; cd hello; cp "$checkout/examples/hello/main.go" .; go mod init hello
@@ -113,4 +113,6 @@ func TestArchiveWithCMake(t *testing.T) {
 	}
 	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello`)
 	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello_fortran`)
+	s.runsJob(`ln -s "$prefix" plain; export PKG_CONFIG_PATH="$PWD/plain/lib/pkgconfig"
+		gfortran hello.f90 $(pkg-config --cflags --libs mpi-fort); plain/bin/mpirun -np 4 ./a.out`)
 }

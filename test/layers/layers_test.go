@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"internal/memory", "internal/observe/diagnose", "internal/observe/trace"},
 	{"internal/reduce", "internal/bootstrap"},
 	{"internal/datatype", "internal/group", "internal/transport/network", "internal/topology"},
-	{"internal/errclass", "internal/settings", "internal/cpu", "internal/observe/place", "internal/paths"},
+	{"internal/errclass", "internal/settings", "internal/cpu", "internal/observe/place", "internal/paths", "internal/version"},
 }
 
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }

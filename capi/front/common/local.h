@@ -68,7 +68,7 @@ static int local_MPI_Abi_get_version(int *abi_major, int *abi_minor)
 static int local_MPI_Get_library_version(char *version, int *resultlen)
 {
     REQUIRE(version) REQUIRE(resultlen)
-    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Covey %s", COVEY_VERSION);
+    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "Covey %s (%s)", COVEY_VERSION, COVEY_REVISION);
     return MPI_SUCCESS;
 }
 
