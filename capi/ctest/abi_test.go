@@ -34,7 +34,15 @@ const prototypePattern = `(?m)^\w+ (MPI_\w+)\(`
 
 // exports returns the symbols that an installed library defines.
 func exports(t *testing.T, path string) map[string]bool {
-	library, err := elf.Open(installed(t, path))
+	exported := map[string]bool{}
+	for name := range definedSymbols(t, installed(t, path)) {
+		exported[name] = true
+	}
+	return exported
+}
+
+func definedSymbols(t *testing.T, path string) map[string]elf.Symbol {
+	library, err := elf.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,11 +51,13 @@ func exports(t *testing.T, path string) map[string]bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	exported := map[string]bool{}
+	defined := map[string]elf.Symbol{}
 	for _, s := range symbols {
-		exported[s.Name] = s.Section != elf.SHN_UNDEF
+		if s.Section != elf.SHN_UNDEF {
+			defined[s.Name] = s
+		}
 	}
-	return exported
+	return defined
 }
 
 func TestEveryProcedureIsExportedTwice(t *testing.T) {

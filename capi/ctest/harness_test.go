@@ -106,14 +106,19 @@ func TestPrograms(t *testing.T) {
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".c"), func(t *testing.T) {
 			t.Parallel()
-			directive := func(name, otherwise string) string {
-				if m := regexp.MustCompile(name + `: *([^*\n]*[^* \n])`).FindStringSubmatch(read(t, path)); m != nil {
-					return m[1]
-				}
-				return otherwise
-			}
-			program := build(t, filepath.Base(path), strings.Fields(directive("flags", ""))...)
-			run(t, mpiexec(t, directive("ranks", "1"), program, t.TempDir())...)
+			name := filepath.Base(path)
+			runProgram(t, name, func(flags ...string) string { return build(t, name, flags...) })
 		})
 	}
+}
+
+// runProgram builds and runs a program in testdata, with the flags and ranks that its comments name.
+func runProgram(t *testing.T, name string, build func(flags ...string) string) {
+	directive := func(key, otherwise string) string {
+		if m := regexp.MustCompile(key + `: *([^*\n]*[^* \n])`).FindStringSubmatch(read(t, "testdata/"+name)); m != nil {
+			return m[1]
+		}
+		return otherwise
+	}
+	run(t, mpiexec(t, directive("ranks", "1"), build(strings.Fields(directive("flags", ""))...), t.TempDir())...)
 }

@@ -26,3 +26,9 @@ static inline void status_set(MPI_Status *s, uint64_t size, int cancelled)
     s->size = size;
     s->cancelled = cancelled;
 }
+
+/* The predefined callbacks of attributes, whose first argument is a handle of any type. */
+typedef int copy_function(MPI_Comm handle, int keyval, void *state, void *value, void *copy, int *flag), delete_function(void);
+copy_function OMPI_C_MPI_DUP_FN, OMPI_C_MPI_COMM_DUP_FN, OMPI_C_MPI_TYPE_DUP_FN, OMPI_C_MPI_WIN_DUP_FN;
+copy_function OMPI_C_MPI_NULL_COPY_FN, OMPI_C_MPI_COMM_NULL_COPY_FN, OMPI_C_MPI_TYPE_NULL_COPY_FN, OMPI_C_MPI_WIN_NULL_COPY_FN;
+delete_function OMPI_C_MPI_NULL_DELETE_FN, OMPI_C_MPI_COMM_NULL_DELETE_FN, OMPI_C_MPI_TYPE_NULL_DELETE_FN, OMPI_C_MPI_WIN_NULL_DELETE_FN;

@@ -30,7 +30,7 @@ func Constants(f spec.Front) string {
 				}
 				declared[v.Symbol] = true
 			case v.Symbol != "":
-				value = v.Symbol
+				value = "(void *)" + v.Symbol
 			}
 			fmt.Fprintf(&b, "#define %s ((%s)%s)\n", c.Name, cmp.Or(g.Cast, "int"), value)
 		}

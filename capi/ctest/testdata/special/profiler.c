@@ -10,6 +10,8 @@ int MPI_Comm_rank(MPI_Comm c, int *rank) SEEN(Comm_rank, (c, rank))
 int MPI_Barrier(MPI_Comm c) SEEN(Barrier, (c))
 int MPI_Allreduce(const void *a, void *b, int n, MPI_Datatype t, MPI_Op op, MPI_Comm c) SEEN(Allreduce, (a, b, n, t, op, c))
 #if MPI_VERSION >= 4
+#if MPI_VERSION >= 4
 int MPI_Allreduce_c(const void *a, void *b, MPI_Count n, MPI_Datatype t, MPI_Op op, MPI_Comm c) SEEN(Allreduce_c, (a, b, n, t, op, c))
+#endif
 #endif
 int MPI_Finalize(void) SEEN(Finalize, ())
