@@ -4,7 +4,7 @@
 #
 # bench-go times the Go interface alone, and bench-c the C interface. The latter
 # also takes SOURCE=programs or SOURCE=io. bench-fortran times mpif.h and mpi_f08,
-# beside the peers' mpif.h, and bench-calls what a call from Fortran adds to one from C.
+# beside the peers' mpif.h, and bench-calls what a call from Fortran or through a front adds to one from C.
 # bench-memory counts the memory of a job whose ranks have all talked, beside Open MPI.
 
 RANKS ?= 2
@@ -42,9 +42,12 @@ bench-fortran: bench-install
 	$(COMPARE) --source bench/patterns/fortran.c $(call CANDIDATE,mpif.h,program-mpif) $(call CANDIDATE,mpi_f08,program-f08) $(ROWS)
 
 bench-calls: bench-install
+	"$(BENCH_DIR)/bin/mpicc" -O2 -shared -fPIC bench/calls_loop.c -o "$(BENCH_DIR)/calls-standard.so"
+	$(foreach front,$(FRONTS),$(CC) -O2 -shared -fPIC -Ibuild/front/$(front) -Icapi/front/$(front) bench/calls_loop.c \
+		$(call front_library,$(front)) -o "$(BENCH_DIR)/calls-$(front).so" &&) true
 	$(IN_BENCH_DIR) bin/mpicc -O2 -c "$(CURDIR)/bench/calls.c" -o calls.o
 	$(IN_BENCH_DIR) bin/mpifort -O2 -c "$(CURDIR)/bench/calls.F90" -o calls-f08.o -DF08
-	$(IN_BENCH_DIR) bin/mpifort -O2 calls.o calls-f08.o "$(CURDIR)/bench/calls.F90" -o calls
+	$(IN_BENCH_DIR) bin/mpifort -O2 -rdynamic calls.o calls-f08.o "$(CURDIR)/bench/calls.F90" -o calls
 	$(IN_BENCH_DIR) bin/mpiexec -n 1 ./calls && bin/mpiexec -n 2 ./calls
 
 bench-memory: bench-install

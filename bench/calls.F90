@@ -3,11 +3,12 @@
 subroutine loop_f08(row, repeats, peer, window) bind(c)
   use mpi_f08
   type(MPI_Request) :: requests(2)
+  type(MPI_Status) :: statuses(2)
   type(MPI_Win), value :: window
 #else
 subroutine loop_mpi(row, repeats, peer, window) bind(c)
   use mpi
-  integer :: requests(2)
+  integer :: requests(2), statuses(MPI_STATUS_SIZE, 2)
   integer, value :: window
 #endif
   integer, value :: row, repeats, peer
@@ -47,11 +48,12 @@ subroutine loop_mpi(row, repeats, peer, window) bind(c)
       call MPI_Sendrecv(out, 4, MPI_DOUBLE_PRECISION, peer, 0, in, 4, MPI_DOUBLE_PRECISION, peer, 0, &
                         MPI_COMM_WORLD, MPI_STATUS_IGNORE, e)
     end do
-  case (7)
+  case (7, 8)
     do i = 1, repeats
       call MPI_Irecv(in, 4, MPI_DOUBLE_PRECISION, peer, 0, MPI_COMM_WORLD, requests(1), e)
       call MPI_Isend(out, 4, MPI_DOUBLE_PRECISION, peer, 0, MPI_COMM_WORLD, requests(2), e)
-      call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, e)
+      if (row == 7) call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, e)
+      if (row == 8) call MPI_Waitall(2, requests, statuses, e)
     end do
   end select
 end subroutine
