@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -79,10 +80,12 @@ func inRoot(name string, args ...string) error {
 
 var buildGo = sync.OnceValue(func() error { return build.Covey(buildDir, "../../examples/heat", "./testdata/exercise") })
 
+// installation returns the tree that has Covey's C libraries, once a C program is built.
+func installation() string { return cmp.Or(build.Prefix(), filepath.Join(buildDir, "prefix")) }
+
 var buildC = sync.OnceValue(func() error {
-	prefix := build.Prefix()
-	if prefix == "" {
-		prefix = filepath.Join(buildDir, "prefix")
+	prefix := installation()
+	if build.Prefix() == "" {
 		if err := inRoot("make", "install", "PREFIX="+prefix); err != nil {
 			return err
 		}
@@ -92,10 +95,12 @@ var buildC = sync.OnceValue(func() error {
 			return err
 		}
 	}
-	return nil
+	// It names MPICH's library, and has no path to Covey's.
+	return inRoot("cc", "test/redirect/testdata/hello.c", "test/redirect/testdata/main.c", "-o", filepath.Join(buildDir, "mpich-c"),
+		prefix+"/lib/covey/mpich/libmpi.so.12")
 })
 
-// program returns the path of covey, heat, exercise, exercise-c or names-c.
+// program returns the path of covey, heat, exercise, exercise-c, names-c or mpich-c.
 func program(t *testing.T, name string) string {
 	t.Helper()
 	if strings.HasSuffix(name, "-c") {

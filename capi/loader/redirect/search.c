@@ -91,7 +91,7 @@ static const char *refuse(const char *library, const char *which)
         system_call(SYS_WRITE, 2, (word)message, end - message, 0, 0);
     }
     has_said = true;
-    return NULL;
+    return "(refused by Covey)"; /* A null would crash ldd. */
 }
 
 static bool fits(word offset, word size, word total) { return offset <= total && size <= total - offset; }

@@ -15,8 +15,8 @@ enum {
     DEFAULT_RESERVE = 512,
     /* What libraries may take without a grant. glibc adds 288 bytes to the reserve for each auditor. */
     SPARE = 512,
-    /* Valgrind does not follow a restart, so its programs get a grant unasked. */
-    VALGRIND_GRANT = 64 << 10,
+    /* Valgrind does not follow a restart, so its programs get what jemalloc needs, and the smallest stack can spare. */
+    VALGRIND_GRANT = 4096,
     GRANT_DIGITS = 8,
 };
 

@@ -40,6 +40,11 @@ func TestUnknownLaunchersAreRefused(t *testing.T) {
 		"SLURM_STEP_NUM_TASKS=1 PMIX_RANK=0":            "",
 		"SLURM_STEP_NUM_TASKS=1 PMIX_RANK=1":            "PMIx",
 
+		// A child of one of Covey's ranks
+		"OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1 PMI_SIZE=2 PMI_RANK=1": "PMI_FD",
+		"OMPI_COMM_WORLD_SIZE=1 OMPI_COMM_WORLD_RANK=0 PMI_SIZE=1 PMI_RANK=0": "",
+		"OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=0 PMI_SIZE=1 PMI_RANK=0": "Open MPI",
+
 		"PALS_RANKID=1":                   "PALS",
 		"PALS_RANKID=0 PALS_LOCAL_SIZE=2": "PALS",
 		"PALS_RANKID=0 PMI_SIZE=2":        "Covey's mpiexec",

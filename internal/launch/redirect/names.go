@@ -3,6 +3,8 @@ package redirect
 import (
 	"slices"
 	"strings"
+
+	"github.com/covey-mpi/covey/internal/launch/linkage"
 )
 
 // The auditor's search.c reads names in the same way, and test/redirect compares the two.
@@ -80,13 +82,13 @@ var (
 
 // abiOf returns the ABI of an MPI's library. Before 3.0, Open MPI's names were also those of
 // others, so it is known by the symbols that its programs use.
-func abiOf(name string, usesOpenMPI func() bool) *abi {
+func abiOf(name string, asker *linkage.Object) *abi {
 	switch usual := usualName(name); {
 	case isStandard(name):
 		return standardABI
 	case strings.HasSuffix(usual, ".so.40"):
 		return openMPIABI
-	case strings.HasPrefix(usual, "libmpi.so") && usesOpenMPI():
+	case strings.HasPrefix(usual, "libmpi.so") && asker.Mentions("ompi_mpi_"):
 		return oldOpenMPI
 	case strings.HasSuffix(usual, ".so.12"):
 		return mpichABI

@@ -101,7 +101,7 @@ func mpiAmong(libraries linkage.Libraries) *mpiLibrary {
 	for _, l := range libraries {
 		// A library that only shares an MPI's name has no MPI_Init.
 		if usualName(l.Name) != fortranLibrary && (l.Replaced || isMPI(l.Name) && (l.Object == nil || l.Object.Mentions("MPI_Init"))) {
-			return &mpiLibrary{l, abiOf(l.Name, func() bool { return l.Asker.Mentions("ompi_mpi_") })}
+			return &mpiLibrary{l, abiOf(l.Name, l.Asker)}
 		}
 	}
 	return nil
@@ -119,7 +119,7 @@ func (in Installation) check(c Command) error {
 		return nil
 	}
 	if p.obstacle == "" && !c.OwnMPI {
-		if slices.ContainsFunc(p.Needed, func(name string) bool { return in.replacement(name) != "" }) {
+		if slices.ContainsFunc(p.Needed, func(name string) bool { return in.replacement(name) != "" && abiOf(name, p.Object) != oldOpenMPI }) {
 			return nil
 		}
 		if !slices.ContainsFunc(p.Needed, isMPI) && !p.Contains("MPI_Init") {

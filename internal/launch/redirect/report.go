@@ -58,7 +58,7 @@ func (in Installation) MissingSymbols(c Command) error {
 		return nil
 	}
 	defer p.close()
-	if mpi := mpiAmong(p.allLibraries()); mpi == nil || !mpi.Replaced {
+	if mpi := mpiAmong(p.allLibraries()); mpi == nil || !mpi.Replaced || mpi.abi == oldOpenMPI {
 		return nil
 	}
 	_, missing := p.mpiSymbols()

@@ -1,0 +1,3 @@
+int hello(void);
+
+int main(void) { return hello(); }
