@@ -74,7 +74,7 @@ func TestMistakesThroughAFrontNameTheirLines(t *testing.T) {
 }
 
 // variesWithVersion matches the constants whose values differ between the vendors' own versions.
-var variesWithVersion = regexp.MustCompile(`^MPI_(VERSION|SUBVERSION|INTEGER16)$`)
+var variesWithVersion = regexp.MustCompile(`^MPIX?_(VERSION|SUBVERSION|INTEGER16|COMM_TYPE_NEIGHBORHOOD)$`)
 
 func TestFrontsAgreeWithTheVendorsHeaders(t *testing.T) {
 	begin(t)

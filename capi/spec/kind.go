@@ -60,7 +60,7 @@ var Constants = map[Kind][]string{
 	"combiner":     prefixed("COMBINER_"),
 	"typeclass":    prefixed("TYPECLASS_"),
 	"thread":       prefixed("THREAD_"),
-	"split":        append(prefixed("COMM_TYPE_"), "OMPI_COMM_TYPE_"),
+	"split":        append(prefixed("COMM_TYPE_"), "MPIX_COMM_TYPE_", "OMPI_COMM_TYPE_"),
 	"comparison":   prefixed("IDENT CONGRUENT SIMILAR UNEQUAL"),
 	"topology":     prefixed("CART GRAPH DIST_GRAPH"),
 	"flavor":       prefixed("WIN_FLAVOR_"),

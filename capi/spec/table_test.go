@@ -146,7 +146,7 @@ func TestEveryDefaultIsUsed(t *testing.T) {
 
 // A constant that nothing mentions would go untranslated between ABIs.
 func TestEveryConstantHasItsPlace(t *testing.T) {
-	groups, err := Groups()
+	groups, err := groupsIn(func(string) bool { return true })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -164,7 +164,7 @@ func TestEveryConstantHasItsPlace(t *testing.T) {
 	}
 	var names []string
 	for _, g := range groups {
-		neverPassed := slices.Contains([]string{"MPI_VERSION", "MPI_MAX_DATAREP_STRING", "MPI_F_STATUS_SIZE"}, g.Constants[0].Name)
+		neverPassed := slices.Contains([]string{"MPI_VERSION", "MPI_MAX_DATAREP_STRING", "MPI_F_STATUS_SIZE", "COVEY_LITERAL_DARG"}, g.Constants[0].Name)
 		handles := g.Cast != "" && !strings.HasSuffix(g.Cast, "*") && kindOfType(g.Cast) == Handle
 		for _, c := range g.Constants {
 			names = append(names, c.Name)

@@ -1,7 +1,11 @@
 package communicators
 
 import (
+	"fmt"
+	"hash/crc32"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/covey-mpi/covey/capi/marshal"
 	"github.com/covey-mpi/covey/capi/proc/sessions"
@@ -41,6 +45,9 @@ func CommSplitType(c *marshal.Comm, splitType, key int, info *marshal.Info, out 
 				return child.Set(c.Core.SplitAmong(0, key, set.Has))
 			}
 		}
+	case abi.MPIX_COMM_TYPE_NEIGHBORHOOD:
+		directory, _ := info.Get("nbhd_common_dirname")
+		return splitByDirectory(child, directory, key)
 	case abi.MPI_COMM_TYPE_HW_GUIDED:
 	default:
 		var known bool
@@ -55,6 +62,17 @@ func CommSplitType(c *marshal.Comm, splitType, key int, info *marshal.Info, out 
 		return child.Set(c.Core.SplitGuided(level, topology.OwnPart(level), key))
 	}
 	return child.Set(c.Core.Split(group.Undefined, key))
+}
+
+// splitByDirectory groups the ranks of a host that name the same directory.
+func splitByDirectory(h marshal.NewComm, directory string, key int) error {
+	c := h.Parent.Core
+	var stat unix.Stat_t
+	if unix.Stat(directory, &stat) != nil {
+		return h.Set(c.Split(group.Undefined, key))
+	}
+	color := crc32.ChecksumIEEE(fmt.Append(nil, stat.Dev, stat.Ino)) >> 1
+	return h.Set(c.SplitAmong(int(color), key, c.SharesMemory))
 }
 
 // splitUnguided also names the resource, in the caller's info and in the new communicator's.

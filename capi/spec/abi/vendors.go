@@ -16,8 +16,10 @@ const (
 	MPIX_CXX_SHORT_FLOAT_COMPLEX = 0x2ff
 )
 
-// Open MPI's ways to split by one level of the hardware.
+// Ways to split: MPICH's by a directory, and Open MPI's by one level of the hardware.
 const (
+	MPIX_COMM_TYPE_NEIGHBORHOOD = 290
+
 	OMPI_COMM_TYPE_HWTHREAD = 291
 	OMPI_COMM_TYPE_CORE     = 292
 	OMPI_COMM_TYPE_L1CACHE  = 293

@@ -269,6 +269,24 @@ func TestPort(t *testing.T) {
 	}
 }
 
+func TestAPortNameThatIsCutKeepsItsFirstListeners(t *testing.T) {
+	for narrow := range 8 { // so that the cut falls at many places in a listener
+		var address Address
+		for i := range maxListeners {
+			ip := netip.AddrFrom16([16]byte{0: 0x20, 15: byte(i)})
+			if i < narrow {
+				ip = netip.AddrFrom4([4]byte{10, 0, 0, byte(i)})
+			}
+			address.Listeners = append(address.Listeners, netip.AddrPortFrom(ip, 7))
+		}
+		name := portName(token{1}, address)
+		_, got, err := parsePortName(name[:cutPortName])
+		if n := len(got.Listeners); err != nil || n < 5 || !slices.Equal(got.Listeners, address.Listeners[:n]) {
+			t.Errorf("%s: got %v, %v", name, got.Listeners, err)
+		}
+	}
+}
+
 func TestPortClientsThatGiveUpHoldNothing(t *testing.T) {
 	all, _ := start(t, 2, nil)
 	port, err := all[0].OpenPort(false)

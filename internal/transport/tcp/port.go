@@ -45,7 +45,7 @@ func (e *Endpoint) OpenPort(public bool) (*Port, error) {
 	p := &Port{endpoint: e, clients: make(chan portClient)}
 	p.ctx, p.cancel = context.WithCancel(e.ctx)
 	rand.Read(p.token[:])
-	p.name = portScheme + base64.RawURLEncoding.EncodeToString(append(p.token[:], address.Bytes()...))
+	p.name = portName(p.token, address)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.ports[p.token] = p
@@ -150,6 +150,10 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	return s.Conn, nil
 }
 
+func portName(t token, address Address) string {
+	return portScheme + base64.RawURLEncoding.EncodeToString(append(t[:], address.Bytes()...))
+}
+
 // cutPortName is the length to which MPICH's ABI cuts a longer name, which thereby loses its last
 // listeners. No whole name has that length in base 64.
 const cutPortName = 255
@@ -162,9 +166,11 @@ func parsePortName(name string) (t token, address Address, err error) {
 	}
 	text, ok := strings.CutPrefix(name, portScheme)
 	data, err := base64.RawURLEncoding.DecodeString(text)
-	for ok = ok && err == nil; ok && len(data) > len(t) && token(data) != t; ok, data = cut, data[:len(data)-1] {
-		if address, err = ParseAddress(data[len(t):]); err == nil {
-			return token(data), address, nil
+	if ok && err == nil && len(data) > len(t) && token(data) != t {
+		for end := len(data); end > len(t) && (cut || end == len(data)); end-- {
+			if address, err = ParseAddress(data[len(t):end]); err == nil {
+				return token(data), address, nil
+			}
 		}
 	}
 	return t, address, errors.New("not the name of a Covey port")

@@ -222,6 +222,13 @@ static void topologies(void)
     MPI_Comm_split_type(WORLD, OMPI_COMM_TYPE_HOST, 0, MPI_INFO_NULL, &comm);
     MPI_Comm_size(comm, &n);
     CHECK(n == size);
+#elif MPI_VERSION >= 5
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "nbhd_common_dirname", rank ? "/" : ".");
+    MPI_Comm_split_type(WORLD, MPIX_COMM_TYPE_NEIGHBORHOOD, 0, info, &comm);
+    MPI_Comm_size(comm, &n);
+    CHECK(n == (rank ? 2 : 1));
 #endif
 }
 
