@@ -7,7 +7,7 @@ SONAME_openmpi = libmpi.so.40
 # These take the name of a front.
 front_flags = -std=gnu11 -Wall -Wextra -fPIC -fno-plt -fvisibility=hidden -fexceptions -D_GNU_SOURCE \
 	-Ibuild/front/$1 -Icapi/front/$1 -Icapi/front/translate -Icapi/front/common -Icapi/loader/shell
-front_headers = $(wildcard capi/front/$1/*.h capi/front/translate/*.h) $(SHELL_HEADERS) build/front/$1/mpi.h build/front/$1/values.h
+front_headers = $(wildcard capi/front/$1/*.h capi/front/translate/*.h) $(SHELL_HEADERS) $(addprefix build/front/$1/,mpi.h values.h fast.h)
 front_sources = $(filter-out fortran% cxx.c,$(notdir $(wildcard capi/front/$1/*.c capi/front/translate/*.c capi/front/common/*.c))) fast.c others.c
 front_library = build/lib/covey/$1/$(SONAME_$1)
 
@@ -21,7 +21,7 @@ build/lib/covey/mpich/libmpich.so.12: | $(call front_library,mpich)
 	ln -sf $(SONAME_mpich) $@
 
 define front_rules
-$(addprefix build/front/$1/,mpi.h values.h fast.c others.c): generate ;
+$(addprefix build/front/$1/,mpi.h values.h fast.h fast.c others.c): generate ;
 
 # Most procedures have no fast path, and would take much longer to compile with -O2 or -g.
 build/front/$1/others.o: FRONT_TUNING = -O1 -g0 -DCOVEY_REVISION='"$(VERSION)"'

@@ -35,9 +35,11 @@ static inline intptr_t handle_in(const void *handle)
     return __builtin_expect(slot->object == handle, 1) ? slot->standard : covey_find_object(handle);
 }
 
+static inline void *odd_handle(uintptr_t standard) { return (void *)(standard << 2 | 1); }
+
 static inline void *handle_out(uintptr_t standard)
 {
-    return standard < PREDEFINED_HANDLES && covey_objects[standard] ? (void *)covey_objects[standard] : (void *)(standard << 2 | 1);
+    return standard < PREDEFINED_HANDLES && covey_objects[standard] ? (void *)covey_objects[standard] : odd_handle(standard);
 }
 
 #define HANDLE_IN(type, handle) handle_in(handle)

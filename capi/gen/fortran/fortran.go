@@ -44,11 +44,11 @@ type generator struct {
 	procedures, callbacks []*spec.Procedure
 	constants             []spec.Group
 	sources               map[string]string // of capi/fortran
+	shortcuts             Shortcuts
 }
 
 // Shortcuts lead to the engine past the C procedures, unless a profiler has replaced those. That saves a
-// frame, whose return is mispredicted after a call through cgo. A front whose procedures translate
-// their arguments has no Calls.
+// frame, whose return is mispredicted after a call through cgo.
 type Shortcuts struct {
 	Calls     map[string]string // by procedure, the start of a call of one of the shell's functions
 	Fast      map[string]bool   // the procedures that have a fast path
@@ -57,7 +57,7 @@ type Shortcuts struct {
 
 // Files returns the generated files by their paths in the build directory. source is capi/fortran.
 func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts Shortcuts) (map[string][]byte, error) {
-	g := &generator{constants: constants, sources: map[string]string{}}
+	g := &generator{constants: constants, shortcuts: shortcuts, sources: map[string]string{}}
 	for _, name := range []string{"local.h", "mpif.h.in", "modules.f90.in", "kinds.f90"} {
 		text, err := fs.ReadFile(source, name)
 		if err != nil {
@@ -83,7 +83,7 @@ func Files(source fs.FS, table []spec.Chapter, constants []spec.Group, shortcuts
 		"lib/covey/fortran/descriptors.f90": []byte(g.modules(f08Descriptors)),
 		"lib/covey/fortran/addresses.f90":   []byte(g.modules(f08Addresses)),
 	}
-	libraries, err := g.libraries(shortcuts)
+	libraries, err := g.libraries()
 	if err != nil {
 		return nil, err
 	}

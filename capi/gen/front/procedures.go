@@ -10,11 +10,33 @@ import (
 )
 
 func (t *translator) writeProcedure(b *bytes.Buffer, e Entry) {
-	var names, before, words, after []string
+	writeExported(b, e, t.statements(e, "NULL"))
+}
+
+// writeFastProcedure writes the statements of e as an inline function, which Fortran's entry points have too.
+func (t *translator) writeFastProcedure(header, b *bytes.Buffer, e Entry) {
+	prototype := strings.Replace(e.Prototype("translated_"), "(", "(const struct covey_binding *binding, ", 1)
+	writeFunction(header, "__attribute__((always_inline)) static inline "+prototype, t.statements(e, "binding"))
+	writeExported(b, e, []string{fmt.Sprintf("return translated_%s(NULL, %s);", e.Name, argumentNames(e))})
+}
+
+func writeExported(b *bytes.Buffer, e Entry, statements []string) {
+	writeFunction(b, e.Prototype("P"), statements)
+	fmt.Fprintf(b, "COVEY_ALIAS(%s)\n", e.Name)
+}
+
+func argumentNames(e Entry) string {
+	var names []string
 	for _, a := range e.Arguments() {
 		names = append(names, a.Name)
 	}
-	local := fmt.Sprintf("%s(%s)", e.Local, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
+}
+
+// statements returns the body of e, which gives the engine a binding.
+func (t *translator) statements(e Entry, binding string) []string {
+	var before, words, after []string
+	local := fmt.Sprintf("%s(%s)", e.Local, argumentNames(e))
 	switch {
 	case e.Call == "" && e.ReturnsError:
 		before = []string{"return error_out(" + local + ");"}
@@ -30,11 +52,10 @@ func (t *translator) writeProcedure(b *bytes.Buffer, e Entry) {
 		}
 		before = append(before,
 			fmt.Sprintf("int64_t words[] = {%s};", cmp.Or(strings.Join(words, ", "), "0")),
-			fmt.Sprintf("int code = %s, words, __builtin_return_address(0), NULL);", e.Call))
+			fmt.Sprintf("int code = %s, words, __builtin_return_address(0), %s);", e.Call, binding))
 		after = append(after, "return error_out(code);")
 	}
-	writeFunction(b, e.Prototype("P"), append(before, after...))
-	fmt.Fprintf(b, "COVEY_ALIAS(%s)\n", e.Name)
+	return append(before, after...)
 }
 
 // writeAdapter writes the covey_adapter of a type of callback.
