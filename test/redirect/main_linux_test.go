@@ -38,22 +38,22 @@ func newShell(t *testing.T, programs ...string) *shell {
 	t.Parallel()
 	s := &shell{t, t.TempDir()}
 	if build.Prefix() == "" {
-		s.skip("COVEY_TEST_PREFIX names no C libraries")
+		skip(s.t, "COVEY_TEST_PREFIX names no C libraries")
 	}
 	for _, program := range append(programs, "cc") {
 		if _, err := exec.LookPath(program); err != nil {
-			s.skip(program + " is not installed")
+			skip(s.t, program + " is not installed")
 		}
 	}
 	return s
 }
 
-func (s *shell) skip(why string) {
-	s.t.Helper()
+func skip(t testing.TB, why string) {
+	t.Helper()
 	if *strict {
-		s.t.Fatal(why)
+		t.Fatal(why)
 	}
-	s.t.Skip(why)
+	t.Skip(why)
 }
 
 func (s *shell) try(script string) (output, complaints string, code int) {
@@ -88,7 +88,7 @@ func (s *shell) run(script string) string {
 func (s *shell) need(script string) {
 	s.t.Helper()
 	if _, complaints, code := s.try(script); code != 0 {
-		s.skip(script + ": " + complaints)
+		skip(s.t, script + ": " + complaints)
 	}
 }
 

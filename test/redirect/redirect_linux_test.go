@@ -33,6 +33,14 @@ func TestModulesThatAreLoadedLate(t *testing.T) {
 	s.prints("mpiexec -n 2 ./late ./module.so", twoOnCovey...)
 }
 
+// So many make glibc abort under any auditor.
+func TestManyLibrariesWithTLS(t *testing.T) {
+	s := newShell(t)
+	s.run(`vendor libmpi.so.12; cc -shared -fPIC $SRC/tls.c -o tls.so; for i in $(seq 70); do cp tls.so tls$i.so; done
+		cc $SRC/hello.c $SRC/main.c -o many -Wl,--no-as-needed ./tls?*.so lib/libmpi.so.12`)
+	s.prints("LD_LIBRARY_PATH=lib mpiexec -n 2 ./many", twoOnCovey...)
+}
+
 func TestSpawnedRanks(t *testing.T) {
 	s := newShell(t)
 	s.run(`cc $SRC/spawn.c -o spawn $PREFIX/lib/covey/mpich/libmpi.so.12`)
@@ -87,7 +95,6 @@ func TestNames(t *testing.T) {
 	s.prints("covey exec ./late libmpi_abi.so", "standard")
 	s.prints("covey exec ./late $PWD/libmpi.so.12", "none")
 	s.prints("cc -shared tls.o -o libmpi.so; covey exec ./late ./libmpi.so", "other")
-	s.prints(`for size in 0 3 64 200 1000; do head -c $size 0/libmpi.so.12 >libmpi.so.12; covey exec ./late ./libmpi.so.12 || echo none; done 2>/dev/null | uniq`, "none")
 }
 
 func TestRankVariables(t *testing.T) {

@@ -4,7 +4,9 @@
 /* How the auditor's entry in LD_AUDIT ends. internal/launch/redirect writes it. */
 #define ENTRY_END "/covey/redirect/${PLATFORM}.so"
 
-char library_directory[PATH_SIZE];
+enum { LONGEST_ENTRY = 254 }; /* that the loader reads */
+
+char library_directory[LONGEST_ENTRY + 1];
 
 /* Programs of other MPIs that keep their own library, as does all that they start. */
 static const char *const vendor_programs[] = {
@@ -39,7 +41,7 @@ __attribute__((constructor)) static void begin(int argc, char **argv, char **env
     (void)argc;
     note_process(argv, envp);
     char *end, *entry = own_entry(variable("LD_AUDIT="), &end);
-    for (char *to = library_directory; entry && entry < end && to < library_directory + PATH_SIZE / 2;)
+    for (char *to = library_directory; entry && entry < end && to < library_directory + LONGEST_ENTRY;)
         *to++ = *entry++;
     take_tls_grant();
 }
@@ -52,8 +54,7 @@ static bool is_vendor_program(void)
     return false;
 }
 
-/* Keeps the auditor and the job from this process's children. */
-static void leave_job(void)
+static void drop_own_entry(void)
 {
     char *list = variable("LD_AUDIT="), *end, *entry = own_entry(list, &end);
     if (!entry)
@@ -65,6 +66,25 @@ static void leave_job(void)
         entry[-1] = 0;
     else
         unset("LD_AUDIT=");
+}
+
+/* This is for a process that no auditor can serve. The library path still redirects it, unless it has an RPATH. */
+void restart_unaudited(void)
+{
+    const char *own_path = variable("LD_LIBRARY_PATH=");
+    char setting[2 * PATH_SIZE + (own_path ? length(own_path) : 0)], *end = append(setting, "LD_LIBRARY_PATH=");
+    end = append(append(end, library_directory), "/covey/mpich:");
+    end = append(append(end, library_directory), "/covey/openmpi");
+    if (own_path && *own_path)
+        append(append(end, ":"), own_path);
+    drop_own_entry();
+    restart(setting);
+}
+
+/* Keeps the auditor and the job from this process's children. */
+static void leave_job(void)
+{
+    drop_own_entry();
     for (size_t i = 0; i < sizeof rank_variables / sizeof *rank_variables; i++)
         unset(rank_variables[i]);
 }

@@ -13,8 +13,9 @@ char *variable(const char *prefix);
 void unset(const char *prefix);
 void restart(const char *setting);
 
-/* audit.c: the installation's lib/, or nothing if it is unknown. */
-extern char library_directory[];
+/* audit.c */
+extern char library_directory[]; /* the installation's lib, or empty if nothing is redirected */
+void restart_unaudited(void);
 
 /* tls.c */
 void take_tls_grant(void);

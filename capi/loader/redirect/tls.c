@@ -18,6 +18,7 @@ enum {
     /* Valgrind does not follow a restart, so its programs get what jemalloc needs, and the smallest stack can spare. */
     VALGRIND_GRANT = 4096,
     GRANT_DIGITS = 8,
+    MOST_LIBRARIES = 62,
 };
 
 static word users_reserve = DEFAULT_RESERVE, granted, needed;
@@ -114,22 +115,47 @@ static int static_tls_of(const struct link_map *object)
     return whose;
 }
 
+/* Sums a measure of TLS over an object and all that came before it. */
+static word total(const struct link_map *object, word (*measure)(const struct link_map *))
+{
+    word sum = 0;
+    for (; object; object = object->previous)
+        sum += measure(object);
+    return sum;
+}
+
+static word has_tls(const struct link_map *object) { return tls_size(object) != 0; }
+
+/* With any auditor, glibc also aborts if too many libraries have TLS at all. Few programs have even that many libraries. */
+static bool is_one_too_many(const struct link_map *object)
+{
+    static word objects, with_tls;
+    if (++objects >= MOST_LIBRARIES)
+        with_tls += objects == MOST_LIBRARIES ? total(object, has_tls) : has_tls(object);
+    return with_tls > MOST_LIBRARIES;
+}
+
+static bool is_under_valgrind(void)
+{
+    for (const char *preloaded = variable("LD_PRELOAD="); preloaded && *preloaded; preloaded++)
+        if (after(preloaded, "/vgpreload_"))
+            return true;
+    return false;
+}
+
 /* Takes each object that is loaded at the start. */
 void make_room_for_tls(const struct link_map *object)
 {
-    static bool all_count; /* Some object reaches into another, and any may be that one. */
-    int whose = all_count ? OWN_TLS : object->dynamic ? static_tls_of(object) : 0;
-    if (whose & OTHERS_TLS) {
-        all_count = true, needed = 0;
-        for (; object; object = object->previous)
-            needed += tls_size(object);
-    } else if (whose) {
+    /* All count if some object reaches into another, which may be any. They also do after a
+     * restart, since the loader then lets those that need no static TLS take from the grant. */
+    static bool all_count;
+    int whose = all_count || granted ? OWN_TLS : object->dynamic ? static_tls_of(object) : 0;
+    if (whose & OTHERS_TLS)
+        all_count = true, needed = total(object, tls_size);
+    else if (whose)
         needed += tls_size(object);
-    }
-    const char *preloaded = variable("LD_PRELOAD=");
-    for (; preloaded && *preloaded; preloaded++)
-        if (after(preloaded, "/vgpreload_"))
-            return;
-    if (needed > SPARE + granted)
+    if (is_one_too_many(object) && !is_under_valgrind())
+        restart_unaudited();
+    if (needed > SPARE + granted && !is_under_valgrind())
         restart_with(needed);
 }
