@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"os/user"
@@ -38,7 +39,7 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 		}
 	}
 	built := map[string]string{}
-	var commands []redirect.Command // those whose libraries are shipped
+	commands := map[string]redirect.Command{} // those whose libraries are shipped, by path
 	for i := range programs {
 		p := &programs[i]
 		env := slices.Concat(l.spec.Env, l.programEnv(p))
@@ -64,12 +65,12 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 			}
 		}
 		if config.Settings.Ship {
-			commands = append(commands, redirect.Command{Path: path, Dir: p.Dir, Env: env, OwnMPI: config.Settings.OwnMPI})
+			commands[path] = redirect.Command{Path: path, Dir: p.Dir, Env: env, OwnMPI: config.Settings.OwnMPI}
 		}
 	}
 	if len(commands) > 0 {
 		installation := redirect.Beside(config.Agent)
-		libraries, links := installation.Files(commands)
+		libraries, links := installation.Files(slices.Collect(maps.Values(commands)))
 		config.Ship, config.Lib, config.Links = append(config.Ship, libraries...), string(installation), links
 	}
 	// Whatever is shipped, the agent goes along.

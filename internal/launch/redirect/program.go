@@ -115,14 +115,15 @@ func (in Installation) check(c Command) error {
 		return nil
 	}
 	defer p.close()
-	if p.IsGo() && p.Interpreter == "" {
+	namesMPI := slices.ContainsFunc(p.Needed, isMPI)
+	if p.IsGo() && !namesMPI { // It would pay the most for a closer look, and has an MPI least often.
 		return nil
 	}
 	if p.obstacle == "" && !c.OwnMPI {
 		if slices.ContainsFunc(p.Needed, func(name string) bool { return in.replacement(name) != "" && abiOf(name, p.Object) != oldOpenMPI }) {
 			return nil
 		}
-		if !slices.ContainsFunc(p.Needed, isMPI) && !p.Contains("MPI_Init") {
+		if !namesMPI && !p.Contains("MPI_Init") {
 			return nil
 		}
 	}

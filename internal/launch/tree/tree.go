@@ -23,10 +23,10 @@ type Config struct {
 	Remote   []string // run as REMOTE HOST sh, it gives a shell on HOST
 	Agent    string   // the launcher's executable
 	Ship     []string // the launcher's files that each host gets a copy of, sorted
-	// Those of Ship that lie below Lib keep their places in it, and so do Links, which are symbolic links and their targets.
-	Lib   string
-	Links map[string]string
-	Batch bool // a batch system may signal the job
+	Batch    bool     // a batch system may signal the job
+
+	Lib   string            // shipped files below this directory keep their places in it
+	Links map[string]string // symbolic links to make there, with their targets
 }
 
 // A Router is one node's view of the tree. It is safe from many goroutines.
