@@ -42,7 +42,7 @@ func newShell(t *testing.T, programs ...string) *shell {
 	}
 	for _, program := range append(programs, "cc") {
 		if _, err := exec.LookPath(program); err != nil {
-			skip(s.t, program + " is not installed")
+			skip(s.t, program+" is not installed")
 		}
 	}
 	return s
@@ -88,7 +88,7 @@ func (s *shell) run(script string) string {
 func (s *shell) need(script string) {
 	s.t.Helper()
 	if _, complaints, code := s.try(script); code != 0 {
-		skip(s.t, script + ": " + complaints)
+		skip(s.t, script+": "+complaints)
 	}
 }
 

@@ -41,7 +41,7 @@ func TestOtherProgramsAreUnaffected(t *testing.T) {
 			s.need(test.build + "\ncat >command <<'END'\n" + test.command + "\nEND")
 			want, complaints, code := s.try("sh command")
 			if code != 0 || complaints != "" || !strings.Contains(want, "thread=") {
-				skip(t, "it does not run here without Covey: " + complaints)
+				skip(t, "it does not run here without Covey: "+complaints)
 			}
 			if got := s.run("mpiexec -n 1 sh command"); got != want {
 				t.Errorf("below a rank it printed\n%swithout Covey\n%s", got, want)
