@@ -16,6 +16,8 @@ func TestRevokingEndsAWaitAndShrinkingRecovers(t *testing.T) {
 			succeed(t, c.Revoke())
 		}
 		refusedAs(t, "Recv", errorOf(mpi.Recv(c, []int{0}, mpi.AnySource, 0)), mpi.ErrRevoked)
+		refusedAs(t, "Recv", errorOf(mpi.Recv(c, []int{0}, mpi.ProcNull, 0)), mpi.ErrRevoked)
+		refusedAs(t, "Send", mpi.Send(c, []int{0}, mpi.ProcNull, 0), mpi.ErrRevoked)
 		again, err := c.Shrink()
 		succeed(t, err)
 		same(t, "the state", []any{c.Revoked(), again.Revoked(), again.IsInter(), c.Failed().Size(), c.AckFailed().Size(), again.Compare(world).String()},

@@ -137,7 +137,7 @@ func (t *Transfer) endIfSpecial() bool {
 		if t.Status.Source != ProcNull {
 			return false
 		}
-		t.Status.Tag = AnyTag
+		t.Status.Tag, t.Err = AnyTag, t.Context.Closed(t.engine().locked)
 	}
 	t.Awaits = 0
 	return true

@@ -150,11 +150,14 @@ func (c *Context) startSend(m *Outgoing, flags uint8) *Transfer {
 	e := c.engine
 	m.AttachedBuffer.reclaim(e, m.Data.Size)
 	t := c.newTransfer(core.Sending, m.Dest, m.Tag, 0)
-	if t.Err = c.CheckDest(m.Dest, m.Tag); t.Err != nil || m.Dest == ProcNull {
+	if t.Err = c.CheckDest(m.Dest, m.Tag); t.Err != nil {
+		return t
+	}
+	if t.Err = c.Closed(e.locked); t.Err != nil || m.Dest == ProcNull {
 		return t
 	}
 	p := c.peer(m.Dest)
-	if t.Err = cmp.Or(c.Closed(e.locked), p.Lost, m.checkAttachedBuffer()); t.Err != nil {
+	if t.Err = cmp.Or(p.Lost, m.checkAttachedBuffer()); t.Err != nil {
 		return t
 	}
 	t.Peer, t.Data, t.Mode, t.Status.Stamp, t.flags, t.Awaits = p, m.Data, m.Mode, m.Stamp, flags, eventEnvelope
