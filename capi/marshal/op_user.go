@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/capi/loader"
-	"github.com/covey-mpi/covey/capi/process"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/reduce"
@@ -50,7 +49,9 @@ func (o *Op) bind(t *Datatype) (*reduce.Op, error) {
 		return nil, errclass.Type.Errorf("one element spreads over %d bytes, too many to lay out a copy for the operation", reach)
 	}
 	u := &userOp{source: o, datatype: t}
-	u.Op = reduce.Op{Code: reduce.User, Unit: max(t.Layout.Size(), 1), CallerOnly: !process.ThreadMultiple(), Apply: u.apply}
+	// On the engine's own thread, a function in Python or Julia would wait for its interpreter or collector
+	// with the engine locked, while those wait for a thread that is in a call.
+	u.Op = reduce.Op{Code: reduce.User, Unit: max(t.Layout.Size(), 1), CallerOnly: true, Apply: u.apply}
 	o.last.Store(u)
 	return &u.Op, nil
 }
