@@ -41,7 +41,14 @@ bench-fortran: bench-install
 	$(IN_BENCH_DIR) bin/mpifort -O2 -pthread driver.o "$(CURDIR)/bench/patterns/fortran.F90" -o program-f08 -DF08
 	$(COMPARE) --source bench/patterns/fortran.c $(call CANDIDATE,mpif.h,program-mpif) $(call CANDIDATE,mpi_f08,program-f08) $(ROWS)
 
+# With Debian's modules for a front, if they are installed. The buffers and sentinels must not be the library's own.
+fortran_loops = if command -v mpifort.$1 >/dev/null; then \
+	mpifort.$1 -O2 -fPIC -w -c bench/calls.F90 -o "$(BENCH_DIR)/$1-mpi.o" && \
+	mpifort.$1 -O2 -fPIC -c bench/calls.F90 -o "$(BENCH_DIR)/$1-f08.o" -DF08 && \
+	$(CC) -shared -Wl,--no-define-common "$(BENCH_DIR)/$1-mpi.o" "$(BENCH_DIR)/$1-f08.o" $(FORTRAN_LIBRARY_$1) -o "$(BENCH_DIR)/calls-$1-fortran.so"; fi
+
 bench-calls: bench-install
+	$(foreach front,$(FRONTS),$(call fortran_loops,$(front)) &&) true
 	"$(BENCH_DIR)/bin/mpicc" -O2 -shared -fPIC bench/calls_loop.c -o "$(BENCH_DIR)/calls-standard.so"
 	$(foreach front,$(FRONTS),$(CC) -O2 -shared -fPIC -Ibuild/front/$(front) -Icapi/front/$(front) bench/calls_loop.c \
 		$(call front_library,$(front)) -o "$(BENCH_DIR)/calls-$(front).so" &&) true

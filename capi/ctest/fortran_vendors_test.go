@@ -12,60 +12,33 @@ import (
 	"testing"
 )
 
-// A fortranVendor is another MPI, whose wrapper compiles programs that then run on Covey.
-type fortranVendor struct {
-	name, abi string
-	variable  string   // that holds its prefix; without one, Debian's suffix finds its programs on PATH
-	macros    []string // that leave out of the test programs what it lacks
-}
-
-var fortranVendors = []fortranVendor{
-	{"Debian's MPICH", "mpich", "", []string{"-DMPICH", "-DBEFORE_MPI_5"}},
-	{"Debian's Open MPI", "openmpi", "", []string{"-DOPEN_MPI", "-DBEFORE_MPI_4", "-DBEFORE_MPI_5"}},
-	{"MPICH 5", "mpich", "COVEY_TEST_MPICH", []string{"-DMPICH"}},
-	{"Open MPI 5", "openmpi", "COVEY_TEST_OPENMPI", []string{"-DOPEN_MPI", "-DBEFORE_MPI_5"}},
-}
-
-// eachFortranVendor runs a parallel subtest for each vendor that is installed.
-func eachFortranVendor(t *testing.T, test func(t *testing.T, v fortranVendor)) {
+// eachFortranVendor is eachVendor for a test that needs a Fortran compiler.
+func eachFortranVendor(t *testing.T, test func(t *testing.T, v vendor)) {
 	beginFortran(t)
-	for _, v := range fortranVendors {
-		t.Run(v.name, func(t *testing.T) {
-			if v.variable != "" && os.Getenv(v.variable) == "" {
-				t.Skipf("set %s to its prefix", v.variable)
-			}
-			begin(t, v.wrapper("mpifort"))
-			test(t, v)
-		})
-	}
+	eachVendor(t, "mpifort", test)
 }
 
-func (v fortranVendor) wrapper(name string) string {
-	if v.variable == "" {
-		return name + "." + v.abi
-	}
-	return filepath.Join(os.Getenv(v.variable), "bin", name)
+// fortranMacros leave out of the test programs what a vendor lacks.
+var fortranMacros = map[string]string{
+	"Debian's MPICH":    "-DMPICH -DBEFORE_MPI_5",
+	"Debian's Open MPI": "-DOPEN_MPI -DBEFORE_MPI_5 -DBEFORE_MPI_4",
+	"MPICH 5":           "-DMPICH",
+	"Open MPI 5":        "-DOPEN_MPI -DBEFORE_MPI_5",
 }
 
-// build compiles a program in testdata/fortran. It skips the test if the compiler cannot read the vendor's modules.
-func (v fortranVendor) build(t *testing.T, source string, flags ...string) string {
+// buildFortran compiles a program in testdata/fortran. It skips the test if the compiler cannot read the vendor's modules.
+func (v vendor) buildFortran(t *testing.T, source string, flags ...string) string {
 	t.Helper()
-	command, program := compileFortranWith(t, v.wrapper("mpifort"), source, slices.Concat(v.macros, flags, []string{"-fallow-argument-mismatch"})...)
+	flags = slices.Concat(strings.Fields(fortranMacros[v.name]), flags, v.rpath(), []string{"-O0", "-fallow-argument-mismatch"})
+	command, program := compileFortranWith(t, v.wrapper("mpifort"), source, flags...)
 	output, status := try(t, append([]string{"env", "MPICH_FC=" + fortranCompiler(), "OMPI_FC=" + fortranCompiler()}, command...)...)
-	if regexp.MustCompile(`different version of GNU Fortran|not a valid module file|invalid checksum`).MatchString(output) {
+	if strings.Contains(output, "different version of GNU Fortran") {
 		t.Skipf("%s cannot read its modules", fortranCompiler())
 	}
 	if status != 0 {
 		t.Fatalf("%q: exit status %d\n%s", command, status, output)
 	}
 	return program
-}
-
-func (v fortranVendor) buildC(t *testing.T, source string, flags ...string) string {
-	t.Helper()
-	object := filepath.Join(t.TempDir(), "object")
-	run(t, append([]string{"env", "MPICH_CC=cc", "OMPI_CC=cc", v.wrapper("mpicc"), "-Itestdata", "-o", object, "testdata/" + source}, flags...)...)
-	return object
 }
 
 // runOnCovey runs a program on the fast paths, and again with a trace, which shows that Covey carried out its calls.
@@ -78,7 +51,7 @@ func runOnCovey(t *testing.T, ranks, program string) {
 }
 
 func TestFortranProgramsOfOtherMPIs(t *testing.T) {
-	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
+	eachFortranVendor(t, func(t *testing.T, v vendor) {
 		sources := []string{"header.F", "module.F90", "f08.F90", "constants.f90", "constants.f90 -no-pie"}
 		if v.abi == "mpich" { // Open MPI's mpi_f08 passes no descriptors.
 			sources = append(sources, "special/sections.F90")
@@ -87,22 +60,22 @@ func TestFortranProgramsOfOtherMPIs(t *testing.T) {
 			t.Run(words, func(t *testing.T) {
 				t.Parallel()
 				source := strings.Fields(words)
-				runOnCovey(t, "3", v.build(t, source[0], source[1:]...))
+				runOnCovey(t, "3", v.buildFortran(t, source[0], source[1:]...))
 			})
 		}
 	})
 }
 
 func TestHandlesPassBetweenFortranAndCOfOtherMPIs(t *testing.T) {
-	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
-		runOnCovey(t, "2", v.build(t, "special/handles.f90", v.buildC(t, "fortran/special/handles.c", "-c")))
+	eachFortranVendor(t, func(t *testing.T, v vendor) {
+		runOnCovey(t, "2", v.buildFortran(t, "special/handles.f90", v.compile(t, "fortran/special/handles.c", "-c")))
 	})
 }
 
 // MPICH's Fortran calls go through its C procedures, and Open MPI's go past them.
 func TestProfilersOfOtherMPIsSeeFortranCalls(t *testing.T) {
-	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
-		program := v.build(t, "special/profiled.f90", v.buildC(t, "special/profiler.c", "-c"))
+	eachFortranVendor(t, func(t *testing.T, v vendor) {
+		program := v.buildFortran(t, "special/profiled.f90", v.compile(t, "special/profiler.c", "-c"))
 		want := []string{"seen MPI_BCAST\n", "seen MPI_Barrier_f08\n"}
 		if v.abi == "mpich" {
 			want = append([]string{"seen Barrier\n", "seen Comm_rank\n", "seen Finalize\n", "seen Init\n"}, want...)
@@ -121,7 +94,7 @@ var notCompared = regexp.MustCompile(`(?i)` + strings.Join([]string{
 }, "|"))
 
 func TestFortranLibrariesHaveTheVendorsSymbols(t *testing.T) {
-	eachFortranVendor(t, func(t *testing.T, v fortranVendor) {
+	eachFortranVendor(t, func(t *testing.T, v vendor) {
 		dir := installed(t, "lib/covey/"+v.abi)
 		ours := map[string]symbolFacts{}
 		libraries, _ := filepath.Glob(dir + "/libmpi*")
@@ -129,7 +102,7 @@ func TestFortranLibrariesHaveTheVendorsSymbols(t *testing.T) {
 			maps.Copy(ours, factsOf(t, library))
 		}
 		compared := 0
-		for _, library := range v.libraries(t) {
+		for _, library := range v.fortranLibraries(t) {
 			if _, err := os.Stat(filepath.Join(dir, filepath.Base(library))); err != nil {
 				t.Error(err)
 			}
@@ -149,13 +122,9 @@ func TestFortranLibrariesHaveTheVendorsSymbols(t *testing.T) {
 	})
 }
 
-// libraries returns the paths of the vendor's Fortran libraries.
-func (v fortranVendor) libraries(t *testing.T) (paths []string) {
-	flags := []string{"-Wl,--no-as-needed"}
-	if v.variable != "" {
-		flags = append(flags, "-Wl,-rpath,"+filepath.Join(os.Getenv(v.variable), "lib"))
-	}
-	for _, m := range regexp.MustCompile(`=> (\S+/libmpi(fort|chfort|_mpifh|_use)\S+)`).FindAllStringSubmatch(run(t, "ldd", v.build(t, "header.F", flags...)), -1) {
+// fortranLibraries returns the paths of the vendor's Fortran libraries.
+func (v vendor) fortranLibraries(t *testing.T) (paths []string) {
+	for _, m := range regexp.MustCompile(`=> (\S+/libmpi(fort|chfort|_mpifh|_use)\S+)`).FindAllStringSubmatch(run(t, "ldd", v.buildFortran(t, "header.F", "-Wl,--no-as-needed")), -1) {
 		paths = append(paths, m[1])
 	}
 	return paths

@@ -3,6 +3,7 @@ package ctest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -39,13 +40,17 @@ func (v vendor) wrapper(name string) string {
 	return filepath.Join(os.Getenv(v.variable), "bin", name)
 }
 
-// cc returns a command of the vendor's C compiler. What it links finds the vendor's library, unless it runs on Covey.
-func (v vendor) cc(arguments ...string) []string {
-	command := []string{"env", "MPICH_CC=cc", "OMPI_CC=cc", v.wrapper("mpicc"), "-Itestdata"}
-	if v.variable != "" {
-		command = append(command, "-Wl,-rpath,"+filepath.Join(os.Getenv(v.variable), "lib"))
+// rpath returns the flags with which a program finds the vendor's library, unless it runs on Covey.
+func (v vendor) rpath() []string {
+	if v.variable == "" {
+		return nil
 	}
-	return append(command, arguments...)
+	return []string{"-Wl,-rpath," + filepath.Join(os.Getenv(v.variable), "lib")}
+}
+
+// cc returns a command of the vendor's C compiler.
+func (v vendor) cc(arguments ...string) []string {
+	return slices.Concat([]string{"env", "MPICH_CC=cc", "OMPI_CC=cc", v.wrapper("mpicc"), "-Itestdata"}, v.rpath(), arguments)
 }
 
 // compile builds a C program or library in testdata.
