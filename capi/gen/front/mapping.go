@@ -14,6 +14,7 @@ import (
 type mapping struct {
 	in, out map[int64]int64
 	bits    bool // it converts each bit of a number
+	rare    bool // most numbers are none of those that it lists
 }
 
 // A translator writes the conversions of one front.
@@ -49,6 +50,7 @@ func newTranslator(f spec.Front) *translator {
 	for name, constants := range sets {
 		m := t.mappingOf(constants, !isHandleType(name))
 		m.bits = name == "amode" || name == "assertion"
+		m.rare = sentinelSets[name] != nil
 		t.mappings[name] = m
 	}
 	return t
@@ -98,7 +100,7 @@ func (m mapping) complete() {
 }
 
 func (m mapping) write(b *bytes.Buffer, name string) {
-	write := writeLookup
+	write := m.writeLookup
 	if m.bits {
 		write = writeBits
 	}
@@ -107,9 +109,12 @@ func (m mapping) write(b *bytes.Buffer, name string) {
 }
 
 // writeLookup writes a switch, or for many numbers a table, which takes no branch.
-func writeLookup(b *bytes.Buffer, name string, pairs map[int64]int64) {
+func (m mapping) writeLookup(b *bytes.Buffer, name string, pairs map[int64]int64) {
 	const longestSwitch = 8
 	fmt.Fprintf(b, "\nstatic inline int64_t %s(int64_t n)\n{\n", name)
+	if keys := sortedKeys(pairs); m.rare && len(keys) > 1 { // A switch would take several branches to find that out.
+		fmt.Fprintf(b, "    if (__builtin_expect((uint64_t)n - (%d) > %d, 1))\n        return n;\n", keys[0], keys[len(keys)-1]-keys[0])
+	}
 	if len(pairs) <= longestSwitch {
 		b.WriteString("    switch (n) {\n")
 		for _, from := range sortedKeys(pairs) {
