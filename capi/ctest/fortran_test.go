@@ -48,7 +48,7 @@ func buildFortran(t *testing.T, source string, flags ...string) string {
 
 func TestFortranBindings(t *testing.T) {
 	beginFortran(t)
-	for _, words := range []string{"header.F", "header.F -ffree-form", "module.F90", "f08.F90", "constants.f90", "special/sections.F90", "special/sections.F90 -O0"} {
+	for _, words := range []string{"header.F", "header.F -ffree-form", "module.F90", "f08.F90", "constants.F90", "special/sections.F90", "special/sections.F90 -O0"} {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			source := strings.Fields(words)

@@ -29,7 +29,7 @@ var fortranMacros = map[string]string{
 // buildFortran compiles a program in testdata/fortran. It skips the test if the compiler cannot read the vendor's modules.
 func (v vendor) buildFortran(t *testing.T, source string, flags ...string) string {
 	t.Helper()
-	flags = slices.Concat(strings.Fields(fortranMacros[v.name]), flags, v.rpath(), []string{"-O0", "-fallow-argument-mismatch"})
+	flags = slices.Concat(strings.Fields(fortranMacros[v.name]), flags, v.rpath(), []string{"-O0", "-g", "-fallow-argument-mismatch"})
 	command, program := compileFortranWith(t, v.wrapper("mpifort"), source, flags...)
 	output, status := try(t, append([]string{"env", "MPICH_FC=" + fortranCompiler(), "OMPI_FC=" + fortranCompiler()}, command...)...)
 	if strings.Contains(output, "different version of GNU Fortran") {
@@ -41,18 +41,20 @@ func (v vendor) buildFortran(t *testing.T, source string, flags ...string) strin
 	return program
 }
 
-// runOnCovey runs a program on the fast paths, and again with a trace, which shows that Covey carried out its calls.
-func runOnCovey(t *testing.T, ranks, program string) {
+// runOnCovey runs a program on the fast paths, and again with a trace, which shows that Covey carried out its calls
+// and found their lines in the source.
+func runOnCovey(t *testing.T, ranks, program, source string) {
 	t.Helper()
 	run(t, mpiexec(t, ranks, program, t.TempDir())...)
 	trace := filepath.Join(t.TempDir(), "trace.json")
 	run(t, mpiexec(t, ranks, "--check", "--trace", trace, program, t.TempDir())...)
-	wantOutput(t, read(t, trace), `"MPI_Finalize"`)
+	wantOutput(t, read(t, trace), `"MPI_Finalize"`, filepath.Base(source)+":")
 }
 
 func TestFortranProgramsOfOtherMPIs(t *testing.T) {
 	eachFortranVendor(t, func(t *testing.T, v vendor) {
-		sources := []string{"header.F", "module.F90", "f08.F90", "constants.f90", "constants.f90 -no-pie"}
+		// Without PIE, a program has its own addresses for the predefined callbacks.
+		sources := []string{"header.F", "module.F90", "f08.F90 -fno-pie -no-pie", "constants.F90"}
 		if v.abi == "mpich" { // Open MPI's mpi_f08 passes no descriptors.
 			sources = append(sources, "special/sections.F90")
 		}
@@ -60,7 +62,7 @@ func TestFortranProgramsOfOtherMPIs(t *testing.T) {
 			t.Run(words, func(t *testing.T) {
 				t.Parallel()
 				source := strings.Fields(words)
-				runOnCovey(t, "3", v.buildFortran(t, source[0], source[1:]...))
+				runOnCovey(t, "3", v.buildFortran(t, source[0], source[1:]...), source[0])
 			})
 		}
 	})
@@ -68,7 +70,7 @@ func TestFortranProgramsOfOtherMPIs(t *testing.T) {
 
 func TestHandlesPassBetweenFortranAndCOfOtherMPIs(t *testing.T) {
 	eachFortranVendor(t, func(t *testing.T, v vendor) {
-		runOnCovey(t, "2", v.buildFortran(t, "special/handles.f90", v.compile(t, "fortran/special/handles.c", "-c")))
+		runOnCovey(t, "2", v.buildFortran(t, "special/handles.f90", v.compile(t, "fortran/special/handles.c", "-c")), "handles.f90")
 	})
 }
 

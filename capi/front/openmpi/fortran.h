@@ -7,8 +7,8 @@
 #include "handles.h"
 
 /* No profiler in C sees these calls, so a predefined handle need not be the address of its object. */
-#undef HANDLE_FROM_FORTRAN
-#define HANDLE_FROM_FORTRAN(type, number) ((type)odd_handle(type##_in(number)))
+#undef HANDLE_OUT
+#define HANDLE_OUT(type, standard) ((type)odd_handle(standard))
 
 /* Operations and error handlers take Fortran's handles, so they need the adapters of fortran.c. */
 #define CALLBACK_FROM_FORTRAN(type, procedure) adapted_##type(procedure)

@@ -1,12 +1,16 @@
 // Package fortran writes Fortran's three bindings from the table of procedures.
 // Their hand-written parts are in capi/fortran.
 //
-// # The library
+// # The libraries
 //
-// libcovey_fortran is C, so it needs no Fortran compiler. It has an entry point for each
+// They are C, so they need no Fortran compiler. libcovey_fortran has an entry point for each
 // specific procedure of the standard, such as mpi_send_ and mpi_send_f08ts_, which converts
 // the arguments and calls the C procedure: MPI_Send, or PMPI_Send from pmpi_send_. What it
 // must know of the C library's ABI is in that front's fortran.h.
+//
+// The libraries of MPICH's and Open MPI's ABIs have the same entry points, compiled against
+// those fronts. They serve the vendors' own mpif.h and modules, so mpich.go and openmpi.go give
+// the vendors' symbols, and what gfortran makes of the modules' types and constants.
 //
 // What C's arguments cannot say goes beside them, in a struct covey_binding: the program's
 // return address, and the shape and type of an array. The engine makes a datatype of an

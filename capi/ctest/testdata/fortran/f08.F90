@@ -126,7 +126,9 @@ contains
     call MPI_Sizeof([1d0, 2d0], bytes)
     call MPI_Type_match_size(MPI_TYPECLASS_REAL, bytes, datatype)
     call check(datatype == MPI_REAL8, 'MPI_Sizeof')
+#ifndef MPICH
     call MPI_F_sync_reg(x)
+#endif
   end subroutine
 
   subroutine detached_buffers()

@@ -73,6 +73,7 @@ program constants
   call files()
   call operations()
   call sentinels()
+  call extensions()
   call MPI_Finalize()
 contains
   subroutine sizes()
@@ -172,5 +173,28 @@ contains
     call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
     call MPI_Sendrecv_replace(in, 1, MPI_INTEGER, 0, 7, 0, 7, comm, MPI_STATUS_IGNORE)
     call check(MPI_STATUS_IGNORE%MPI_TAG == 0 .and. MPI_STATUSES_IGNORE(1)%MPI_TAG == 0, 'ignored statuses are not written')
+  end subroutine
+
+  subroutine extensions()
+#if defined(MPICH)
+    logical :: supported
+    integer :: e(3)
+    supported = .true.
+    e = -1
+    call MPIX_GPU_query_support(0, supported, e(1))
+    call MPIX_Query_cuda_support(e(2))
+    call MPI_Pcontrol(1, e(3))
+    call check(.not. supported .and. all(e == 0), 'the extensions of MPICH')
+#elif defined(OPEN_MPI) && defined(BEFORE_MPI_4)
+    use mpi_f08_ext
+    type(MPI_Request) :: request
+    integer, volatile :: n
+    n = 2
+    call MPIX_Allreduce_init(MPI_IN_PLACE, n, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, request)
+    call MPI_Start(request)
+    call MPI_Wait(request, MPI_STATUS_IGNORE)
+    call MPI_Request_free(request)
+    call check(n == 6, 'a persistent collective of Open MPI 4')
+#endif
   end subroutine
 end program
