@@ -15,6 +15,9 @@ import (
 // eachFortranVendor is eachVendor for a test that needs a Fortran compiler.
 func eachFortranVendor(t *testing.T, test func(t *testing.T, v vendor)) {
 	beginFortran(t)
+	if !strings.Contains(run(t, fortranCompiler(), "--version"), "GNU Fortran") {
+		t.Skip("the vendors' modules are for gfortran")
+	}
 	eachVendor(t, "mpifort", test)
 }
 
