@@ -1,10 +1,10 @@
 // Package capi is the C face of Covey: MPI 5.0 with the standard ABI.
 //
-//	spec/     the table of procedures, and the constants of the ABI
+//	spec/     the table of procedures, and the constants of each ABI
 //	gen/      writes mpi.h, the C symbols and the Go glue into build/
-//	front/    what is particular to one ABI's C library
+//	front/    what is particular to each ABI's C library; see gen/front
 //	fortran/  the hand-written parts of Fortran's bindings; see gen/fortran
-//	loader/   loads the engine into a C process, and crosses into it
+//	loader/   loads the engine into a C process and crosses into it; redirects other MPIs' libraries
 //	marshal/  arguments, handles and errors
 //	process/  the job and the engine of this process
 //	proc/     the procedures, in a package for each topic

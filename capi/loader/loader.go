@@ -1,8 +1,9 @@
 // Package loader lets the Go runtime live as a guest in a C process.
 //
-//	shell/   the C that loads the engine at first need, and calls it
-//	bridge/  the one cgo package
-//	entry/   assembly: the start of the engine, and the entries of direct calls
+//	shell/     the C that loads the engine at first need, and calls it
+//	bridge/    the one cgo package
+//	entry/     assembly: the start of the engine, and the entries of direct calls
+//	redirect/  the C that has a process load Covey's libraries in place of another MPI's
 package loader
 
 import (
