@@ -65,6 +65,9 @@ func TestNames(t *testing.T) {
 		{"libmpi.so", "none"},
 		{"libmpiseq.so.12", "Vendor"},
 		{"libmpi_gnutls.so.12", "Vendor"},
+		{"libmpi-trace.so", "Vendor"},
+		{"libmpi-profiler.so.12", "Vendor"},
+		{"libmpi-trace-1a2b3c4d.so.1", "Vendor"},
 	} {
 		in := fmt.Sprintf("cd %d; export LD_LIBRARY_PATH=$PWD; ", i)
 		s.run(fmt.Sprintf(`mkdir %d; %s cc -shared ../vendor.o -o %s -Wl,-soname,%[3]s; cc ../empty.o -o program -Wl,--no-as-needed ./%[3]s`, i, in, test.soname))

@@ -7,6 +7,18 @@ enum { NAME_SIZE = 256 };
 /* What Cray adds to a library's name for each compiler, as in libmpi_gnu_123.so.12, and what IBM adds. */
 static const char *const suffixes[] = {"_gnu", "_cray", "_intel", "_nvidia", "_aocc", "_amd", "_ibm"};
 
+/* A Python wheel adds a hash to the libraries that it carries, as in libmpi-1a2b3c4d.so.12. */
+static bool is_hash(const char *text)
+{
+    enum { DIGITS = 8 };
+    if (*text++ != '-')
+        return false;
+    for (int i = 0; i < DIGITS; i++)
+        if (!*find("0123456789abcdef", *text++))
+            return false;
+    return *text == '-' || *text == '.';
+}
+
 static bool is_suffix(const char *text)
 {
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
@@ -14,7 +26,7 @@ static bool is_suffix(const char *text)
         if (rest && (*rest == '_' || *rest == '.'))
             return true;
     }
-    return *text == '-'; /* A Python wheel adds a hash to the libraries that it carries. */
+    return is_hash(text);
 }
 
 /* Writes a library's name without a suffix or a minor version. */

@@ -22,7 +22,10 @@ func usualName(name string) string {
 	if !strings.HasPrefix(stem, "libmpi") && stem != "libcovey_fortran" || extension != "so" && !strings.HasPrefix(extension, "so.") {
 		return ""
 	}
-	stem, _, _ = strings.Cut(stem, "-")
+	words := strings.Split(stem, "-")
+	if i := slices.IndexFunc(words, isHash); i >= 0 {
+		stem = strings.Join(words[:i], "-")
+	}
 	for _, suffix := range []string{"gnu", "cray", "intel", "nvidia", "aocc", "amd", "ibm"} {
 		if before, _, found := strings.Cut(stem+"_", "_"+suffix+"_"); found {
 			stem = before
@@ -31,6 +34,8 @@ func usualName(name string) string {
 	parts := strings.Split(extension, ".")
 	return stem + "." + strings.Join(parts[:min(len(parts), 2)], ".")
 }
+
+func isHash(word string) bool { return len(word) == 8 && strings.Trim(word, "0123456789abcdef") == "" }
 
 func isStandard(name string) bool {
 	usual := usualName(name)

@@ -9,7 +9,7 @@ import (
 // Package test/redirect has the tests that need the C libraries.
 
 func FuzzUsualName(f *testing.F) {
-	for _, name := range []string{"libmpi.so.12.6.2", "libmpifort_gnu_123.so.12", "libmpi-0a1b.so.40.30", "libmpi.so", "libmpi.so.", "libc.so.6"} {
+	for _, name := range []string{"libmpi.so.12.6.2", "libmpifort_gnu_123.so.12", "libmpi-0a1b2c3d.so.40.30", "libmpi.so", "libmpi.so.", "libc.so.6"} {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
