@@ -27,6 +27,7 @@ func TestOtherProgramsAreUnaffected(t *testing.T) {
 		"musl":             {"musl-gcc $SRC/plain.c -o plain", "./plain"},
 		"imported TLS":     {"cc -shared -fPIC $SRC/tls.c -o tls.so;" + plain + "-DIMPORT ./tls.so", "./plain"},
 		"two with TLS":     {staticTLS + "; cp tls.so more.so;" + plain + "-Wl,--no-as-needed ./tls.so ./more.so", "./plain"},
+		"aligned TLS":      {staticTLS + "-DALIGNMENT=128;" + plain + "-Wl,--no-as-needed ./tls.so", "./plain"},
 		"own tunables": {staticTLS + ";" + plain, "env GLIBC_TUNABLES=glibc.rtld.optional_static_tls=0x800:glibc.malloc.arena_max=2 " +
 			"LD_PRELOAD=./tls.so ./plain"},
 		"child of one with TLS": {staticTLS + ";" + plain, "env LD_PRELOAD=./tls.so env -u LD_PRELOAD ./plain"},

@@ -60,13 +60,13 @@ struct relocation {
 };
 #endif
 
-/* The relocation that asks for a variable's offset in static TLS. */
+/* The relocation that asks for a variable's offset in static TLS, and the alignment that every glibc gives that. */
 #if defined __x86_64__
-enum { R_STATIC_TLS = 18 };
+enum { R_STATIC_TLS = 18, STATIC_TLS_ALIGNMENT = 64 };
 #elif defined __aarch64__
-enum { R_STATIC_TLS = 1030 };
+enum { R_STATIC_TLS = 1030, STATIC_TLS_ALIGNMENT = 16 };
 #elif defined __i386__
-enum { R_STATIC_TLS = 14 };
+enum { R_STATIC_TLS = 14, STATIC_TLS_ALIGNMENT = 64 };
 #endif
 
 static inline word value_of(const struct tagged *list, word tag)

@@ -76,20 +76,26 @@ void take_tls_grant(void)
 }
 
 /* The loader keeps an object's segments to itself, so they are read from its file. */
-static word tls_size(const struct link_map *object)
+static struct segment tls_segment(const struct link_map *object)
 {
     struct file_header header;
-    struct segment segments[32];
+    struct segment segments[32], none = {0};
     long fd = *find(object->name, '/') ? open_file(object->name) : -1, size = 0;
     if (fd < 0) /* The program has its room already, and the vDSO needs none. */
-        return 0;
+        return none;
     if (read_file(fd, &header, sizeof header) == sizeof header && seek_file(fd, header.segments, false) >= 0)
         size = read_file(fd, segments, sizeof segments);
     close_file(fd);
     for (long i = 0; i < size / (long)sizeof *segments && i < header.segment_count; i++)
         if (segments[i].type == PT_TLS)
-            return segments[i].memory_size + segments[i].alignment;
-    return 0;
+            return segments[i];
+    return none;
+}
+
+static word tls_size(const struct link_map *object)
+{
+    struct segment tls = tls_segment(object);
+    return tls.memory_size + tls.alignment;
 }
 
 enum { OWN_TLS = 1, OTHERS_TLS = 2 };
@@ -149,12 +155,14 @@ void make_room_for_tls(const struct link_map *object)
     /* All count if some object reaches into another, which may be any. They also do after a
      * restart, since the loader then lets those that need no static TLS take from the grant. */
     static bool all_count;
-    int whose = all_count || granted ? OWN_TLS : object->dynamic ? static_tls_of(object) : 0;
-    if (whose & OTHERS_TLS)
+    int whose = object->dynamic ? static_tls_of(object) : 0;
+    if (whose & OTHERS_TLS && !all_count && !granted)
         all_count = true, needed = total(object, tls_size);
-    else if (whose)
+    else if (whose || all_count || granted)
         needed += tls_size(object);
-    if (is_one_too_many(object) && !is_under_valgrind())
+    /* The alignment of static TLS is fixed with its size, and no tunable raises it. */
+    bool is_misaligned = whose & OWN_TLS && tls_segment(object).alignment > STATIC_TLS_ALIGNMENT;
+    if ((is_one_too_many(object) || is_misaligned) && !is_under_valgrind())
         restart_unaudited();
     if (needed > SPARE + granted && !is_under_valgrind())
         restart_with(needed);
