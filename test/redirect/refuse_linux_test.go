@@ -12,9 +12,9 @@ func TestUnknownVersionsAreRefused(t *testing.T) {
 	s.run(`vendor libmpi.so.20 -DOPEN_MPI; program two libmpi.so.20 -DOPEN_MPI
 		vendor libmpi.so.12 -DOPEN_MPI; program one libmpi.so.12 -DOPEN_MPI
 		vendor libmpich.so.0; program zero libmpich.so.0; cc $SRC/late.c -o late`)
-	s.fails("mpiexec -n 2 ./two", "Open MPI before 3.0", "libmpi.so.20", "Open MPI's mpirun")
-	s.fails("mpiexec -n 2 ./one", "Open MPI before 3.0", "libmpi.so.12")
-	s.fails("covey exec ./zero", "ABI is unknown", "libmpich.so.0", "--own-mpi")
+	s.fails("mpiexec -n 2 ./two", "Open MPI other than 3.x to 5.x", "libmpi.so.20", "Open MPI's mpirun")
+	s.fails("mpiexec -n 2 ./one", "Open MPI other than 3.x to 5.x", "libmpi.so.12")
+	s.fails("covey exec ./zero", "ABI is unknown", "libmpich.so.0", "--own-mpi to Covey's mpiexec")
 	s.fails("mpiexec -n 2 env ./two", "two loads", "libmpi.so.20", "cannot stand in")
 	s.fails("mpiexec -n 2 env ./one", "Open MPI 1.10")
 	s.prints("covey exec ldd ./one 2>/dev/null | grep -c 'not found'", "1")
@@ -78,6 +78,7 @@ func TestInfo(t *testing.T) {
 	s.prints("covey info ./solver", "./solver was built for Open MPI: it needs libmpi.so.40, through libsolver.so.", front, complete)
 	s.prints("covey info loose.so", "loose.so calls MPI but names no library, so it uses that of the program that loads it.")
 	s.prints("rm lib/libsolver.so; covey info ./solver", "./solver needs no MPI library at its start.", "libsolver.so was not found, so what it needs is unknown.")
+	s.fails("covey info lib/libmpi.so.40", "an MPI's own library")
 	s.fails("covey info ./script", "for a script")
 	s.fails("head -c 100 direct >cut; covey info ./cut", "damaged")
 	s.fails("covey info absent", "not found")

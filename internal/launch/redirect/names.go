@@ -78,15 +78,15 @@ type abi struct {
 }
 
 var (
-	standardABI = &abi{name: "the standard ABI", launcher: "its own MPI's launcher"}
-	mpichABI    = &abi{"MPICH's ABI", "its own MPI's mpiexec", mpichFolder}
-	openMPIABI  = &abi{"Open MPI", "Open MPI's mpirun", openMPIFolder}
-	oldOpenMPI  = &abi{name: "an Open MPI before 3.0", launcher: "Open MPI's mpirun"}
-	unknownABI  = &abi{name: "an MPI whose ABI is unknown", launcher: "its own MPI's launcher"}
+	standardABI  = &abi{name: "the standard ABI", launcher: "its own MPI's launcher"}
+	mpichABI     = &abi{"MPICH's ABI", "its own MPI's mpiexec", mpichFolder}
+	openMPIABI   = &abi{"Open MPI", "Open MPI's mpirun", openMPIFolder}
+	otherOpenMPI = &abi{name: "an Open MPI other than 3.x to 5.x", launcher: "Open MPI's mpirun"}
+	unknownABI   = &abi{name: "an MPI whose ABI is unknown", launcher: "its own MPI's launcher"}
 )
 
-// abiOf returns the ABI of an MPI's library. Before 3.0, Open MPI's names were also those of
-// others, so it is known by the symbols that its programs use.
+// abiOf returns the ABI of an MPI's library. Open MPI's other versions have names that
+// other MPIs have too, so they are known by the symbols that their programs use.
 func abiOf(name string, asker *linkage.Object) *abi {
 	switch usual := usualName(name); {
 	case isStandard(name):
@@ -94,7 +94,7 @@ func abiOf(name string, asker *linkage.Object) *abi {
 	case strings.HasSuffix(usual, ".so.40"):
 		return openMPIABI
 	case strings.HasPrefix(usual, "libmpi.so") && asker.Mentions("ompi_mpi_"):
-		return oldOpenMPI
+		return otherOpenMPI
 	case strings.HasSuffix(usual, ".so.12"):
 		return mpichABI
 	}

@@ -120,7 +120,7 @@ func (in Installation) check(c Command) error {
 		return nil
 	}
 	if p.obstacle == "" && !c.OwnMPI {
-		if slices.ContainsFunc(p.Needed, func(name string) bool { return in.replacement(name) != "" && abiOf(name, p.Object) != oldOpenMPI }) {
+		if slices.ContainsFunc(p.Needed, func(name string) bool { return in.replacement(name) != "" && abiOf(name, p.Object) != otherOpenMPI }) {
 			return nil
 		}
 		if !namesMPI && !p.Contains("MPI_Init") {
@@ -180,7 +180,7 @@ func (p *program) verdictOnInside() error {
 	return nil
 }
 
-func isOpenMPI(a *abi) bool { return a == openMPIABI || a == oldOpenMPI }
+func isOpenMPI(a *abi) bool { return a == openMPIABI || a == otherOpenMPI }
 
 func checkOwn(a *abi, ranks int) error {
 	if isOpenMPI(a) && ranks > 1 {
@@ -193,5 +193,5 @@ func remedy(a *abi) string {
 	if isOpenMPI(a) {
 		return "rebuild it with Covey's mpicc, or start it with " + a.launcher
 	}
-	return "rebuild it with Covey's mpicc, pass --own-mpi, or start it with " + a.launcher
+	return "rebuild it with Covey's mpicc, pass --own-mpi to Covey's mpiexec, or start it with " + a.launcher
 }

@@ -20,6 +20,9 @@ func (in Installation) Describe(c Command) (lines []string, problem, err error) 
 		return nil, nil, err
 	}
 	defer p.close()
+	if isMPI(filepath.Base(c.Path)) && p.Contains("MPI_Init") {
+		return nil, nil, fmt.Errorf("%s is an MPI's own library; name a program or a library that uses it", c.Path)
+	}
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	mpi := mpiAmong(p.allLibraries())
 	found, missing := p.mpiSymbols()
@@ -58,7 +61,7 @@ func (in Installation) MissingSymbols(c Command) error {
 		return nil
 	}
 	defer p.close()
-	if mpi := mpiAmong(p.allLibraries()); mpi == nil || !mpi.Replaced || mpi.abi == oldOpenMPI {
+	if mpi := mpiAmong(p.allLibraries()); mpi == nil || !mpi.Replaced || mpi.abi == otherOpenMPI {
 		return nil
 	}
 	_, missing := p.mpiSymbols()
