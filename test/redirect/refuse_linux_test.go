@@ -36,6 +36,17 @@ func TestStaticMPIsAreRefused(t *testing.T) {
 	}
 }
 
+func TestMPIsInsideALibraryAreRefused(t *testing.T) {
+	s := newShell(t)
+	s.run(`vendor libserial.so; program serial libserial.so
+		vendor libsolver.so -DINTERNAL=ompi_mpi_init; program solver libsolver.so`)
+	for _, command := range []string{"mpiexec -n 2", "covey info"} {
+		s.fails(command+" ./serial", "its library libserial.so", "separate jobs")
+		s.fails(command+" ./solver", "its library libsolver.so", "Open MPI's mpirun")
+	}
+	s.prints("mpiexec -n 1 ./serial", "0/1 Vendor")
+}
+
 func TestMissingSymbolsAreNamed(t *testing.T) {
 	s := newShell(t)
 	s.run(`vendor libmpi.so.12; program extended libmpi.so.12 -DEXTENSION`)

@@ -2,7 +2,6 @@ package redirect
 
 import (
 	"debug/elf"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -123,7 +122,7 @@ func (in Installation) check(c Command) error {
 		if slices.ContainsFunc(p.Needed, func(name string) bool { return in.replacement(name) != "" && abiOf(name, p.Object) != otherOpenMPI }) {
 			return nil
 		}
-		if !namesMPI && !p.Contains("MPI_Init") {
+		if !namesMPI && !p.Mentions("MPI_Init") && !p.Contains("MPI_Init") {
 			return nil
 		}
 	}
@@ -151,31 +150,45 @@ func (p *program) verdict() error {
 	return nil
 }
 
-// inside returns the ABI of an MPI that is linked into the program itself, or nil.
-func (p *program) inside() *abi {
+// inside finds an MPI that is linked into the program, or into a library from which the program
+// takes MPI_Init. It returns that object in words, and its ABI or nil.
+func (p *program) inside() (holder string, a *abi) {
+	if p.Contains("MPI_Init") {
+		return "it", abiInside(p.Object)
+	}
+	if p.Mentions("MPI_Init") {
+		for _, l := range p.allLibraries() {
+			if l.Object != nil && l.Object.Contains("MPI_Init") {
+				return "its library " + l.Name, abiInside(l.Object)
+			}
+		}
+	}
+	return "", nil
+}
+
+func abiInside(o *linkage.Object) *abi {
 	switch {
-	case !p.Contains("MPI_Init"):
-		return nil
-	case p.Contains("ompi_mpi_init"):
+	case o.Contains("ompi_mpi_init"):
 		return openMPIABI
-	case p.Contains("MPIR_Err_create_code"):
+	case o.Contains("MPIR_Err_create_code"):
 		return mpichABI
-	case p.Mentions("dlopen"): // It may pass the calls on to a library.
+	case o.Mentions("dlopen"): // It may pass the calls on to a library.
 		return nil
 	}
 	return unknownABI
 }
 
 func (p *program) verdictOnInside() error {
-	switch a := p.inside(); {
+	switch holder, a := p.inside(); {
 	case a == nil:
 		return nil
 	case p.command.OwnMPI:
 		return checkOwn(a, p.command.Ranks)
 	case a != unknownABI:
-		return fmt.Errorf("it is linked statically with an MPI (%s), which cannot be replaced: %s", a.name, remedy(a))
+		return fmt.Errorf("%s is linked statically with an MPI (%s), which cannot be replaced: %s", holder, a.name, remedy(a))
 	case p.command.Ranks > 1:
-		return errors.New("it has an MPI_Init of its own, as serial builds do, so its ranks would run as separate jobs: use its parallel build, or --own-mpi")
+		return fmt.Errorf("%s has an MPI_Init of its own, as serial builds do, so the ranks would run as separate jobs: "+
+			"use a parallel build, or pass --own-mpi to Covey's mpiexec", holder)
 	}
 	return nil
 }

@@ -26,12 +26,13 @@ func (in Installation) Describe(c Command) (lines []string, problem, err error) 
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	mpi := mpiAmong(p.allLibraries())
 	found, missing := p.mpiSymbols()
+	_, inside := p.inside()
 	switch {
 	case mpi != nil && mpi.Asker == p.Object:
 		say("%s was built for %s: it needs %s.", c.Path, mpi.name, mpi.Name)
 	case mpi != nil:
 		say("%s was built for %s: it needs %s, through %s.", c.Path, mpi.name, mpi.Name, filepath.Base(mpi.Asker.Path))
-	case p.inside() != nil:
+	case inside != nil:
 		say("%s has an MPI inside.", c.Path)
 	case len(missing) > 0:
 		say("%s calls MPI but names no library, so it uses that of the program that loads it.", c.Path)
