@@ -10,8 +10,9 @@ import (
 
 var (
 	codeBlock = regexp.MustCompile("(?ms)^```(sh|go|c|fortran)\n(.*?)^```$")
-	// notHere matches the commands that need other hosts, or would run these tests again.
-	notHere = regexp.MustCompile(`(?m)^(.* -H .*|go test .*)$`)
+	// notHere matches the commands that need other hosts, would run these tests again, or
+	// start the programs of test/packages.
+	notHere = regexp.MustCompile(`(?m)^(.* -H .*|go test .*|mpiexec .* (lmp|python) .*)$`)
 )
 
 // blocks returns the code of one language on a page of the manual.
