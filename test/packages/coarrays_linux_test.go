@@ -12,7 +12,6 @@ var imagesOf = map[string][]int{
 	"co_sum_test":                            {2, 4},
 	"coarray_burgers_pde":                    {2},
 	"coarray_distributed_transpose":          {2},
-	"increment_my_neighbor":                  {2},
 	"issue-422-send-get":                     {3},
 	"issue-488-multi-dim-cobounds":           {8},
 	"issue-493-coindex-slice":                {8},
@@ -39,6 +38,9 @@ func TestCoarrays(t *testing.T) {
 		// Debian's library is built without failed images, so their tests fail on MPICH too.
 		if strings.HasPrefix(name, "image_fail") || !*all && name != "initialize_mpi" && name != "atomics" {
 			continue
+		}
+		if name == "increment_my_neighbor" {
+			continue // It races with the stores of its neighbour's initial values. OpenCoarrays has since added a SYNC ALL.
 		}
 		if name == "issue-488-multi-dim-cobounds" {
 			command = append(command, "true")
