@@ -25,7 +25,7 @@
 extern const struct covey_binding own_query;
 
 /* allocate returns zeroed memory, or ends the job. */
-void *allocate(size_t count, size_t size);
+__attribute__((cold)) void *allocate(size_t count, size_t size);
 
 /* TEMPORARY declares an array for the length of a call, which is on the stack if it is short. */
 enum { SHORT_ARRAY = 256 };

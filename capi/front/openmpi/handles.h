@@ -7,7 +7,7 @@
 
 #include "values.h"
 
-enum { PREDEFINED_HANDLES = 1024, SLOT_BITS = 9 };
+enum { PREDEFINED_HANDLES = 1024, SLOT_BITS = 11 };
 
 #pragma GCC visibility push(default)
 
@@ -21,7 +21,7 @@ extern struct covey_slot {
 } covey_slots[1 << SLOT_BITS];
 
 /* covey_find_object returns an address that is no object's as it is, for the engine to refuse. */
-intptr_t covey_find_object(const void *address);
+__attribute__((cold, pure)) intptr_t covey_find_object(const void *address);
 
 #pragma GCC visibility pop
 
@@ -42,8 +42,11 @@ static inline void *handle_out(uintptr_t standard)
     return standard < PREDEFINED_HANDLES && covey_objects[standard] ? (void *)covey_objects[standard] : odd_handle(standard);
 }
 
+/* Only one request is predefined, so this needs no table. */
+static inline void *request_out(uintptr_t standard) { return standard == STANDARD_MPI_REQUEST_NULL ? MPI_REQUEST_NULL : odd_handle(standard); }
+
 #define HANDLE_IN(type, handle) handle_in(handle)
-#define HANDLE_OUT(type, standard) ((type)handle_out(standard))
+#define HANDLE_OUT(type, standard) ((type)_Generic((type)0, MPI_Request: request_out, default: handle_out)(standard))
 
 #define HANDLE_FROM_FORTRAN(type, number) HANDLE_OUT(type, type##_in(number))
 #define HANDLE_TO_FORTRAN(type, handle) ((handle) ? (MPI_Fint)type##_out(handle_in(handle)) : -1)

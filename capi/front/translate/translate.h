@@ -62,9 +62,9 @@ static inline void status_in(struct standard_status *standard, const MPI_Status 
 
 static inline void status_out(MPI_Status *status, const struct standard_status *standard)
 {
-    if (standard->error != UNSET)
+    if (UNLIKELY(standard->error != UNSET))
         status->MPI_ERROR = error_out(standard->error);
-    if (standard->source == UNSET)
+    if (UNLIKELY(standard->source == UNSET))
         return;
     status->MPI_SOURCE = rank_out(standard->source);
     status->MPI_TAG = tag_out(standard->tag);

@@ -10,8 +10,8 @@ enum { COVEY_TAKES_OP = 1 };
 
 static inline bool covey_may_call_direct(int flags)
 {
-    return __atomic_load_n(&covey_shared.direct_calls, __ATOMIC_ACQUIRE) && covey_state == COVEY_IN_PROGRAM &&
-           !((flags & COVEY_TAKES_OP) && covey_fpu_modes(covey_fpu_get()) != COVEY_FPU_DEFAULT);
+    return !UNLIKELY(!__atomic_load_n(&covey_shared.direct_calls, __ATOMIC_ACQUIRE)) && !UNLIKELY(covey_state != COVEY_IN_PROGRAM) &&
+           !((flags & COVEY_TAKES_OP) && UNLIKELY(covey_fpu_modes(covey_fpu_get()) != COVEY_FPU_DEFAULT));
 }
 
 /* covey_call_direct is covey_call_engine for a procedure that has a fast path. */
