@@ -71,6 +71,7 @@ type job struct {
 	t      *testing.T
 	ranks  int
 	traced bool // which turns the fast paths off
+	aborts bool // the program is meant to end in MPI_Abort
 	dir    string
 	env    []string
 	stdin  string
@@ -106,11 +107,11 @@ func (j *job) try(command ...string) (string, error) {
 	return string(output), err
 }
 
-// do runs a command that must succeed.
+// do runs a command that must succeed, or abort if the job is meant to.
 func (j *job) do(command ...string) string {
 	j.t.Helper()
 	output, err := j.try(command...)
-	if err != nil {
+	if (err != nil) != j.aborts {
 		j.t.Fatalf("%q: %v\n%s", command, err, tail(output))
 	}
 	return output

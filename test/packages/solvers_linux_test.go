@@ -50,13 +50,22 @@ func TestScaLAPACK(t *testing.T) {
 			if need(t); dirs == nil {
 				skip(t, "scalapack-mpi-test is not installed")
 			}
+			compiler := &job{t: t, dir: t.TempDir()}
+			compiler.do("cc", "-shared", "-fPIC", "-o", "lacon.so", testdata(t, "lacon.c"))
+			preload := []string{"LD_PRELOAD=" + filepath.Join(compiler.dir, "lacon.so")}
 			testers, _ := filepath.Glob(dirs[0] + "/x*")
 			pblas, _ := filepath.Glob(dirs[0] + "/PBLAS/*tst")
 			for _, tester := range append(testers, pblas...) {
 				t.Run(filepath.Base(tester), func(t *testing.T) {
+					if mpi == "openmpi" && strings.HasSuffix(tester, "heevr") {
+						t.Skip("compares its uninitialized VL with itself, and finds a NaN there")
+					}
 					for ranks := 2; ranks <= 4; ranks++ {
 						if ranks == 4 || listsGrids.MatchString(filepath.Base(tester)) {
-							plainJob(t, ranks, func(j *job) { j.runTester(dirs[0], tester) })
+							plainJob(t, ranks, func(j *job) {
+								j.env = preload
+								j.runTester(dirs[0], tester)
+							})
 						}
 					}
 				})
@@ -77,7 +86,12 @@ func (j *job) runTester(dir, tester string) {
 		}
 		j.write(filepath.Base(input), text)
 	}
+	j.aborts = strings.HasSuffix(tester, "btest") // the last test of the BLACS is that of BLACS_ABORT
 	output := j.onCovey(tester)
+	if j.aborts {
+		j.want(output, "The final auxiliary test", "MPI_Abort was called with code -1")
+		output = strings.ReplaceAll(output, " 0 FAILED.", "")
+	}
 	if j.want(output, testerPassed); strings.Contains(output, "ILLEGAL GRID") {
 		j.t.Error("a grid was skipped:\n", tail(output))
 	}
