@@ -44,15 +44,16 @@ var (
 // lists grids in the common way, the tester also runs on a row and a column of 2 and of 3 ranks.
 func TestScaLAPACK(t *testing.T) {
 	beyondSample(t)
+	need(t, "cc")
+	compiler := &job{t: t, dir: t.TempDir()}
+	compiler.do("cc", "-shared", "-fPIC", "-o", "lacon.so", testdata(t, "lacon.c"))
+	preload := []string{"LD_PRELOAD=" + filepath.Join(compiler.dir, "lacon.so")}
 	for _, mpi := range []string{"mpich", "openmpi"} {
 		t.Run(mpi, func(t *testing.T) {
 			dirs, _ := filepath.Glob("/usr/lib/*/scalapack/" + mpi + "-tests")
-			if need(t); dirs == nil {
+			if dirs == nil {
 				skip(t, "scalapack-mpi-test is not installed")
 			}
-			compiler := &job{t: t, dir: t.TempDir()}
-			compiler.do("cc", "-shared", "-fPIC", "-o", "lacon.so", testdata(t, "lacon.c"))
-			preload := []string{"LD_PRELOAD=" + filepath.Join(compiler.dir, "lacon.so")}
 			testers, _ := filepath.Glob(dirs[0] + "/x*")
 			pblas, _ := filepath.Glob(dirs[0] + "/PBLAS/*tst")
 			for _, tester := range append(testers, pblas...) {
