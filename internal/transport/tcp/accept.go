@@ -43,6 +43,10 @@ func (e *Endpoint) serverHandshake(s *session) {
 		e.queuePortClient(s, request.Token)
 		return
 	}
+	if request.Stream {
+		e.acceptStream(s, request.From)
+		return
+	}
 	peer, err := e.config.Directory.Proc(s.permit.ctx, request.From)
 	address := Address{Fingerprint: e.key.fingerprint}
 	if err == nil && (len(e.config.Secret) == 0 || request.From.Job != e.config.Self.Job) {

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -91,6 +92,33 @@ func (e *Endpoint) dial(ctx context.Context, peer group.Proc, generation uint32,
 		}
 		return err
 	})
+}
+
+// dialSession makes a connection that is not for frames, and so is outside the quota.
+func (e *Endpoint) dialSession(ctx context.Context, address Address, c call) (*session, error) {
+	self, err := e.self()
+	if err != nil {
+		return nil, err
+	}
+	var first sync.Once
+	var s *session
+	err = network.Race(ctx, e.route(self, address), func(ctx context.Context, addr netip.AddrPort) error {
+		candidate, _, err := e.clientHandshake(ctx, addr, c)
+		if err != nil {
+			return err
+		}
+		if !candidate.leaveGate() {
+			return errSilent
+		}
+		if first.Do(func() { s = candidate }); s != candidate {
+			candidate.drop()
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(ctx.Err(), err)
+	}
+	return s, nil
 }
 
 func (e *Endpoint) newCall(server Address) call {

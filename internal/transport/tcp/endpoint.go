@@ -58,6 +58,7 @@ type Endpoint struct {
 	dials, accepts   *gate
 	needsPoll        atomic.Bool // there are results, or connections to shed
 	outOfDescriptors atomic.Bool
+	streams          streamService
 
 	mu        sync.Mutex
 	key       *key // set by initIdentity, like own; neither changes later

@@ -17,6 +17,7 @@ import (
 type connRequest struct {
 	From, To  Name
 	Plaintext bool
+	Stream    bool
 	Token     token // not zero in a request to a Port
 	// Generation is how many connections the two have had. It tells a late duplicate of one
 	// from the next.

@@ -12,7 +12,7 @@ import (
 )
 
 // protocol names the version of the handshake and of the frames.
-const protocol = "covey/2"
+const protocol = "covey/3"
 
 // A Fingerprint is the SHA-256 of a public key.
 type Fingerprint [sha256.Size]byte

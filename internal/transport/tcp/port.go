@@ -6,11 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net"
-	"net/netip"
 	"strings"
-	"sync"
-
-	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 const portScheme = "covey:"
@@ -113,29 +109,11 @@ func (e *Endpoint) DialPort(ctx context.Context, name string) (net.Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	self, err := e.self()
-	if err != nil {
-		return nil, err
-	}
-	var first sync.Once
-	var s *session
 	c := e.newCall(address)
 	c.request.Token = t
-	err = network.Race(ctx, e.route(self, address), func(ctx context.Context, addr netip.AddrPort) error {
-		candidate, _, err := e.clientHandshake(ctx, addr, c)
-		if err != nil {
-			return err
-		}
-		if !candidate.leaveGate() {
-			return errSilent
-		}
-		if first.Do(func() { s = candidate }); s != candidate {
-			candidate.drop()
-		}
-		return nil
-	})
+	s, err := e.dialSession(ctx, address, c)
 	if err != nil {
-		return nil, errors.Join(ctx.Err(), err)
+		return nil, err
 	}
 	var accepted bool
 	stop := context.AfterFunc(ctx, s.drop)
