@@ -9,24 +9,24 @@ import (
 	"time"
 
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/launch/ps"
 	"github.com/covey-mpi/covey/internal/observe/diagnose"
+	"github.com/covey-mpi/covey/internal/observe/diagnose/ps"
 )
 
 func showJobs(called string, args []string) error {
 	flags := flag.NewFlagSet(called, flag.ContinueOnError)
-	synopsis := called + " [JOB]\n\nLists your jobs that were launched from this host, or shows what each rank of one is doing."
+	synopsis := called + " [JOB]\n\nLists your jobs that were launched from this host or, under another launcher, have a rank on it.\nWith JOB, shows what each rank of that one is doing."
 	if err := parseFlags(flags, synopsis, args); err != nil {
 		return err
 	}
 	if flags.NArg() == 0 {
 		return listJobs()
 	}
-	pid, err := strconv.Atoi(flags.Arg(0))
+	number, err := strconv.Atoi(flags.Arg(0))
 	if err != nil || flags.NArg() > 1 {
 		return usageError{fmt.Errorf("give one number from the JOB column of %s", called)}
 	}
-	job, err := ps.Find(pid)
+	job, err := ps.Find(number)
 	if err == nil {
 		_, err = fmt.Println(diagnose.Table(job.Ranks))
 	}
@@ -42,9 +42,9 @@ func listJobs() error {
 	fmt.Fprintln(table, "JOB\tRANKS\tHOSTS\tTIME\tCOMMAND")
 	for _, j := range jobs {
 		if j.Size == 0 {
-			fmt.Fprintf(table, "%d\t-\t-\t-\t(no answer; is it suspended?)\n", j.PID)
+			fmt.Fprintf(table, "%d\t-\t-\t-\t(no answer; is it suspended?)\n", j.Number)
 		} else {
-			fmt.Fprintf(table, "%d\t%d\t%d\t%v\t%s\n", j.PID, j.Size, j.Hosts, j.Age.Round(time.Second), plan.Quoted(j.Command))
+			fmt.Fprintf(table, "%d\t%d\t%d\t%v\t%s\n", j.Number, j.Size, j.Hosts, j.Age.Round(time.Second), plan.Quoted(j.Command))
 		}
 	}
 	return table.Flush()

@@ -38,8 +38,21 @@ func Exit(code int) { os.Exit(control.ExitStatus(code)) }
 func (j *Job) abortWithoutControl(code int, cause string) {
 	fmt.Fprintln(os.Stderr, "covey:", cause)
 	if j.Launcher != nil {
+		awaitOutputRead()
 		j.Launcher.Abort(control.ExitStatus(code))
 	}
+}
+
+// endStalled ends a job that this rank has found stalled, unless it is being ended already.
+func (j *Job) endStalled(report string, flush func()) {
+	if j.aborting.Swap(true) {
+		return
+	}
+	if flush != nil {
+		flush()
+	}
+	j.abortWithoutControl(1, report)
+	os.Exit(1)
 }
 
 // lostPeerDelay lets a foreign launcher report a rank's own failure before its

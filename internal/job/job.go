@@ -35,11 +35,13 @@ type Job struct {
 	localWorld  *localWorld // of in-process ranks
 	tcpState    tcpState
 	recorder    *trace.Recorder // nil unless the job is traced
+	inBarrier   atomic.Bool     // it is in messageBarrier
 	inLastFence atomic.Bool     // it has sent all that it had to, and waits for the others
 	aborting    atomic.Bool     // the job is being ended, which happens for one cause only
 
 	finalising   atomic.Bool
-	stopWatching func() // of a job of one
+	stopWatching func() // of a singleton
+	stopSurvey   func() // nil unless the launcher is not Covey's
 }
 
 // Options say what kind of program joins.
@@ -82,7 +84,7 @@ func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings,
 	j.startTrace(&config)
 	j.start(config)
 	j.watchFailures()
-	j.serveStatus(options)
+	j.serveStatus(config.Node, options)
 	return j, nil
 }
 
@@ -121,6 +123,9 @@ func (j *Job) Finalize() error {
 	case j.Launcher != nil:
 		err = j.leave()
 	}
+	if j.stopSurvey != nil {
+		j.stopSurvey()
+	}
 	if err == nil {
 		err = observe.Faults(j.Engine)
 	}
@@ -148,6 +153,7 @@ func (j *Job) leave() error {
 	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
 	// rank finish connecting.
 	if j.tcpState.published && j.Launcher.Info().FenceBlocksGet {
+		j.inBarrier.Store(true)
 		if err := messageBarrier(j.Engine); err != nil {
 			return err
 		}
@@ -156,6 +162,16 @@ func (j *Job) leave() error {
 }
 
 func (j *Job) leaveLauncher() error {
+	// The survey may need a Get until all ranks have come this far, and must not be in one when
+	// the first of them exits.
+	if j.stopSurvey != nil && j.tcpState.published {
+		if !j.Launcher.Info().FenceBlocksGet { // Otherwise messages have made the barrier.
+			if err := j.Launcher.Fence(); err != nil {
+				return err
+			}
+		}
+		j.stopSurvey()
+	}
 	j.inLastFence.Store(true)
 	return wireup.Leave(j.Launcher)
 }

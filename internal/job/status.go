@@ -3,6 +3,7 @@ package job
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,8 +28,9 @@ type inspector struct {
 	serial func() bool
 }
 
-// serveStatus answers the launcher's status requests. A singleton watches itself.
-func (j *Job) serveStatus(options Options) {
+// serveStatus answers the launcher's status requests. Under another launcher the ranks ask each
+// other, and a singleton watches itself.
+func (j *Job) serveStatus(node func(rank int) int, options Options) {
 	var census diagnose.Census
 	var mu sync.Mutex
 	w := inspector{Job: j, serial: func() bool { return options.Serial != nil && options.Serial() }}
@@ -49,7 +51,9 @@ func (j *Job) serveStatus(options Options) {
 			}
 			return json.Marshal(w.status(diagnose.Depth(data[0])))
 		})
-	case j.Engine.Size() == 1:
+	case j.Launcher != nil:
+		j.stopSurvey = w.startSurvey(node, options.Flush)
+	default:
 		j.stopWatching = w.watchSingleton(options.Flush)
 	}
 }
@@ -72,6 +76,9 @@ func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 	case !ok:
 	case w.finalising.Load():
 		s.State, s.Certain = diagnose.Finalised, true
+		if w.inBarrier.Load() { // That stands for the launcher's fence, and is no call of the program's.
+			s.Waits = slices.DeleteFunc(s.Waits, exchangesOnly)
+		}
 	case !s.Stuck || in.Callers == 0 && !in.Watched:
 		s.Stuck = false
 	default:
@@ -84,6 +91,10 @@ func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 		s.Supervised = activity == diagnose.Supervising
 	}
 	return s
+}
+
+func exchangesOnly(w diagnose.Wait) bool {
+	return !slices.ContainsFunc(w.Operations, func(op diagnose.Operation) bool { return op.Kind != diagnose.Exchange })
 }
 
 func (w inspector) askEngine(depth diagnose.Depth) (observe.Inspection, bool) {

@@ -35,14 +35,7 @@ func Watch(ranks []*Job, notice, end func(text string)) (stop func()) {
 
 // watchSingleton watches a job of one, which has no launcher to do so.
 func (w inspector) watchSingleton(flush func()) (stop func()) {
-	solo := &localJob{ranks: []inspector{w}, notice: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
-	solo.end = func(text string) {
-		if flush != nil {
-			flush()
-		}
-		w.abortWithoutControl(1, text)
-		os.Exit(1)
-	}
+	solo := &localJob{ranks: []inspector{w}, notice: printNotice, end: func(text string) { w.endStalled(text, flush) }}
 	// With no timer of ours pending, Go itself can tell a deadlock on channels.
 	sleeps := w.Engine.Sleeps()
 	solo.begin = func() {
@@ -55,6 +48,8 @@ func (w inspector) watchSingleton(flush func()) (stop func()) {
 	}
 	return solo.watch(w.Engine.Settings())
 }
+
+func printNotice(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }
 
 func (l *localJob) watch(s *settings.Settings) (stop func()) {
 	var running sync.WaitGroup

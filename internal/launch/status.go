@@ -9,19 +9,16 @@ import (
 
 	"github.com/covey-mpi/covey/internal/bootstrap/control"
 	"github.com/covey-mpi/covey/internal/launch/plan"
-	"github.com/covey-mpi/covey/internal/launch/ps"
 	"github.com/covey-mpi/covey/internal/observe/diagnose"
+	"github.com/covey-mpi/covey/internal/observe/diagnose/ps"
 )
 
-// replyTimeout is how long a table of the ranks waits for one that may be stopped.
-const replyTimeout = 2 * time.Second
-
-// noAnswer is the state of a rank that did not answer in time.
-const noAnswer diagnose.State = "no answer"
+// replyTimeout is how long to wait for a rank that may be stopped.
+const replyTimeout = diagnose.ReplyTimeout
 
 // defaultStates are shown for ranks that give no status of their own.
 var defaultStates = map[plan.State]diagnose.State{
-	plan.Mapped: "starting", plan.Starting: "starting", plan.Running: "not in MPI", plan.Joined: noAnswer,
+	plan.Mapped: "starting", plan.Starting: "starting", plan.Running: "not in MPI", plan.Joined: diagnose.NoAnswer,
 	plan.Finalized: diagnose.Finalised, plan.Exited: "exited", plan.Ended: "exited",
 }
 
@@ -124,7 +121,7 @@ func (o observer) End(text string)    { o.post(func() { o.fail(1, "%s", text) })
 
 func (o observer) describe(withRanks bool) ps.Job {
 	return onLoop(o, func(answer func(ps.Job)) {
-		j := ps.Job{PID: os.Getpid(), Age: time.Since(o.since), Size: len(o.ranks), Hosts: len(o.cluster.Hosts), Command: o.spec.Programs[0].Argv}
+		j := ps.Job{Number: os.Getpid(), Age: time.Since(o.since), Size: len(o.ranks), Hosts: len(o.cluster.Hosts), Command: o.spec.Programs[0].Argv}
 		if !withRanks {
 			answer(j)
 			return

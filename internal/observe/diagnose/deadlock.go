@@ -25,7 +25,8 @@ const (
 type Job interface {
 	// Ask returns the status of one rank, however long that takes.
 	Ask(spawn, rank int) Status
-	// AskAll returns that of each rank that is alive, in order.
+	// AskAll returns that of each rank that is alive, in order. It may end the list with one that
+	// is not stuck.
 	AskAll(Depth) []Status
 	// Ended reports whether a job was started by this launcher, and is over.
 	Ended(job uint64) bool

@@ -126,7 +126,7 @@ func (g goroutine) activity() Activity {
 	}
 	top, entry := g.frames[0], g.frames[len(g.frames)-1]
 	switch {
-	case entry.in(externalWaits...) || entry.in("progress.", "memory/shmem.", "job.", "observe/diagnose.") || hasPrefix(entry.function, "os/signal."):
+	case entry.in(externalWaits...) || entry.in("progress.", "memory/shmem.", "job.", "observe/diagnose") || hasPrefix(entry.function, "os/signal."):
 		return None // It is the library's or the runtime's, and only reacts to others.
 	case hasPrefix(top.function, place.Module+"capi/loader/bridge._Cfunc"):
 		return None // It is a C thread outside MPI, for [Threads] to judge.

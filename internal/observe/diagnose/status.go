@@ -1,6 +1,6 @@
 // Package diagnose explains jobs that make no progress. Each rank describes itself in a
-// [Status]. A [Watcher], which runs in the launcher or beside in-process ranks, compares these
-// to find a deadlock, and [Table] shows them to "covey ps".
+// [Status]. A [Watcher], which runs in the launcher, in rank 0 or beside in-process ranks,
+// compares these to find a deadlock, and [Table] shows them to "covey ps".
 package diagnose
 
 import (
@@ -28,6 +28,12 @@ const (
 	Communicating State = "communicating" // in a call that has not waited for long
 	Waiting       State = "waiting"
 	Finalised     State = "finalised" // and waiting for the other ranks to be
+)
+
+// NoAnswer is the state of a rank that a [Table] has waited for in vain, for ReplyTimeout.
+const (
+	NoAnswer     State = "no answer"
+	ReplyTimeout       = 2 * time.Second
 )
 
 // A Process is a rank of a job.
@@ -65,7 +71,7 @@ type Status struct {
 	// Unreceived is the few waiting messages that come closest to its receives.
 	Unreceived []Operation `json:",omitempty"`
 
-	// The launcher fills in these. Spawn is 0 for the first job, and counts the others.
+	// The launcher fills in these, or the survey. Spawn is 0 for the first job, and counts the others.
 	Spawn int    `json:",omitempty"`
 	Host  string `json:",omitempty"`
 	PID   int    `json:",omitempty"`

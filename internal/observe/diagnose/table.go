@@ -27,7 +27,7 @@ func Table(ranks []Status) string {
 			longest := slices.MaxFunc(r.Waits, func(a, b Wait) int { return cmp.Compare(a.For, b.For) })
 			waited, call = rounded(longest.For).String(), s.oneLine(longest, len(r.Waits)-1)
 		}
-		fmt.Fprintf(table, "%s%d\t%s\t%s\t%s\t%s\t%s\t%s\n", prefix(r.Spawn), r.Rank, r.Host, pid, r.State, waited, queues, call)
+		fmt.Fprintf(table, "%s%d\t%s\t%s\t%s\t%s\t%s\t%s\n", prefix(r.Spawn), r.Rank, cmp.Or(r.Host, "-"), pid, r.State, waited, queues, call)
 	}
 	_ = table.Flush() // a Builder does not fail
 	return strings.TrimSuffix(text.String(), "\n")

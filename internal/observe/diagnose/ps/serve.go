@@ -1,0 +1,76 @@
+package ps
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/covey-mpi/covey/internal/transport/network"
+)
+
+// acceptPause is the wait after a failure to accept, as when no descriptor is left.
+const acceptPause = 100 * time.Millisecond
+
+// Serve answers for the job of a launcher, until stop is called. A job is worth running even if
+// it cannot be listed, so it does nothing if it cannot listen.
+func Serve(describe func(withRanks bool) Job) (stop func()) {
+	// The random word keeps others from taking the name first.
+	return listen(socketName(os.Getpid(), rand.Text()[:12]), describe, nil)
+}
+
+// ServeRank is [Serve] for a rank whose launcher does not answer for it. It gives the
+// connections from [DialRank] to survey, which must close them.
+func ServeRank(job uint64, rank int, describe func(withRanks bool) Job, survey func(net.Conn)) (stop func()) {
+	return listen(rankSocket(job, rank), describe, survey)
+}
+
+// DialRank connects to a rank of the user's, if it is on this host.
+func DialRank(job uint64, rank int) (net.Conn, error) { return dial(rankSocket(job, rank), askSurvey) }
+
+// NumberOf returns the number of a job whose ranks answer for it. It has eight digits, so it is no pid.
+func NumberOf(job uint64) int { return 10_000_000 + int(job%90_000_000) }
+
+func rankSocket(job uint64, rank int) string {
+	return socketName(NumberOf(job), fmt.Sprintf("%x-%d", job, rank))
+}
+
+func listen(name string, describe func(withRanks bool) Job, survey func(net.Conn)) (stop func()) {
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: addressOf(name), Net: "unix"})
+	if err != nil {
+		return func() {}
+	}
+	go func() {
+		for {
+			switch conn, err := listener.AcceptUnix(); {
+			case errors.Is(err, net.ErrClosed):
+				return
+			case err != nil:
+				time.Sleep(acceptPause)
+			case network.CheckUser(conn) != nil:
+				conn.Close()
+			default:
+				go answer(conn, describe, survey)
+			}
+		}
+	}()
+	return func() { listener.Close() }
+}
+
+func answer(conn net.Conn, describe func(withRanks bool) Job, survey func(net.Conn)) {
+	var question [1]byte
+	_ = conn.SetDeadline(time.Now().Add(ranksTime)) // The read tells of a closed socket.
+	switch _, err := io.ReadFull(conn, question[:]); {
+	case err != nil:
+	case question[0] != askSurvey:
+		_ = json.NewEncoder(conn).Encode(describe(question[0] == askRanks)) // The asker may have gone.
+	case survey != nil && conn.SetDeadline(time.Time{}) == nil:
+		survey(conn)
+		return
+	}
+	conn.Close()
+}
