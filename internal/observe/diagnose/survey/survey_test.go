@@ -57,7 +57,7 @@ func withJob(t *testing.T, size int, conditions map[int]condition, test func(*te
 			m.Close()
 		}
 		j.set(nil)
-		time.Sleep(time.Minute)
+		j.after(2 * time.Minute)
 		if i := slices.IndexFunc(j.open, func(n int) bool { return n != 0 }); i >= 0 {
 			t.Errorf("rank %d leaves %d connections open", i, j.open[i])
 		}
@@ -244,7 +244,8 @@ func TestATableOfAStoppedJobTakesLittleTimeAndFewConnections(t *testing.T) {
 	withJob(t, size, conditions, func(t *testing.T, j *job) {
 		start := time.Now()
 		rows := j.members[size-1].Table()
-		if took := time.Since(start); len(rows) != size || took > tableTime || j.most[size-1] > maxSilent+2 {
+		took := time.Since(start)
+		if j.after(0); len(rows) != size || took > tableTime || j.most[size-1] > maxSilent+2 {
 			t.Errorf("%d rows in %v, with %d connections", len(rows), took, j.most[size-1])
 		}
 	})
