@@ -1,5 +1,5 @@
-# Go programs need none of this. It builds the covey command and the libraries for C and
-# Fortran, with no Fortran compiler, laid out in build/ as they will be installed.
+# Go programs need none of this. It builds the covey command, its helper and the libraries
+# for C and Fortran, with no Fortran compiler, laid out in build/ as they will be installed.
 
 PREFIX ?= /usr/local
 # Of the shells, only bash expands the ~ in PREFIX=~/opt.
@@ -34,13 +34,17 @@ LIBRARY_LINKS = libmpi_abi.so libmpi.so
 GO_RUN = GOOS= GOARCH= CGO_ENABLED=0 $(GO) run
 DIST = covey-$(VERSION)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
 
-.PHONY: all command library generate engine install install-modules dist docs test-c clean
+.PHONY: all command helper library generate engine install install-modules dist docs test-c clean
 
-all: command library
+all: command helper library
 
 command:
 	CGO_ENABLED=0 $(GO) build -ldflags='$(COMMAND_ENTRY) $(STRIP)' -o build/bin/covey ./cmd/covey
 	for name in $(LINKS); do ln -sf covey build/bin/$$name; done
+
+# The command is static, so this loads the system's libraries for it.
+helper:
+	CGO_ENABLED=1 $(GO) build -trimpath -ldflags='$(STRIP)' -o build/bin/covey-helper ./cmd/covey-helper
 
 library: engine fronts build/include/mpi-ext.h build/lib/libmpi_abi.so.1
 
@@ -73,7 +77,7 @@ build/lib/libmpi_abi.so.1: $(SHELL_OBJECTS)
 
 install: all install-fortran install-modules
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/include" "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
-	install build/bin/covey "$(DESTDIR)$(PREFIX)/bin"
+	install build/bin/covey build/bin/covey-helper "$(DESTDIR)$(PREFIX)/bin"
 	for name in $(LINKS); do ln -sf covey "$(DESTDIR)$(PREFIX)/bin/$$name"; done
 	install -m 644 build/include/mpi.h build/include/mpi-ext.h "$(DESTDIR)$(PREFIX)/include"
 	install build/lib/libmpi_abi.so.1 $(ENGINE) "$(DESTDIR)$(PREFIX)/lib"
@@ -95,7 +99,7 @@ dist:
 	$(MAKE) install DESTDIR= PREFIX=dist/$(DIST)
 	install -m 644 LICENSE dist/$(DIST)
 	tar -C dist -czf dist/$(DIST).tar.gz $(DIST)
-	@echo "dist/$(DIST).tar.gz needs $$(grep -aho 'GLIBC_[0-9.]*[0-9]' dist/$(DIST)/lib/*.so | sort -V | tail -1) or later"
+	@echo "dist/$(DIST).tar.gz needs $$(grep -aho 'GLIBC_[0-9.]*[0-9]' dist/$(DIST)/lib/*.so dist/$(DIST)/bin/covey-helper | sort -V | tail -1) or later"
 
 docs:
 	$(GO_RUN) ./capi/gen -page docs/c-procedures.md

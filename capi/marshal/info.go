@@ -1,7 +1,6 @@
 package marshal
 
 import (
-	"cmp"
 	"iter"
 	"os"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/covey-mpi/covey/capi/spec/abi"
+	"github.com/covey-mpi/covey/internal/bootstrap/detect"
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
@@ -126,7 +126,7 @@ func DescribeEnvironment(args []string) *Info {
 		list := strings.Join(args[1:], " ")
 		info.Set("argv", list[:min(len(list), abi.MPI_MAX_INFO_VAL-1)])
 	}
-	info.Set("maxprocs", cmp.Or(os.Getenv("PMI_SIZE"), "1"))
+	info.Set("maxprocs", strconv.Itoa(detect.Size()))
 	if host, err := os.Hostname(); err == nil {
 		info.Set("host", host)
 	}

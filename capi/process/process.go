@@ -10,6 +10,8 @@ import (
 
 	"github.com/covey-mpi/covey/capi/loader"
 	"github.com/covey-mpi/covey/internal/bootstrap"
+	"github.com/covey-mpi/covey/internal/bootstrap/detect"
+	"github.com/covey-mpi/covey/internal/bootstrap/pmix"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/observe"
@@ -50,6 +52,7 @@ func Join(joined func() error) error {
 	}
 	if Job == nil {
 		loader.SyncEnvironment()
+		detect.UsePMIx(pmix.Connect)
 		j, err := job.Join(job.Options{ForeignThreads: true, Serial: func() bool { return !ThreadMultiple() }, Flush: loader.Libc.Flush})
 		if err != nil {
 			return err

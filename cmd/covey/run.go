@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/covey-mpi/covey/internal/bootstrap/detect"
 	"github.com/covey-mpi/covey/internal/launch"
 	"github.com/covey-mpi/covey/internal/launch/cmdline"
 )
@@ -31,7 +32,9 @@ func runJob(called string, args []string) error {
 }
 
 // isRank reports whether a launcher, Covey's or another, started this process.
-func isRank() bool { return os.Getenv("PMI_FD") != "" }
+func isRank() bool {
+	return os.Getenv("PMI_FD") != "" || detect.OffersPMIx() && !detect.AloneUnderPMIx()
+}
 
 // runSelf runs "covey ARGS" as the ranks of a job. The options are those of "covey run".
 func runSelf(options, args []string) error {

@@ -1,5 +1,5 @@
 // Package bootstrap defines what a process needs from the launcher that started it.
-// Package pmi1 implements that, and package detect picks the implementation.
+// Packages pmi1 and pmix implement that, and package detect picks the implementation.
 //
 // The model is PMIx's: each rank puts values under keys of its own, all ranks fence,
 // and a rank then gets the values of only those peers that it talks to.
@@ -9,6 +9,9 @@ import "errors"
 
 // ErrNotFound is the error for what neither the launcher nor a rank has published.
 var ErrNotFound = errors.New("not found")
+
+// ErrPublished is the error for a service that is published twice.
+var ErrPublished = errors.New("the name is already published")
 
 // Info is what a launcher tells a process about itself and its job.
 type Info struct {
@@ -22,6 +25,8 @@ type Info struct {
 
 	// FenceBlocksGet says that a Get waits while another goroutine is in Fence.
 	FenceBlocksGet bool
+	// FenceTimesOut says that a Fence may fail if the ranks enter it minutes apart.
+	FenceTimesOut bool
 }
 
 // A Bootstrap is a process's connection to its launcher. It is safe from many goroutines.

@@ -151,8 +151,8 @@ func (j *Job) FinalizeInterrupted() error {
 
 func (j *Job) leave() error {
 	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
-	// rank finish connecting.
-	if j.tcpState.published && j.Launcher.Info().FenceBlocksGet {
+	// rank finish connecting. A rank may also finish hours after the others.
+	if info := j.Launcher.Info(); j.tcpState.published && (info.FenceBlocksGet || info.FenceTimesOut) {
 		j.inBarrier.Store(true)
 		if err := messageBarrier(j.Engine); err != nil {
 			return err

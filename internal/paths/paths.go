@@ -1,5 +1,5 @@
-// Package paths combines the paths that users give. Package filepath lets ".."
-// cancel the name before it, which is wrong if that name is a symbolic link.
+// Package paths combines the paths that users give, and finds Covey's own programs. Package
+// filepath lets ".." cancel the name before it, which is wrong if that name is a symbolic link.
 package paths
 
 import (

@@ -9,6 +9,9 @@ import (
 	"testing"
 )
 
+// installedCovey is the word for the covey command that has covey-helper and the C libraries beside it.
+const installedCovey = "installed-covey"
+
 // words splits a command line, and puts in the paths of the programs that it names.
 func (c *cluster) words(line string) []string {
 	c.t.Helper()
@@ -16,6 +19,9 @@ func (c *cluster) words(line string) []string {
 	for i, arg := range args {
 		if slices.Contains([]string{"covey", "heat", "exercise", "exercise-c", "names-c", "mpich-c"}, arg) {
 			args[i] = program(c.t, arg)
+		} else if arg == installedCovey {
+			program(c.t, "exercise-c") // makes the installation
+			args[i] = installation() + "/bin/covey"
 		}
 	}
 	return args
@@ -126,7 +132,7 @@ func (c *cluster) checkLauncher(inPairs, inTurn string) {
 // expectRedirected has a launcher run two ranks of a program that was built for MPICH.
 func (c *cluster) expectRedirected(launcher string) {
 	c.t.Helper()
-	said := c.succeed(strings.Replace(launcher, "covey", installation()+"/bin/covey", 1) + " mpich-c")
+	said := c.succeed(launcher + " mpich-c")
 	if !strings.Contains(said, "0/2 Covey") || !strings.Contains(said, "1/2 Covey") {
 		c.t.Errorf("%s said %q", launcher, said)
 	}
@@ -139,12 +145,12 @@ func TestSSH(t *testing.T) {
 	c.checkLauncher(threeHosts, threeHosts+" --map-by node --fanout 1 --plaintext")
 	c.expectBulk(threeHosts+" --tcp exercise bulk", 1, 1)
 
-	c.expectRedirected("covey run -H node1,node2 env")
+	c.expectRedirected(installedCovey + " run -H node1,node2 env")
 	for _, h := range c.nodes {
 		h.run("mount", "-t", "tmpfs", "none", installation()+"/lib")
 	}
 	c.launch(installation() + "/bin/covey run -H node1,node2 mpich-c").expectFailure("no C libraries")
-	c.expectRedirected("covey run --ship --fanout 1 -H node1,node2")
+	c.expectRedirected(installedCovey + " run --ship --fanout 1 -H node1,node2")
 }
 
 func TestSlurm(t *testing.T) {
@@ -153,8 +159,8 @@ func TestSlurm(t *testing.T) {
 	c.checkLauncher(srun, srun+" --distribution cyclic")
 	c.succeed("srun --mpi=pmi2 -N 3 -n 6 exercise pairs") // four ranks, one and one
 	c.expectBulk("salloc -N 3 --ntasks-per-node 2 covey run exercise bulk", 1, 0)
-	c.expectRedirected("srun --mpi=pmi2 -N 2 -n 2 covey exec")
-	c.expectRedirected("salloc -N 2 covey run -n 2")
+	c.expectRedirected("srun --mpi=pmi2 -N 2 -n 2" + coveyExec)
+	c.expectRedirected("salloc -N 2 " + installedCovey + " run -n 2")
 	c.launch("srun -N 2 exercise ring").expectFailure("--mpi=pmi2")
 }
 

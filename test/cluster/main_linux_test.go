@@ -19,6 +19,9 @@ var (
 	strict = flag.Bool("strict", false, "fail the tests that cannot run here")
 	large  = flag.Bool("large", false, "run the jobs of hundreds of ranks")
 	hydra  = flag.String("hydra", "mpiexec.hydra", "MPICH's launcher")
+
+	mpirun4 = flag.String("mpirun4", "mpirun.openmpi", "the launcher of Open MPI 4")
+	mpirun5 = flag.String("mpirun5", filepath.Join(os.Getenv("COVEY_TEST_OPENMPI"), "bin/mpirun"), "the launcher of Open MPI 5")
 )
 
 // buildDir holds Covey and the programs, which are built when first needed.

@@ -41,6 +41,7 @@ SlurmdSpoolDir=DIR/spool-%n
 SlurmctldPidFile=DIR/slurmctld.pid
 SlurmdPidFile=DIR/slurmd-%n.pid
 ProctrackType=proctrack/TRACKING
+TmpFS=/run
 TaskPlugin=task/none
 MpiDefault=none
 SelectType=select/cons_tres
@@ -53,10 +54,11 @@ PartitionName=all Nodes=ALL Default=YES State=UP
 `
 
 // startSlurm makes the nodes a Slurm cluster with four CPUs and two pretend GPUs each.
-// Tracking is its way to find a step's processes.
-func (c *cluster) startSlurm(tracking string) *cluster {
+// Tracking is its way to find a step's processes, and settings are further lines of slurm.conf.
+func (c *cluster) startSlurm(tracking string, settings ...string) *cluster {
 	need(c.t, "munged", "mungekey", "slurmctld", "slurmd", "srun", "salloc", "sbatch", "scancel", "scontrol", "sinfo")
-	c.write("slurm.conf", strings.NewReplacer("DIR", c.dir, "NODES", fmt.Sprint(len(c.nodes)), "TRACKING", tracking).Replace(slurmConfig))
+	c.write("slurm.conf", strings.NewReplacer("DIR", c.dir, "NODES", fmt.Sprint(len(c.nodes)), "TRACKING", tracking).Replace(slurmConfig)+
+		strings.Join(append(settings, ""), "\n"))
 	c.write("gres.conf", "Name=gpu File=/dev/zero\nName=gpu File=/dev/full\n")
 	c.write("cgroup.conf", "CgroupPlugin=cgroup/v1\n")
 	c.login.run("mungekey", "--create", "--keyfile=munge.key")

@@ -31,6 +31,9 @@ var layers = [][]string{
 	{"internal/errclass", "internal/settings", "internal/cpu", "internal/observe/place", "internal/paths", "internal/version"},
 }
 
+// withCgo lists the packages that may use cgo, and so those below them.
+var withCgo = []string{"capi", "internal/bootstrap/pmix", "internal/transport/ofi/libfabric"}
+
 func within(pkg, root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") }
 
 // place returns the depth of a package and the name that it is listed under.
@@ -47,7 +50,7 @@ func place(pkg string) (int, string) {
 
 func list(t *testing.T, args ...string) []string {
 	cmd := exec.Command("go", append([]string{"list"}, args...)...)
-	cmd.Dir = "../.."
+	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "CGO_ENABLED=1") // or the files with cgo would not count
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +66,7 @@ func TestImportsPointDown(t *testing.T) {
 			t.Errorf("%s is in no layer", names[0])
 		}
 		for _, imported := range names[1:] {
-			if imported == "C" && root != "capi" {
+			if imported == "C" && !slices.ContainsFunc(withCgo, func(root string) bool { return within(names[0][2:], root) }) {
 				t.Errorf("%s uses cgo", names[0])
 			}
 			if pkg, own := strings.CutPrefix(imported, "./"); own {
@@ -79,6 +82,11 @@ func TestProgramsDependOnLittle(t *testing.T) {
 	for _, pkg := range list(t, "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "./mpi/...") {
 		if !strings.HasPrefix(pkg, "./") && !within(pkg, "golang.org/x/sys") || within(pkg, "./internal/launch") {
 			t.Errorf("a program that imports mpi gets %s", pkg)
+		}
+	}
+	for _, root := range []string{"./mpi", "./mpi/mpitest", "./mpi/pool", "./cmd/covey"} {
+		if got := list(t, "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}", root); got[0] != "" {
+			t.Errorf("%s gets cgo from %s", root, got)
 		}
 	}
 }

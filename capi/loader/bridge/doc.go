@@ -1,4 +1,4 @@
-// Package bridge is the only cgo in Covey: the entry points of the engine's
+// Package bridge is the only cgo in capi: the entry points of the engine's
 // library, and its calls back into C. It imports nothing of the project, so a
 // change to a procedure never runs the C compiler.
 package bridge

@@ -90,8 +90,8 @@ static void start_engine(void)
 static void buffer_lines(void)
 {
     struct stat output;
-    bool unbuffered = __fbufsize(stdout) == 1;
-    if (getenv("PMI_RANK") && !unbuffered && !fstat(STDOUT_FILENO, &output) && !S_ISREG(output.st_mode))
+    bool is_rank = getenv("PMI_RANK") || getenv("PMIX_RANK"), unbuffered = __fbufsize(stdout) == 1;
+    if (is_rank && !unbuffered && !fstat(STDOUT_FILENO, &output) && !S_ISREG(output.st_mode))
         setlinebuf(stdout);
 }
 

@@ -1,5 +1,6 @@
 /* The program's threads, from their first call of the engine to their end. */
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,24 @@
 static int attached; /* threads that have called the engine, and are alive */
 static pthread_key_t detach_key;
 bool covey_forked;
+
+/* Counts the threads that C libraries run for the engine. internal/cpu/thread.go has their prefix. */
+static int library_threads(void)
+{
+    static const char prefix[] = "covey:";
+    int count = 0;
+    glob_t names = {0};
+
+    glob("/proc/self/task/*/comm", GLOB_NOSORT, NULL, &names);
+    for (size_t i = 0; i < names.gl_pathc; i++) {
+        char name[sizeof prefix] = "";
+        int fd = open(names.gl_pathv[i], O_RDONLY | O_CLOEXEC);
+        count += read(fd, name, sizeof name - 1) > 0 && !strcmp(name, prefix);
+        close(fd);
+    }
+    globfree(&names);
+    return count;
+}
 
 /* The engine's threads and the watcher are all that is left once the main thread
  * is a zombie, which still counts. */
@@ -24,7 +43,9 @@ static bool program_has_ended(void)
     close(fd);
     if (fields)
         sscanf(fields, ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d", &state, &threads);
-    return state == 'Z' && threads == before + 2 && before == covey_engine.runtime_threads();
+    /* An attached thread bears a library's name while it starts that library's threads. */
+    return state == 'Z' && threads == before + library_threads() + 2 && before == covey_engine.runtime_threads() &&
+           !__atomic_load_n(&attached, __ATOMIC_RELAXED);
 }
 
 /* A process exits with its last thread, but Go's threads never end. */

@@ -3,6 +3,7 @@ package detect
 
 import (
 	"os"
+	"strconv"
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
@@ -18,5 +19,25 @@ func Connect(blocking bool) (bootstrap.Bootstrap, error) {
 	case client != nil:
 		return client, nil
 	}
-	return nil, refuseUnknownLauncher(os.Getenv)
+	if !OffersPMIx() {
+		return nil, refuseUnknownLauncher(os.Getenv)
+	}
+	launcher, err := JoinPMIx(connectPMIx)
+	if err != nil && AloneUnderPMIx() {
+		return nil, nil
+	}
+	return launcher, err
+}
+
+// Size returns the size of the job as far as the launcher's variables tell it, for use before [Connect].
+func Size() int {
+	if size, err := strconv.Atoi(os.Getenv("PMI_SIZE")); err == nil {
+		return size
+	}
+	rank, err := strconv.Atoi(os.Getenv(pmixRank))
+	if err != nil {
+		return 1
+	}
+	_, tasks, _ := starter(os.Getenv)
+	return max(tasks, rank+1)
 }

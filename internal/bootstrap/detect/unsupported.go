@@ -37,11 +37,11 @@ var foreignLaunchers = []foreignLauncher{
 	{"IBM's poe", useInJob, nil, []string{"MP_CHILD"}, false},
 	{"a launcher whose PMI_FD did not reach it", "pass that descriptor on, or " + useMpiexec, []string{"PMI_SIZE"}, []string{"PMI_RANK"}, true},
 	{"Flux without simple PMI", "use flux run -o pmi=simple", []string{"FLUX_JOB_SIZE"}, []string{"FLUX_TASK_RANK"}, false},
-	{"srun without --mpi=pmi2", "use srun --mpi=pmi2, or Covey's mpiexec inside the allocation", []string{"SLURM_STEP_NUM_TASKS"}, nil, false},
+	{"srun without PMI", "use srun --mpi=pmix or --mpi=pmi2, or Covey's mpiexec inside the allocation", []string{"SLURM_STEP_NUM_TASKS"}, nil, false},
 }
 
-// refuseUnknownLauncher is for a process that was offered no PMI-1. If it is one
-// of several that were started together, each would run as a job of one, and
+// refuseUnknownLauncher is for a process that was offered neither PMI-1 nor PMIx. If it
+// is one of several that were started together, each would run as a job of one, and
 // quietly compute the wrong thing.
 func refuseUnknownLauncher(getenv func(string) string) error {
 	if port := getenv("PMI_PORT"); port != "" && getenv("PMI_SIZE") != "1" {
@@ -50,31 +50,41 @@ func refuseUnknownLauncher(getenv func(string) string) error {
 		}
 		return errors.New("the launcher offers PMI on a port, not a descriptor: run it without -pmi-port, or " + useMpiexec)
 	}
-	alone := false
-	getenv = withoutCopies(getenv)
-	for _, l := range foreignLaunchers {
-		tasks, variable := l.tasks(getenv)
-		switch {
-		case tasks > 1:
-			return fmt.Errorf("this is one of several processes started by %s, which Covey cannot talk to: %s"+
-				" (to run it alone, use mpiexec -n 1, or unset %s)", l.name, l.fix, variable)
-		case tasks == 1 && l.isMpirun && variable == l.sizes[0]:
-			return nil
-		}
-		alone = alone || tasks == 1
-	}
-	if rank := getenv("PMIX_RANK"); rank != "" && (rank != "0" || !alone) {
-		return errors.New("this process was started through PMIx, which Covey cannot talk to: " +
-			useMpiexec + " (to run it alone, unset PMIX_RANK)")
+	switch l, tasks, variable := starter(getenv); {
+	case getenv(pmixRank) != "" && !aloneUnderPMIx(getenv):
+		return errors.New("this process has a PMIx rank but no " + pmixNamespace + ", like a child of an MPI process: " +
+			"pass the launcher's variables on, or " + useMpiexec + " (to run it alone, use mpiexec -n 1)")
+	case tasks > 1:
+		return l.refusal(variable)
 	}
 	return nil
 }
 
-// withoutCopies hides Open MPI's variables if they only repeat PMI's, as they do under Covey's launcher.
+func (l foreignLauncher) refusal(variable string) error {
+	return fmt.Errorf("this is one of several processes started by %s, which Covey cannot talk to: %s"+
+		" (to run it alone, use mpiexec -n 1, or unset %s)", l.name, l.fix, variable)
+}
+
+// starter returns how many tasks were started together at least, or 0 if no variable says.
+// With several, it also returns the launcher, and the variable that says so.
+func starter(getenv func(string) string) (_ foreignLauncher, most int, _ string) {
+	getenv = withoutCopies(getenv)
+	for _, l := range foreignLaunchers {
+		tasks, variable := l.tasks(getenv)
+		if tasks > 1 || tasks == 1 && l.isMpirun && variable == l.sizes[0] {
+			return l, tasks, variable
+		}
+		most = max(most, tasks)
+	}
+	return foreignLauncher{}, most, ""
+}
+
+// withoutCopies hides the variables that only repeat others: Open MPI's under Covey's
+// launcher, and PMI's rank under covey exec and PMIx.
 func withoutCopies(getenv func(string) string) func(string) string {
 	copied := getenv("OMPI_COMM_WORLD_RANK") == getenv("PMI_RANK") && getenv("OMPI_COMM_WORLD_SIZE") == getenv("PMI_SIZE")
 	return func(name string) string {
-		if copied && strings.HasPrefix(name, "OMPI_COMM_WORLD_") {
+		if copied && strings.HasPrefix(name, "OMPI_COMM_WORLD_") || name == "PMI_RANK" && getenv(name) == getenv(pmixRank) {
 			return ""
 		}
 		return getenv(name)

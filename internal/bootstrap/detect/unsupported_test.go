@@ -32,8 +32,9 @@ func TestUnknownLaunchersAreRefused(t *testing.T) {
 		"PMI_SIZE=2":             "PMI_FD",
 		"PMIX_RANK=0":            "PMIx",
 
-		"SLURM_STEP_NUM_TASKS=4 PMIX_RANK=0":            "--mpi=pmi2",
-		"OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=0":            "Open MPI",
+		"SLURM_STEP_NUM_TASKS=4 PMIX_RANK=0":            "PMIX_NAMESPACE",
+		"OMPI_COMM_WORLD_SIZE=2 PMIX_RANK=0":            "PMIX_NAMESPACE",
+		"OMPI_COMM_WORLD_SIZE=1 PMIX_RANK=0 PMI_RANK=0": "",
 		"OMPI_COMM_WORLD_SIZE=1 PMIX_RANK=0":            "",
 		"OMPI_COMM_WORLD_SIZE=2 SLURM_STEP_NUM_TASKS=1": "Open MPI",
 		"OMPI_COMM_WORLD_SIZE=1 SLURM_STEP_NUM_TASKS=4": "",

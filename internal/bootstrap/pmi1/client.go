@@ -65,6 +65,9 @@ func FromEnv(blocking bool) (*Client, error) {
 		return nil, err
 	}
 	rank, rankErr := strconv.Atoi(os.Getenv("PMI_RANK"))
+	if os.Getenv("PMI_SIZE") == "" && os.Getenv("PMIX_RANK") != "" && rankErr == nil { // a Relay will say the size
+		return NewClient(conn, rank, 0)
+	}
 	size, sizeErr := strconv.Atoi(os.Getenv("PMI_SIZE"))
 	if rankErr != nil || sizeErr != nil || rank < 0 || rank >= size || size > MaxSize {
 		return nil, fmt.Errorf("PMI_RANK=%q and PMI_SIZE=%q do not name a rank of a job", os.Getenv("PMI_RANK"), os.Getenv("PMI_SIZE"))
@@ -76,7 +79,7 @@ func FromEnv(blocking bool) (*Client, error) {
 	return c, err
 }
 
-// NewClient joins the job served at the other end of conn.
+// NewClient joins the job served at the other end of conn. The size is 0 if that is a [Relay].
 func NewClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 	c := &Client{conn: conn, lines: Lines(conn, MaxReply), replies: map[bool]fields{}}
 	c.arrived.L = &c.mu
@@ -98,10 +101,13 @@ func NewClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 		n, _ := strconv.Atoi(attrs[key]) // 0 stands for unknown
 		return n
 	}
+	if size = cmp.Or(size, number("ranks")); rank < 0 || rank >= size {
+		return nil, fmt.Errorf("PMI init: a job of %d has no rank %d", size, rank)
+	}
 	c.info = bootstrap.Info{
 		Job: attrs["kvsname"], Rank: rank, Size: size,
 		AppNum: max(number("appnum"), 0), UniverseSize: max(number("size"), size),
-		BoundCPUs: max(number("cpus"), 0), FenceBlocksGet: c.foreign,
+		BoundCPUs: max(number("cpus"), 0), FenceBlocksGet: c.foreign, FenceTimesOut: attrs["times_out"] == "1",
 	}
 	c.maxKey, c.maxValue = number("keylen_max")-1, number("vallen_max")-1
 	c.mapping = attrs["mapping"]
@@ -110,9 +116,6 @@ func NewClient(conn io.ReadWriteCloser, rank, size int) (*Client, error) {
 
 // Info implements [bootstrap.Bootstrap].
 func (c *Client) Info() bootstrap.Info { return c.info }
-
-// rankKey gives each rank keys of its own, in PMI-1's one key-value space for the job.
-func rankKey(rank int, key string) string { return "covey-" + key + "-" + strconv.Itoa(rank) }
 
 // Put implements [bootstrap.Bootstrap]. A value of up to [MaxValue] bytes is split
 // into pieces that fit the launcher's limits.
@@ -149,7 +152,7 @@ func (c *Client) get(key string) (string, error) {
 	var escaped strings.Builder
 	for i := 0; i <= MaxValue && escaped.Len() <= 3*MaxValue; i++ {
 		reply, err := c.call("get", "kvsname="+c.info.Job, "key="+pieceKey(key, i))
-		if reply.failed() {
+		if reply.notFound() {
 			err = bootstrap.ErrNotFound
 		}
 		if err != nil {
@@ -164,17 +167,10 @@ func (c *Client) get(key string) (string, error) {
 	return "", fmt.Errorf("PMI key %s: the value exceeds %d bytes", key, MaxValue)
 }
 
-func pieceKey(key string, i int) string {
-	if i == 0 {
-		return key
-	}
-	return key + "~" + strconv.Itoa(i)
-}
-
 // Nodes implements [bootstrap.Bootstrap], from the launcher's process mapping.
 func (c *Client) Nodes() (*bootstrap.Mapping, error) {
 	if c.mapping != "" {
-		return parseMapping(c.mapping, c.info.Size)
+		return ParseMapping(c.mapping, c.info.Size)
 	}
 	mapping, err := c.get(mappingKey)
 	if err == nil && mapping == "" {
@@ -183,7 +179,7 @@ func (c *Client) Nodes() (*bootstrap.Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseMapping(mapping, c.info.Size)
+	return ParseMapping(mapping, c.info.Size)
 }
 
 // Fence implements [bootstrap.Bootstrap].
@@ -240,6 +236,9 @@ func (c *Client) exchange(lock *sync.Mutex, command string, args ...string) (fie
 	reply, err := c.await(command == "barrier_in")
 	if err != nil {
 		return nil, fmt.Errorf("PMI %s: lost the launcher: %w", command, err)
+	}
+	if cause, err := unescape(reply["error"]); cause != "" && err == nil { // from a Relay
+		return reply, errors.New(cause)
 	}
 	if reply.failed() {
 		return reply, fmt.Errorf("PMI %s: the launcher refused: %s", command, cmp.Or(reply["msg"], reply["info"], "rc="+reply["rc"]))

@@ -1,13 +1,14 @@
 // Package pmi1 speaks PMI-1, the protocol by which ranks find each other under
 // Covey's launcher, Slurm, Hydra and Flux. A message is one line of key=value
 // fields. [Client] is the rank's end. Under Covey's launcher the other end is its host's
-// [Proxy], and the proxies share one [Server].
+// [Proxy], and the proxies share one [Server]. Under PMIx it is [Relay], in covey-helper.
 package pmi1
 
 import (
 	"bufio"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 )
 
@@ -48,6 +49,18 @@ func parse(line string) (fields, error) {
 // and Slurm answers requests about names with info alone.
 func (f fields) failed() bool {
 	return f["rc"] != "" && f["rc"] != "0" || f["info"] != "" && f["info"] != "ok"
+}
+
+// notFound reports whether the reply to a question is a refusal with no other cause.
+func (f fields) notFound() bool { return f.failed() && f["error"] == "" }
+
+// exitCode returns the status that an abort asks for.
+func (f fields) exitCode() int {
+	code, err := strconv.Atoi(f["exitcode"])
+	if err != nil {
+		return 1
+	}
+	return code
 }
 
 // Lines returns a scanner that fails on a line of more than limit bytes.

@@ -11,9 +11,9 @@ import (
 // mappingKey is the key under which a launcher says which ranks share a host.
 const mappingKey = "PMI_process_mapping"
 
-// parseMapping reads the mapping of size ranks, such as "(vector,(0,2,4),(2,1,3))". Hydra
+// ParseMapping reads the mapping of size ranks, such as "(vector,(0,2,4),(2,1,3))". Hydra
 // also writes "5" for "(5,1,1)", and "[...]x3" for three times the same blocks.
-func parseMapping(mapping string, size int) (*bootstrap.Mapping, error) {
+func ParseMapping(mapping string, size int) (*bootstrap.Mapping, error) {
 	rest, ok := strings.CutPrefix(strings.ReplaceAll(mapping, " ", ""), "(vector")
 	r := mappingReader{rest, ok && rest != ")" && size >= 0 && size <= MaxSize}
 	var blocks []bootstrap.Block

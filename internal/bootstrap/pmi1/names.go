@@ -3,20 +3,17 @@ package pmi1
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/seal"
 )
 
-var errTaken = errors.New("the name is already published")
-
 // Publish implements [bootstrap.NameService].
 func (c *Client) Publish(service, port string) error {
 	if c.foreign { // Slurm would replace it
 		if _, err := c.Lookup(service); err == nil {
-			return errTaken
+			return bootstrap.ErrPublished
 		}
 	}
 	for reader := range c.copies() {
@@ -69,7 +66,7 @@ func (c *Client) Lookup(service string) (string, error) {
 
 func (c *Client) named(command, service string, reader int) (fields, error) {
 	reply, err := c.call(command, c.serviceField(service, reader))
-	if reply.failed() {
+	if reply.notFound() {
 		err = bootstrap.ErrNotFound
 	}
 	return reply, err

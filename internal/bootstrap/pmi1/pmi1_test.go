@@ -258,7 +258,7 @@ func TestMapping(t *testing.T) {
 		"(vector,(0,1))":           nil,
 		"":                         nil,
 	} {
-		if got, err := parseMapping(mapping, len(want)); !slices.Equal(nodesOf(got, len(want)), want) || (err != nil) != (want == nil) {
+		if got, err := ParseMapping(mapping, len(want)); !slices.Equal(nodesOf(got, len(want)), want) || (err != nil) != (want == nil) {
 			t.Errorf("%q gave %v, %v", mapping, got, err)
 		}
 	}
@@ -268,7 +268,7 @@ func TestMapping(t *testing.T) {
 		for i := range nodes {
 			nodes[i] = random.IntN(3)
 		}
-		if got, _ := parseMapping(FormatMapping(bootstrap.MappingOf(nodes)), len(nodes)); !slices.Equal(nodesOf(got, len(nodes)), nodes) {
+		if got, _ := ParseMapping(FormatMapping(bootstrap.MappingOf(nodes)), len(nodes)); !slices.Equal(nodesOf(got, len(nodes)), nodes) {
 			t.Fatalf("%v came back as %v", nodes, got)
 		}
 	}
@@ -285,7 +285,7 @@ func FuzzMapping(f *testing.F) {
 	f.Add("(vector,(0,1,2),(1,1,1))", uint8(5))
 	f.Add("(vector,1,[0,(2,1,2)]x2)", uint8(9))
 	f.Fuzz(func(t *testing.T, mapping string, size uint8) {
-		m, _ := parseMapping(mapping, int(size))
+		m, _ := ParseMapping(mapping, int(size))
 		for rank, node := range nodesOf(m, int(size)) {
 			if !slices.Contains(slices.Collect(m.Ranks(node)), rank) {
 				t.Errorf("rank %d is not among those of its node %d", rank, node)

@@ -10,6 +10,8 @@ import (
 // bulkSize is the size from which a host's values go to the server ahead of their fence.
 const bulkSize = 1 << 20
 
+const maxes = "kvsname_max=256 keylen_max=256 vallen_max=1024"
+
 // An Event is what a request means for the life of its rank.
 type Event uint8
 
@@ -78,7 +80,6 @@ func (p *Proxy) Handle(rank int, line string) (event Event, code int, err error)
 	if err != nil {
 		return None, 0, err
 	}
-	const maxes = "kvsname_max=256 keylen_max=256 vallen_max=1024"
 	c := p.ranks[rank]
 	switch f["cmd"] {
 	case "init":
@@ -109,10 +110,7 @@ func (p *Proxy) Handle(rank int, line string) (event Event, code int, err error)
 		p.answer(rank, "finalize_ack rc=0")
 		return Finalized, 0, nil
 	case "abort":
-		if code, err = strconv.Atoi(f["exitcode"]); err != nil {
-			code = 1
-		}
-		return Aborted, code, nil
+		return Aborted, f.exitCode(), nil
 	default:
 		err = fmt.Errorf("unknown PMI command %.40q", f["cmd"])
 	}

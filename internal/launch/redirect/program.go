@@ -106,6 +106,16 @@ func mpiAmong(libraries linkage.Libraries) *mpiLibrary {
 	return nil
 }
 
+// Identify reports whether a program itself names an MPI's library, and whether it is written in Go.
+func Identify(path string) (linksMPI, isGo bool) {
+	o, err := linkage.Open(path)
+	if err != nil { // a script, or what exec will explain
+		return false, false
+	}
+	defer o.Close()
+	return slices.ContainsFunc(o.Needed, isMPI), o.IsGo()
+}
+
 // check returns why a command must not run, if it would not be on Covey, or its ranks would be separate jobs.
 // It looks at the program's libraries only where the auditor will not.
 func (in Installation) check(c Command) error {

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/covey-mpi/covey/internal/cpu"
 )
 
-// Threads returns the greatest activity of any thread that is in C code.
+// Threads returns the greatest activity of any of the program's threads that is in C code.
 // What it cannot see counts as active.
 func Threads() (most Activity) {
 	runtime.LockOSThread()
@@ -20,11 +22,16 @@ func Threads() (most Activity) {
 		return Active
 	}
 	for _, task := range tasks {
-		if task.Name() != strconv.Itoa(unix.Gettid()) && most < Active {
+		if task.Name() != strconv.Itoa(unix.Gettid()) && most < Active && !isOwn(task.Name()) {
 			most = max(most, threadActivity(task.Name()))
 		}
 	}
 	return most
+}
+
+func isOwn(tid string) bool {
+	name, _ := os.ReadFile("/proc/self/task/" + tid + "/comm") // one with no name is the program's
+	return strings.HasPrefix(string(name), cpu.OwnThreadPrefix)
 }
 
 // A running thread may be one of Go's, woken by this very question. It is given
