@@ -41,10 +41,14 @@ func listJobs() error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "JOB\tRANKS\tHOSTS\tTIME\tCOMMAND")
 	for _, j := range jobs {
+		hosts := "-"
+		if j.Hosts > 0 {
+			hosts = strconv.Itoa(j.Hosts)
+		}
 		if j.Size == 0 {
 			fmt.Fprintf(table, "%d\t-\t-\t-\t(no answer; is it suspended?)\n", j.Number)
 		} else {
-			fmt.Fprintf(table, "%d\t%d\t%d\t%v\t%s\n", j.Number, j.Size, j.Hosts, j.Age.Round(time.Second), plan.Quoted(j.Command))
+			fmt.Fprintf(table, "%d\t%d\t%s\t%v\t%s\n", j.Number, j.Size, hosts, j.Age.Round(time.Second), plan.Quoted(j.Command))
 		}
 	}
 	return table.Flush()

@@ -151,8 +151,8 @@ func (j *Job) FinalizeInterrupted() error {
 
 func (j *Job) leave() error {
 	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
-	// rank finish connecting. A rank may also finish hours after the others.
-	if info := j.Launcher.Info(); j.tcpState.published && (info.FenceBlocksGet || info.FenceTimesOut) {
+	// rank finish connecting. A rank may also finish hours after the others, and the survey goes on until then.
+	if info := j.Launcher.Info(); j.tcpState.published && (info.FenceBlocksGet || info.FenceTimesOut || j.stopSurvey != nil) {
 		j.inBarrier.Store(true)
 		if err := messageBarrier(j.Engine); err != nil {
 			return err
@@ -162,14 +162,8 @@ func (j *Job) leave() error {
 }
 
 func (j *Job) leaveLauncher() error {
-	// The survey may need a Get until all ranks have come this far, and must not be in one when
-	// the first of them exits.
+	// All ranks have passed the barrier. A Get of the survey's must not outlast the first to exit.
 	if j.stopSurvey != nil && j.tcpState.published {
-		if !j.Launcher.Info().FenceBlocksGet { // Otherwise messages have made the barrier.
-			if err := j.Launcher.Fence(); err != nil {
-				return err
-			}
-		}
 		j.stopSurvey()
 	}
 	j.inLastFence.Store(true)

@@ -62,13 +62,21 @@ func (s *surveyor) dial(ctx context.Context, rank int) (net.Conn, error) {
 
 func (s *surveyor) describe(withRanks bool) ps.Job {
 	c := &s.tcpState
-	nodes := map[int]bool{}
-	for rank := range c.size {
-		nodes[s.node(rank)] = true
-	}
-	j := ps.Job{Number: ps.NumberOf(c.self.Job), Age: time.Since(s.since), Size: c.size, Hosts: len(nodes), Command: os.Args}
+	j := ps.Job{Number: ps.NumberOf(c.self.Job), Age: time.Since(s.since), Size: c.size, Hosts: s.hosts(), Command: os.Args}
 	if withRanks {
 		j.Ranks = s.member.Table()
 	}
 	return j
+}
+
+// hosts returns how many hosts the job has, or 0 if the launcher has not said.
+func (s *surveyor) hosts() int {
+	c, nodes := &s.tcpState, map[int]bool{}
+	for rank := range c.size {
+		nodes[s.node(rank)] = true
+	}
+	if len(nodes) == 1 && c.published && !c.settings.TCP {
+		return 0 // The ranks were taken for neighbours, but share no memory.
+	}
+	return len(nodes)
 }

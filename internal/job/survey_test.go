@@ -1,6 +1,7 @@
 package job
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -45,7 +46,8 @@ func TestPsShowsRanksThatFinaliseUntilAllHave(t *testing.T) {
 				t.Fatalf("on the nodes %v: %+v, %v", nodes, found, err)
 			}
 		}
-		if found.Hosts != slices.Max(nodes)+1 {
+		// Without shared memory, one host cannot be told from several of which the launcher is silent.
+		if found.Hosts != slices.Max(nodes)+1 && runtime.GOOS == "linux" {
 			t.Errorf("the nodes %v count as %d", nodes, found.Hosts)
 		}
 		close(release)

@@ -116,7 +116,7 @@ func (l foreignLauncher) checkPs() {
 	job := l.start(stall{program: "go", name: "prompt", nodes: 2, ranksEach: 1, variables: strictMode})
 	job.await("ready")
 	first, second := l.nodes[0], l.nodes[1]
-	number := first.awaitPs("", `^(\d{8}) 2 2 \S+ \S+catalogue-go prompt$`)[0]
+	number := first.awaitPs("", `^(\d{8}) 2 [-2] \S+ \S+catalogue-go prompt$`)[0]
 	const waits = `^1 node2 \d+ waiting \S+ 1 0 0 RecvValue at .* for a message from rank 0 with tag 5`
 	pid := first.awaitPs(number, `^0 node1 (\d+) .*\n`+waits)[0]
 
@@ -145,7 +145,8 @@ func (c *cluster) srun(mpi string) func(nodes, ranksEach int) string {
 
 func TestSurveyUnderSlurm(t *testing.T) {
 	c := newCluster(t, 3).startSlurm("linuxproc")
-	foreignLauncher{cluster: c, command: c.srun("pmi2")}.check()
+	t.Run("pmi2", func(t *testing.T) { foreignLauncher{cluster: c.within(t), command: c.srun("pmi2")}.check() })
+	t.Run("pmix", func(t *testing.T) { foreignLauncher{c.within(t), c.srun("pmix"), coveyExec}.check() })
 }
 
 func TestSurveyUnderHydra(t *testing.T) {
@@ -156,6 +157,19 @@ func TestSurveyUnderHydra(t *testing.T) {
 	}}
 	l.check()
 	l.checkNotice()
+}
+
+func TestSurveyUnderMpirun(t *testing.T) {
+	c := newCluster(t, 3).startSSH()
+	slots := regexp.MustCompile(`(node\d:)\d`)
+	for _, version := range []int{4, 5} {
+		t.Run(fmt.Sprint(version), func(t *testing.T) {
+			mpirun := c.within(t).mpirun(version).command
+			foreignLauncher{c, func(nodes, ranksEach int) string {
+				return fmt.Sprint(slots.ReplaceAllString(mpirun, fmt.Sprint("${1}", ranksEach)), " -n ", nodes*ranksEach)
+			}, coveyExec}.check()
+		})
+	}
 }
 
 // checkNotice wants a threaded job on one host to go on after its notice, with no TCP port.

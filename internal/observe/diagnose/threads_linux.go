@@ -38,13 +38,7 @@ func isOwn(tid string) bool {
 // a few moments to go back to sleep.
 const samples, sampleInterval = 10, 3 * time.Millisecond
 
-// libraryThread starts the name of a thread that a library of Covey's choosing has made, such as libpmix.
-const libraryThread = "covey:"
-
 func threadActivity(tid string) Activity {
-	if name, _ := os.ReadFile("/proc/self/task/" + tid + "/comm"); strings.HasPrefix(string(name), libraryThread) {
-		return None // It runs none of the program's code.
-	}
 	for range samples {
 		text, err := os.ReadFile("/proc/self/task/" + tid + "/syscall")
 		if err != nil {

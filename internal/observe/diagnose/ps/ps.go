@@ -24,7 +24,7 @@ import (
 type Job struct {
 	Number      int // the pid of Covey's launcher, or from [NumberOf]
 	Age         time.Duration
-	Size, Hosts int // 0 if nobody answers
+	Size, Hosts int // 0 if unknown, as when nobody answers
 	Command     []string
 	Ranks       []diagnose.Status `json:",omitempty"`
 }
