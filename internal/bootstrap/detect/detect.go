@@ -13,20 +13,25 @@ import (
 // and an error under a launcher that Covey cannot talk to. It can be called only once.
 // A caller that is locked to its thread, as one from C is, should ask for blocking I/O.
 func Connect(blocking bool) (bootstrap.Bootstrap, error) {
+	launcher, err := connect(blocking)
+	// A PMIx server admits one program, and a shell that is a job's only task runs many.
+	if err != nil && AloneUnderPMIx() {
+		return nil, nil
+	}
+	return launcher, err
+}
+
+func connect(blocking bool) (bootstrap.Bootstrap, error) {
 	switch client, err := pmi1.FromEnv(blocking); {
 	case err != nil:
 		return nil, err
 	case client != nil:
 		return client, nil
 	}
-	if !OffersPMIx() {
-		return nil, refuseUnknownLauncher(os.Getenv)
+	if OffersPMIx() {
+		return JoinPMIx(connectPMIx)
 	}
-	launcher, err := JoinPMIx(connectPMIx)
-	if err != nil && AloneUnderPMIx() {
-		return nil, nil
-	}
-	return launcher, err
+	return nil, refuseUnknownLauncher(os.Getenv)
 }
 
 // Size returns the size of the job as far as the launcher's variables tell it, for use before [Connect].

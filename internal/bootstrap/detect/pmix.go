@@ -36,7 +36,7 @@ func AloneUnderPMIx() bool { return aloneUnderPMIx(os.Getenv) }
 
 func aloneUnderPMIx(getenv func(string) string) bool {
 	_, tasks, _ := starter(getenv)
-	return tasks == 1 && getenv(pmixRank) == "0"
+	return tasks == 1 && getenv(pmixRank) == "0" && getenv("PMI_PORT") == ""
 }
 
 // JoinPMIx calls connect, and then hides the launcher from child processes, which are not ranks.
