@@ -17,7 +17,7 @@ func (c *cluster) words(line string) []string {
 	c.t.Helper()
 	args := strings.Fields(line)
 	for i, arg := range args {
-		if slices.Contains([]string{"covey", "heat", "exercise", "exercise-c", "names-c", "mpich-c"}, arg) {
+		if slices.Contains([]string{"covey", "heat", "exercise", "exercise-c", "names-c", "pmix-c", "mpich-c"}, arg) {
 			args[i] = program(c.t, arg)
 		} else if arg == installedCovey {
 			program(c.t, "exercise-c") // makes the installation

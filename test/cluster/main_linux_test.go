@@ -93,8 +93,8 @@ var buildC = sync.OnceValue(func() error {
 			return err
 		}
 	}
-	for _, name := range []string{"exercise", "names"} {
-		if err := inRoot(prefix+"/bin/mpicc", "test/cluster/testdata/"+name+".c", "-o", filepath.Join(buildDir, name+"-c")); err != nil {
+	for _, name := range []string{"exercise", "names", "pmix"} {
+		if err := inRoot(prefix+"/bin/mpicc", "test/cluster/testdata/"+name+".c", "-pthread", "-o", filepath.Join(buildDir, name+"-c")); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ var buildC = sync.OnceValue(func() error {
 		prefix+"/lib/covey/mpich/libmpi.so.12")
 })
 
-// program returns the path of covey, heat, exercise, exercise-c, names-c or mpich-c.
+// program returns the path of covey, heat, exercise, exercise-c, names-c, pmix-c or mpich-c.
 func program(t *testing.T, name string) string {
 	t.Helper()
 	if strings.HasSuffix(name, "-c") {

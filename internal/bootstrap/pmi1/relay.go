@@ -12,7 +12,7 @@ import (
 )
 
 // relayPiece is how much of a value or a mapping goes in one reply.
-const relayPiece = MaxReply - 4<<10
+const relayPiece = 64 << 10
 
 // Relay serves one [Client] from a launcher of another kind, until the client hangs up.
 // It calls connect at the client's first request, since a launcher counts a

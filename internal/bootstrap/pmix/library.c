@@ -20,10 +20,9 @@ static struct {
 
 static pmix_proc_t self;
 
-/* The components that libpmix loads may name no library, so its symbols are made global. */
 bool covey_pmix_load(const char *path, char *why, size_t room)
 {
-    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 #define FIND(name) &&(pmix.name = dlsym(library, "PMIx_" #name))
     if (library FUNCTIONS(FIND))
         return true;

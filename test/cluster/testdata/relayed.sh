@@ -1,0 +1,31 @@
+# A rank that speaks PMI-1 to covey-helper. Rank 0 prints what it is told, and puts a long value that the last rank gets.
+set -eu
+ask() {
+	echo "cmd=$*" >&"$PMI_FD"
+	read -r -u "$PMI_FD" reply
+	[[ $reply == *" rc=0"* ]] || { echo "$1 gave $reply" >&2; exit 1; }
+}
+
+ask init pmi_version=1 pmi_subversion=1
+[[ $reply =~ ranks=([0-9]+) ]]
+last=$((BASH_REMATCH[1] - 1))
+if [ "$PMI_RANK" = 0 ]; then
+	echo "$reply"
+	for piece in $(head -c 210000 /dev/urandom | base64 -w 4000 | tr +/ -_); do
+		ask put key=covey-long-0 "value=$piece!"
+	done
+	ask put key=covey-long-0 value=end
+fi
+
+# A launcher would signal all of the rank's processes.
+read -r helper _ </proc/$$/task/$$/children || true
+kill -TERM "$helper"
+kill -USR1 "$helper"
+
+ask barrier_in
+if [ "$PMI_RANK" = $last ]; then
+	ask get key=covey-long-0~4
+	[[ $reply == *end ]]
+fi
+ask barrier_in
+ask finalize
