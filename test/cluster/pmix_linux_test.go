@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/covey-mpi/covey/internal/cpu"
 )
 
 // A pmixLauncher is the start of the commands by which a launcher runs jobs through PMIx.
@@ -63,7 +65,12 @@ func (c *cluster) checkPMIx(l pmixLauncher) {
 	if got := c.expectBulk(l.command+l.inPairs+c.halfRelayed()+" exercise-c", 1, 0); got != want {
 		c.t.Errorf("three hosts gave\n%s\nand one gave\n%s", got, want)
 	}
+	c.checkStartUp(l)
 	c.expectBulk(l.command+l.inTurn+coveyExec+" exercise bulk allreduce", 2, 0)
+
+	// Freed memory is overwritten, and a thread that is woken takes the CPU of its waker.
+	const unforgiving = " env MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0 taskset -c "
+	c.succeed(l.command + l.inPairs + unforgiving + fmt.Sprint(cpu.Allowed()[0]) + " pmix-c everyone")
 
 	// These have both ranks on one host.
 	c.expectRedirected(l.command + " -n 2" + coveyExec)
@@ -78,11 +85,15 @@ func (c *cluster) checkPMIx(l pmixLauncher) {
 	c.expectNothingLeft()
 }
 
-// expectNoCollection has rank 0 put a long value, which must reach only the host of the last rank, which gets it.
-func (c *cluster) expectNoCollection(l pmixLauncher) {
+// checkStartUp wants all ranks to learn the mapping. Rank 0 then puts a long value, which must
+// reach only the host of the last rank, which gets it.
+func (c *cluster) checkStartUp(l pmixLauncher) {
 	const length = 200_000 // even if it is compressed
 	before := []int{c.nodes[1].received("eth0"), c.nodes[2].received("eth0")}
-	c.succeed(l.command + l.inPairs + coveyExec + " bash " + c.testdata("relayed.sh"))
+	said := c.succeed(l.command + l.inPairs + coveyExec + " bash " + c.testdata("relayed.sh"))
+	if strings.Count(said, "value=(vector,(0,3,2))\n") != 6 {
+		c.t.Errorf("the ranks were told\n%s", said)
+	}
 	if other, last := c.nodes[1].received("eth0")-before[0], c.nodes[2].received("eth0")-before[1]; other > length/2 || last < length {
 		c.t.Errorf("the last rank's host received %d bytes, and another one %d", last, other)
 	}
@@ -92,7 +103,6 @@ func (c *cluster) expectNoCollection(l pmixLauncher) {
 func TestPMIxUnderSlurm(t *testing.T) {
 	c := newCluster(t, 3).startSlurm("linuxproc", "TreeWidth=3")
 	c.checkPMIx(srunPMIx)
-	c.expectNoCollection(srunPMIx)
 	const twoHosts = "srun --mpi=pmix -N 2 -n 2"
 	c.expectAll(twoHosts+" pmix-c fence", "waited", "waited")
 	c.expectAll("env SLURM_PMIX_TIMEOUT=1 "+twoHosts+" pmix-c late", "finalised", "finalised")
@@ -127,7 +137,6 @@ func TestPMIxUnderMpirun(t *testing.T) {
 				c.hideSystemsLibpmix(c.nodes...)
 			}
 			c.checkPMIx(l)
-			c.expectNoCollection(l)
 			if said := c.succeed(l.command + l.inTurn + c.halfRelayed() + " names-c"); !strings.HasPrefix(said, "published ") {
 				t.Errorf("the job said %q", said)
 			}

@@ -34,7 +34,7 @@
 #define PMIX_APPNUM "pmix.appnum"
 #define PMIX_ANL_MAP "pmix.anlmap"
 #define PMIX_NUM_NODES "pmix.num.nodes"
-#define PMIX_NODEID "pmix.nodeid"
+#define PMIX_HOSTNAME "pmix.hname"
 #define PMIX_LOCAL_SIZE "pmix.local.size"
 #define PMIX_LOCAL_PEERS "pmix.lpeers"
 #define PMIX_CPUSET "pmix.cpuset"

@@ -4,6 +4,7 @@ package pmix
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,14 +38,22 @@ func describe(namespace string, rank int) (bootstrap.Info, error) {
 	}, nil
 }
 
+// localPeers returns the ranks on a rank's host, or for wholeJob on this one, if the launcher says.
+func localPeers(rank int) (peers []int) {
+	for word := range strings.SplitSeq(string(told(rank, keyLocalPeers).bytes), ",") {
+		peer, err := strconv.Atoi(word)
+		if err != nil {
+			return nil
+		}
+		peers = append(peers, peer)
+	}
+	return peers
+}
+
 // boundCPUs returns 0 unless the launcher names the CPUs of all the host's ranks.
 func boundCPUs() int {
 	all := map[int]bool{}
-	for peer := range strings.SplitSeq(string(told(wholeJob, keyLocalPeers).bytes), ",") {
-		rank, err := strconv.Atoi(peer)
-		if err != nil {
-			return 0
-		}
+	for _, rank := range localPeers(wholeJob) {
 		cpus, err := cpu.ParseSet(strings.TrimPrefix(string(told(rank, keyCPUs).bytes), "hwloc:"))
 		if err != nil || len(cpus) == 0 {
 			return 0
@@ -56,8 +65,8 @@ func boundCPUs() int {
 	return len(all)
 }
 
-// mapNodes asks about each rank only as a last resort. Slurm 22.05 would give all of them the
-// asker's node, but it has the mapping in PMI-1's form.
+// mapNodes goes by the hosts' names, unless the launcher has the mapping in PMI-1's form, as Slurm does.
+// Neither Slurm 22.05 nor Open MPI 4 gives the right PMIX_NODEID for a rank on another host.
 func mapNodes(size int) (*bootstrap.Mapping, error) {
 	if told(wholeJob, keyLocalSize).number == size {
 		return bootstrap.NewMapping(size, bootstrap.Block{Nodes: 1, Ranks: size}), nil
@@ -65,13 +74,27 @@ func mapNodes(size int) (*bootstrap.Mapping, error) {
 	if mapping := told(wholeJob, keyMapping).bytes; len(mapping) > 0 {
 		return pmi1.ParseMapping(string(mapping), size)
 	}
-	nodes := make([]int, size)
+	const unknown = -1
+	nodes, numbers := slices.Repeat([]int{unknown}, size), map[string]int{}
 	for rank := range nodes {
-		node, err := get(rank, keyNode, inProcess)
+		if nodes[rank] != unknown {
+			continue
+		}
+		host, err := get(rank, keyHost, inProcess)
 		if err != nil {
 			return nil, err
 		}
-		nodes[rank] = node.number
+		if node, known := numbers[string(host.bytes)]; known {
+			nodes[rank] = node
+			continue
+		}
+		nodes[rank], numbers[string(host.bytes)] = len(numbers), len(numbers)
+		// A get takes some 20 µs, so this one spares those for the host's other ranks.
+		if peers := localPeers(rank); slices.Contains(peers, rank) && slices.Min(peers) >= 0 && slices.Max(peers) < size {
+			for _, peer := range peers {
+				nodes[peer] = nodes[rank]
+			}
+		}
 	}
 	return bootstrap.MappingOf(nodes), nil
 }

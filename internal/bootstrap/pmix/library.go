@@ -13,6 +13,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
@@ -29,7 +30,7 @@ const (
 	keyAppNum       = C.PMIX_APPNUM
 	keyMapping      = C.PMIX_ANL_MAP
 	keyNodes        = C.PMIX_NUM_NODES
-	keyNode         = C.PMIX_NODEID
+	keyHost         = C.PMIX_HOSTNAME
 	keyLocalSize    = C.PMIX_LOCAL_SIZE
 	keyLocalPeers   = C.PMIX_LOCAL_PEERS
 	keyCPUs         = C.PMIX_CPUSET
@@ -102,7 +103,12 @@ func commit() error { return check("PMIx_Commit", C.covey_pmix_commit()) }
 
 func fence(collect bool) error { return check("PMIx_Fence", C.covey_pmix_fence(C.bool(collect))) }
 
+// getting keeps gets apart. When two overlap, libpmix 5.0.8 reads freed memory, and loses one's answer.
+var getting sync.Mutex
+
 func get(rank int, key string, r reach) (value, error) {
+	getting.Lock()
+	defer getting.Unlock()
 	var found C.struct_covey_pmix_value
 	code := C.covey_pmix_get(C.uint32_t(rank), text(key), text(string(r)), &found)
 	return take(&found), check("PMIx_Get of "+key, code)

@@ -28,6 +28,17 @@ static void describe(int rank)
     REQUIRE(!universe || attribute(MPI_UNIVERSE_SIZE) == atoi(universe));
 }
 
+/* Each rank asks for the addresses of all others at once. */
+static void everyone(int size)
+{
+    MPI_Request requests[2 * size];
+    for (int peer = 0; peer < size; peer++) {
+        MPI_Irecv(NULL, 0, MPI_INT, peer, 0, MPI_COMM_WORLD, &requests[peer]);
+        MPI_Isend(NULL, 0, MPI_INT, peer, 0, MPI_COMM_WORLD, &requests[size + peer]);
+    }
+    MPI_Waitall(2 * size, requests, MPI_STATUSES_IGNORE);
+}
+
 /* libpmix must not take a signal, a child's start or end must not touch the job, and the
  * process must end with the program's last thread, although its session is still open. */
 static void guest(const char *program)
@@ -76,6 +87,8 @@ int main(int argc, char **argv)
         puts(access("entered", F_OK) ? "did not wait" : "waited");
     if (!strcmp(action, "describe"))
         describe(rank);
+    if (!strcmp(action, "everyone"))
+        everyone(size);
     if (!strcmp(action, "publish"))
         MPI_Publish_name("service", MPI_INFO_NULL, "port");
     if (!strcmp(action, "abort") && rank == size - 1)

@@ -1,4 +1,4 @@
-# A rank that speaks PMI-1 to covey-helper. Rank 0 prints what it is told, and puts a long value that the last rank gets.
+# A rank that speaks PMI-1 to covey-helper. It prints what it is told. Rank 0 puts a long value that the last rank gets.
 set -eu
 ask() {
 	echo "cmd=$*" >&"$PMI_FD"
@@ -9,8 +9,11 @@ ask() {
 ask init pmi_version=1 pmi_subversion=1
 [[ $reply =~ ranks=([0-9]+) ]]
 last=$((BASH_REMATCH[1] - 1))
+echo "$reply"
+ask get key=PMI_process_mapping
+echo "$reply"
+
 if [ "$PMI_RANK" = 0 ]; then
-	echo "$reply"
 	for piece in $(head -c 210000 /dev/urandom | base64 -w 4000 | tr +/ -_); do
 		ask put key=covey-long-0 "value=$piece!"
 	done
