@@ -41,7 +41,7 @@ type Job struct {
 
 	finalising   atomic.Bool
 	stopWatching func() // of a singleton
-	stopSurvey   func() // nil unless the launcher is not Covey's
+	stopSurvey   func() // set under other launchers than Covey's
 }
 
 // Options say what kind of program joins.
@@ -151,7 +151,8 @@ func (j *Job) FinalizeInterrupted() error {
 
 func (j *Job) leave() error {
 	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
-	// rank finish connecting. A rank may also finish hours after the others, and the survey goes on until then.
+	// rank finish connecting. A rank may also finish hours after the others, and the
+	// survey needs Gets until then.
 	if info := j.Launcher.Info(); j.tcpState.published && (info.FenceBlocksGet || info.FenceTimesOut || j.stopSurvey != nil) {
 		j.inBarrier.Store(true)
 		if err := messageBarrier(j.Engine); err != nil {
