@@ -116,7 +116,7 @@ func (l foreignLauncher) checkPs() {
 	job := l.start(stall{program: "go", name: "prompt", nodes: 2, ranksEach: 1, variables: strictMode})
 	job.await("ready")
 	first, second := l.nodes[0], l.nodes[1]
-	number := first.awaitPs("", `^(\d{8}) 2 [-2] \S+ \S+catalogue-go prompt$`)[0]
+	number := first.awaitPs("", `^(\d{8}) 2 2 \S+ \S+catalogue-go prompt$`)[0]
 	const waits = `^1 node2 \d+ waiting \S+ 1 0 0 RecvValue at .* for a message from rank 0 with tag 5`
 	pid := first.awaitPs(number, `^0 node1 (\d+) .*\n`+waits)[0]
 
