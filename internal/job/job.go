@@ -151,9 +151,9 @@ func (j *Job) FinalizeInterrupted() error {
 
 func (j *Job) leave() error {
 	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
-	// rank finish connecting. A rank may also finish hours after the others, and the
-	// survey needs Gets until then.
-	if info := j.Launcher.Info(); j.tcpState.published && (info.FenceBlocksGet || info.FenceTimesOut || j.stopSurvey != nil) {
+	// rank finish connecting. The survey needs Gets until then too. Under PMIx no rank may wait long
+	// in a fence: that can time out, and Open MPI 4's daemon can hang if the job is ended meanwhile.
+	if info := j.Launcher.Info(); info.FenceTimesOut || j.tcpState.published && (info.FenceBlocksGet || j.stopSurvey != nil) {
 		j.inBarrier.Store(true)
 		if err := messageBarrier(j.Engine); err != nil {
 			return err
