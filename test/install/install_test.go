@@ -63,6 +63,14 @@ func (s *shell) runsJob(script string) {
 	}
 }
 
+// failsUnderPMIx expects a command to stop with a message, as a rank of a launcher that offers PMIx and has no libpmix.
+func (s *shell) failsUnderPMIx(command, message string) {
+	s.t.Helper()
+	if output := s.run(`! PMIX_NAMESPACE=job PMIX_RANK=1 COVEY_LIBPMIX="$PWD/absent.so" ` + command); !strings.Contains(output, message) {
+		s.t.Errorf("%s\n%s", command, output)
+	}
+}
+
 func TestGoGetAndGoInstall(t *testing.T) {
 	s := newShell(t)
 	// The module's address leads to a repository of the working tree. Its version
@@ -82,6 +90,7 @@ func TestGoGetAndGoInstall(t *testing.T) {
 	}
 	s.runsJob(`mkdir hello; cd hello; cp "$checkout/examples/hello/main.go" .; go mod init hello
 		go get "$module/mpi@latest"; go build; ../bin/covey run -n 4 ./hello`)
+	s.failsUnderPMIx("bin/covey exec hello/hello", "go install "+module+"/cmd/covey-helper@latest")
 }
 
 func TestATildeInThePrefixIsHome(t *testing.T) {
@@ -113,6 +122,8 @@ func TestArchiveWithCMake(t *testing.T) {
 	}
 	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello`)
 	s.runsJob(`"$prefix/bin/mpirun" -np 4 build/hello_fortran`)
+	// Only covey-helper can have tried to load the library for a Go program.
+	s.failsUnderPMIx(`"$prefix/bin/covey" exec "$prefix/bin/covey" bench`, "absent.so: cannot open")
 	s.runsJob(`ln -s "$prefix" plain; export PKG_CONFIG_PATH="$PWD/plain/lib/pkgconfig"
 		gfortran hello.f90 $(pkg-config --cflags --libs mpi-fort); plain/bin/mpirun -np 4 ./a.out`)
 }
