@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/covey-mpi/covey/internal/bootstrap/detect"
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/child"
@@ -88,6 +90,7 @@ func relayPMIx(program string, env []string) ([]string, error) {
 	if _, err := child.Start(helper, []string{helper, "pmix"}, "", env, []*os.File{theirs, child.Null(), os.Stderr}, nil); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w%s", helper, err, agent.Explain(err, helper, ""))
 	}
-	inherited, err := syscall.Dup(ends[0]) // unlike the original, it stays open in the program
+	const beyondScripts = 10 // Shell scripts use the lower descriptors as they like.
+	inherited, err := unix.FcntlInt(uintptr(ends[0]), unix.F_DUPFD, beyondScripts)
 	return detect.RelayedEnv(env, inherited), err
 }

@@ -107,7 +107,7 @@ func TestPMIxUnderSlurm(t *testing.T) {
 	c.expectAll(twoHosts+" pmix-c fence", "waited", "waited")
 	c.expectAll("env SLURM_PMIX_TIMEOUT=1 "+twoHosts+" pmix-c late", "finalised", "finalised")
 	c.expectAll(twoHosts+c.halfRelayed()+" pmix-c describe", "0 of 2: app 0", "1 of 2: app 0")
-	c.launch(twoHosts + c.halfRelayed() + " pmix-c publish").expectFailure("--mpi=pmi2")
+	c.launch(twoHosts + coveyExec + " env pmix-c withdraw").expectFailure("--mpi=pmi2")
 
 	// Each task has a job of its own, and then a lone shell runs a second program, as a singleton.
 	c.expectAll(twoHosts+" covey run -n 1 pmix-c describe", "0 of 1: app 0", "0 of 1: app 0")
@@ -140,6 +140,7 @@ func TestPMIxUnderMpirun(t *testing.T) {
 			if said := c.succeed(l.command + l.inTurn + c.halfRelayed() + " names-c"); !strings.HasPrefix(said, "published ") {
 				t.Errorf("the job said %q", said)
 			}
+			c.launch(l.command + " -n 2 pmix-c withdraw").expectFailure("only the process that published")
 			describe := c.halfRelayed() + " pmix-c describe"
 			c.expectAll(l.command+" -n 1"+describe+" : -n 2"+describe, "0 of 3: app 0", "1 of 3: app 1", "2 of 3: app 1")
 

@@ -105,7 +105,7 @@ func (r *relay) perform(launcher bootstrap.Bootstrap, request fields) (string, e
 
 func introduce(info bootstrap.Info) string {
 	reply := fmt.Sprintf("pmi_version=1 pmi_subversion=1 overlaps=1 %s kvsname=%s ranks=%d appnum=%d size=%d cpus=%d",
-		maxes, escape(info.Job), info.Size, info.AppNum, info.UniverseSize, info.BoundCPUs)
+		maxes, strings.Join(strings.Fields(info.Job), "_"), info.Size, info.AppNum, info.UniverseSize, info.BoundCPUs)
 	if info.FenceTimesOut {
 		reply += " times_out=1"
 	}

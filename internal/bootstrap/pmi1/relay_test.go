@@ -23,7 +23,7 @@ type farLauncher struct {
 	finalized      bool
 }
 
-var farInfo = bootstrap.Info{Job: "prterun-a-1", Rank: 2, Size: 20_000, AppNum: 1, UniverseSize: 30_000, BoundCPUs: 6, FenceTimesOut: true}
+var farInfo = bootstrap.Info{Job: "prterun-a-7@1", Rank: 2, Size: 20_000, AppNum: 1, UniverseSize: 30_000, BoundCPUs: 6, FenceTimesOut: true}
 
 func (f *farLauncher) Info() bootstrap.Info { return farInfo }
 func (f *farLauncher) Abort(status int)     { f.aborted = status }

@@ -39,6 +39,16 @@ static void everyone(int size)
     MPI_Waitall(2 * size, requests, MPI_STATUSES_IGNORE);
 }
 
+/* Rank 1 tries to withdraw a name of rank 0's. */
+static void withdraw(int rank)
+{
+    if (rank == 0)
+        MPI_Publish_name("service", MPI_INFO_NULL, "port");
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1)
+        MPI_Unpublish_name("service", MPI_INFO_NULL, "port");
+}
+
 /* libpmix must not take a signal, a child's start or end must not touch the job, and the
  * process must end with the program's last thread, although its session is still open. */
 static void guest(const char *program)
@@ -89,8 +99,8 @@ int main(int argc, char **argv)
         describe(rank);
     if (!strcmp(action, "everyone"))
         everyone(size);
-    if (!strcmp(action, "publish"))
-        MPI_Publish_name("service", MPI_INFO_NULL, "port");
+    if (!strcmp(action, "withdraw"))
+        withdraw(rank);
     if (!strcmp(action, "abort") && rank == size - 1)
         MPI_Abort(MPI_COMM_WORLD, 42);
     if (!strcmp(action, "abort"))

@@ -1,5 +1,6 @@
 # A rank that speaks PMI-1 to covey-helper. It prints what it is told. Rank 0 puts a long value that the last rank gets.
 set -eu
+exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
 ask() {
 	echo "cmd=$*" >&"$PMI_FD"
 	read -r -u "$PMI_FD" reply
