@@ -185,34 +185,42 @@ func TestAnEvictedMemberRedials(t *testing.T) {
 	all.exchange(t, 0, 1)
 }
 
+// tap puts a proxy before a rank. It returns a function that reports whether a dialler has sent a text through that.
+func (b *directory) tap(t *testing.T, rank int) (shows func(text string) bool) {
+	var mu sync.Mutex
+	var seen []byte
+	target := b.addresses[rank].Listeners[0]
+	b.addresses[rank].Listeners = []netip.AddrPort{serve(t, func(caller net.Conn) {
+		server, err := net.Dial("tcp", target.String())
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(caller, server) }()
+		for chunk := make([]byte, 4096); err == nil; {
+			n, errRead := caller.Read(chunk)
+			mu.Lock()
+			seen = append(seen, chunk[:n]...)
+			mu.Unlock()
+			_, err = server.Write(chunk[:n])
+			err = errors.Join(err, errRead)
+		}
+	})}
+	return func(text string) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		return bytes.Contains(seen, []byte(text))
+	}
+}
+
 func TestOnlyPlaintextAtBothEndsShowsThePayload(t *testing.T) {
 	for plainEnds := range int32(3) {
 		all, b := start(t, 2, func(c *Config) { c.Plaintext = c.Self.Rank < plainEnds })
-		var mu sync.Mutex
-		var seen []byte
-		target := b.addresses[1].Listeners[0]
-		b.addresses[1].Listeners = []netip.AddrPort{serve(t, func(caller net.Conn) {
-			server, err := net.Dial("tcp", target.String())
-			if err != nil {
-				return
-			}
-			defer server.Close()
-			go func() { _, _ = io.Copy(caller, server) }()
-			for chunk := make([]byte, 4096); err == nil; {
-				n, errRead := caller.Read(chunk)
-				mu.Lock()
-				seen = append(seen, chunk[:n]...)
-				mu.Unlock()
-				_, err = server.Write(chunk[:n])
-				err = errors.Join(err, errRead)
-			}
-		})}
+		shows := b.tap(t, 1)
 		all.exchange(t, 0, 1)
-		mu.Lock()
-		if shown := bytes.Contains(seen, []byte("hello")); shown != (plainEnds == 2) {
+		if shown := shows("hello"); shown != (plainEnds == 2) {
 			t.Errorf("with %d plaintext ends, the payload shows: %v", plainEnds, shown)
 		}
-		mu.Unlock()
 	}
 }
 

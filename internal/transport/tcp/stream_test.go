@@ -13,7 +13,8 @@ func echo(conn net.Conn) {
 }
 
 func TestAStreamIsNoConnectionOfTheEngines(t *testing.T) {
-	all, _ := start(t, 2, func(c *Config) { c.Plaintext = true })
+	all, b := start(t, 2, func(c *Config) { c.Plaintext = true })
+	shows := b.tap(t, 1)
 	for _, e := range all {
 		e.ServeStreams(echo)
 	}
@@ -26,7 +27,10 @@ func TestAStreamIsNoConnectionOfTheEngines(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	must(t, conn.Close())
-	all.exchange(t, 0, 1)
+	ofStream := shows("hello")
+	if all.exchange(t, 0, 1); ofStream || !shows("hello") {
+		t.Errorf("the stream's text shows on the wire: %t; the frame's: %t", ofStream, shows("hello"))
+	}
 	if len(all[1].frames[0]) != 1 || len(all[0].lost)+len(all[1].lost) != 0 || all[1].links[0].generation != 1 {
 		t.Errorf("the frames are %q, and the losses %v and %v", all[1].frames[0], all[0].lost, all[1].lost)
 	}
