@@ -49,9 +49,21 @@ func (e *Endpoint) streamPeer(ctx context.Context, peer group.Proc) (Address, fu
 
 // DialStream opens a stream to a rank of the job. Both must be serving streams.
 func (e *Endpoint) DialStream(ctx context.Context, peer group.Proc) (net.Conn, error) {
-	address, _, err := e.streamPeer(ctx, peer)
-	if err != nil {
-		return nil, err
+	// A launcher's Get cannot be cancelled, so the lookup may outlast this call. Stopping the streams waits for it.
+	var address Address
+	lookup := make(chan error, 1)
+	go func() {
+		var err error
+		address, _, err = e.streamPeer(ctx, peer)
+		lookup <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case err := <-lookup:
+		if err != nil {
+			return nil, err
+		}
 	}
 	c := e.newCall(address)
 	c.request.Stream = true

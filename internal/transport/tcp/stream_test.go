@@ -1,10 +1,13 @@
 package tcp
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net"
 	"strings"
 	"testing"
+	"time"
 )
 
 func echo(conn net.Conn) {
@@ -57,5 +60,17 @@ func TestNoAddressIsLookedUpOnceStreamsAreStopped(t *testing.T) {
 	_, from := all[1].DialStream(t.Context(), 0)
 	if to == nil || from == nil || b.lookups != 1 {
 		t.Errorf("%d lookups, and the errors %v and %v", b.lookups, to, from)
+	}
+}
+
+func TestDiallingAStreamEndsWithItsContextDuringALookup(t *testing.T) {
+	all, b := start(t, 2, nil)
+	all[0].ServeStreams(echo)
+	b.mu.Lock() // The directory does not answer.
+	defer b.mu.Unlock()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := all[0].DialStream(ctx, 1); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
 	}
 }
