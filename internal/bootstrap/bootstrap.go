@@ -13,6 +13,10 @@ var ErrNotFound = errors.New("not found")
 // ErrPublished is the error for a service that is published twice.
 var ErrPublished = errors.New("the name is already published")
 
+// ErrRankTaken is the error for the second process that joins as one rank.
+var ErrRankTaken = errors.New("another process has joined the job as this rank already: " +
+	"start each MPI program with a launch of its own (to run it alone, use mpiexec -n 1)")
+
 // Info is what a launcher tells a process about itself and its job.
 type Info struct {
 	Job          string // unique among the launcher's jobs

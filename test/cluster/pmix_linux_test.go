@@ -50,6 +50,9 @@ func (c *cluster) halfRelayed() string {
 	return " sh " + c.write("half", `[ $((PMIX_RANK % 2)) = 0 ] || set -- `+c.words(installedCovey)[0]+` exec env "$@"; exec "$@"`)
 }
 
+// twice goes before a program, and runs it a second time in the same task.
+func (c *cluster) twice() string { return " sh " + c.write("twice", `"$@" && "$@"`) }
+
 // expectAll runs a job, which must succeed and print lines in any order.
 func (c *cluster) expectAll(line string, want ...string) {
 	c.t.Helper()
@@ -111,7 +114,7 @@ func TestPMIxUnderSlurm(t *testing.T) {
 
 	// Each task has a job of its own, and then a lone shell runs a second program, as a singleton.
 	c.expectAll(twoHosts+" covey run -n 1 pmix-c describe", "0 of 1: app 0", "0 of 1: app 0")
-	twice := " sh " + c.write("twice", `"$@" && "$@"`)
+	twice := c.twice()
 	c.expectAll("srun --mpi=pmix -n 1"+twice+coveyExec+" env pmix-c describe", "0 of 1: app 0", "0 of 1: app -1")
 	c.launch(twoHosts + twice + " pmix-c describe").expectFailure("as this rank already")
 
@@ -143,6 +146,11 @@ func TestPMIxUnderMpirun(t *testing.T) {
 			c.launch(l.command + " -n 2 pmix-c withdraw").expectFailure("only the process that published")
 			describe := c.halfRelayed() + " pmix-c describe"
 			c.expectAll(l.command+" -n 1"+describe+" : -n 2"+describe, "0 of 3: app 0", "1 of 3: app 1", "2 of 3: app 1")
+
+			// The second program of a lone task is a singleton, whose universe is not mpirun's.
+			for _, before := range []string{"", coveyExec} {
+				c.expectAll(l.command+" -n 1"+before+" env -u OMPI_UNIVERSE_SIZE"+c.twice()+" pmix-c describe", "0 of 1: app 0", "0 of 1: app -1")
+			}
 
 			bound := regexp.MustCompile(`--bind-to.*`).ReplaceAllString(l.command, "--bind-to hwthread -n 1")
 			if said := c.succeed(bound + coveyExec + " bash " + c.testdata("relayed.sh")); !strings.Contains(said, " cpus=1 ") {

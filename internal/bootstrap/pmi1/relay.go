@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
 )
@@ -46,6 +47,7 @@ func Relay(conn io.ReadWriter, connect func() (bootstrap.Bootstrap, error)) erro
 
 type relay struct {
 	launcher func() (bootstrap.Bootstrap, error)
+	joined   atomic.Bool
 
 	mu      sync.Mutex
 	partial map[string]string // the pieces so far, by key
@@ -82,6 +84,9 @@ func (r *relay) perform(launcher bootstrap.Bootstrap, request fields) (string, e
 	}
 	switch request["cmd"] {
 	case "init":
+		if r.joined.Swap(true) { // All programs of a script inherit the connection.
+			return "", bootstrap.ErrRankTaken
+		}
 		return introduce(launcher.Info()), nil
 	case "put":
 		return "", r.put(launcher, request["key"], request["value"])

@@ -178,3 +178,12 @@ func TestRelayConnectsOnlyForAClient(t *testing.T) {
 		t.Errorf("the client says %v", err)
 	}
 }
+
+func TestRelayRefusesASecondClient(t *testing.T) {
+	conn, _ := startRelay(t, func() (bootstrap.Bootstrap, error) { return &farLauncher{}, nil })
+	_, first := NewClient(conn, farInfo.Rank, 0)
+	_, second := NewClient(conn, farInfo.Rank, 0)
+	if first != nil || fmt.Sprint(second) != bootstrap.ErrRankTaken.Error() {
+		t.Errorf("the first client got %v, and the second %v", first, second)
+	}
+}

@@ -20,9 +20,6 @@ const progressThread = cpu.OwnThreadPrefix + "pmix"
 // patience is how long the last calls wait for what may never return.
 const patience = time.Second
 
-var errRankTaken = errors.New("another process has joined the job as this rank already: " +
-	"start each MPI program with a launch of its own (to run it alone, use mpiexec -n 1)")
-
 // A client is the process's one connection through libpmix.
 type client struct {
 	info    bootstrap.Info
@@ -60,7 +57,7 @@ func Connect() (bootstrap.Bootstrap, error) {
 func (c *client) claimRank() error {
 	const key = "covey.joined"
 	if _, err := get(c.info.Rank, key, onHost); err == nil {
-		return errRankTaken
+		return bootstrap.ErrRankTaken
 	}
 	c.uncommitted.Store(true)
 	return put(key, []byte{1})

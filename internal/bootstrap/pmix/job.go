@@ -24,7 +24,7 @@ func told(rank int, key string) value {
 func describe(namespace string, rank int) (bootstrap.Info, error) {
 	size := told(wholeJob, keyJobSize).number
 	if size == 0 { // The shared store of PMIx 4 admits only as many clients as the host has ranks.
-		return bootstrap.Info{}, fmt.Errorf("the launcher's PMIx server does not describe the job; most likely %w", errRankTaken)
+		return bootstrap.Info{}, fmt.Errorf("the launcher's PMIx server does not describe the job; most likely %w", bootstrap.ErrRankTaken)
 	}
 	if rank >= size || size > pmi1.MaxSize {
 		return bootstrap.Info{}, fmt.Errorf("the launcher's PMIx server gives this process rank %d in a job of %d", rank, size)
