@@ -17,6 +17,9 @@ var ErrPublished = errors.New("the name is already published")
 var ErrRankTaken = errors.New("another process has joined the job as this rank already: " +
 	"start each MPI program with a launch of its own (to run it alone, use mpiexec -n 1)")
 
+// SlurmNamespace begins the PMIx namespace of every job of Slurm's.
+const SlurmNamespace = "slurm.pmix."
+
 // Info is what a launcher tells a process about itself and its job.
 type Info struct {
 	Job          string // unique among the launcher's jobs

@@ -112,11 +112,15 @@ func TestPMIxUnderSlurm(t *testing.T) {
 	c.expectAll(twoHosts+c.halfRelayed()+" pmix-c describe", "0 of 2: app 0", "1 of 2: app 0")
 	c.launch(twoHosts + coveyExec + " env pmix-c withdraw").expectFailure("--mpi=pmi2")
 
-	// Each task has a job of its own, and then a lone shell runs a second program, as a singleton.
+	// Each task has a job of its own.
 	c.expectAll(twoHosts+" covey run -n 1 pmix-c describe", "0 of 1: app 0", "0 of 1: app 0")
-	twice := c.twice()
-	c.expectAll("srun --mpi=pmix -n 1"+twice+coveyExec+" env pmix-c describe", "0 of 1: app 0", "0 of 1: app -1")
-	c.launch(twoHosts + twice + " pmix-c describe").expectFailure("as this rank already")
+	for _, before := range []string{"", coveyExec} {
+		c.launch(twoHosts + before + c.twice() + " pmix-c describe").expectFailure("as this rank already")
+	}
+
+	// A lone shell gets no helper, and its programs are singletons, whose abort it outlives.
+	shell := " sh " + c.write("shell", `"$1" abort; echo "status $?, PMI_FD=$PMI_FD"; "$1" describe`)
+	c.expectAll("srun --mpi=pmix -n 1"+coveyExec+shell+" pmix-c", "status 42, PMI_FD=", "0 of 1: app -1")
 
 	c.launch(twoHosts+" covey exec exercise ring").expectFailure("covey-helper is missing", "go install")
 	c.hideSystemsLibpmix(c.login)

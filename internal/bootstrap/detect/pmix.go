@@ -26,9 +26,14 @@ var connectPMIx = func() (bootstrap.Bootstrap, error) {
 func UsePMIx(connect func() (bootstrap.Bootstrap, error)) { connectPMIx = connect }
 
 // OffersPMIx reports whether the launcher offers PMIx and not PMI-1. With both, PMI-1 is that of
-// the nearer launcher, or of the same one.
+// the nearer launcher, or of the same one. Slurm's offer to a lone task does not count: with
+// MpiDefault=pmix that may be the user's shell, which an abort would end.
 func OffersPMIx() bool {
-	return os.Getenv("PMI_FD") == "" && os.Getenv(pmixNamespace) != "" && os.Getenv(pmixRank) != ""
+	namespace := os.Getenv(pmixNamespace)
+	if strings.HasPrefix(namespace, bootstrap.SlurmNamespace) && AloneUnderPMIx() {
+		return false
+	}
+	return os.Getenv("PMI_FD") == "" && namespace != "" && os.Getenv(pmixRank) != ""
 }
 
 // AloneUnderPMIx reports whether the process is known to be its launcher's only one, and so can do without PMIx.

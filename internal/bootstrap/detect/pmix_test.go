@@ -34,6 +34,8 @@ func TestConnectUnderPMIx(t *testing.T) {
 	}{
 		{"SLURM_STEP_NUM_TASKS=4", 4, joined},
 		{"SLURM_STEP_NUM_TASKS=1", 1, joined},
+		{"SLURM_STEP_NUM_TASKS=1 PMIX_NAMESPACE=slurm.pmix.7.0", 1, singleton},
+		{"SLURM_STEP_NUM_TASKS=4 PMIX_NAMESPACE=slurm.pmix.7.0", 4, joined},
 		{"", 1, joined},
 		{"SLURM_STEP_NUM_TASKS=4 OMPI_COMM_WORLD_SIZE=1", 1, joined},
 		{"SLURM_STEP_NUM_TASKS=4", 1, "srun --mpi=pmix or"},

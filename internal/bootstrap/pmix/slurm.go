@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/paths"
 )
 
@@ -16,7 +17,7 @@ import (
 // Slurm runs other fences along its tree of nodes. With fewer nodes than TreeWidth it builds no tree,
 // and each node leaves the fence on its own. A fence that collects goes round a ring instead.
 func mustCollect(namespace string, nodes int) bool {
-	if !strings.HasPrefix(namespace, "slurm.pmix.") || nodes == 1 {
+	if !strings.HasPrefix(namespace, bootstrap.SlurmNamespace) || nodes == 1 {
 		return false
 	}
 	const defaultWidth = 50 // or less, in later versions
