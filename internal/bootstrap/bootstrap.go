@@ -17,6 +17,12 @@ var ErrPublished = errors.New("the name is already published")
 var ErrRankTaken = errors.New("another process has joined the job as this rank already: " +
 	"start each MPI program with a launch of its own (to run it alone, use mpiexec -n 1)")
 
+// ErrNamedLibrary begins the error for a libpmix that the user has chosen, and that cannot be loaded.
+var ErrNamedLibrary = errors.New("cannot load the libpmix that " + LibraryVariable + " names")
+
+// LibraryVariable names the libpmix to load, in place of any other.
+const LibraryVariable = "COVEY_LIBPMIX"
+
 // SlurmNamespace begins the PMIx namespace of every job of Slurm's.
 const SlurmNamespace = "slurm.pmix."
 

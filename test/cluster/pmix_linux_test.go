@@ -126,6 +126,10 @@ func TestPMIxUnderSlurm(t *testing.T) {
 	c.hideSystemsLibpmix(c.login)
 	c.launch("env PMIX_NAMESPACE=job PMIX_RANK=1 exercise-c").expectFailure("libpmix cannot be loaded", "COVEY_LIBPMIX")
 	c.launch("env PMIX_NAMESPACE=job PMIX_RANK=1"+coveyExec+" exercise").expectFailure("libpmix cannot be loaded", "COVEY_LIBPMIX")
+	const lone = "env PMIX_NAMESPACE=job PMIX_RANK=0 OMPI_COMM_WORLD_SIZE=1 COVEY_LIBPMIX=/absent.so"
+	for _, program := range []string{" exercise-c", coveyExec + " exercise"} {
+		c.launch(lone+program).expectFailure("COVEY_LIBPMIX", "/absent.so")
+	}
 }
 
 func (c *cluster) hideSystemsLibpmix(hosts ...*host) {

@@ -114,7 +114,7 @@ func TestBuildCommandsNameWhatExists(t *testing.T) {
 
 func TestVariablesAndSettingsAgreeWithTheCode(t *testing.T) {
 	pages, defaults := manual(t), settings.Default()
-	known := sources(t, "cmd/covey/mpicc.go", "internal/launch/agent/*.go", "internal/bootstrap/control/*.go", "internal/bootstrap/pmix/*.go", "capi/ctest/*.go", "capi/ctest/testdata/special/version.c") + " COVEY_CXX "
+	known := sources(t, "cmd/covey/mpicc.go", "internal/launch/agent/*.go", "internal/bootstrap/control/*.go", "internal/bootstrap/bootstrap.go", "capi/ctest/*.go", "capi/ctest/testdata/special/version.c") + " COVEY_CXX "
 	defaults.Flags().VisitAll(func(f *flag.Flag) {
 		if known += settings.Variable(f.Name) + " "; !strings.Contains(pages["docs/launcher.md"], "`--"+f.Name) {
 			t.Errorf("docs/launcher.md lacks --%s", f.Name)

@@ -4,6 +4,7 @@ package detect
 import (
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/bootstrap/pmi1"
@@ -15,7 +16,8 @@ import (
 func Connect(blocking bool) (bootstrap.Bootstrap, error) {
 	launcher, err := connect(blocking)
 	// A PMIx server admits one program, and a shell that is a job's only task runs many.
-	if err != nil && AloneUnderPMIx() {
+	// The user's own mistake is reported all the same. A relay passes on only an error's text.
+	if err != nil && AloneUnderPMIx() && !strings.HasPrefix(err.Error(), bootstrap.ErrNamedLibrary.Error()) {
 		return nil, nil
 	}
 	return launcher, err

@@ -39,7 +39,7 @@ func Connect() (bootstrap.Bootstrap, error) {
 	}
 	namespace, rank, err := initialize(progressThread)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the launcher's PMIx server (%w): set %s to the libpmix that the launcher uses", err, libraryVariable)
+		return nil, fmt.Errorf("cannot reach the launcher's PMIx server (%w): set %s to the libpmix that the launcher uses", err, bootstrap.LibraryVariable)
 	}
 	c := &client{collect: mustCollect(namespace, told(wholeJob, keyNodes).number)}
 	if c.info, err = describe(namespace, rank); err == nil {

@@ -9,10 +9,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-)
 
-// libraryVariable names the libpmix to load, in place of any other.
-const libraryVariable = "COVEY_LIBPMIX"
+	"github.com/covey-mpi/covey/internal/bootstrap"
+)
 
 // systemLibrary has been the name of libpmix since its version 2.
 const systemLibrary = "libpmix.so.2"
@@ -20,9 +19,9 @@ const systemLibrary = "libpmix.so.2"
 // loadLibrary prefers the launcher's own libpmix, which is sure to suit its server, and
 // is often on no search path.
 func loadLibrary() error {
-	if path := os.Getenv(libraryVariable); path != "" {
+	if path := os.Getenv(bootstrap.LibraryVariable); path != "" {
 		if err := load(path); err != nil {
-			return fmt.Errorf("cannot load the libpmix that %s names: %w", libraryVariable, err)
+			return fmt.Errorf("%w: %w", bootstrap.ErrNamedLibrary, err)
 		}
 		return nil
 	}
@@ -31,7 +30,7 @@ func loadLibrary() error {
 	}
 	if err := load(systemLibrary); err != nil {
 		return fmt.Errorf("the launcher offers PMIx, but libpmix cannot be loaded (%w): install it, set %s to its path, "+
-			"or use srun --mpi=pmi2 or Covey's mpiexec", err, libraryVariable)
+			"or use srun --mpi=pmi2 or Covey's mpiexec", err, bootstrap.LibraryVariable)
 	}
 	return nil
 }

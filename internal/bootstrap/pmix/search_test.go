@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/covey-mpi/covey/internal/bootstrap"
 )
 
 // writeFiles returns a directory with files of those names and contents.
@@ -48,8 +50,8 @@ func TestTheNearestAncestorsLibraryIsChosen(t *testing.T) {
 
 func TestANamedLibraryHasNoSubstitute(t *testing.T) {
 	for path, want := range map[string]string{filepath.Join(t.TempDir(), "absent.so"): "absent.so", "libc.so.6": "PMIx_Init"} {
-		t.Setenv(libraryVariable, path)
-		if _, err := Connect(); err == nil || !strings.Contains(err.Error(), libraryVariable) || !strings.Contains(err.Error(), want) {
+		t.Setenv(bootstrap.LibraryVariable, path)
+		if _, err := Connect(); err == nil || !strings.Contains(err.Error(), bootstrap.LibraryVariable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
