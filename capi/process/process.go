@@ -52,7 +52,7 @@ func Join(joined func() error) error {
 	}
 	if Job == nil {
 		loader.SyncEnvironment()
-		detect.UsePMIx(pmix.Connect)
+		detect.UsePMIx(func() (bootstrap.Bootstrap, error) { return pmix.Connect(pmix.LaunchersLibrary()) })
 		j, err := job.Join(job.Options{ForeignThreads: true, Serial: func() bool { return !ThreadMultiple() }, Flush: loader.Libc.Flush})
 		if err != nil {
 			return err

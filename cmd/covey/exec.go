@@ -87,8 +87,13 @@ func relayPMIx(program string, env []string) ([]string, error) {
 	syscall.CloseOnExec(ends[1])
 	theirs := os.NewFile(uintptr(ends[1]), "relay")
 	defer theirs.Close()
-	if _, err := child.Start(helper, []string{helper, "pmix"}, "", env, []*os.File{theirs, child.Null(), os.Stderr}, nil); err != nil {
+	pid, err := child.Start(helper, []string{helper, "pmix"}, "", env, []*os.File{theirs, child.Null(), os.Stderr}, nil)
+	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w%s", helper, err, agent.Explain(err, helper, ""))
+	}
+	// That process starts the one that serves, and exits. If it fails, it says why, and the program finds the socket closed.
+	if _, err := syscall.Wait4(pid, nil, 0, nil); err != nil {
+		return nil, fmt.Errorf("cannot wait for %s: %w", helper, err)
 	}
 	const beyondScripts = 10 // Shell scripts use the lower descriptors as they like.
 	inherited, err := unix.FcntlInt(uintptr(ends[0]), unix.F_DUPFD, beyondScripts)

@@ -32,9 +32,9 @@ type client struct {
 }
 
 // Connect loads libpmix, and joins the job of the launcher that started this process.
-// It can be called only once.
-func Connect() (bootstrap.Bootstrap, error) {
-	if err := loadLibrary(); err != nil {
+// It takes the result of [LaunchersLibrary], and can be called only once.
+func Connect(library string) (bootstrap.Bootstrap, error) {
+	if err := loadLibrary(library); err != nil {
 		return nil, err
 	}
 	namespace, rank, err := initialize(progressThread)

@@ -16,16 +16,18 @@ import (
 // systemLibrary has been the name of libpmix since its version 2.
 const systemLibrary = "libpmix.so.2"
 
-// loadLibrary prefers the launcher's own libpmix, which is sure to suit its server, and
-// is often on no search path.
-func loadLibrary() error {
+// LaunchersLibrary returns the launcher's own libpmix, or "". That is sure to suit its server, and
+// is often on no search path. Only a descendant of the launcher can find it.
+func LaunchersLibrary() string { return nearestLibrary("/proc", os.Getpid()) }
+
+func loadLibrary(launchers string) error {
 	if path := os.Getenv(bootstrap.LibraryVariable); path != "" {
 		if err := load(path); err != nil {
 			return fmt.Errorf("%w: %w", bootstrap.ErrNamedLibrary, err)
 		}
 		return nil
 	}
-	if path := nearestLibrary("/proc", os.Getpid()); path != "" && load(path) == nil {
+	if launchers != "" && load(launchers) == nil {
 		return nil
 	}
 	if err := load(systemLibrary); err != nil {

@@ -51,7 +51,7 @@ func TestTheNearestAncestorsLibraryIsChosen(t *testing.T) {
 func TestANamedLibraryHasNoSubstitute(t *testing.T) {
 	for path, want := range map[string]string{filepath.Join(t.TempDir(), "absent.so"): "absent.so", "libc.so.6": "PMIx_Init"} {
 		t.Setenv(bootstrap.LibraryVariable, path)
-		if _, err := Connect(); err == nil || !strings.Contains(err.Error(), bootstrap.LibraryVariable) || !strings.Contains(err.Error(), want) {
+		if _, err := Connect(""); err == nil || !strings.Contains(err.Error(), bootstrap.LibraryVariable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}

@@ -8,7 +8,10 @@ import (
 	"github.com/covey-mpi/covey/internal/bootstrap"
 )
 
-// Connect fails, since this build cannot load a library.
-func Connect() (bootstrap.Bootstrap, error) {
+// LaunchersLibrary finds none, since this build cannot load a library.
+func LaunchersLibrary() string { return "" }
+
+// Connect fails for the same reason.
+func Connect(string) (bootstrap.Bootstrap, error) {
 	return nil, errors.New("this build cannot load libpmix: build it on Linux, with a C compiler and CGO_ENABLED=1")
 }

@@ -26,6 +26,7 @@ static void describe(int rank)
 
     const char *universe = getenv("OMPI_UNIVERSE_SIZE");
     REQUIRE(!universe || attribute(MPI_UNIVERSE_SIZE) == atoi(universe));
+    REQUIRE(waitpid(-1, NULL, WNOHANG) < 0); /* covey-helper is not its child */
 }
 
 /* Each rank asks for the addresses of all others at once. */

@@ -22,7 +22,11 @@ if [ "$PMI_RANK" = 0 ]; then
 fi
 
 # A launcher would signal all of the rank's processes.
-read -r helper _ </proc/$$/task/$$/children || true
+for process in /proc/[0-9]*; do
+	if [[ $process/fd/2 -ef /proc/$$/fd/2 && $(<"$process/comm") == covey-helper ]]; then
+		helper=${process#/proc/}
+	fi
+done
 kill -TERM "$helper"
 kill -USR1 "$helper"
 
