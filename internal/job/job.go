@@ -134,7 +134,8 @@ func (j *Job) Finalize() error {
 
 // FinalizeInterrupted is [Job.Finalize] for a signal handler that has interrupted the
 // engine. The interrupted call may hold the engine's lock, and never run again. Then
-// the rank only waits for the others, and leaves the engine as it is.
+// the rank only waits for the others, and leaves the engine as it is. If they would wait
+// for its messages, it ends the job.
 func (j *Job) FinalizeInterrupted() error {
 	unlocked := make(chan struct{})
 	go j.Engine.Do(func(progress.Locked) { close(unlocked) })
@@ -146,14 +147,24 @@ func (j *Job) FinalizeInterrupted() error {
 	if j.Launcher == nil {
 		return nil
 	}
+	if j.needsMessageBarrier() {
+		j.Abort(1, "MPI_Finalize was called from a signal handler, and under this launcher it cannot finish while the call "+
+			"that the signal interrupted is suspended: call it after the handler has returned, or use Covey's mpiexec")
+	}
 	return j.leaveLauncher()
 }
 
+// needsMessageBarrier reports whether the ranks must meet before the last Fence.
+// A new connection needs a Get, which would wait for this rank's Fence. So first let every
+// rank finish connecting. The survey needs Gets until then too. Under PMIx no rank may wait long
+// in a fence: that can time out, and Open MPI 4's daemon can hang if the job is ended meanwhile.
+func (j *Job) needsMessageBarrier() bool {
+	info := j.Launcher.Info()
+	return info.Size > 1 && (info.FenceTimesOut || j.tcpState.published && (info.FenceBlocksGet || j.stopSurvey != nil))
+}
+
 func (j *Job) leave() error {
-	// A new connection needs a Get, which would wait for this rank's Fence. So first let every
-	// rank finish connecting. The survey needs Gets until then too. Under PMIx no rank may wait long
-	// in a fence: that can time out, and Open MPI 4's daemon can hang if the job is ended meanwhile.
-	if info := j.Launcher.Info(); info.FenceTimesOut || j.tcpState.published && (info.FenceBlocksGet || j.stopSurvey != nil) {
+	if j.needsMessageBarrier() {
 		j.inBarrier.Store(true)
 		if err := messageBarrier(j.Engine); err != nil {
 			return err

@@ -111,6 +111,9 @@ func TestPMIxUnderSlurm(t *testing.T) {
 	c.expectAll("env SLURM_PMIX_TIMEOUT=1 "+twoHosts+" pmix-c late", "finalised", "finalised")
 	c.expectAll(twoHosts+c.halfRelayed()+" pmix-c describe", "0 of 2: app 0", "1 of 2: app 0")
 	c.launch(twoHosts + coveyExec + " env pmix-c withdraw").expectFailure("--mpi=pmi2")
+	for _, srun := range []string{"srun --mpi=pmix -N 1", "srun --mpi=pmi2 -N 2"} {
+		c.launch(srun + " -n 2 pmix-c interrupt").expectFailure("rank 1 aborted: MPI_Finalize was called from a signal handler")
+	}
 
 	// Each task has a job of its own.
 	c.expectAll(twoHosts+" covey run -n 1 pmix-c describe", "0 of 1: app 0", "0 of 1: app 0")

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,6 +80,15 @@ static void guest(const char *program)
     pthread_exit(NULL);
 }
 
+static void finalize(int number) { exit(MPI_Finalize()); }
+
+/* The send faults while it holds the engine's lock. */
+static void interrupt(void)
+{
+    signal(SIGSEGV, finalize);
+    MPI_Send(mmap(NULL, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 8, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     const char *action = argv[1];
@@ -102,6 +112,8 @@ int main(int argc, char **argv)
         everyone(size);
     if (!strcmp(action, "withdraw"))
         withdraw(rank);
+    if (!strcmp(action, "interrupt") && rank == size - 1)
+        interrupt();
     if (!strcmp(action, "abort") && rank == size - 1)
         MPI_Abort(MPI_COMM_WORLD, 42);
     if (!strcmp(action, "abort"))
