@@ -24,24 +24,31 @@ type Remote struct {
 	Offset int
 }
 
-// AllPeers registers a region for every process.
-const AllPeers group.Proc = -1
+// A region may be registered for every process, or for those on its host.
+const (
+	AllPeers   group.Proc = -1
+	Neighbours group.Proc = -2
+)
 
 // ErrUnreachable says that a domain has no way to do an operation.
 var ErrUnreachable = errors.New("the peer's memory is out of reach")
 
-// A Domain reaches the memory of peers without their help. It is safe from many goroutines.
+// A Network reaches the memory of peers without their help. It is safe from many goroutines.
 //
 // Get, Put and the atomics return a nil [Pending] if they have completed or failed at once.
 // Operations complete in any order. Any of them may fail, and its caller then falls back on
 // messages. A failed Get or Put may have copied some of the bytes. An atomic that fails
 // at once has changed nothing.
-type Domain interface {
+type Network interface {
 	// ZeroCopy reports whether a peer's Get or Put of all of data beats sending it in frames.
 	ZeroCopy(peer group.Proc, data []byte) bool
 
-	// Register opens data, which is not empty, to one peer or to [AllPeers]. The caller
-	// keeps data alive until Deregister.
+	// Offloads reports whether an adapter does gets and puts without the peer's CPU. Even short
+	// ones are then better than messages.
+	Offloads(peer group.Proc) bool
+
+	// Register opens data, which is not empty, to one peer, to [Neighbours] or to [AllPeers].
+	// The caller keeps data alive until Deregister.
 	Register(peer group.Proc, data []byte) (Key, error)
 
 	// Deregister closes a region. Once it returns, no network touches the region. A
@@ -60,6 +67,11 @@ type Domain interface {
 
 	// CompareAndSwap is like FetchAdd, but replaces the word with value if it equals compare.
 	CompareAndSwap(at Remote, compare, value uint64, old *uint64) (Pending, error)
+}
+
+// A Domain is a [Network] that can also map the memory of neighbours.
+type Domain interface {
+	Network
 
 	// Map returns n bytes of a peer's region for direct loads and stores, during one copy.
 	// It fails unless the peer is a neighbour and the key is shared.

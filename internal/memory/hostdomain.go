@@ -47,6 +47,8 @@ func (d *hostDomain) ZeroCopy(peer group.Proc, data []byte) bool {
 	return d.heap.Shares(peer) && (d.heap.Locate(data) != 0 || d.kernel != nil && len(data) >= KernelCopyMin)
 }
 
+func (*hostDomain) Offloads(group.Proc) bool { return false }
+
 // Register has nothing to pin: the caller keeps data alive, and Go's heap does not move.
 func (d *hostDomain) Register(_ group.Proc, data []byte) (Key, error) {
 	return Key{Address: uint64(vm.Address(data)), Ref: d.heap.Export(data)}, nil

@@ -59,7 +59,7 @@ type Engine struct {
 	words      [MaxWords * 8]byte
 
 	transfers []*Transfer // by the index of their operations
-	copying   []*Transfer // those with a get or put in flight
+	copying   []remoteCopy
 	probes    match.Receives
 	probed    map[match.Key]*Message // those of matched probes whose senders still wait
 	arriving  map[uint32]*inflow     // by the unexpected buffers that they fill

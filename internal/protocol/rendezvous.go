@@ -5,6 +5,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/memory"
+	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -26,9 +27,8 @@ const (
 
 // A rendezvous is the state of a transfer that uses remote memory.
 type rendezvous struct {
-	key      memory.Key     // of the transfer's own buffer, while that is registered
-	pending  memory.Pending // its get or put, while it awaits eventCopy
-	fallBack bool           // a get or put has failed
+	key      memory.Key // of the transfer's own buffer, while that is registered
+	fallBack bool       // a get or put has failed
 }
 
 func secondHalf(length int) int { return length / 2 &^ (splitAlign - 1) }
@@ -115,7 +115,7 @@ func (t *Transfer) onCTS(h *transport.Header, words Words) {
 // split asks a sender that only waits to put the second half of the payload, and reports
 // whether it did. That pays only if the sender has a CPU of its own.
 func (t *Transfer) split(senders memory.Key, data []byte) bool {
-	if t.engine().locked.SharesCPU() || len(data) < splitMin {
+	if !t.Peer.limits.Splits || t.engine().locked.SharesCPU() || len(data) < splitMin {
 		return false
 	}
 	key := t.register(data)
@@ -157,8 +157,8 @@ func (t *Transfer) track(pending memory.Pending, err error) {
 		t.onCopyDone(err)
 		return
 	}
-	t.Awaits, t.pending = t.Awaits|eventCopy, pending
-	t.engine().copying = append(t.engine().copying, t)
+	t.Awaits |= eventCopy
+	t.engine().Track(t.engine().locked, pending, t.onCopyDone)
 }
 
 func (t *Transfer) onCopyDone(err error) {
@@ -175,17 +175,29 @@ func (t *Transfer) onCopyDone(err error) {
 	}
 }
 
+// A remoteCopy is a get or put in flight.
+type remoteCopy struct {
+	memory.Pending
+	then func(error)
+}
+
+// Track has a poll call then, once a get or put has ended. then must not call Track.
+func (e *Engine) Track(_ progress.Locked, pending memory.Pending, then func(error)) {
+	e.copying = append(e.copying, remoteCopy{pending, then})
+}
+
 // pollCopies reports whether a get or put has ended.
 func (e *Engine) pollCopies() bool {
 	all := e.copying
 	e.copying = all[:0]
-	for _, t := range all {
-		if done, err := t.pending.Test(); done {
-			t.onCopyDone(err)
+	for _, c := range all {
+		if done, err := c.Test(); done {
+			c.then(err)
 		} else {
-			e.copying = append(e.copying, t)
+			e.copying = append(e.copying, c)
 		}
 	}
+	clear(all[len(e.copying):])
 	return len(e.copying) < len(all)
 }
 

@@ -17,6 +17,8 @@ const (
 	batchSize = 128 << 10
 	// maxInFlight bounds the memory that one origin ties up at one target.
 	maxInFlight = 8
+	// accessesPerBatch is how many gets and puts of a network count as one batch in that.
+	accessesPerBatch = 8
 )
 
 // outbound is an origin's state for the targets that it reaches by messages. The
@@ -37,6 +39,7 @@ type channel struct {
 	rank      int
 	open      *batch
 	inFlight  []*batch
+	byNetwork int   // how many of those are gets and puts that a network is doing
 	inFilling bool  // it is in outbound.filling
 	err       error // the first that no flush has reported
 }
@@ -45,6 +48,8 @@ type channel struct {
 type batch struct {
 	channel        *channel
 	records, reply []byte
+	copied         []byte // the operand of a network's put
+	gets           bool   // it is a network's get
 	fetches        []fetch
 	waiters        []progress.Request
 	send           progress.Request
@@ -114,7 +119,7 @@ func (w *Window) send(t *target, offset int, p TargetBuffer, u *update, element 
 // backpressure returns a request for the oldest batch if too many are in flight, and
 // otherwise the null one. The sender waits for it before it adds more.
 func (c *channel) backpressure(l progress.Locked) (r progress.Request) {
-	if len(c.inFlight) > maxInFlight {
+	if len(c.inFlight)-c.byNetwork+c.byNetwork/accessesPerBatch > maxInFlight {
 		r = c.inFlight[0].await(l)
 	}
 	return r
@@ -158,6 +163,12 @@ func (c *channel) add(l progress.Locked, r *record, u *update) {
 		c.begin(l)
 	}
 	b := c.open
+	if b.add(r, u); len(b.records)+len(b.reply) >= batchSize {
+		c.post(l)
+	}
+}
+
+func (b *batch) add(r *record, u *update) {
 	var operand []byte
 	if b.records, operand = extend(r.appendTo(b.records), r.operandSize()); len(operand) > 0 {
 		copy(operand[u.operand.Gather(operand, r.skip):], u.compare)
@@ -169,22 +180,23 @@ func (c *channel) add(l progress.Locked, r *record, u *update) {
 		}
 		b.reply, _ = extend(b.reply, 1+r.length)
 	}
-	if len(b.records)+len(b.reply) >= batchSize {
-		c.post(l)
-	}
 }
 
-// begin opens a batch, which leaves at the engine's next poll at the latest.
-func (c *channel) begin(l progress.Locked) {
+func (c *channel) newBatch() *batch {
 	b, _ := batches.Get().(*batch)
 	if b == nil {
 		b = new(batch)
 		b.onReply = b.receive
 	}
-	b.channel, c.open = c, b
+	b.channel = c
+	c.window.core.Outstanding.Add(1)
+	return b
+}
+
+// begin opens a batch, which leaves at the engine's next poll at the latest.
+func (c *channel) begin(l progress.Locked) {
 	w := c.window
-	w.core.Outstanding.Add(1)
-	if c.inFilling {
+	if c.open = c.newBatch(); c.inFilling {
 		return
 	}
 	c.inFilling = true
@@ -197,11 +209,14 @@ func (c *channel) begin(l progress.Locked) {
 
 // post sends the open batch, if there is one.
 func (c *channel) post(l progress.Locked) {
-	b, w := c.open, c.window
-	if b == nil {
-		return
+	if b := c.open; b != nil {
+		c.open, c.inFlight = nil, append(c.inFlight, b)
+		b.start(l)
 	}
-	c.open, c.inFlight = nil, append(c.inFlight, b)
+}
+
+func (b *batch) start(l progress.Locked) {
+	c, w := b.channel, b.channel.window
 	b.send = w.comm.P2P.StartSend(l, &protocol.Outgoing{Data: datatype.Bytes(b.records), Dest: c.rank, Urgent: true})
 	l.Then(w.notices.StartRecv(l, &protocol.Incoming{Data: datatype.Bytes(b.reply), Source: c.rank, Tag: tagReply}), b.onReply)
 }
@@ -213,13 +228,18 @@ func forget(l progress.Locked, send progress.Request) {
 	}
 }
 
-// receive takes in the reply. A short one can overtake a long one, so batches retire in order.
+// receive takes in the reply.
 func (b *batch) receive(l progress.Locked, status *progress.Status, err error) {
 	forget(l, b.send)
 	if b.answered, b.err = true, err; err == nil {
 		b.unpack(status.Stamp)
 	}
-	for c := b.channel; len(c.inFlight) > 0 && c.inFlight[0].answered; {
+	b.channel.retireAnswered(l)
+}
+
+// retireAnswered retires batches in order, since a short answer can overtake a long one.
+func (c *channel) retireAnswered(l progress.Locked) {
+	for len(c.inFlight) > 0 && c.inFlight[0].answered {
 		oldest := c.inFlight[0]
 		c.inFlight = slices.Delete(c.inFlight, 0, 1)
 		oldest.retire(l)
@@ -260,7 +280,7 @@ func (b *batch) retire(l progress.Locked) {
 	}
 	if b.err == nil {
 		clear(b.fetches)
-		*b = batch{records: b.records[:0], reply: b.reply[:0], fetches: b.fetches[:0], waiters: b.waiters[:0], onReply: b.onReply}
+		*b = batch{records: b.records[:0], reply: b.reply[:0], copied: b.copied[:0], fetches: b.fetches[:0], waiters: b.waiters[:0], onReply: b.onReply}
 		batches.Put(b)
 	}
 }

@@ -67,6 +67,12 @@ func New(parent *comm.Comm, part Part) (*Window, error) {
 		comm: c, notices: c.P2P.Subcontext(noticeContext), engine: e, domain: e.Domain(), trace: observe.Trace(e),
 		core: window.Window{Owner: anyOwner, Oversubscribed: e.Host().Oversubscribed()},
 	}
+	w.origins = memory.Neighbours
+	for _, proc := range c.Group().All() {
+		if !e.Host().Shares(proc) {
+			w.origins = memory.AllPeers
+		}
+	}
 	fast := make([]window.Target, c.Size())
 	for rank := range fast {
 		w.targets[rank].Target = &fast[rank]
@@ -171,7 +177,7 @@ func (w *Window) register(block []byte) memory.Key {
 // tryRegister is register for a caller that deregisters the block itself.
 func (w *Window) tryRegister(block []byte) memory.Key {
 	if len(block) > 0 {
-		if key, err := w.domain.Register(memory.AllPeers, block); err == nil {
+		if key, err := w.domain.Register(w.origins, block); err == nil {
 			return key
 		}
 	}

@@ -95,7 +95,7 @@ func (c *channel) await(l progress.Locked, how completion) progress.Request {
 		return c.open.await(l)
 	}
 	for _, b := range slices.Backward(c.inFlight) {
-		if how == remotely || len(b.fetches) > 0 {
+		if how == remotely || len(b.fetches) > 0 || b.gets {
 			return b.await(l)
 		}
 	}

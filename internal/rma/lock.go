@@ -167,6 +167,7 @@ func (w *Window) acquireDeferred(t *target) error {
 // releaseByMessage releases a lock that only the server can reach. The record follows the accesses.
 func (w *Window) releaseByMessage(t *target) {
 	if t.Held != 0 && t.LockBlock == nil && !t.lock.byNetwork {
+		w.awaitNetwork(t)
 		w.sendLockRecord(t, unlock, t.Held)
 		t.Held = 0
 	}

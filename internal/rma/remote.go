@@ -10,8 +10,8 @@ import (
 	"github.com/covey-mpi/covey/internal/progress"
 )
 
-// The memory domain reaches a target that is not mapped without the target's help. A network
-// does that for every contiguous put and get. The kernel's copy is slower for a short access
+// The memory domain reaches a target that is not mapped without the target's help. An adapter
+// does that for every contiguous put and get, and a network without one for long ones. The kernel's copy is slower for a short access
 // than a server that polls, but much quicker than waking one.
 const (
 	// neighbourRemoteMin is the size from which a put or get to a neighbour always uses the domain.
@@ -21,6 +21,8 @@ const (
 	// avoidServerAccesses is how many shorter accesses use the domain after a slow answer. Together they
 	// take a few times as long as that answer did, so a wrong guess costs little either way.
 	avoidServerAccesses = 64
+	// copiedPutMax is the longest put that a network does from a copy, so that its caller need not wait.
+	copiedPutMax = 16 << 10
 	// remoteUpdateMax is the longest accumulate that is done by a get and a put.
 	remoteUpdateMax = 1 << 10
 )
@@ -31,7 +33,13 @@ func (w *Window) accessRemotely(t *target, offset int, p TargetBuffer, u *update
 		return false, nil
 	}
 	copies, at := u.opcode == put || u.opcode == get, memory.Remote{Peer: t.proc, Key: t.key, Offset: offset}
+	local := u.operand.Bytes()
+	if u.opcode == get {
+		local = u.result.Bytes()[:p.Size]
+	}
 	switch {
+	case t.LockBlock == nil && (!copies || !w.domain.Offloads(t.proc) && !w.domain.ZeroCopy(t.proc, local)):
+		return false, nil
 	case w.dynamic:
 		if !copies || p.Size < dynamicRemoteMin {
 			return false, nil
@@ -42,17 +50,69 @@ func (w *Window) accessRemotely(t *target, offset int, p TargetBuffer, u *update
 	case t.key == memory.Key{}:
 		return false, nil
 	case copies && (p.Size >= neighbourRemoteMin || t.LockBlock == nil):
-	case !copies && (t.LockBlock == nil || p.Size > remoteUpdateMax || w.core.Outstanding.Load() != 0): // It must not overtake a batch.
+	case !copies && (p.Size > remoteUpdateMax || w.core.Outstanding.Load() != 0): // It must not overtake a batch.
 		return false, nil
 	case t.avoidServer.Load() <= 0 || t.avoidServer.Add(-1) < 0:
 		return false, nil
 	case !copies:
 		return w.updateRemotely(t, at, p.Size, u)
 	}
-	if u.opcode == put {
-		return t.succeeds(w.domain.Put(at, u.operand.Bytes())), nil
+	if t.LockBlock != nil {
+		return t.succeeds(w.startCopy(u.opcode, at, local)), nil
 	}
-	return t.succeeds(w.domain.Get(u.result.Bytes()[:p.Size], at)), nil
+	w.accessByNetwork(t, at, record{opcode: u.opcode, offset: offset, size: p.Size, length: p.Size}, local)
+	return true, nil
+}
+
+func (w *Window) startCopy(o opcode, at memory.Remote, local []byte) (memory.Pending, error) {
+	if o == put {
+		return w.domain.Put(at, local)
+	}
+	return w.domain.Get(local, at)
+}
+
+// accessByNetwork starts a get or put, which takes the place of a batch in t's channel. If the
+// network fails, that batch goes as a message, with r as its one record.
+func (w *Window) accessByNetwork(t *target, at memory.Remote, r record, local []byte) {
+	var awaited progress.Request
+	w.engine.Do(func(l progress.Locked) {
+		c := w.channelTo(t)
+		b := c.newBatch()
+		b.gets, c.inFlight, c.byNetwork = r.opcode == get, append(c.inFlight, b), c.byNetwork+1
+		if r.opcode == put && len(local) > copiedPutMax {
+			awaited = b.await(l)
+		} else if awaited = c.backpressure(l); r.opcode == put {
+			b.copied = append(b.copied, local...)
+			local = b.copied
+		}
+		then := func(err error) {
+			if c.byNetwork--; err == nil {
+				b.answered = true
+				c.retireAnswered(l)
+				return
+			}
+			t.useDomain.Store(false)
+			b.add(&r, &update{operand: datatype.Bytes(local), result: datatype.Bytes(local)})
+			b.start(l)
+		}
+		if pending, err := w.startCopy(r.opcode, at, local); pending == nil {
+			then(err)
+		} else {
+			w.engine.Track(l, pending, then)
+		}
+	})
+	_ = w.wait(t, awaited) // The channel keeps any error for the flush.
+}
+
+// awaitNetwork waits for the gets and puts that a record to t would overtake.
+func (w *Window) awaitNetwork(t *target) {
+	overtakes := false
+	if w.core.Outstanding.Load() != 0 {
+		w.engine.Do(func(progress.Locked) { overtakes = t.channel != nil && t.channel.byNetwork > 0 })
+	}
+	if overtakes {
+		_ = w.await(t, remotely) // The channel keeps any error for the flush.
+	}
 }
 
 // updateRemotely gets a neighbour's data, updates them and puts them back, all under its accumulate lock.

@@ -36,6 +36,8 @@ type Window struct {
 	targets []target
 	dynamic bool
 	survive bool // the job outlives a rank's death
+	// origins is whom its memory is registered for.
+	origins group.Proc
 	// unmapped says that some rank may not have mapped some part, and so may send batches.
 	unmapped bool
 

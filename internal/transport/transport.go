@@ -113,6 +113,8 @@ type Limits struct {
 	Coalesces bool
 	// Direct says that the peer's buffers are worth reaching as remote memory.
 	Direct bool
+	// Splits says that CPUs do that copying, so that both ends together are quicker than one.
+	Splits bool
 }
 
 // A Receiver is the engine as a transport sees it. All methods but Wake are

@@ -71,6 +71,8 @@ type domain struct {
 
 func (domain) ZeroCopy(group.Proc, []byte) bool { return true }
 
+func (domain) Offloads(group.Proc) bool { return true }
+
 func (d domain) Register(peer group.Proc, data []byte) (memory.Key, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -20,7 +20,7 @@ type link struct {
 const eagerMax = 256 << 10
 
 func (l *link) Limits() transport.Limits {
-	return transport.Limits{Frame: queue.MaxFrame, Eager: eagerMax, Direct: true}
+	return transport.Limits{Frame: queue.MaxFrame, Eager: eagerMax, Direct: true, Splits: true}
 }
 
 // Queue gives package core the link's end.
