@@ -2,8 +2,14 @@ package loader
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/covey-mpi/covey/internal/settings"
 )
+
+// ExportSite is [settings.ExportSite] for the installation that the engine lies in.
+func ExportSite() error { return settings.ExportSite(filepath.Join(Libc.EnginePath(), "../..")) }
 
 // SyncEnvironment makes Go see what the program has set and unset since it started.
 func SyncEnvironment() {

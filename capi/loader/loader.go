@@ -15,6 +15,7 @@ import (
 type CLibrary interface {
 	Call(function uintptr, arguments [6]uintptr) int
 	Environ() []string
+	EnginePath() string
 	Flush()
 	Thread() uintptr
 	Frame() uintptr

@@ -17,6 +17,7 @@ import (
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/cmdline"
 	"github.com/covey-mpi/covey/internal/launch/tree"
+	"github.com/covey-mpi/covey/internal/settings"
 )
 
 // A command is run as "covey NAME" or through a link with one of its program names.
@@ -66,6 +67,11 @@ func main() {
 func dispatch(program string, args []string) error {
 	if len(args) > 0 && args[0] == tree.AgentFlag {
 		return agent.Main(strings.Join(args[1:], ""))
+	}
+	if command, err := os.Executable(); err == nil {
+		if err := settings.ExportSite(filepath.Join(command, "../..")); err != nil {
+			return err
+		}
 	}
 	// Distributions add a suffix, as in mpiexec.covey.
 	program, _, _ = strings.Cut(program, ".")

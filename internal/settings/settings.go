@@ -29,6 +29,10 @@ type Settings struct {
 	EagerBudget int
 	KernelCopy  bool
 
+	Network      string
+	Libfabric    string
+	SharedMemory bool
+
 	TCP       bool
 	Plaintext bool
 	Iface     string
@@ -43,12 +47,14 @@ type Settings struct {
 // Default returns the settings of a user who has set nothing.
 func Default() Settings {
 	return Settings{
-		Grace:       10 * time.Second,
-		CheckGrace:  10 * time.Second,
-		EagerBudget: 16 << 20,
-		KernelCopy:  true,
-		Fanout:      32,
-		OOB:         "stream",
+		Grace:        10 * time.Second,
+		CheckGrace:   10 * time.Second,
+		EagerBudget:  16 << 20,
+		KernelCopy:   true,
+		Libfabric:    "libfabric.so.1",
+		SharedMemory: true,
+		Fanout:       32,
+		OOB:          "stream",
 	}
 }
 
@@ -59,7 +65,7 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.Var((*duration)(&s.Grace), "grace", "`time` between SIGTERM and SIGKILL")
 	f.BoolVar(&s.TagOutput, "tag-output", s.TagOutput, "start each line of output with its rank")
 	f.StringVar(&s.OutputDir, "output-dir", s.OutputDir, "write each rank's output to files in this `directory`")
-	f.BoolVar(&s.Verbose, "verbose", s.Verbose, "log the launcher's messages")
+	f.BoolVar(&s.Verbose, "verbose", s.Verbose, "log the launcher's messages, and each rank's use of libfabric")
 	f.BoolVar(&s.OwnMPI, "own-mpi", s.OwnMPI, "leave programs on the MPI library that they were built for")
 
 	f.BoolVar(&s.Check, "check", s.Check, "find wrong programs that happen to work")
@@ -71,6 +77,9 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.IntVar(&s.EagerBudget, "eager-budget", s.EagerBudget, "`bytes` that a rank holds for messages it has not yet received")
 	f.BoolVar(&s.KernelCopy, "kernel-copy", s.KernelCopy, "let the kernel copy large messages between processes")
 
+	f.StringVar(&s.Network, "network", s.Network, "the `network` between hosts: tcp, or ofi[:PROVIDER] for RDMA, which is not encrypted")
+	f.StringVar(&s.Libfabric, "libfabric", s.Libfabric, "load libfabric from this `file`")
+	f.BoolVar(&s.SharedMemory, "shared-memory", s.SharedMemory, "share memory within a host; if false, use the network there too")
 	f.BoolVar(&s.TCP, "tcp", s.TCP, "use TCP between all ranks, also on one host")
 	f.BoolVar(&s.Plaintext, "plaintext", s.Plaintext, "do not encrypt TCP, for a trusted network")
 	f.StringVar(&s.Iface, "iface", s.Iface, "use only these network `interfaces`, separated by commas")
@@ -88,17 +97,17 @@ func Variable(name string) string {
 	return "COVEY_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
-// Load returns the defaults, overridden by the environment.
+// Load returns the defaults, overridden by the site's settings and then by the user's variables.
 func Load() (Settings, error) {
 	s := Default()
 	var err error
 	s.Flags().VisitAll(func(f *flag.Flag) {
-		value := os.Getenv(Variable(f.Name))
-		if value == "" || err != nil {
-			return
-		}
-		if cause := f.Value.Set(value); cause != nil {
-			err = fmt.Errorf("%s=%q: %w", Variable(f.Name), value, Explain(f, cause))
+		for _, variable := range []string{siteVariable(f.Name), Variable(f.Name)} {
+			if value := os.Getenv(variable); value != "" && err == nil {
+				if cause := f.Value.Set(value); cause != nil {
+					err = fmt.Errorf("%s=%q: %w", variable, value, Explain(f, cause))
+				}
+			}
 		}
 	})
 	if err != nil {
@@ -122,16 +131,28 @@ func Explain(f *flag.Flag, err error) error {
 
 // Validate reports the first setting whose value is out of range.
 func (s *Settings) Validate() error {
+	network, provider, named := strings.Cut(strings.ToLower(s.Network), ":")
 	switch {
 	case s.EagerBudget < 0:
 		return fmt.Errorf("--eager-budget %d: it cannot be negative", s.EagerBudget)
 	case s.Fanout < 1:
 		return fmt.Errorf("--fanout %d: it must be at least 1", s.Fanout)
+	case named && (network != "ofi" || provider == "") || network != "" && network != "tcp" && network != "ofi":
+		return fmt.Errorf("--network %q: use tcp, ofi or ofi:PROVIDER", s.Network)
 	case s.OOB != "stream" && s.OOB != "udp":
 		return fmt.Errorf("--oob %q: use stream or udp", s.OOB)
 	}
 	return nil
 }
+
+// OFI reports whether messages between hosts go through libfabric, and names the provider, if the user has.
+func (s *Settings) OFI() (provider string, used bool) {
+	network, provider, _ := strings.Cut(strings.ToLower(s.Network), ":")
+	return provider, network == "ofi" && !s.TCP
+}
+
+// SharesMemory reports whether ranks on one host may share memory.
+func (s *Settings) SharesMemory() bool { return s.SharedMemory && !s.TCP }
 
 // A duration is a flag that also takes plain seconds, as job scripts give them.
 type duration time.Duration

@@ -1,8 +1,10 @@
 package bridge
 
 /*
+#cgo CFLAGS: -D_GNU_SOURCE=
 #cgo linux LDFLAGS: -ldl
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include "bridge.h"
@@ -16,6 +18,12 @@ static int call_program(struct covey_shared *shell, word f, word a, word b, word
 }
 
 static word current_frame(struct covey_shared *shell) { return (word)shell->current_frame(); }
+
+static const char *engine_path(void) {
+	Dl_info self;
+	return dladdr(engine_path, &self) ? self.dli_fname : "";
+}
+
 static word thread(void) { return (word)pthread_self(); }
 */
 import "C"
@@ -57,6 +65,9 @@ func (Libc) Environ() []string {
 	}
 	return all
 }
+
+// EnginePath returns the file that the engine was loaded from.
+func (Libc) EnginePath() string { return C.GoString(C.engine_path()) }
 
 // Flush writes out C's buffered output.
 func (Libc) Flush() {

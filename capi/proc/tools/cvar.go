@@ -107,6 +107,9 @@ func currentSettings() (settings.Settings, error) {
 		return *process.Engine.Settings(), nil
 	}
 	loader.SyncEnvironment()
+	if err := loader.ExportSite(); err != nil {
+		return settings.Default(), err
+	}
 	return settings.Load()
 }
 
