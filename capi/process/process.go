@@ -17,6 +17,7 @@ import (
 	"github.com/covey-mpi/covey/internal/observe"
 	"github.com/covey-mpi/covey/internal/observe/trace"
 	"github.com/covey-mpi/covey/internal/protocol"
+	_ "github.com/covey-mpi/covey/internal/transport/ofi/libfabric" // It sets ofi.Load.
 )
 
 // Recorder is nil unless the process has joined a job that is traced.
@@ -53,6 +54,9 @@ func Join(joined func() error) error {
 	if Job == nil {
 		loader.SyncEnvironment()
 		detect.UsePMIx(func() (bootstrap.Bootstrap, error) { return pmix.Connect(pmix.LaunchersLibrary()) })
+		if err := loader.ExportSite(); err != nil {
+			return err
+		}
 		j, err := job.Join(job.Options{ForeignThreads: true, Serial: func() bool { return !ThreadMultiple() }, Flush: loader.Libc.Flush})
 		if err != nil {
 			return err

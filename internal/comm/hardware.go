@@ -7,10 +7,10 @@ import (
 	hardware "github.com/covey-mpi/covey/internal/topology"
 )
 
-// sharesHardware makes each rank a host of its own under --tcp, since programs take
+// sharesHardware makes each rank a host of its own without shared memory, since programs take
 // the ranks of a hardware split to share memory.
 func (c *Comm) sharesHardware(p group.Proc) bool {
-	if e := c.Engine(); e.Settings().TCP {
+	if e := c.Engine(); !e.Settings().SharesMemory() {
 		return p == e.Self()
 	}
 	return c.SharesHost(p)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/covey-mpi/covey/internal/bootstrap"
 	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/job/wireup"
@@ -25,9 +26,14 @@ func (j *Job) connect(config *protocol.Config) error {
 	}
 	config.Job, config.Node = member.Job, member.Nodes.Node
 	j.tcpState.configure(config)
-	err = member.Connect(&transports{job: j, config: config}, config.Settings.TCP)
-	if j.tcpState.published {
+	err = member.Connect(&transports{job: j, config: config, nodes: member.Nodes}, !config.Settings.SharesMemory())
+	if j.ofi != nil {
+		UseOFI(config, j.ofi)
+	}
+	if j.tcpState.published { // Beside libfabric, it reaches other jobs.
 		config.Transports = append(config.Transports, j.tcpState.tcp)
+	} else if err == nil {
+		err = checkUnusedNetwork(config)
 	}
 	return err
 }
@@ -36,6 +42,7 @@ func (j *Job) connect(config *protocol.Config) error {
 type transports struct {
 	job        *Job
 	config     *protocol.Config
+	nodes      *bootstrap.Mapping
 	neighbours int
 	shared     *shm.Transport // nil if the rank cannot share memory
 }
@@ -47,12 +54,25 @@ func (t *transports) Listen(public bool) ([]byte, error) {
 	c.opening.Do(t.job.openTCP)
 	c.published = true
 	address, err := c.tcp.Listen(public)
+	if err == nil {
+		err = t.job.openOFI(t.config, t.localRank(), !public)
+	}
 	return address.Bytes(), err
+}
+
+// localRank counts the lower ranks on this host.
+func (t *transports) localRank() (lower int) {
+	for rank := range t.nodes.Ranks(t.nodes.Node(t.config.Rank)) {
+		if rank < t.config.Rank {
+			lower++
+		}
+	}
+	return lower
 }
 
 func (t *transports) Share(name string, members *group.Group) {
 	self, s := group.Proc(t.config.Rank), &t.config.Settings
-	if t.neighbours = members.Size(); s.KernelCopy && !s.TCP && t.neighbours > 1 {
+	if t.neighbours = members.Size(); s.KernelCopy && s.SharesMemory() && t.neighbours > 1 {
 		shmem.AllowCopies()
 	}
 	var err error
@@ -67,7 +87,7 @@ func (t *transports) Settle() (allShared bool, err error) {
 		config.Host = inproc.Alone(self, t.neighbours > t.hostCPUs())
 		return false, nil
 	}
-	if allShared = t.shared.Settle(); config.Settings.TCP {
+	if allShared = t.shared.Settle(); !config.Settings.SharesMemory() {
 		// Shared memory was needed only to find out who shares the host and its CPUs.
 		config.Host = inproc.Alone(self, t.shared.Host().Oversubscribed())
 		return allShared, t.shared.Close()

@@ -21,6 +21,7 @@ import (
 	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
+	"github.com/covey-mpi/covey/internal/transport/ofi"
 	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
@@ -34,6 +35,7 @@ type Job struct {
 
 	localWorld  *localWorld // of in-process ranks
 	tcpState    tcpState
+	ofi         *ofi.Transport  // nil unless libfabric carries messages
 	recorder    *trace.Recorder // nil unless the job is traced
 	inBarrier   atomic.Bool     // it is in messageBarrier
 	inLastFence atomic.Bool     // it has sent all that it had to, and waits for the others
@@ -129,6 +131,7 @@ func (j *Job) Finalize() error {
 	if err == nil {
 		err = observe.Faults(j.Engine)
 	}
+	j.logOFI()
 	return errors.Join(err, j.Engine.Close())
 }
 

@@ -26,6 +26,9 @@ func (j *Job) watchFailures() {
 	j.Control.OnFailure(func(f control.Failure) {
 		proc := j.Engine.Resolve(protocol.Identity{Job: wireup.JobNamed(j.Control, f.Job), Rank: int32(f.Rank)})
 		ulfm.MarkFailed(j.Engine, proc, errors.New(f.Cause))
+		if j.ofi != nil {
+			j.ofi.Abandon(proc)
+		}
 		if c := &j.tcpState; c.opened.Load() {
 			j.Engine.Do(func(progress.Locked) { c.tcp.Abandon(proc) })
 		}

@@ -60,6 +60,9 @@ func builtin(code reduce.Code) *reduce.Op {
 // eachFabric is [jobtest.Each], and then a network that completes late and sometimes fails.
 func eachFabric(t *testing.T, sizes []int, f func(t *testing.T, e *protocol.Engine)) {
 	jobtest.Each(t, sizes, f)
+	t.Run(jobtest.Simulated.Name, func(t *testing.T) {
+		jobtest.Run(t, jobtest.Simulated.Start(t, slices.Max(sizes), settings.Default()), func(e *protocol.Engine) { f(t, e) })
+	})
 	t.Run("rdma", func(t *testing.T) {
 		network := &memorytest.Network{FailEvery: 16}
 		jobtest.Run(t, jobtest.RDMA(network).Start(t, slices.Max(sizes), settings.Default()), func(e *protocol.Engine) { f(t, e) })
@@ -429,7 +432,7 @@ func TestCreation(t *testing.T) {
 		f.want(errclass.Size, err)
 
 		w, err := New(world, Part{Flavor: SharedContiguous, Size: 3 * world.Rank(), Unit: 1})
-		if e.Node(0) != e.Node(1) || e.Node(0) != e.Node(3) {
+		if !e.Host().Shares(0) || !e.Host().Shares(3) {
 			f.want(errclass.RMAShared, err)
 			return
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/covey-mpi/covey/internal/job/jobtest"
 	"github.com/covey-mpi/covey/internal/transport"
 	"github.com/covey-mpi/covey/internal/transport/inproc"
+	"github.com/covey-mpi/covey/internal/transport/ofi"
+	"github.com/covey-mpi/covey/internal/transport/ofi/ofitest"
 	"github.com/covey-mpi/covey/internal/transport/tcp"
 )
 
@@ -55,6 +57,16 @@ var kinds = map[string]func(*testing.T, int) []transport.Transport{
 	},
 	"tcp": overTCP(true),
 	"tls": overTCP(false),
+	"ofi": func(t *testing.T, n int) (all []transport.Transport) {
+		ends := jobtest.Libfabric(t, n, false)
+		if ends == nil {
+			ends = jobtest.OFI(t, new(ofitest.Library), ofitest.Device, ofi.Config{Size: n})
+		}
+		for _, end := range ends {
+			all = append(all, end)
+		}
+		return all
+	},
 }
 
 type frame struct {
@@ -223,7 +235,8 @@ func TestSleepersAreWoken(t *testing.T) {
 		}
 		sender.Arm()
 		for !link.Send(&transport.Header{}, payload) {
-			for receiver.Poll() {
+			for deadline := time.Now().Add(patience); len(sender.woken) == 0 && time.Now().Before(deadline); {
+				receiver.Poll()
 				delete(receiver.frames, 1)
 			}
 			sender.awaitWake()

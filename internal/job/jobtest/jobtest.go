@@ -119,7 +119,7 @@ type rdmaLink struct{ transport.Link }
 
 func (l rdmaLink) Limits() transport.Limits {
 	limits := l.Link.Limits()
-	limits.Direct = true
+	limits.Direct, limits.Splits = true, true
 	return limits
 }
 
@@ -133,9 +133,12 @@ func (h sharedCPUs) Oversubscribed() bool { return h.ranks > cpu.Usable() }
 
 func plainTCP(t testing.TB, size int, s settings.Settings) []*job.Job {
 	s.TCP, s.Plaintext = true, true
-	return overTCP(t, size, s, func(config *protocol.Config) {
-		config.Host = inproc.Alone(group.Proc(config.Rank), size > cpu.Usable())
-	})
+	return overTCP(t, size, s, apart)
+}
+
+// apart gives a rank a host of its own.
+func apart(config *protocol.Config) {
+	config.Host = inproc.Alone(group.Proc(config.Rank), config.Size > cpu.Usable())
 }
 
 // Loopback is the iface setting that keeps a test's TCP on this machine.
@@ -144,6 +147,9 @@ const Loopback = "lo,lo0"
 // overTCP starts ranks that use TCP wherever connect gives them nothing else.
 func overTCP(t testing.TB, size int, s settings.Settings, connect func(*protocol.Config)) []*job.Job {
 	s.Iface = Loopback
+	if ends := Libfabric(t, size, s.Survive); ends != nil {
+		return overOFI(ends, s, connect)
+	}
 	ranks := job.InProcessOver(size, s, connect)
 	for _, from := range ranks {
 		address, err := from.Listen(false)
@@ -163,7 +169,7 @@ func overTCP(t testing.TB, size int, s settings.Settings, connect func(*protocol
 func Each(t *testing.T, sizes []int, f func(t *testing.T, e *protocol.Engine)) {
 	for _, fabric := range Fabrics {
 		for _, size := range sizes {
-			if fabric.Name == Hosts.Name && (size == 1 || size > maxHandshaking) {
+			if (fabric.Name == Hosts.Name || fabric.Name == TCP.Name) && (size == 1 || size > maxHandshaking) {
 				continue
 			}
 			t.Run(fmt.Sprintf("%s/%d", fabric.Name, size), func(t *testing.T) {
