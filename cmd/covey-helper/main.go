@@ -9,7 +9,8 @@ import (
 
 // commands has each subcommand, which gets the remaining arguments.
 var commands = map[string]func(args []string) error{
-	"pmix": servePMIx,
+	"networks": listNetworks,
+	"pmix":     servePMIx,
 }
 
 func main() {

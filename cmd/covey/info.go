@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/redirect"
+	"github.com/covey-mpi/covey/internal/paths"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/internal/version"
 )
@@ -27,8 +29,8 @@ func printVersion() error {
 
 const infoUsage = ` [PROGRAM]
 
-Lists the version, and each setting with its variable and its value here. For a program
-or a library, it says which MPI that was built for, and whether it runs on Covey.`
+Lists the version, each setting with its variable and its value here, and the networks.
+For a program or a library, it says which MPI that was built for, and whether it runs on Covey.`
 
 func describe(name string) error {
 	path, err := agent.LookPath(name, "", os.Environ())
@@ -73,5 +75,20 @@ func info(called string, args []string) error {
 		_, meaning := flag.UnquoteUsage(f)
 		fmt.Fprintf(table, "--%s\t%s\t%s\t%s\n", f.Name, settings.Variable(f.Name), cmp.Or(f.Value.String(), "-"), meaning)
 	})
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return describeNetworks()
+}
+
+// describeNetworks leaves the work to the helper, since this command cannot load libfabric.
+func describeNetworks() error {
+	helper, err := paths.Helper()
+	if err != nil {
+		_, err = fmt.Printf("\nThe devices of libfabric are not known, since %v.\n", err)
+		return err
+	}
+	cmd := exec.Command(helper, "networks")
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
 }
