@@ -40,6 +40,7 @@ type Machine struct {
 	Modules  []string         // to load, besides those that the kernel asks for
 	Programs []string         // of the host's, which the test runs
 	Options  []string         // more arguments for QEMU, such as -numa
+	Flags    []string         // for the test binary in the guest
 	Build    func(dir string) // runs on the host, and puts programs into dir
 }
 
@@ -57,7 +58,7 @@ func Run(t *testing.T, m Machine, body func()) {
 	if m.Build != nil {
 		m.Build(filepath.Join(dir, "bin"))
 	}
-	initrd, err := kernel.makeInitrd(dir, m.Modules, testCommand(t))
+	initrd, err := kernel.makeInitrd(dir, m.Modules, append(testCommand(t), m.Flags...))
 	check(t, err)
 	boot(t, append([]string{"-kernel", kernel.image, "-initrd", initrd}, m.Options...))
 }
@@ -65,29 +66,34 @@ func Run(t *testing.T, m Machine, body func()) {
 // Inside reports whether this process runs in a guest.
 func Inside() bool { return os.Getenv(insideVariable) != "" }
 
+// Skip skips a test that cannot run here, or under -strict fails it.
+func Skip(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if *strict {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
 // need returns the kernel, or skips a test that cannot run here.
 func need(t *testing.T, programs []string) kernel {
 	t.Helper()
-	skip := t.Skipf
-	if *strict {
-		skip = t.Fatalf
-	}
 	switch {
 	case testing.Short():
 		t.Skip("a guest takes seconds to boot")
 	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64":
-		skip("a guest runs the host's programs, which must be for Linux on amd64")
+		Skip(t, "a guest runs the host's programs, which must be for Linux on amd64")
 	case os.Geteuid() != 0:
-		skip("a guest needs root")
+		Skip(t, "a guest needs root")
 	}
 	for _, program := range append([]string{qemu, "busybox", "modprobe"}, programs...) {
 		if _, err := exec.LookPath(program); err != nil {
-			skip("%s is not installed", program)
+			Skip(t, "%s is not installed", program)
 		}
 	}
 	k, err := findKernel(*kernelDir)
 	if err != nil {
-		skip("%v", err)
+		Skip(t, "%v", err)
 	}
 	return k
 }
