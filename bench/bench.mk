@@ -5,6 +5,7 @@
 # bench-go times the Go interface alone, and bench-c the C interface. The latter
 # also takes SOURCE=programs or SOURCE=io. bench-fortran times mpif.h and mpi_f08,
 # beside the peers' mpif.h, and bench-calls what a call from Fortran or through a front adds to one from C.
+# bench-ofi runs everybody over one PROVIDER of the peers' libfabric, and then Covey beside fi_pingpong.
 # bench-memory counts the memory of a job whose ranks have all talked, beside Open MPI.
 
 RANKS ?= 2
@@ -23,7 +24,7 @@ CANDIDATE = --candidate $(1) '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENC
 C_CANDIDATE := $(call CANDIDATE,C,program)
 IN_BENCH_DIR := cd "$(BENCH_DIR)" &&
 
-.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-memory bench-install bench-programs
+.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-memory bench-ofi bench-install bench-programs
 
 bench: bench-programs
 	$(COMPARE) --source bench/$(SOURCE).c $(GO_CANDIDATE) $(C_CANDIDATE) $(ROWS)
@@ -60,6 +61,17 @@ bench-calls: bench-install
 bench-memory: bench-install
 	"$(BENCH_DIR)/bin/mpicc" -O2 bench/memory.c -o "$(BENCH_DIR)/memory"
 	bench/compare --source bench/memory.c -n $(RANKS) --show openmpi $(call CANDIDATE,Covey,memory)
+
+PROVIDER ?= tcp
+PEERS_LIBFABRIC := $(HOME)/.cache/covey-peers/mpich/lib/libfabric.so.1
+OVER_OFI = "$(BENCH_DIR)/bin/mpiexec" --network ofi:$(PROVIDER) --libfabric "$(PEERS_LIBFABRIC)" --shared-memory=false
+
+bench-ofi: bench-programs
+	$(GO) build -o "$(BENCH_DIR)/ofi" ./bench/ofi
+	"$(BENCH_DIR)/bin/mpicc" -O2 bench/pingpong.c -o "$(BENCH_DIR)/pingpong"
+	$(COMPARE) --ofi $(PROVIDER) --candidate Go '$(OVER_OFI) -n $(RANKS) "$(BENCH_DIR)/ofi" -seed $(SEED)' \
+		--candidate C '$(OVER_OFI) -n $(RANKS) "$(BENCH_DIR)/program"' $(ROWS)
+	bench/compare-fi-pingpong $(PROVIDER) "$(PEERS_LIBFABRIC)" $(ROUNDS) '$(OVER_OFI) -n 2 "$(BENCH_DIR)/pingpong"'
 
 bench-install:
 	$(MAKE) install PREFIX="$(BENCH_DIR)"
