@@ -64,14 +64,14 @@ bench-memory: bench-install
 
 PROVIDER ?= tcp
 PEERS_LIBFABRIC := $(HOME)/.cache/covey-peers/mpich/lib/libfabric.so.1
-OVER_OFI = "$(BENCH_DIR)/bin/mpiexec" --network ofi:$(PROVIDER) --libfabric "$(PEERS_LIBFABRIC)" --shared-memory=false
+OVER_OFI = "$(BENCH_DIR)/bin/mpiexec" --network "ofi:$(PROVIDER)" --libfabric "$(PEERS_LIBFABRIC)" --shared-memory=false
 
 bench-ofi: bench-programs
 	$(GO) build -o "$(BENCH_DIR)/ofi" ./bench/ofi
 	"$(BENCH_DIR)/bin/mpicc" -O2 bench/pingpong.c -o "$(BENCH_DIR)/pingpong"
-	$(COMPARE) --ofi $(PROVIDER) --candidate Go '$(OVER_OFI) -n $(RANKS) "$(BENCH_DIR)/ofi" -seed $(SEED)' \
+	$(COMPARE) --ofi '$(PROVIDER)' --candidate Go '$(OVER_OFI) -n $(RANKS) "$(BENCH_DIR)/ofi" -seed $(SEED)' \
 		--candidate C '$(OVER_OFI) -n $(RANKS) "$(BENCH_DIR)/program"' $(ROWS)
-	bench/compare-fi-pingpong $(PROVIDER) "$(PEERS_LIBFABRIC)" $(ROUNDS) '$(OVER_OFI) -n 2 "$(BENCH_DIR)/pingpong"'
+	bench/compare-fi-pingpong '$(PROVIDER)' "$(PEERS_LIBFABRIC)" $(ROUNDS) '$(OVER_OFI) -n 2 "$(BENCH_DIR)/pingpong"'
 
 bench-install:
 	$(MAKE) install PREFIX="$(BENCH_DIR)"
