@@ -11,11 +11,11 @@ import (
 )
 
 // zeroCopyMin is the size from which two copies cost more than a rendezvous and its registrations.
-func (t *Transport) zeroCopyMin() int { return 256 << 10 }
+const zeroCopyMin = 256 << 10
 
 // ZeroCopy implements [memory.Network].
 func (t *Transport) ZeroCopy(peer group.Proc, data []byte) bool {
-	return t.reaches(peer) && len(data) >= t.zeroCopyMin()
+	return t.reaches(peer) && len(data) >= zeroCopyMin
 }
 
 // Offloads implements [memory.Network].
@@ -102,7 +102,7 @@ func (t *Transport) start(a *access, at memory.Remote) (memory.Pending, error) {
 		a.target += at.Key.Address
 	}
 	if t.device.RegistersLocalBuffers {
-		if a.staged = len(a.rest) < t.zeroCopyMin(); !a.staged {
+		if a.staged = len(a.rest) < zeroCopyMin; !a.staged {
 			var err error
 			a.region, err = t.register(a.rest, false)
 			a.staged = err != nil

@@ -15,7 +15,7 @@ const (
 
 	// Once they stop, it advances the provider at each event, and after pauses that double while
 	// nothing moves. Providers need those for connecting and for resending. Without a wait
-	// descriptor there are no events, so the longest pause is short.
+	// descriptor there are no events, so the longest pause is short. One below a millisecond is skipped.
 	firstPause     = 60 * time.Microsecond
 	lastPause      = 250 * time.Millisecond
 	lastBlindPause = 4 * time.Millisecond

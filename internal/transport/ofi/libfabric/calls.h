@@ -1,8 +1,8 @@
 /* libfabric is called through pointers, which Go cannot do. Results below zero are its error codes. */
 #include "abi.h"
 
-/* Returns NULL, or why the file is not libfabric. */
-const char *covey_ofi_load(const char *file);
+/* Returns NULL, or why the file is not libfabric. Its threads get the name threads. */
+const char *covey_ofi_load(const char *file, const char *threads);
 uint32_t covey_ofi_version(void);
 const char *covey_ofi_strerror(int code);
 
@@ -53,7 +53,3 @@ int covey_ofi_post(struct covey_ofi_endpoint *e, int opcode, size_t id, uintptr_
 /* Fills e->completions, and returns their number. */
 int covey_ofi_complete(struct covey_ofi_endpoint *e);
 int covey_ofi_try_wait(struct covey_ofi_endpoint *e);
-
-/* These keep the process's signal handlers across calls that may replace them. */
-void covey_ofi_save_handlers(void);
-void covey_ofi_restore_handlers(void);

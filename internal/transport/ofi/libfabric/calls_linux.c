@@ -3,9 +3,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 /* The interface of 1.15, the oldest release that has all of today's providers. */
 enum { API_VERSION = 1 << 16 | 15 };
@@ -19,7 +21,42 @@ static struct {
     int (*fabric)(struct ofi_fabric_attr *, struct ofi_fabric **, void *);
 } fi;
 
-const char *covey_ofi_load(const char *file) {
+/* What a call that may start a provider must leave as it was. Some providers install signal handlers,
+ * which Go cannot bear. Their threads inherit the caller's name and mask. */
+struct caller {
+    struct sigaction handlers[32];
+    sigset_t mask;
+    char name[16];
+};
+
+static char thread_name[16];
+
+static struct caller enter(void) {
+    struct caller c;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &c.mask);
+    for (int number = 1; number < 32; number++)
+        sigaction(number, NULL, &c.handlers[number]);
+    prctl(PR_GET_NAME, c.name);
+    prctl(PR_SET_NAME, thread_name);
+    return c;
+}
+
+static void leave(struct caller *c) {
+    struct sigaction now;
+    prctl(PR_SET_NAME, c->name);
+    for (int number = 1; number < 32; number++)
+        if (sigaction(number, NULL, &now) == 0 && now.sa_handler != c->handlers[number].sa_handler)
+            sigaction(number, &c->handlers[number], NULL);
+    pthread_sigmask(SIG_SETMASK, &c->mask, NULL);
+}
+
+#define GUARD __attribute__((cleanup(leave))) struct caller caller = enter()
+
+const char *covey_ofi_load(const char *file, const char *threads) {
+    strncpy(thread_name, threads, sizeof thread_name - 1);
+    GUARD;
     void *library = dlopen(file, RTLD_NOW | RTLD_NODELETE);
 #define FIND(name) (*(void **)&fi.name = dlsym(library, "fi_" #name))
     return library && FIND(version) && FIND(strerror) && FIND(getinfo) && FIND(freeinfo) && FIND(dupinfo) && FIND(fabric) ? NULL : dlerror();
@@ -30,6 +67,7 @@ uint32_t covey_ofi_version(void) { return fi.version(); }
 const char *covey_ofi_strerror(int code) { return fi.strerror(code); }
 
 int covey_ofi_query(const char *provider, int atomics, struct ofi_info **found) {
+    GUARD;
     struct ofi_info *hints = fi.dupinfo(NULL);
     if (!hints)
         return -ENOMEM;
@@ -73,6 +111,7 @@ static int open_queue(struct covey_ofi_endpoint *e, size_t size) {
 int covey_ofi_open(struct covey_ofi_endpoint *e, struct ofi_info *info, size_t peers, size_t operations) {
     struct ofi_av_attr av_attr = {.type = info->domain_attr->av_type ? info->domain_attr->av_type : OFI_AV_TABLE, .count = peers};
     int result;
+    GUARD;
     e->mr_mode = info->domain_attr->mr_mode;
     TRY("calloc", (e->contexts = calloc(operations, sizeof *e->contexts)) ? 0 : -ENOMEM);
     TRY("fi_fabric", fi.fabric(info->fabric_attr, &e->fabric, NULL));
@@ -167,17 +206,3 @@ int covey_ofi_complete(struct covey_ofi_endpoint *e) {
 }
 
 int covey_ofi_try_wait(struct covey_ofi_endpoint *e) { return e->fabric->ops->trywait(e->fabric, &(struct ofi_fid *){&e->cq->fid}, 1); }
-
-static struct sigaction handlers[32];
-
-void covey_ofi_save_handlers(void) {
-    for (int number = 1; number < 32; number++)
-        sigaction(number, NULL, &handlers[number]);
-}
-
-void covey_ofi_restore_handlers(void) {
-    struct sigaction now;
-    for (int number = 1; number < 32; number++)
-        if (sigaction(number, NULL, &now) == 0 && now.sa_handler != handlers[number].sa_handler)
-            sigaction(number, &handlers[number], NULL);
-}

@@ -7,14 +7,17 @@ import "C"
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"net/netip"
+	"runtime"
 	"strconv"
 	"sync"
 	"syscall"
 	"unsafe"
 
+	"github.com/covey-mpi/covey/internal/cpu"
 	"github.com/covey-mpi/covey/internal/transport/ofi"
 )
 
@@ -24,7 +27,7 @@ func init() { ofi.Load = load }
 type library struct{ ranks int }
 
 var (
-	// setUp guards the environment, the signal handlers and loaded.
+	// setUp guards the environment and loaded.
 	setUp  sync.Mutex
 	loaded bool
 )
@@ -33,9 +36,12 @@ func load(file string, ranks int) (ofi.Library, error) {
 	l := library{ranks}
 	defer l.enter()()
 	if !loaded {
-		name := C.CString(file)
+		runtime.LockOSThread() // The error's text is the thread's.
+		defer runtime.UnlockOSThread()
+		name, threads := C.CString(file), C.CString(cpu.OwnThreadPrefix+"ofi")
 		defer C.free(unsafe.Pointer(name))
-		if problem := C.covey_ofi_load(name); problem != nil {
+		defer C.free(unsafe.Pointer(threads))
+		if problem := C.covey_ofi_load(name, threads); problem != nil {
 			return nil, fmt.Errorf("cannot load libfabric: %s", C.GoString(problem))
 		}
 		loaded = true
@@ -69,11 +75,10 @@ func (l library) variables() []variable {
 	}
 }
 
-// enter prepares for calls that may start a provider. The function that it returns restores the
-// environment, and the signal handlers: some providers install their own, which Go cannot bear.
+// enter sets the variables, for calls that may start a provider. The program and its children
+// never see them, since leave restores the environment.
 func (l library) enter() (leave func()) {
 	setUp.Lock()
-	C.covey_ofi_save_handlers()
 	var undo []func()
 	for _, v := range l.variables() {
 		undo = append(undo, v.set())
@@ -82,7 +87,6 @@ func (l library) enter() (leave func()) {
 		for _, restore := range undo {
 			restore()
 		}
-		C.covey_ofi_restore_handlers()
 		setUp.Unlock()
 	}
 }
@@ -212,7 +216,7 @@ func (l library) Open(d ofi.Device, peers, operations int, atomics bool) (ofi.En
 		case e != nil:
 			return e, nil
 		case !atomics:
-			return nil, fmt.Errorf("libfabric no longer offers it")
+			return nil, errors.New("libfabric no longer offers it")
 		}
 	}
 }
