@@ -22,7 +22,7 @@ const (
 	// take a few times as long as that answer did, so a wrong guess costs little either way.
 	avoidServerAccesses = 64
 	// copiedPutMax is the longest put that a network does from a copy, so that its caller need not wait.
-	copiedPutMax = 16 << 10
+	copiedPutMax = 64 << 10
 	// remoteUpdateMax is the longest accumulate that is done by a get and a put.
 	remoteUpdateMax = 1 << 10
 )

@@ -92,7 +92,7 @@ func (n network) checkTraffic(t *testing.T) {
 
 func (n network) checkRemapping(t *testing.T) {
 	for _, c := range countsIn(t, run(t, n.bin, n.command(2, "--verbose remap")), 2) {
-		if c.read != 4*mebibyte || c.written != mebibyte {
+		if c.read != 5*mebibyte || c.written != mebibyte {
 			t.Errorf("the program's own pages were not used: %+v", c)
 		}
 	}

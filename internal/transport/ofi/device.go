@@ -37,17 +37,20 @@ func (d *Device) overSockets() bool {
 	return slices.Contains([]string{"tcp", "net", "udp", "sockets"}, core)
 }
 
-// RDMA reports whether the device is an adapter that bypasses the kernel.
-func (d *Device) RDMA() bool {
+// rdma reports whether the device is an adapter that bypasses the kernel.
+func (d *Device) rdma() bool {
 	core, _ := d.layers()
 	return !d.overSockets() && core != "shm" && core != "sm2"
 }
 
 // emulatesRMA reports whether gets and puts are messages, which the target's CPU must handle.
 func (d *Device) emulatesRMA() bool {
-	_, utility := d.layers()
-	return d.overSockets() || utility == "ofi_rxd"
+	core, utility := d.layers()
+	return d.overSockets() || utility == "ofi_rxd" || core == "opx" || d.isPSM()
 }
+
+// isPSM reports whether the provider is psm2 or psm3, whose wait descriptors ignore the network.
+func (d *Device) isPSM() bool { return strings.HasPrefix(d.Provider, "psm") }
 
 // coherentAtomics reports whether the provider's atomics are atomic with respect to the target's
 // CPUs. No attribute says so. These providers have the CPU do them.

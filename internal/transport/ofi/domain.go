@@ -21,11 +21,16 @@ func (t *Transport) ZeroCopy(peer group.Proc, data []byte) bool {
 // Offloads implements [memory.Network].
 func (t *Transport) Offloads(peer group.Proc) bool { return t.reaches(peer) && !t.device.emulatesRMA() }
 
-// Register implements [memory.Network]. Any peer that learns the key can use it.
-func (t *Transport) Register(_ group.Proc, data []byte) (memory.Key, error) {
+// Register implements [memory.Network]. Any peer that learns the key can use it. What is registered
+// for one peer is a message, which that peer only reads, since links do not split.
+func (t *Transport) Register(peer group.Proc, data []byte) (memory.Key, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	region, err := t.register(data, true)
+	use := PeersReadAndWrite
+	if peer != memory.AllPeers {
+		use, t.lastOffer = PeersRead, clock()
+	}
+	region, err := t.register(data, use)
 	if err != nil {
 		return memory.Key{}, err
 	}
@@ -103,9 +108,12 @@ func (t *Transport) start(a *access, at memory.Remote) (memory.Pending, error) {
 	}
 	if t.device.RegistersLocalBuffers {
 		if a.staged = len(a.rest) < zeroCopyMin; !a.staged {
-			var err error
-			a.region, err = t.register(a.rest, false)
-			a.staged = err != nil
+			use := Source
+			if a.opcode == Read {
+				use = Destination
+			}
+			region, err := t.register(a.rest, use)
+			a.region, a.staged = region, err != nil
 		}
 	}
 	if a.staged = a.staged || a.old != nil; len(t.accesses) == 0 {
@@ -161,7 +169,7 @@ func (a *access) postPiece() error {
 			copy(op.Buffer, piece)
 		}
 	}
-	l.expectAnswer()
+	l.watch()
 	if err := t.post(s, op); err != nil {
 		t.pool.put(s)
 		return err
@@ -177,7 +185,7 @@ func (a *access) onCompletion(s *slot, err error) {
 		a.err, a.rest = err, nil
 		return
 	}
-	a.link.noteReached()
+	a.link.reached = true
 	switch counts := &t.statistics; {
 	case a.old != nil:
 		*a.old = binary.NativeEndian.Uint64(s.buffer[16:])

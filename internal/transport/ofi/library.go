@@ -10,8 +10,8 @@ var Load func(file string, ranks int) (Library, error)
 type Library interface {
 	// Version is the library's release, as in "1.17".
 	Version() string
-	// Devices lists what has reliable datagram endpoints with messages and remote memory, the
-	// best provider first. An empty provider means all of them.
+	// Devices lists what has reliable datagram endpoints with messages and remote memory.
+	// An empty provider means all of them.
 	Devices(provider string) ([]Device, error)
 	// Open opens an endpoint, with room for so many peers and operations. It has atomics
 	// only if they are asked for and the provider has them.
@@ -29,8 +29,7 @@ type Endpoint interface {
 	Insert(name []byte) (Address, error)
 	HasAtomics() bool
 
-	// Register lets the endpoint use data, and if remote is set lets peers use it too.
-	Register(data []byte, remote bool) (Region, error)
+	Register(data []byte, use Use) (Region, error)
 	Deregister(Region)
 
 	// Inject sends at most Device.InjectSize bytes. It keeps no reference, and has no completion.
@@ -51,6 +50,18 @@ type Endpoint interface {
 
 // An Address is a peer in an endpoint's address vector.
 type Address uint64
+
+// A Use is what memory is registered for. Memory that is only read may be read-only.
+type Use uint8
+
+// The uses.
+const (
+	Slots       Use = iota // any operation of this endpoint
+	Source                 // its writes
+	Destination            // its reads
+	PeersRead
+	PeersReadAndWrite
+)
 
 // A Region is registered memory.
 type Region struct {

@@ -16,10 +16,6 @@ const (
 	window = 32
 	// batchGap is the pause that ends a batch of sends over sockets: about the cost of one.
 	batchGap = 5 * time.Microsecond
-
-	// Providers retry an unreachable peer for ever, and it looks like one that is stopped in a debugger.
-	noticeSilenceAfter = 15 * time.Second
-	failSilenceAfter   = 10 * time.Minute
 )
 
 var (
@@ -41,8 +37,7 @@ type link struct {
 	cookie   uint64
 	err      error // once it is set, output is dropped
 
-	silence *time.Timer // runs from the first packet until the peer is known to be in reach
-	reached bool
+	silence
 
 	open     *slot // holds the packet that is being filled
 	used     int   // its bytes
@@ -216,7 +211,7 @@ func (l *link) tryPush() (again bool) {
 	case !l.resolved:
 	case l.open != nil && l.posted-l.acknowledged < window:
 		err = l.postPacket()
-	case l.consumed-l.announced >= window/2:
+	case l.consumed-l.announced >= window/2 || l.probeDue:
 		err = l.postAcknowledgement()
 	}
 	if err == nil || errors.Is(err, ErrAgain) {
@@ -240,8 +235,9 @@ func (l *link) postPacket() error {
 			return err
 		}
 		t.freeSlot(s)
+		l.probeLater()
 	} else {
-		l.expectAnswer()
+		l.watch()
 		if err := t.post(s, Operation{Opcode: Send, Buffer: packet, Descriptor: s.descriptor, Peer: l.address}); err != nil {
 			return err
 		}
@@ -261,7 +257,7 @@ func (l *link) postAcknowledgement() error {
 	l.header().encode(packet)
 	err := l.t.endpoint.Inject(l.address, packet)
 	if err == nil {
-		l.announced = l.consumed
+		l.announced, l.probeDue = l.consumed, false
 	}
 	return err
 }
@@ -270,12 +266,12 @@ func (l *link) onSent(err error) {
 	if l.sending--; err != nil {
 		l.fail(err)
 	} else {
-		l.noteReached()
+		l.reached = true
 	}
 }
 
 func (l *link) onAcknowledged(count uint16) {
-	l.noteReached()
+	l.reached = true
 	if count-l.acknowledged > l.posted-l.acknowledged { // A later packet has overtaken it.
 		return
 	}
@@ -290,34 +286,6 @@ func (l *link) onDelivered() {
 	if l.consumed++; l.consumed-l.announced >= window/2 {
 		l.wait()
 	}
-}
-
-// expectAnswer keeps a peer that is out of reach from hanging the job silently.
-func (l *link) expectAnswer() {
-	if l.reached || l.silence != nil {
-		return
-	}
-	t, began := l.t, time.Now()
-	l.silence = time.AfterFunc(noticeSilenceAfter, func() {
-		t.mu.Lock()
-		defer t.unlock()
-		switch waited := time.Since(began); {
-		case l.reached || l.err != nil:
-		case waited >= failSilenceAfter:
-			l.fail(fmt.Errorf("it has not answered over %v in %v", &t.device, failSilenceAfter))
-		default:
-			t.noticeOnce(&t.toldSilent, "has had no answer from rank %d over %v for %v; that rank is stopped, or this network does not reach it",
-				l.peer, &t.device, noticeSilenceAfter)
-			l.silence.Reset(failSilenceAfter - waited)
-		}
-	})
-}
-
-func (l *link) noteReached() {
-	if !l.reached && l.silence != nil {
-		l.silence.Stop()
-	}
-	l.reached = true
 }
 
 func (t *Transport) noticeOnce(told *bool, format string, args ...any) {
@@ -339,7 +307,7 @@ func (l *link) fail(cause error) {
 func (l *link) drop(cause error) {
 	if l.err == nil {
 		l.err, l.early = cause, nil
-		l.noteReached()
+		l.stopTimers()
 	}
 	if l.open != nil {
 		l.t.pool.put(l.open)

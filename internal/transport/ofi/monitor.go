@@ -19,6 +19,9 @@ const (
 	firstPause     = 60 * time.Microsecond
 	lastPause      = 250 * time.Millisecond
 	lastBlindPause = 4 * time.Millisecond
+	// blindServing is how long a rank that waits does not pause after it has offered a message.
+	// A peer's read of it may need this rank's calls, and shows in no completion.
+	blindServing = 50 * time.Millisecond
 )
 
 // A monitor stands in for the engine's polls while the program computes or sleeps, and wakes the
@@ -104,7 +107,13 @@ func (m *monitor) standIn(t *Transport, pause *time.Duration) bool {
 		return false
 	}
 	fd, longest := t.endpoint.WaitDescriptor(), lastPause
-	if fd < 0 || len(t.waiting)+len(t.accesses) > 0 {
+	if t.device.isPSM() {
+		fd = -1
+	}
+	switch {
+	case fd < 0 && m.armed.Load() && t.device.emulatesRMA() && t.lastOffer != 0 && clock()-t.lastOffer < int64(blindServing):
+		longest = firstPause
+	case fd < 0 || len(t.waiting)+len(t.accesses) > 0:
 		longest = lastBlindPause
 	}
 	if *pause = min(2**pause, longest); moved {

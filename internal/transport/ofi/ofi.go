@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -39,6 +40,8 @@ type Config struct {
 	// Survive says that peers may die. A provider need not end an access to a dead peer's
 	// memory, so all payloads are then copied.
 	Survive bool
+	// Patience, if set, replaces the 15 s after which a silent peer is reported.
+	Patience time.Duration
 }
 
 // Statistics count the bytes that a rank has moved.
@@ -79,9 +82,10 @@ type Transport struct {
 
 	acknowledgement [packetHeaderSize]byte
 
-	refused bool   // a link has had no room, or could not flush, since the engine last heard of a change
-	batch   uint64 // numbers the runs of sends with no poll or pause between them
-	lastOut int64  // when the last packet was posted
+	refused   bool   // a link has had no room, or could not flush, since the engine last heard of a change
+	batch     uint64 // numbers the runs of sends with no poll or pause between them
+	lastOffer int64  // when a message was last registered
+	lastOut   int64  // when the last packet was posted
 
 	statistics           Statistics
 	hasSent              bool
@@ -221,7 +225,7 @@ func (t *Transport) progress(read bool) (moved bool) {
 
 func (t *Transport) complete(c Completion) {
 	if c.ID < 0 {
-		return // It names no peer. The next packet to that peer fails too, or the launcher reports its death.
+		return // It names no peer. If a packet is lost, its receiver finds that out (silence.go).
 	}
 	switch s := t.pool.slots[c.ID]; {
 	case c.ID < t.sizes.receives:

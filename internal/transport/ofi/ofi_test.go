@@ -194,3 +194,22 @@ func TestAStoppedPeerLeavesRoomForOthers(t *testing.T) {
 		t.Errorf("a peer that does not poll was sent %d frames, beside %d to the other", held, sent)
 	}
 }
+
+func TestSilenceIsReportedAndThenEnds(t *testing.T) {
+	for _, what := range []string{"an answer", "a missing packet"} {
+		library, notices := new(ofitest.Library), make(chan string, 2)
+		ends := jobtest.OFI(t, library, ofitest.Device, ofi.Config{Size: 2, Patience: 20 * time.Millisecond, Notice: func(text string) { notices <- text }})
+		got, link, waiter := start(t, ends...), ends[0].Link(1), 0
+		if library.Stalled.Store(what == "an answer"); what == "a missing packet" {
+			link.Send(&transport.Header{}, nil)
+			pollUntil(t, ends[1], func() bool { return got[1].frames == 1 && link.Flush() })
+			library.LosesInjected.Store(1)
+			waiter = 1
+		}
+		link.Send(&transport.Header{}, nil)
+		pollUntil(t, ends[waiter], func() bool { return got[waiter].lost != nil })
+		if lost := got[waiter].lost.Error(); !strings.HasPrefix(lost, what+" has not come") || len(notices) == 0 {
+			t.Errorf("with %d notices: %s", len(notices), lost)
+		}
+	}
+}

@@ -9,7 +9,7 @@ import (
 
 // A packet is one of the provider's messages: a header, and then records. A record is the length
 // of a frame's payload, the frame's header and that payload. A packet without records only
-// acknowledges, and has no number of its own. All is in little-endian order.
+// acknowledges, and has the number of the next packet. All is in little-endian order.
 const (
 	packetHeaderSize = 16
 	recordHeaderSize = 4 + transport.HeaderSize

@@ -16,11 +16,11 @@ import (
 const layeredSendBuffers = 18 << 20
 
 // register registers a buffer of the program's. After a failure the caller copies instead.
-func (t *Transport) register(data []byte, remote bool) (Region, error) {
+func (t *Transport) register(data []byte, use Use) (Region, error) {
 	if t.endpoint == nil {
 		return Region{}, errClosed
 	}
-	region, err := t.endpoint.Register(data, remote)
+	region, err := t.endpoint.Register(data, use)
 	if err == nil {
 		if err = t.checkRoomToPin(); err == nil {
 			return region, nil
@@ -34,7 +34,7 @@ func (t *Transport) register(data []byte, remote bool) (Region, error) {
 // checkRoomToPin returns an error if the provider could not now pin what it has yet to.
 func (t *Transport) checkRoomToPin() error {
 	_, utility := t.device.layers()
-	if t.hasSent || utility == "" || !t.device.RDMA() || lockLimit() == unix.RLIM_INFINITY {
+	if t.hasSent || utility == "" || !t.device.rdma() || lockLimit() == unix.RLIM_INFINITY {
 		return nil
 	}
 	block, err := vm.Private(layeredSendBuffers, 0)
@@ -42,7 +42,7 @@ func (t *Transport) checkRoomToPin() error {
 		return err
 	}
 	defer vm.Unmap(block)
-	region, err := t.endpoint.Register(block, false)
+	region, err := t.endpoint.Register(block, Slots)
 	if err != nil {
 		return fmt.Errorf("the provider needs %d MiB more for its buffers: %w", layeredSendBuffers>>20, err)
 	}

@@ -68,7 +68,7 @@ func (p *pool) grow() error {
 	}
 	var region Region
 	if p.register {
-		if region, err = p.endpoint.Register(block, false); err != nil {
+		if region, err = p.endpoint.Register(block, Slots); err != nil {
 			_ = unix.Munmap(block) // It was just mapped.
 			return err
 		}

@@ -52,6 +52,9 @@ func (t *Transport) onPacket(s *slot, packet []byte) (kept bool) {
 	}
 	l := t.link(h.from)
 	l.onAcknowledged(h.acknowledged)
+	if h.number != l.expected && h.number-l.expected <= window {
+		l.onGap(h.number)
+	}
 	switch {
 	case len(records) == 0 || l.err != nil || h.number-l.expected >= window:
 		return false
@@ -68,6 +71,7 @@ func (t *Transport) onPacket(s *slot, packet []byte) (kept bool) {
 		t.arrived.push(arrival{link: l, records: l.early[l.expected]})
 		delete(l.early, l.expected)
 	}
+	l.missing() // It forgets a gap that has closed, before the numbers wrap.
 	return true
 }
 

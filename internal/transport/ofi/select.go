@@ -34,9 +34,13 @@ func Select(s *settings.Settings, ranks, localRank int, oneHost bool) (Library, 
 	return library, device, err
 }
 
+// preferred has the providers that are chosen without being named, the best first. libfabric's own
+// order starts with some that also run over plain sockets.
+var preferred = []string{"efa", "cxi", "opx", "psm2", "verbs;ofi_rxm", "verbs;ofi_rxd"}
+
 // A choice is what a rank asks of its device.
 type choice struct {
-	provider  string // empty for the best one that has an RDMA adapter
+	provider  string // or empty
 	iface     string // it concerns only devices with IP addresses
 	oneHost   bool   // all ranks share a loopback interface
 	localRank int    // spreads a host's ranks over the adapters that are equally near
@@ -51,6 +55,11 @@ func (c *choice) among(library Library) (Device, error) {
 		return Device{}, err
 	}
 	if offered = slices.DeleteFunc(offered, func(d Device) bool { return !c.allows(&d) }); len(offered) > 0 {
+		if c.provider == "" {
+			slices.SortStableFunc(offered, func(a, b Device) int {
+				return slices.Index(preferred, a.Provider) - slices.Index(preferred, b.Provider)
+			})
+		}
 		return c.nearest(bestAlike(offered)), nil
 	}
 	all, err := library.Devices("")
@@ -69,7 +78,9 @@ func (c *choice) among(library Library) (Device, error) {
 
 func (c *choice) allows(d *Device) bool {
 	switch {
-	case d.Down || c.provider == "" && !d.RDMA() || d.InjectSize < packetHeaderSize:
+	case d.Down || c.provider == "" && !slices.Contains(preferred, d.Provider) || d.InjectSize < packetHeaderSize:
+		return false
+	case d.Fabric == "efa-direct": // Its messages are limited to one datagram, which it does not report.
 		return false
 	case !d.IP.IsValid():
 		return true

@@ -33,6 +33,7 @@ func TestRanksGetTheNearestOfTheBestDevices(t *testing.T) {
 		device("tcp", "docker0", "bridge", "", "172.17.0.1", 0), device("tcp", "lo", "self", "", "127.0.0.1", 0),
 	}
 	all := append([]Device{
+		device("psm3", "eth0", "psm", "", "", 400), device("efa", "direct", "efa-direct", "", "", 400),
 		device(rxm, "slow", "ib", "a", "10.0.0.1", 25), device(rxm, "dead", "ib", "a", "10.0.0.2", 999),
 		device(rxm, "left", "ib", "a", "10.0.0.3", 200), device(rxm, "left", "ib", "a", "10.0.0.3", 200),
 		device(rxm, "right1", "ib", "b", "10.0.0.4", 200), device(rxm, "right2", "ib", "c", "10.0.0.5", 200),
@@ -66,7 +67,7 @@ func TestRanksGetTheNearestOfTheBestDevices(t *testing.T) {
 			t.Errorf("%+v: got %v, want %s", test.choice, got, test.want)
 		}
 	}
-	_, err := (&choice{}).among(listing{devices: append(sockets, all[1])})
+	_, err := (&choice{}).among(listing{devices: append(sockets, all[3])})
 	if want := "libfabric 9.9 has no usable RDMA adapter; it has tcp (eth0, docker0, lo), verbs;ofi_rxm (dead [down])"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     next = (rank + 1) % size, previous = (rank + size - 1) % size;
     require(signal(SIGTERM, SIG_DFL) == on_signal, "handler");
-    require(!getenv("FI_UNIVERSE_SIZE") && !strcmp(getenv("FI_MR_CACHE_MONITOR"), "memhooks"), "environment");
+    require(!getenv("FI_UNIVERSE_SIZE") && !strcmp(getenv("FI_MR_CACHE_MAX_COUNT"), "1024"), "environment");
 
     char *out = map(NULL), *in = map(NULL);
     shift(out, in, 10, "data");
@@ -76,5 +76,10 @@ int main(int argc, char **argv) {
     require(!syscall(SYS_madvise, out, BYTES, MADV_DONTNEED) && !syscall(SYS_madvise, in, BYTES, MADV_DONTNEED), "madvise");
     shift(out, in, 30, "data after madvise");
     fork_beside_window(out, in);
+
+    require(!mprotect(out, BYTES, PROT_READ), "mprotect");
+    memset(in, 0, BYTES);
+    MPI_Sendrecv(out, BYTES, MPI_BYTE, next, 0, in, BYTES, MPI_BYTE, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    require(holds(in, 50 + previous), "data from read-only pages");
     MPI_Finalize();
 }

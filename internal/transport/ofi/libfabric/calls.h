@@ -1,4 +1,6 @@
 /* libfabric is called through pointers, which Go cannot do. Results below zero are its error codes. */
+#include <stdbool.h>
+
 #include "abi.h"
 
 /* Returns NULL, or why the file is not libfabric. Its threads get the name threads. */
@@ -6,7 +8,7 @@ const char *covey_ofi_load(const char *file, const char *threads);
 uint32_t covey_ofi_version(void);
 const char *covey_ofi_strerror(int code);
 
-int covey_ofi_query(const char *provider, int atomics, struct ofi_info **found);
+int covey_ofi_query(const char *provider, bool atomics, struct ofi_info **found);
 void covey_ofi_free_query(struct ofi_info *found);
 
 enum { COVEY_OFI_COMPLETIONS = 16 };
@@ -41,7 +43,7 @@ struct covey_ofi_region {
 };
 
 /* Buffers are integers here, since libfabric keeps them after the call. */
-int covey_ofi_register(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t length, int remote, struct covey_ofi_region *region);
+int covey_ofi_register(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t length, uint64_t access, struct covey_ofi_region *region);
 void covey_ofi_deregister(uintptr_t handle);
 
 /* In the order of package ofi's opcodes. */

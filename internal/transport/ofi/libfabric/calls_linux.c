@@ -66,13 +66,14 @@ uint32_t covey_ofi_version(void) { return fi.version(); }
 
 const char *covey_ofi_strerror(int code) { return fi.strerror(code); }
 
-int covey_ofi_query(const char *provider, int atomics, struct ofi_info **found) {
+int covey_ofi_query(const char *provider, bool atomics, struct ofi_info **found) {
     GUARD;
     struct ofi_info *hints = fi.dupinfo(NULL);
     if (!hints)
         return -ENOMEM;
     hints->caps = OFI_MSG | OFI_RMA | (atomics ? OFI_ATOMIC : 0);
     hints->mode = OFI_CONTEXT | OFI_CONTEXT2;
+    hints->tx_attr->op_flags = OFI_COMPLETION;
     hints->ep_attr->type = OFI_EP_RDM;
     hints->domain_attr->threading = OFI_THREAD_DOMAIN;
     hints->domain_attr->control_progress = hints->domain_attr->data_progress = OFI_PROGRESS_MANUAL;
@@ -146,8 +147,7 @@ int covey_ofi_insert(struct covey_ofi_endpoint *e, const void *name, uint64_t *a
     return inserted == 1 ? 0 : inserted < 0 ? inserted : -EADDRNOTAVAIL;
 }
 
-int covey_ofi_register(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t length, int remote, struct covey_ofi_region *region) {
-    uint64_t access = remote ? OFI_REMOTE_READ | OFI_REMOTE_WRITE : OFI_SEND | OFI_RECV | OFI_READ | OFI_WRITE;
+int covey_ofi_register(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t length, uint64_t access, struct covey_ofi_region *region) {
     struct ofi_mr *mr;
     int result = e->domain->mr->reg(&e->domain->fid, (void *)buffer, length, access, 0, region->key, 0, &mr, NULL);
     if (result)

@@ -61,12 +61,17 @@ func (e *endpoint) Insert(name []byte) (ofi.Address, error) {
 
 func addressOf(data []byte) C.uintptr_t { return C.uintptr_t(vm.Address(data)) }
 
+var accesses = [...]C.uint64_t{
+	ofi.Slots: C.OFI_SEND | C.OFI_RECV | C.OFI_READ | C.OFI_WRITE, ofi.Source: C.OFI_WRITE, ofi.Destination: C.OFI_READ,
+	ofi.PeersRead: C.OFI_REMOTE_READ, ofi.PeersReadAndWrite: C.OFI_REMOTE_READ | C.OFI_REMOTE_WRITE,
+}
+
 // Register asks for a random key, which a provider that chooses its own ignores.
-func (e *endpoint) Register(data []byte, remote bool) (ofi.Region, error) {
+func (e *endpoint) Register(data []byte, use ofi.Use) (ofi.Region, error) {
 	var random [8]byte
 	_, _ = rand.Read(random[:]) // It never fails.
 	region := C.struct_covey_ofi_region{key: C.uint64_t(binary.NativeEndian.Uint64(random[:]) >> (64 - e.keyBits))}
-	if err := errorOf("fi_mr_reg", C.covey_ofi_register(e.c, addressOf(data), C.size_t(len(data)), flag(remote), &region)); err != nil {
+	if err := errorOf("fi_mr_reg", C.covey_ofi_register(e.c, addressOf(data), C.size_t(len(data)), accesses[use], &region)); err != nil {
 		return ofi.Region{}, err
 	}
 	e.regions[uintptr(region.handle)] = struct{}{}

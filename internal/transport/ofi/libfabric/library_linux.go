@@ -59,8 +59,9 @@ func (l library) variables() []variable {
 	return []variable{
 		// The caches' hooks miss Go's raw system calls, and a cached key stays open to peers.
 		{"FI_MR_CACHE_MAX_COUNT", "0", true},
-		{"FI_MR_CACHE_MONITOR", "disabled", true},
 		{"FI_EFA_MR_CACHE_ENABLE", "0", true},
+		{"FI_CXI_PROV_KEY_CACHE", "0", true},
+		{"FI_OPX_TID_DISABLE", "1", true},
 		// Before Linux 5.12, a fork would otherwise part the parent from its pinned pages.
 		{"RDMAV_FORK_SAFE", "1", false},
 		// With these, libfabric 1.17 crashes when a connection ends within a message.
@@ -135,20 +136,13 @@ func query(provider string, atomics bool, visit func(*C.struct_ofi_info) bool) e
 	name := C.CString(provider)
 	defer C.free(unsafe.Pointer(name))
 	var found *C.struct_ofi_info
-	if err := errorOf("fi_getinfo", C.covey_ofi_query(name, flag(atomics), &found)); err != nil {
+	if err := errorOf("fi_getinfo", C.covey_ofi_query(name, C.bool(atomics), &found)); err != nil {
 		return err
 	}
 	defer C.covey_ofi_free_query(found)
 	for info := found; info != nil && visit(info); info = info.next {
 	}
 	return nil
-}
-
-func flag(set bool) C.int {
-	if set {
-		return 1
-	}
-	return 0
 }
 
 func (l library) Devices(provider string) (devices []ofi.Device, err error) {
@@ -202,7 +196,7 @@ func (l library) Open(d ofi.Device, peers, operations int, atomics bool) (ofi.En
 		var failure error
 		err := query(d.Provider, atomics, func(info *C.struct_ofi_info) bool {
 			offered := describe(info)
-			if offered.Provider != d.Provider || offered.Domain != d.Domain || offered.IP != d.IP || offered.InjectSize < d.InjectSize {
+			if offered.String() != d.String() || offered.Fabric != d.Fabric || offered.IP != d.IP || offered.InjectSize < d.InjectSize {
 				return true
 			}
 			e, failure = open(info, peers, operations, atomics)

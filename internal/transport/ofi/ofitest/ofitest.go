@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/memory/vm"
@@ -32,6 +33,11 @@ type Library struct {
 	Offered []ofi.Device
 	// MaxRegion, if set, is the longest buffer that can be registered.
 	MaxRegion int
+
+	// LosesInjected has injected messages vanish, as when a connection breaks, until it is zero.
+	LosesInjected atomic.Int32
+	// Stalled keeps every operation from starting.
+	Stalled atomic.Bool
 
 	mu        sync.Mutex
 	rng       *rand.Rand
@@ -67,7 +73,7 @@ func (l *Library) Exposed() (n int) {
 	defer l.mu.Unlock()
 	for _, e := range l.endpoints {
 		for _, r := range e.regions {
-			if r.remote {
+			if r.use >= ofi.PeersRead {
 				n++
 			}
 		}
@@ -83,8 +89,8 @@ func (l *Library) Forge(to int, message []byte) {
 }
 
 type region struct {
-	data   []byte
-	remote bool
+	data []byte
+	use  ofi.Use
 }
 
 // part returns the n bytes at an address, or nil if r does not hold them.
@@ -116,7 +122,7 @@ func (*endpoint) Insert(name []byte) (ofi.Address, error) {
 	return ofi.Address(index), nil
 }
 
-func (e *endpoint) Register(data []byte, remote bool) (ofi.Region, error) {
+func (e *endpoint) Register(data []byte, use ofi.Use) (ofi.Region, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.MaxRegion > 0 && len(data) > e.MaxRegion {
@@ -124,7 +130,7 @@ func (e *endpoint) Register(data []byte, remote bool) (ofi.Region, error) {
 	}
 	key := e.keys // The first is 0.
 	e.keys++
-	e.regions[key] = region{data, remote}
+	e.regions[key] = region{data, use}
 	return ofi.Region{Handle: uintptr(key + 1), Descriptor: uintptr(key + 1), Key: key}, nil
 }
 
@@ -141,6 +147,10 @@ func (e *endpoint) Inject(to ofi.Address, data []byte) error {
 	if len(data) > Device.InjectSize {
 		panic("ofitest: the message is too long to inject")
 	}
+	if e.LosesInjected.Load() > 0 {
+		e.LosesInjected.Add(-1)
+		return nil
+	}
 	return e.Post(&ofi.Operation{ID: -1, Buffer: bytes.Clone(data), Peer: to})
 }
 
@@ -150,7 +160,7 @@ func (e *endpoint) Post(op *ofi.Operation) error {
 	switch {
 	case op.ID >= 0 && e.inFlight[op.ID] || len(op.Buffer) > Device.MaxMessage || op.Opcode >= ofi.FetchAdd && !e.atomics:
 		panic("ofitest: the operation is not allowed")
-	case e.rng.IntN(8) == 0 || op.Opcode != ofi.Receive && len(e.posted) == Device.SendQueue:
+	case e.rng.IntN(8) == 0 || e.Stalled.Load() || op.Opcode != ofi.Receive && len(e.posted) == Device.SendQueue:
 		return ofi.ErrAgain
 	case op.Opcode == ofi.Receive:
 		e.receives = append(e.receives, *op)
@@ -208,7 +218,7 @@ func (e *endpoint) perform(op *ofi.Operation) error {
 	}
 	r, order := peer.regions[op.Key], binary.NativeEndian
 	switch remote := r.part(int(op.Target), length); {
-	case remote == nil || !r.remote:
+	case remote == nil || r.use < ofi.PeersRead || r.use == ofi.PeersRead && op.Opcode != ofi.Read:
 		return errors.New("the key opens no such memory")
 	case op.Opcode == ofi.Read:
 		copy(local, remote)
