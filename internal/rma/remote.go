@@ -95,7 +95,9 @@ func (w *Window) accessByNetwork(t *target, at memory.Remote, r record, local []
 			b.add(&r, &update{operand: datatype.Bytes(local), result: datatype.Bytes(local)})
 			b.start(l)
 		}
-		if pending, err := w.startCopy(r.opcode, at, local); pending == nil {
+		if err := w.notices.Closed(l); err != nil { // The target may have freed the window, and a closed key breaks a connection.
+			then(err)
+		} else if pending, err := w.startCopy(r.opcode, at, local); pending == nil {
 			then(err)
 		} else {
 			w.engine.Track(l, pending, then)

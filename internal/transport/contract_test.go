@@ -243,6 +243,12 @@ func TestSleepersAreWoken(t *testing.T) {
 			sender.Arm()
 			sender.Poll()
 		}
+		until(func() bool { // Or Close would wait for the rest to leave.
+			delete(receiver.frames, 1)
+			sentHere, deliveredHere := link.Counts()
+			sentThere, deliveredThere := receiver.link(1).Counts()
+			return sentHere+sentThere == deliveredHere+deliveredThere
+		})
 	})
 }
 

@@ -1,6 +1,8 @@
 package jobtest
 
 import (
+	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/covey-mpi/covey/internal/group"
@@ -28,7 +30,38 @@ func Libfabric(t testing.TB, size int, survive bool) []*ofi.Transport {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if device.Provider == "shm" {
+		library = &closesTogether{Library: library}
+	}
 	return OFI(t, library, device, ofi.Config{Size: size, Survive: survive})
+}
+
+// closesTogether closes its endpoints with the last of them. Within one process, the shm provider
+// uses a peer's own mapping, and crashes once that is gone.
+type closesTogether struct {
+	ofi.Library
+	opened []ofi.Endpoint
+	closed atomic.Int32
+}
+
+type lateEndpoint struct {
+	ofi.Endpoint
+	of *closesTogether
+}
+
+func (l *closesTogether) Open(d ofi.Device, peers, operations int, atomics bool) (ofi.Endpoint, error) {
+	e, err := l.Library.Open(d, peers, operations, atomics)
+	l.opened = append(l.opened, e)
+	return lateEndpoint{e, l}, err
+}
+
+func (e lateEndpoint) Close() (err error) {
+	if int(e.of.closed.Add(1)) == len(e.of.opened) {
+		for _, opened := range e.of.opened {
+			err = errors.Join(err, opened.Close())
+		}
+	}
+	return err
 }
 
 // OFI returns the transports of config.Size ranks that know each other's addresses.
