@@ -10,12 +10,15 @@ import (
 	"github.com/covey-mpi/covey/internal/memory/vm"
 )
 
-// zeroCopyMin is the size from which two copies cost more than a rendezvous and its registrations.
-const zeroCopyMin = 256 << 10
+// exposed is memory that peers can reach.
+type exposed struct {
+	Region
+	use Use
+}
 
 // ZeroCopy implements [memory.Network].
 func (t *Transport) ZeroCopy(peer group.Proc, data []byte) bool {
-	return t.reaches(peer) && len(data) >= zeroCopyMin
+	return t.reaches(peer) && len(data) >= t.sizes.zeroCopy
 }
 
 // Offloads implements [memory.Network].
@@ -28,14 +31,18 @@ func (t *Transport) Register(peer group.Proc, data []byte) (memory.Key, error) {
 	defer t.mu.Unlock()
 	use := PeersReadAndWrite
 	if peer != memory.AllPeers {
-		use, t.lastOffer = PeersRead, clock()
+		use = PeersRead
 	}
 	region, err := t.register(data, use)
 	if err != nil {
 		return memory.Key{}, err
 	}
+	if use == PeersRead {
+		t.offers.Add(1)
+		t.lastOffer = clock()
+	}
 	// A provider may give a key of 0, but not the highest.
-	t.regions[region.Key+1] = region
+	t.regions[region.Key+1] = exposed{region, use}
 	return memory.Key{Address: uint64(vm.Address(data)), Token: region.Key + 1}, nil
 }
 
@@ -44,7 +51,10 @@ func (t *Transport) Deregister(key memory.Key) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.endpoint != nil {
-		t.endpoint.Deregister(t.regions[key.Token])
+		e := t.regions[key.Token]
+		if t.endpoint.Deregister(e.Region); e.use == PeersRead {
+			t.offers.Add(-1)
+		}
 		delete(t.regions, key.Token)
 	}
 }
@@ -107,7 +117,7 @@ func (t *Transport) start(a *access, at memory.Remote) (memory.Pending, error) {
 		a.target += at.Key.Address
 	}
 	if t.device.RegistersLocalBuffers {
-		if a.staged = len(a.rest) < zeroCopyMin; !a.staged {
+		if a.staged = len(a.rest) < t.sizes.zeroCopy; !a.staged {
 			use := Source
 			if a.opcode == Read {
 				use = Destination

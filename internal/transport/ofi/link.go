@@ -94,7 +94,7 @@ func (l *link) resolve() {
 
 func (l *link) Limits() transport.Limits {
 	t := l.t
-	return transport.Limits{Frame: t.sizes.frame, Eager: zeroCopyMin, Coalesces: true, Direct: !t.config.Survive}
+	return transport.Limits{Frame: t.sizes.frame, Eager: t.sizes.zeroCopy, Coalesces: true, Direct: !t.config.Survive}
 }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {

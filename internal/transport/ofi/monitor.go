@@ -31,6 +31,8 @@ type monitor struct {
 	polled atomic.Bool // since the last tick
 	armed  atomic.Bool
 	quit   atomic.Bool
+	// handedOver says that it has woken an engine whose program computes.
+	handedOver atomic.Bool
 
 	kick    chan struct{} // ends a tick
 	pipe    [2]*os.File   // ends a wait for events
@@ -60,6 +62,15 @@ func (m *monitor) arm() {
 }
 
 func (m *monitor) disarm() { m.armed.Store(false) }
+
+// resume has the monitor stand in again at once, if it has just handed over. A rank that waits
+// calls this too, and must not pay for waking a thread.
+func (m *monitor) resume() {
+	if m.handedOver.Swap(false) {
+		m.polled.Store(false)
+		m.endTick()
+	}
+}
 
 func (m *monitor) endTick() {
 	select {
@@ -103,6 +114,7 @@ func (m *monitor) standIn(t *Transport, pause *time.Duration) bool {
 	undelivered := func() bool { return t.delivering.records != nil || !t.arrived.empty() }
 	moved := t.progress(!undelivered())
 	if undelivered() || t.news.Load() {
+		m.handedOver.Store(!m.armed.Load())
 		t.receiver.Wake()
 		return false
 	}
@@ -111,7 +123,7 @@ func (m *monitor) standIn(t *Transport, pause *time.Duration) bool {
 		fd = -1
 	}
 	switch {
-	case fd < 0 && m.armed.Load() && t.device.emulatesRMA() && t.lastOffer != 0 && clock()-t.lastOffer < int64(blindServing):
+	case fd < 0 && m.armed.Load() && t.device.emulatesRMA() && t.offers.Load() > 0 && clock()-t.lastOffer < int64(blindServing):
 		longest = firstPause
 	case fd < 0 || len(t.waiting)+len(t.accesses) > 0:
 		longest = lastBlindPause

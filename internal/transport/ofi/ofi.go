@@ -78,7 +78,7 @@ type Transport struct {
 	waiting   []*link // those with a packet or an acknowledgement to post
 	failed    []*link // those whose loss the engine has yet to hear of
 	accesses  []*access
-	regions   map[uint64]Region // by their tokens
+	regions   map[uint64]exposed // by their tokens
 
 	acknowledgement [packetHeaderSize]byte
 
@@ -93,12 +93,14 @@ type Transport struct {
 
 	// news says that the engine has something to do, which it must be woken for.
 	news atomic.Bool
+	// offers counts the messages that are registered. A peer's read of one may need this rank's polls.
+	offers atomic.Int32
 }
 
 // Open opens an endpoint on a device.
 func Open(library Library, device Device, config Config) (*Transport, error) {
 	t := &Transport{config: config, device: device, sizes: sizesFor(&device, config.Size), batch: 1}
-	t.links, t.regions = map[group.Proc]*link{}, map[uint64]Region{}
+	t.links, t.regions = map[group.Proc]*link{}, map[uint64]exposed{}
 	_ = binary.Read(rand.Reader, binary.LittleEndian, &t.cookie) // That reader never fails.
 	slots := t.sizes.receives + t.sizes.sends
 	endpoint, err := library.Open(device, config.Size, slots, device.coherentAtomics() && !device.emulatesRMA())
@@ -170,7 +172,7 @@ func (t *Transport) unlock() {
 // Poll implements [transport.Transport].
 func (t *Transport) Poll() bool {
 	overdue := t.monitor.notePoll()
-	if t.idlePolls++; t.idlePolls > idleThreshold && t.idlePolls%idleStride != 0 && t.device.overSockets() && !overdue && !t.news.Load() {
+	if t.idlePolls++; t.idlePolls > idleThreshold && t.idlePolls%idleStride != 0 && t.device.overSockets() && !overdue && !t.news.Load() && t.offers.Load() == 0 {
 		return false
 	}
 	t.mu.Lock()
@@ -285,11 +287,8 @@ func (t *Transport) Arm() { t.monitor.arm() }
 func (t *Transport) Disarm() { t.monitor.disarm() }
 
 // WakePeers implements [transport.Transport]. Peers notice unread frames themselves, so it only
-// has this process's monitor stand in: the caller may be about to stop polling.
-func (t *Transport) WakePeers() {
-	t.monitor.polled.Store(false)
-	t.monitor.endTick()
-}
+// tells this process's monitor that the caller may be about to stop polling.
+func (t *Transport) WakePeers() { t.monitor.resume() }
 
 // Close implements [transport.Transport]. The job's ranks must have finished with each other,
 // since a provider drops what it has not yet sent.

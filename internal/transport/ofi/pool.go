@@ -9,6 +9,7 @@ import (
 // sizes are those of an endpoint's queues and buffers.
 type sizes struct {
 	frame    int
+	zeroCopy int // from which two copies cost more than a rendezvous and its registrations
 	receives int // that stay posted
 	sends    int // the most slots for sends and remote accesses
 }
@@ -25,9 +26,12 @@ const (
 // sizesFor gives a few large frames to a provider that writes each to a socket. Others get many
 // small ones, since they pin them, or cut up those that are longer than 16 KiB.
 func sizesFor(d *Device, ranks int) sizes {
-	s := sizes{frame: 16<<10 - 2*slotOverhead, receives: min(window*max(ranks-1, 1), 128)}
+	s := sizes{frame: 16<<10 - 2*slotOverhead, zeroCopy: 256 << 10, receives: min(window*max(ranks-1, 1), 128)}
 	if _, utility := d.layers(); d.overSockets() && utility == "" {
 		s.frame, s.receives = 64<<10, 8
+	}
+	if d.overSockets() { // Registering costs nothing there.
+		s.zeroCopy = 160 << 10
 	}
 	s.frame = min(s.frame, d.MaxMessage&^(slotOverhead-1)-slotOverhead)
 	s.receives, s.sends = min(s.receives, d.RecvQueue), min(maxSends, d.SendQueue)
