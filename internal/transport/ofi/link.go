@@ -144,7 +144,7 @@ func (l *link) Commit(h *transport.Header) {
 // inBatch reports whether the link has just paid for a system call, and so is likely to send more.
 func (l *link) inBatch() bool {
 	t := l.t
-	if l.batch != t.batch || !t.device.overSockets() {
+	if l.batch != t.batch || !t.sockets {
 		return false
 	}
 	return l.waiting || clock()-t.lastOut <= int64(batchGap)
@@ -246,7 +246,7 @@ func (l *link) postPacket() error {
 		t.noteRoom()
 	}
 	l.open, l.posted, l.announced = nil, l.posted+1, l.consumed
-	if t.device.overSockets() {
+	if t.sockets {
 		l.batch, t.lastOut = t.batch, clock()
 	}
 	return nil

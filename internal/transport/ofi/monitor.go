@@ -111,9 +111,8 @@ func (m *monitor) run(t *Transport) {
 func (m *monitor) standIn(t *Transport, pause *time.Duration) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	undelivered := func() bool { return t.delivering.records != nil || !t.arrived.empty() }
-	moved := t.progress(!undelivered())
-	if undelivered() || t.news.Load() {
+	moved := t.progress(!t.undelivered())
+	if t.undelivered() || t.news.Load() {
 		m.handedOver.Store(!m.armed.Load())
 		t.receiver.Wake()
 		return false

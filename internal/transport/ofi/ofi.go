@@ -60,25 +60,26 @@ type Transport struct {
 	sizes    sizes
 	cookie   uint64
 	atomics  bool
+	sockets  bool // each send and each poll is a system call
 	receiver transport.Receiver
 	monitor  monitor
 
 	// These are the engine's alone.
-	idlePolls  int
-	delivering arrival // has records while a packet is partly delivered
-	header     transport.Header
+	idlePolls int
+	header    transport.Header
 
-	mu        sync.Mutex
-	endpoint  Endpoint // nil once it is closed
-	operation Operation
-	pool      pool
-	links     map[group.Proc]*link
-	unposted  []*slot // of receives
-	arrived   queue   // in the order of delivery
-	waiting   []*link // those with a packet or an acknowledgement to post
-	failed    []*link // those whose loss the engine has yet to hear of
-	accesses  []*access
-	regions   map[uint64]exposed // by their tokens
+	mu         sync.Mutex
+	endpoint   Endpoint // nil once it is closed
+	operation  Operation
+	pool       pool
+	links      map[group.Proc]*link
+	unposted   []*slot // of receives
+	arrived    queue   // in the order of delivery
+	delivering arrival // has records while a packet is partly delivered
+	waiting    []*link // those with a packet or an acknowledgement to post
+	failed     []*link // those whose loss the engine has yet to hear of
+	accesses   []*access
+	regions    map[uint64]exposed // by their tokens
 
 	acknowledgement [packetHeaderSize]byte
 
@@ -88,7 +89,7 @@ type Transport struct {
 	lastOut   int64  // when the last packet was posted
 
 	statistics           Statistics
-	hasSent              bool
+	hasSent              bool // a send has completed
 	toldSilent, toldCopy bool
 
 	// news says that the engine has something to do, which it must be woken for.
@@ -99,7 +100,7 @@ type Transport struct {
 
 // Open opens an endpoint on a device.
 func Open(library Library, device Device, config Config) (*Transport, error) {
-	t := &Transport{config: config, device: device, sizes: sizesFor(&device, config.Size), batch: 1}
+	t := &Transport{config: config, device: device, sizes: sizesFor(&device, config.Size), sockets: device.overSockets(), batch: 1}
 	t.links, t.regions = map[group.Proc]*link{}, map[uint64]exposed{}
 	_ = binary.Read(rand.Reader, binary.LittleEndian, &t.cookie) // That reader never fails.
 	slots := t.sizes.receives + t.sizes.sends
@@ -172,12 +173,13 @@ func (t *Transport) unlock() {
 // Poll implements [transport.Transport].
 func (t *Transport) Poll() bool {
 	overdue := t.monitor.notePoll()
-	if t.idlePolls++; t.idlePolls > idleThreshold && t.idlePolls%idleStride != 0 && t.device.overSockets() && !overdue && !t.news.Load() && t.offers.Load() == 0 {
+	t.idlePolls++
+	if skippable := t.sockets && t.idlePolls > idleThreshold && t.idlePolls%idleStride != 0; skippable && !overdue && !t.news.Load() && t.offers.Load() == 0 {
 		return false
 	}
 	t.mu.Lock()
 	t.batch++
-	moved := t.progress(t.delivering.records == nil && t.arrived.empty())
+	moved := t.progress(!t.undelivered())
 	if t.news.Load() {
 		t.news.Store(false)
 		moved = true

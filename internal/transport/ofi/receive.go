@@ -75,12 +75,14 @@ func (t *Transport) onPacket(s *slot, packet []byte) (kept bool) {
 	return true
 }
 
+func (t *Transport) undelivered() bool { return t.delivering.records != nil || !t.arrived.empty() }
+
 var errMalformed = errors.New("it sent a packet whose last frame is cut short")
 
 // deliver hands frames to the receiver, until that asks it to stop. It unlocks t meanwhile.
 func (t *Transport) deliver() (moved bool) {
 	a := &t.delivering
-	for more := true; more && (a.records != nil || !t.arrived.empty()); moved = true {
+	for more := true; more && t.undelivered(); moved = true {
 		if a.records == nil {
 			*a = t.arrived.pop()
 		}

@@ -49,9 +49,10 @@ void covey_ofi_deregister(uintptr_t handle);
 /* In the order of package ofi's opcodes. */
 enum { COVEY_OFI_SEND, COVEY_OFI_RECEIVE, COVEY_OFI_READ, COVEY_OFI_WRITE, COVEY_OFI_FETCH_ADD, COVEY_OFI_COMPARE_AND_SWAP };
 
-int covey_ofi_inject(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t length, uint64_t peer);
-int covey_ofi_post(struct covey_ofi_endpoint *e, int opcode, size_t id, uintptr_t buffer, size_t length, uintptr_t descriptor,
+/* These three take the endpoint as an integer too, which spares each call a check by cgo. */
+int covey_ofi_inject(uintptr_t endpoint, uintptr_t buffer, size_t length, uint64_t peer);
+int covey_ofi_post(uintptr_t endpoint, int opcode, size_t id, uintptr_t buffer, size_t length, uintptr_t descriptor,
                    uint64_t peer, uint64_t target, uint64_t key);
-/* Fills e->completions, and returns their number. */
-int covey_ofi_complete(struct covey_ofi_endpoint *e);
+/* Fills the endpoint's completions, and returns their number. */
+int covey_ofi_complete(uintptr_t endpoint);
 int covey_ofi_try_wait(struct covey_ofi_endpoint *e);

@@ -163,12 +163,14 @@ int covey_ofi_register(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t le
 
 void covey_ofi_deregister(uintptr_t handle) { close_fid((void *)handle); }
 
-int covey_ofi_inject(struct covey_ofi_endpoint *e, uintptr_t buffer, size_t length, uint64_t peer) {
+int covey_ofi_inject(uintptr_t endpoint, uintptr_t buffer, size_t length, uint64_t peer) {
+    struct covey_ofi_endpoint *e = (void *)endpoint;
     return e->ep->msg->inject(e->ep, (void *)buffer, length, peer);
 }
 
-int covey_ofi_post(struct covey_ofi_endpoint *e, int opcode, size_t id, uintptr_t buffer, size_t length, uintptr_t descriptor,
+int covey_ofi_post(uintptr_t endpoint, int opcode, size_t id, uintptr_t buffer, size_t length, uintptr_t descriptor,
                    uint64_t peer, uint64_t target, uint64_t key) {
+    struct covey_ofi_endpoint *e = (void *)endpoint;
     struct ofi_ep *ep = e->ep;
     void *context = &e->contexts[id], *data = (void *)buffer, *desc = (void *)descriptor;
     uint64_t *words = data;
@@ -192,7 +194,8 @@ int covey_ofi_post(struct covey_ofi_endpoint *e, int opcode, size_t id, uintptr_
 
 static ptrdiff_t id_of(struct covey_ofi_endpoint *e, struct ofi_context2 *context) { return context ? context - e->contexts : -1; }
 
-int covey_ofi_complete(struct covey_ofi_endpoint *e) {
+int covey_ofi_complete(uintptr_t endpoint) {
+    struct covey_ofi_endpoint *e = (void *)endpoint;
     struct ofi_cq_msg_entry entries[COVEY_OFI_COMPLETIONS];
     int n = e->cq->ops->read(e->cq, entries, COVEY_OFI_COMPLETIONS);
     for (int i = 0; i < n; i++)

@@ -59,6 +59,8 @@ func (e *endpoint) Insert(name []byte) (ofi.Address, error) {
 	return ofi.Address(address), err
 }
 
+func (e *endpoint) handle() C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(e.c))) }
+
 func addressOf(data []byte) C.uintptr_t { return C.uintptr_t(vm.Address(data)) }
 
 var accesses = [...]C.uint64_t{
@@ -84,7 +86,7 @@ func (e *endpoint) Deregister(region ofi.Region) {
 }
 
 func (e *endpoint) Inject(to ofi.Address, data []byte) error {
-	result := C.covey_ofi_inject(e.c, addressOf(data), C.size_t(len(data)), C.uint64_t(to))
+	result := C.covey_ofi_inject(e.handle(), addressOf(data), C.size_t(len(data)), C.uint64_t(to))
 	runtime.KeepAlive(data)
 	return errorOf("fi_inject", result)
 }
@@ -95,12 +97,12 @@ var calls = [...]string{
 }
 
 func (e *endpoint) Post(op *ofi.Operation) error {
-	return errorOf(calls[op.Opcode], C.covey_ofi_post(e.c, C.int(op.Opcode), C.size_t(op.ID), addressOf(op.Buffer), C.size_t(len(op.Buffer)),
+	return errorOf(calls[op.Opcode], C.covey_ofi_post(e.handle(), C.int(op.Opcode), C.size_t(op.ID), addressOf(op.Buffer), C.size_t(len(op.Buffer)),
 		C.uintptr_t(op.Descriptor), C.uint64_t(op.Peer), C.uint64_t(op.Target), C.uint64_t(op.Key)))
 }
 
 func (e *endpoint) Complete() ([]ofi.Completion, error) {
-	n := C.covey_ofi_complete(e.c)
+	n := C.covey_ofi_complete(e.handle())
 	if n <= 0 {
 		return nil, errorOf("fi_cq_read", n)
 	}
