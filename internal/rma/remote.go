@@ -11,8 +11,8 @@ import (
 )
 
 // The memory domain reaches a target that is not mapped without the target's help. An adapter
-// does that for every contiguous put and get, and a network without one for long ones. The kernel's copy is slower for a short access
-// than a server that polls, but much quicker than waking one.
+// does that for every contiguous put and get, and a network without one for long ones.
+// The kernel's copy is slower for a short access than a server that polls, but much quicker than waking one.
 const (
 	// neighbourRemoteMin is the size from which a put or get to a neighbour always uses the domain.
 	neighbourRemoteMin = 8 << 10

@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,10 +18,11 @@ func siteVariable(name string) string { return Variable("site-" + name) }
 // and in the programs that this one starts. There need be no such file.
 func ExportSite(prefix string) error {
 	path := filepath.Join(prefix, SiteFile)
+	if _, err := os.Stat(path); err != nil || anyoneMayWrite(prefix) {
+		return nil //nolint:nilerr // There is no file that this user can see.
+	}
 	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	values, err := parseSite(string(text))
@@ -33,6 +33,12 @@ func ExportSite(prefix string) error {
 		err = errors.Join(err, os.Setenv(siteVariable(name), value))
 	}
 	return err
+}
+
+// anyoneMayWrite finds a directory such as /tmp, where another user could leave a file that names a command to run.
+func anyoneMayWrite(dir string) bool {
+	info, err := os.Stat(dir)
+	return err != nil || info.Mode().Perm()&0o002 != 0
 }
 
 // parseSite reads lines of NAME = VALUE, where NAME is a setting's flag or variable. Its error

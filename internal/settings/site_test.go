@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -43,11 +44,16 @@ func TestTheUserOverridesTheSite(t *testing.T) {
 	if os.Mkdir(filepath.Join(prefix, "etc"), 0o700) != nil || os.WriteFile(filepath.Join(prefix, SiteFile), []byte("network = ofi\nfanout = 5"), 0o600) != nil {
 		t.Fatal("cannot write the file")
 	}
-	if err := ExportSite(prefix); err != nil {
-		t.Fatal(err)
-	}
-	if s, err := Load(); err != nil || s.Network != "tcp" || s.Fanout != 5 {
-		t.Errorf("%+v, %v", s, err)
+	for _, test := range []struct {
+		mode   os.FileMode
+		fanout int
+	}{{0o777, Default().Fanout}, {0o775, 5}} {
+		if err := errors.Join(os.Chmod(prefix, test.mode), ExportSite(prefix)); err != nil {
+			t.Fatal(err)
+		}
+		if s, err := Load(); err != nil || s.Network != "tcp" || s.Fanout != test.fanout {
+			t.Errorf("in a directory of mode %v: %+v, %v", test.mode, s, err)
+		}
 	}
 }
 
