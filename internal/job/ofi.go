@@ -27,12 +27,12 @@ func (j *Job) openOFI(config *protocol.Config, localRank int, oneHost bool) erro
 	library, device, err := ofi.Select(s, config.Size, localRank, oneHost)
 	if err == nil {
 		j.ofi, err = ofi.Open(library, device, ofi.Config{
-			Self: group.Proc(config.Rank), Size: config.Size, Survive: s.Survive,
+			Self: group.Proc(config.Rank), Size: config.Size,
 			Address: func(peer group.Proc) ([]byte, error) { return j.Launcher.Get(int(peer), ofiKey) },
 			Fatal: func(peer group.Proc, cause error) bool { // In the last fence, the peer may have left.
 				return !j.inLastFence.Load() && j.onConnectionLost(peer, cause)
 			},
-			Notice: func(text string) { fmt.Fprintf(os.Stderr, "covey: rank %d %s\n", config.Rank, text) },
+			Notice: func(text string) { printNotice(fmt.Sprintf("rank %d %s", config.Rank, text)) },
 		})
 	}
 	if err != nil {
@@ -64,7 +64,7 @@ func checkUnusedNetwork(config *protocol.Config) error {
 // UseOFI has an engine reach through t the ranks that its earlier transports do not.
 func UseOFI(config *protocol.Config, t *ofi.Transport) {
 	config.Transports = append(config.Transports, t)
-	if !config.Settings.Survive {
+	if !config.Settings.Survive { // A provider need not end an access to a dead peer's memory, so all is then copied.
 		config.Domain = memory.WithNetwork(config.Host.Domain(config.Settings.KernelCopy), config.Host.Shares, t)
 	}
 }

@@ -75,7 +75,7 @@ func (s *surveyor) hosts() int {
 	for rank := range c.size {
 		nodes[s.node(rank)] = true
 	}
-	if len(nodes) == 1 && c.published && !c.settings.TCP {
+	if len(nodes) == 1 && c.published && c.settings.SharesMemory() {
 		return 0 // The ranks were taken for neighbours, but share no memory.
 	}
 	return len(nodes)

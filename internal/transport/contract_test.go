@@ -58,7 +58,7 @@ var kinds = map[string]func(*testing.T, int) []transport.Transport{
 	"tcp": overTCP(true),
 	"tls": overTCP(false),
 	"ofi": func(t *testing.T, n int) (all []transport.Transport) {
-		ends := jobtest.Libfabric(t, n, false)
+		ends := jobtest.Libfabric(t, n)
 		if ends == nil {
 			ends = jobtest.OFI(t, new(ofitest.Library), ofitest.Device, ofi.Config{Size: n})
 		}

@@ -143,6 +143,17 @@ type Receiver interface {
 	Wake()
 }
 
+// SendCopy implements [Link.Send] by copying the payload into reserved room.
+func SendCopy(l Link, h *Header, payload []byte) bool {
+	room := l.Reserve(len(payload))
+	if room == nil {
+		return false
+	}
+	copy(room, payload)
+	l.Commit(h)
+	return true
+}
+
 // StreamFrames implements [Link.Stream] by sending frames of at most size bytes.
 func StreamFrames(l Link, h *Header, data []byte, size int) int {
 	taken := 0

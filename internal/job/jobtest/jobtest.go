@@ -147,7 +147,7 @@ const Loopback = "lo,lo0"
 // overTCP starts ranks that use TCP wherever connect gives them nothing else.
 func overTCP(t testing.TB, size int, s settings.Settings, connect func(*protocol.Config)) []*job.Job {
 	s.Iface = Loopback
-	if ends := Libfabric(t, size, s.Survive); ends != nil {
+	if ends := Libfabric(t, size); ends != nil {
 		return overOFI(ends, s, connect)
 	}
 	ranks := job.InProcessOver(size, s, connect)

@@ -18,7 +18,7 @@ var usesOFI bool
 
 // Libfabric returns the transports of size ranks on the device that the environment's
 // settings choose, or nil without the build tag ofi.
-func Libfabric(t testing.TB, size int, survive bool) []*ofi.Transport {
+func Libfabric(t testing.TB, size int) []*ofi.Transport {
 	if !usesOFI {
 		return nil
 	}
@@ -33,7 +33,7 @@ func Libfabric(t testing.TB, size int, survive bool) []*ofi.Transport {
 	if device.Provider == "shm" {
 		library = &closesTogether{Library: library}
 	}
-	return OFI(t, library, device, ofi.Config{Size: size, Survive: survive})
+	return OFI(t, library, device, ofi.Config{Size: size})
 }
 
 // closesTogether closes its endpoints with the last of them. Within one process, the shm provider
@@ -83,7 +83,7 @@ func OFI(t testing.TB, library ofi.Library, device ofi.Device, config ofi.Config
 var Simulated = Fabric{"simulated-ofi", func(t testing.TB, size int, s settings.Settings) []*job.Job {
 	device := ofitest.Device
 	device.Provider = "cxi" // Its atomics are not used, so locks go as messages beside its gets and puts.
-	return OverOFI(OFI(t, new(ofitest.Library), device, ofi.Config{Size: size, Survive: s.Survive}), s)
+	return OverOFI(OFI(t, new(ofitest.Library), device, ofi.Config{Size: size}), s)
 }}
 
 // OverOFI starts ranks that share no memory, and use ends.

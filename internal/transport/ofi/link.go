@@ -94,17 +94,11 @@ func (l *link) resolve() {
 
 func (l *link) Limits() transport.Limits {
 	t := l.t
-	return transport.Limits{Frame: t.sizes.frame, Eager: t.sizes.zeroCopy, Coalesces: true, Direct: !t.config.Survive}
+	return transport.Limits{Frame: t.sizes.frame, Eager: t.sizes.zeroCopy, Coalesces: true, Direct: true}
 }
 
 func (l *link) Send(h *transport.Header, payload []byte) bool {
-	room := l.Reserve(len(payload))
-	if room == nil {
-		return false
-	}
-	copy(room, payload)
-	l.Commit(h)
-	return true
+	return transport.SendCopy(l, h, payload)
 }
 
 // Reserve leaves the transport locked for Commit, unless it returns nil.

@@ -37,9 +37,6 @@ type Config struct {
 	Fatal func(peer group.Proc, cause error) bool
 	// Notice tells the user something. Each kind of notice is given once.
 	Notice func(text string)
-	// Survive says that peers may die. A provider need not end an access to a dead peer's
-	// memory, so all payloads are then copied.
-	Survive bool
 	// Patience, if set, replaces the 15 s after which a silent peer is reported.
 	Patience time.Duration
 }
@@ -73,11 +70,11 @@ type Transport struct {
 	operation  Operation
 	pool       pool
 	links      map[group.Proc]*link
-	unposted   []*slot // of receives
-	arrived    queue   // in the order of delivery
-	delivering arrival // has records while a packet is partly delivered
-	waiting    []*link // those with a packet or an acknowledgement to post
-	failed     []*link // those whose loss the engine has yet to hear of
+	unposted   []*slot   // of receives
+	arrived    []arrival // in the order of delivery
+	delivering arrival   // has records while a packet is partly delivered
+	waiting    []*link   // those with a packet or an acknowledgement to post
+	failed     []*link   // those whose loss the engine has yet to hear of
 	accesses   []*access
 	regions    map[uint64]exposed // by their tokens
 
@@ -309,7 +306,7 @@ func (t *Transport) Close() error {
 
 func (t *Transport) release() error {
 	err := t.endpoint.Close()
-	t.endpoint, t.arrived, t.delivering = nil, queue{}, arrival{}
+	t.endpoint, t.arrived, t.delivering = nil, nil, arrival{}
 	t.pool.unmap()
 	return err
 }

@@ -36,7 +36,7 @@ func TestLongMessagesAreReadOrElseCopied(t *testing.T) {
 		library, s := &ofitest.Library{MaxRegion: test.maxRegion}, settings.Default()
 		var notices atomic.Int32
 		s.Survive = test.survive
-		ends := jobtest.OFI(t, library, ofitest.Device, ofi.Config{Size: 2, Survive: s.Survive, Notice: func(string) { notices.Add(1) }})
+		ends := jobtest.OFI(t, library, ofitest.Device, ofi.Config{Size: 2, Notice: func(string) { notices.Add(1) }})
 		jobtest.Run(t, jobtest.OverOFI(ends, s), func(e *protocol.Engine) {
 			c := e.NewContext(int(e.Self()), group.Range(0, 2), protocol.JobID, nil)
 			var err error

@@ -3,6 +3,7 @@ package ofi
 import (
 	"bytes"
 	"errors"
+	"slices"
 )
 
 // An arrival is what is left to deliver of a packet.
@@ -10,25 +11,6 @@ type arrival struct {
 	link    *link
 	records []byte
 	slot    *slot // nil if the records were copied out of it
-}
-
-// A queue is first in, first out.
-type queue struct {
-	items []arrival
-	head  int
-}
-
-func (q *queue) empty() bool { return q.head == len(q.items) }
-
-func (q *queue) push(a arrival) { q.items = append(q.items, a) }
-
-// pop reuses the queue's memory whenever it empties. It soon does, since arrivals hold the slots that more would need.
-func (q *queue) pop() (a arrival) {
-	a, q.items[q.head] = q.items[q.head], a
-	if q.head++; q.empty() {
-		q.items, q.head = q.items[:0], 0
-	}
-	return a
 }
 
 func (t *Transport) postReceives() error {
@@ -66,16 +48,16 @@ func (t *Transport) onPacket(s *slot, packet []byte) (kept bool) {
 		l.early[h.number] = bytes.Clone(records)
 		return false
 	}
-	t.arrived.push(arrival{l, records, s})
+	t.arrived = append(t.arrived, arrival{l, records, s})
 	for l.expected++; l.early[l.expected] != nil; l.expected++ {
-		t.arrived.push(arrival{link: l, records: l.early[l.expected]})
+		t.arrived = append(t.arrived, arrival{link: l, records: l.early[l.expected]})
 		delete(l.early, l.expected)
 	}
 	l.missing() // It forgets a gap that has closed, before the numbers wrap.
 	return true
 }
 
-func (t *Transport) undelivered() bool { return t.delivering.records != nil || !t.arrived.empty() }
+func (t *Transport) undelivered() bool { return t.delivering.records != nil || len(t.arrived) > 0 }
 
 var errMalformed = errors.New("it sent a packet whose last frame is cut short")
 
@@ -84,7 +66,8 @@ func (t *Transport) deliver() (moved bool) {
 	a := &t.delivering
 	for more := true; more && t.undelivered(); moved = true {
 		if a.records == nil {
-			*a = t.arrived.pop()
+			*a = t.arrived[0]
+			t.arrived = slices.Delete(t.arrived, 0, 1)
 		}
 		t.mu.Unlock()
 		records, whole := a.records, true

@@ -68,13 +68,7 @@ func (l *link) Send(h *transport.Header, payload []byte) bool {
 		l.out.append(payload[l.write(payload, false):])
 		return true
 	}
-	room := l.Reserve(len(payload))
-	if room == nil {
-		return false
-	}
-	copy(room, payload)
-	l.Commit(h)
-	return true
+	return transport.SendCopy(l, h, payload)
 }
 
 func (l *link) Reserve(n int) []byte {
