@@ -49,7 +49,7 @@ func TestHandlersMayCallMPI(t *testing.T) {
 	begin(t)
 	program := build(t, "special/handler.c")
 	// Under --survive a rank that only exits would leave the other waiting.
-	for _, during := range []string{"wait", "reduce", "allocate", "send", "background"} {
+	for _, during := range []string{"wait", "reduce", "allocate", "send", "background", "inspected"} {
 		output, status := try(t, mpiexec(t, "2", "--survive", "--kernel-copy=false", program, during, "59")...)
 		if status != 59 || strings.Contains(output, "goroutine") {
 			t.Errorf("%s: status %d, want 59, after:\n%s", during, status, output)

@@ -61,6 +61,7 @@ func (w *Worker) PollIfUnattended() (quiet bool) {
 		if w.waiting.poller != nil || w.background.polling {
 			return
 		}
+		w.GrowStack()
 		if quiet = !l.AsBackground(w.progress); !quiet {
 			w.sleeps.count++
 			w.takeOver()

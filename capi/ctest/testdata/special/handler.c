@@ -68,6 +68,18 @@ int main(int argc, char **argv)
         if (rank == 1)
             MPI_Send(data, LONG, MPI_BYTE, 0, 0, WORLD);
     }
+    /* A short message wakes nobody, so the fault comes when the search for a deadlock polls. */
+    if (ASKED("inspected")) {
+        if (rank == 0) {
+            MPI_Irecv(forbidden, 8, MPI_BYTE, 1, 0, WORLD, &request);
+            MPI_Send(data, 0, MPI_BYTE, 1, 0, WORLD);
+        } else {
+            MPI_Recv(data, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+            usleep(50000);
+            MPI_Send(data, 8, MPI_BYTE, 0, 0, WORLD);
+            MPI_Recv(data, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+        }
+    }
     while (!ASKED("recover"))
         pause();
     if (rank == 0) {
