@@ -53,8 +53,8 @@ func moving[T any](k *collective, c *Comm, kind coll.Kind, dst, src []T, root in
 		err = errNilComm
 	}
 	if k.err = err; err == nil {
-		k.Recv.First, k.Send.First = to, datatype.Beside(to, src)
-		k.err = c.core.Divide(&k.Call, kind, root, sizeOf[T]())
+		k.Recv.First, k.Send.First, k.Elements = to, datatype.Beside(to, src), elementsOf(dst)
+		k.err = c.core.Divide(&k.Call, kind, root)
 	}
 	return k
 }

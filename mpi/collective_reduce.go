@@ -107,7 +107,7 @@ func ReduceScatterInit[T any](c *Comm, dst, src []T, op Op[T]) Request {
 
 func reduceScattering[T any](dst, src []T, op Op[T]) (s comm.ReduceScatter) {
 	if s.Dst, s.Err = datatype.Slice(dst); s.Err == nil {
-		s.Src = datatype.Beside(s.Dst, src)
+		s.Src, s.Elements = datatype.Beside(s.Dst, src), elementsOf(dst)
 		s.Op, s.Err = op.resolve()
 	}
 	return s

@@ -13,6 +13,7 @@ func viewing[T any](k *collective, c *Comm, kind coll.Kind, dst, src []View[T]) 
 	if kind == coll.Alltoallv && slices.EqualFunc(dst, src, View[T].same) {
 		src = dst
 	}
+	k.Elements = elementsOf[T](nil)
 	k.err = c.orNull().List(&k.Call, kind, buffersOf(dst), buffersOf(src))
 	return k
 }

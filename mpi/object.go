@@ -47,7 +47,7 @@ func RecvObject[T any](c *Comm, source int, tag Tag) (value T, status Status, er
 		}
 		value, err = object.Decode[T](data[:raw.Size])
 	}
-	status, err = c.received("RecvObject", &raw, 1, err)
+	status, err = c.received("RecvObject", &raw, elementsOf[byte](nil), err)
 	return value, status, err
 }
 
@@ -57,7 +57,7 @@ func IrecvObject[T any](c *Comm, value *T, source int, tag Tag) Request {
 	if value == nil {
 		err = errNilDst
 	}
-	r := c.irecv("IrecvObject", &protocol.Incoming{Data: objectBuffer(nil), Source: source, Tag: int(tag), Grow: true}, 1, err)
+	r := c.irecv("IrecvObject", &protocol.Incoming{Data: objectBuffer(nil), Source: source, Tag: int(tag), Grow: true}, elementsOf[byte](nil), err)
 	return r.delivering(func(raw progress.Status) error {
 		decoded, err := object.Decode[T](raw.Grown)
 		if err == nil {

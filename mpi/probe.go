@@ -69,7 +69,7 @@ func probed[T any](c *Comm, call string, raw *progress.Status, err error) (Statu
 			err = errclass.Type.Errorf("the message holds %v, not %v", raw.Kind, element.Kind)
 		}
 	}
-	return c.received(call, raw, sizeOf[T](), err)
+	return c.received(call, raw, elementsOf[T](nil), err)
 }
 
 // Recv receives the message into buf.
@@ -80,5 +80,5 @@ func (m *Message[T]) Irecv(buf []T) Request { return m.start("Imrecv", buf) }
 
 func (m *Message[T]) start(call string, buf []T) Request {
 	data, _ := datatype.Slice(buf) // The probe has accepted T.
-	return Request{m.core.Irecv(&protocol.Incoming{Data: data}), m.comm, siteOf(call, sizeOf[T]())}
+	return Request{m.core.Irecv(&protocol.Incoming{Data: data}), m.comm, siteOf(call, elementsOf(buf))}
 }

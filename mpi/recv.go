@@ -22,23 +22,23 @@ type Status struct {
 // the tag [AnyTag]. A message longer than buf fills it, and gives [ErrTruncate].
 func Recv[T any](c *Comm, buf []T, source int, tag Tag) (Status, error) {
 	data, err := datatype.Slice(buf)
-	return c.recv("Recv", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+	return c.recv("Recv", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, elementsOf(buf), err)
 }
 
 // Irecv starts a [Recv]. Leave buf alone until the request is complete.
 func Irecv[T any](c *Comm, buf []T, source int, tag Tag) Request {
 	data, err := datatype.Slice(buf)
 	m := &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}
-	if unit := sizeOf[T](); unit < len(irecvSites) && c.usable(err) == nil {
-		return Request{c.core.P2P.Irecv(m), c, &irecvSites[unit]}
+	if of := elementsOf(buf); of.Size < len(irecvSites) && !of.OnlyCapacity && c.usable(err) == nil {
+		return Request{c.core.P2P.Irecv(m), c, &irecvSites[of.Size]}
 	}
-	return c.irecv("Irecv", m, sizeOf[T](), err)
+	return c.irecv("Irecv", m, elementsOf(buf), err)
 }
 
 // RecvInit prepares a persistent [Recv].
 func RecvInit[T any](c *Comm, buf []T, source int, tag Tag) Request {
 	data, err := datatype.Slice(buf)
-	return c.recvInit("RecvInit", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+	return c.recvInit("RecvInit", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, elementsOf(buf), err)
 }
 
 // RecvAppend receives a message of any length and appends it to buf. Like append,
@@ -49,7 +49,7 @@ func RecvAppend[T any](c *Comm, buf []T, source int, tag Tag) ([]T, Status, erro
 	if err = c.usable(err); err == nil {
 		err = c.core.P2P.Recv(&protocol.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, &raw)
 	}
-	status, err := c.received("RecvAppend", &raw, sizeOf[T](), err)
+	status, err := c.received("RecvAppend", &raw, elementsOf[T](nil), err)
 	if err != nil {
 		return buf, status, err
 	}
@@ -63,7 +63,7 @@ func IrecvAppend[T any](c *Comm, buf *[]T, source int, tag Tag) Request {
 	}
 	before := *buf
 	data, err := datatype.Slice(before[len(before):cap(before)])
-	r := c.irecv("IrecvAppend", &protocol.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, sizeOf[T](), err)
+	r := c.irecv("IrecvAppend", &protocol.Incoming{Data: data, Source: source, Tag: int(tag), Grow: true}, elementsOf[T](nil), err)
 	return r.delivering(func(raw progress.Status) error {
 		*buf = appendReceived(before, &raw)
 		return nil
@@ -93,7 +93,7 @@ func Sendrecv[T any](c *Comm, out []T, dest int, sendTag Tag, in []T, source int
 	} else if datatype.Overlap(sent, room) && dest != ProcNull && source != ProcNull {
 		err = errclass.Buffer.Errorf("the slices to send and to receive into overlap in part")
 	}
-	return c.sendrecv("Sendrecv", &outgoing, &protocol.Incoming{Data: room, Source: source, Tag: int(recvTag)}, sizeOf[T](), err)
+	return c.sendrecv("Sendrecv", &outgoing, &protocol.Incoming{Data: room, Source: source, Tag: int(recvTag)}, elementsOf(in), err)
 }
 
 // sizeOf returns the bytes that a Status counts as one T.
@@ -102,37 +102,42 @@ func sizeOf[T any]() int {
 	return max(int(unsafe.Sizeof(element)), 1)
 }
 
+// elementsOf describes the slice that a call fills, which is nil if it fills something else.
+func elementsOf[T any](buf []T) errclass.Elements {
+	return errclass.Elements{Size: sizeOf[T](), OnlyCapacity: len(buf) == 0 && cap(buf) > 0}
+}
+
 // elementsIn views bytes as elements. T must hold no pointers, and data must be aligned for it.
 func elementsIn[T any](data []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/sizeOf[T]())
 }
 
-// The helpers below take the size of an element, and the error, if any, of
+// The helpers below take the elements that they fill, and the error, if any, of
 // describing the data.
 
-func (c *Comm) recv(call string, m *protocol.Incoming, unit int, err error) (Status, error) {
+func (c *Comm) recv(call string, m *protocol.Incoming, of errclass.Elements, err error) (Status, error) {
 	raw := progress.Status{Source: m.Source, Tag: m.Tag}
 	if err = c.usable(err); err == nil {
 		err = c.core.P2P.Recv(m, &raw)
 	}
-	return c.received(call, &raw, unit, err)
+	return c.received(call, &raw, of, err)
 }
 
-func (c *Comm) irecv(call string, m *protocol.Incoming, unit int, err error) Request {
+func (c *Comm) irecv(call string, m *protocol.Incoming, of errclass.Elements, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Source, m.Tag, err)
 	}
-	return Request{c.core.P2P.Irecv(m), c, siteOf(call, unit)}
+	return Request{c.core.P2P.Irecv(m), c, siteOf(call, of)}
 }
 
-func (c *Comm) recvInit(call string, m *protocol.Incoming, unit int, err error) Request {
+func (c *Comm) recvInit(call string, m *protocol.Incoming, of errclass.Elements, err error) Request {
 	if err = c.usable(err); err != nil {
 		return c.refusedFor(call, m.Source, m.Tag, err)
 	}
-	return Request{c.core.P2P.RecvInit(m), c, siteOf(call, unit)}
+	return Request{c.core.P2P.RecvInit(m), c, siteOf(call, of)}
 }
 
-func (c *Comm) sendrecv(call string, out *protocol.Outgoing, in *protocol.Incoming, unit int, err error) (Status, error) {
+func (c *Comm) sendrecv(call string, out *protocol.Outgoing, in *protocol.Incoming, of errclass.Elements, err error) (Status, error) {
 	if err = c.usable(err); err == nil {
 		err = c.core.P2P.CheckDest(out.Dest, out.Tag)
 	}
@@ -141,11 +146,12 @@ func (c *Comm) sendrecv(call string, out *protocol.Outgoing, in *protocol.Incomi
 	}
 	raw := progress.Status{Source: in.Source, Tag: in.Tag}
 	err = c.core.P2P.Sendrecv(out, in, &raw)
-	return c.received(call, &raw, unit, err)
+	return c.received(call, &raw, of, err)
 }
 
 // received converts the outcome of a receive or probe.
-func (c *Comm) received(call string, raw *progress.Status, unit int, err error) (Status, error) {
+func (c *Comm) received(call string, raw *progress.Status, of errclass.Elements, err error) (Status, error) {
+	unit := of.Size
 	status := Status{raw.Source, Tag(raw.Tag), raw.Size >> bits.TrailingZeros(uint(unit))}
 	if unit&(unit-1) != 0 { // Dividing is slow enough to show in the latency.
 		status.Count = raw.Size / unit
@@ -153,5 +159,8 @@ func (c *Comm) received(call string, raw *progress.Status, unit int, err error) 
 	if err == nil && status.Count*unit != raw.Size {
 		err = errclass.Type.Errorf("the message's %d bytes are not a whole number of elements of %d bytes", raw.Size, unit)
 	}
-	return status, c.fail(call, status.Source, status.Tag, err)
+	if err != nil {
+		err = c.fail(call, status.Source, status.Tag, of.Explain(err, "RecvAppend"))
+	}
+	return status, err
 }

@@ -29,20 +29,20 @@ type Request struct {
 // a Request fits in registers.
 type site struct {
 	call string
-	// unit is the size of a receive's elements, or sends, or 0 for other operations.
-	unit int
+	// unit is a receive's elements, or sends, or zero for other operations.
+	unit errclass.Elements
 	// deliver, if set, finishes a successful receive on the goroutine that reports it.
 	deliver func(progress.Status) error
 }
 
-const sends = -1
+var sends = errclass.Elements{Size: -1}
 
 // The commonest sites need not even be looked up.
 var (
 	isendSite  = site{call: "Isend", unit: sends}
 	irecvSites = func() (bySize [17]site) {
 		for unit := range bySize {
-			bySize[unit] = site{call: "Irecv", unit: unit}
+			bySize[unit] = site{call: "Irecv", unit: errclass.Elements{Size: unit}}
 		}
 		return bySize
 	}()
@@ -51,9 +51,9 @@ var (
 // sites saves allocating the same few again and again.
 var sites [1024]atomic.Pointer[site]
 
-func siteOf(call string, unit int) *site {
+func siteOf(call string, unit errclass.Elements) *site {
 	n := len(call)
-	slot := &sites[(uint(unit)*389+uint(n)*97+uint(call[1])*13+uint(call[n/2])*5+uint(call[n-1]))%uint(len(sites))]
+	slot := &sites[(uint(unit.Size)*389+uint(n)*97+uint(call[1])*13+uint(call[n/2])*5+uint(call[n-1]))%uint(len(sites))]
 	s := slot.Load()
 	if s == nil || s.unit != unit || s.call != call {
 		s = &site{call: call, unit: unit}
@@ -70,7 +70,7 @@ func (r Request) delivering(deliver func(progress.Status) error) Request {
 
 // track returns the request of an operation that is neither a send nor a receive.
 func (c *Comm) track(call string, core progress.Request) Request {
-	return Request{core, c, siteOf(call, 0)}
+	return Request{core, c, siteOf(call, errclass.Elements{})}
 }
 
 // refused returns a request that has already failed.
@@ -100,7 +100,7 @@ func unreportedOnNil() error {
 func (r Request) outcome(raw *progress.Status, err error) (Status, error) {
 	switch {
 	case r.site == nil:
-	case r.unit > 0:
+	case r.unit.Size > 0:
 		status, err := r.comm.received(r.call, raw, r.unit, err)
 		if err == nil && r.deliver != nil && raw.Source >= 0 {
 			err = r.comm.fail(r.call, status.Source, status.Tag, r.deliver(*raw))

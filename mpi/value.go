@@ -26,7 +26,7 @@ func RecvValue[T any](c *Comm, source int, tag Tag) (value T, status Status, err
 	buf, box, err := boxed[T](1)
 	defer box.release()
 	data, _ := datatype.Slice(buf)
-	status, err = c.recv("RecvValue", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, sizeOf[T](), err)
+	status, err = c.recv("RecvValue", &protocol.Incoming{Data: data, Source: source, Tag: int(tag)}, elementsOf(buf), err)
 	switch {
 	case err != nil:
 	case status.Count == 1:

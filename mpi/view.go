@@ -78,17 +78,17 @@ func (v View[T]) SendInit(c *Comm, dest int, tag Tag) Request {
 
 // Recv is [Recv] for a view.
 func (v View[T]) Recv(c *Comm, source int, tag Tag) (Status, error) {
-	return c.recv("Recv", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+	return c.recv("Recv", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, elementsOf[T](nil), nil)
 }
 
 // Irecv is [Irecv] for a view.
 func (v View[T]) Irecv(c *Comm, source int, tag Tag) Request {
-	return c.irecv("Irecv", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+	return c.irecv("Irecv", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, elementsOf[T](nil), nil)
 }
 
 // RecvInit is [RecvInit] for a view.
 func (v View[T]) RecvInit(c *Comm, source int, tag Tag) Request {
-	return c.recvInit("RecvInit", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, sizeOf[T](), nil)
+	return c.recvInit("RecvInit", &protocol.Incoming{Data: v.data, Source: source, Tag: int(tag)}, elementsOf[T](nil), nil)
 }
 
 // Sendrecv is [Sendrecv] for views: it sends v while it receives into in. They
@@ -98,7 +98,7 @@ func (v View[T]) Sendrecv(c *Comm, dest int, sendTag Tag, in View[T], source int
 	if v.startsWith(in) {
 		out.Mode = protocol.Buffered
 	}
-	return c.sendrecv("Sendrecv", &out, &protocol.Incoming{Data: in.data, Source: source, Tag: int(recvTag)}, sizeOf[T](), nil)
+	return c.sendrecv("Sendrecv", &out, &protocol.Incoming{Data: in.data, Source: source, Tag: int(recvTag)}, elementsOf[T](nil), nil)
 }
 
 // address returns where the view's packed byte at offset lies.

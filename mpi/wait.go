@@ -125,7 +125,7 @@ func TestAll(requests ...Request) (complete bool, err error) {
 	}
 	var notable outcomes
 	complete = progress.TestAll(cores, func(i int, raw *progress.Status, err error) {
-		if r := &requests[i]; err != nil || !r.plain() || r.site != nil && r.unit > 0 && raw.Size%r.unit != 0 {
+		if r := &requests[i]; err != nil || !r.plain() || r.site != nil && r.unit.Size > 0 && raw.Size%r.unit.Size != 0 {
 			notable.add(i, raw, err)
 		}
 	})

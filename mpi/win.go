@@ -87,7 +87,10 @@ func newWin[T any](c *Comm, call string, flavor rma.Flavor, memory []T, n int) (
 
 // check names the call and the peer in err, which may be nil.
 func (w *Win[T]) check(call string, rank int, err error) error {
-	return w.comm.fail(call, rank, AnyTag, err)
+	if err == nil {
+		return nil
+	}
+	return w.comm.fail(call, rank, AnyTag, elementsOf[T](nil).Explain(err))
 }
 
 // Local returns this rank's elements, or nil after [Win.Free].

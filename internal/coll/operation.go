@@ -68,7 +68,7 @@ func (o *operation) begin(sequence *Sequence, seq uint64, c *Call) *operation {
 		o.shape, o.lastShape = appendShape(o.lastShape[:0], c), o.shape
 		o.sequence, o.call, o.planned = sequence, *c, o.planned && slices.Equal(o.shape, o.lastShape)
 	case o.planned:
-		mine.Send.First.Base, mine.Recv.First.Base = c.Send.First.Base, c.Recv.First.Base
+		mine.Send.First.Base, mine.Recv.First.Base, mine.Elements = c.Send.First.Base, c.Recv.First.Base, c.Elements
 	default:
 		o.sequence, o.call = sequence, *c
 	}
@@ -230,7 +230,7 @@ func (o *operation) fail(err error, peer int, received plan.Header) {
 	if o.err != nil {
 		return
 	}
-	if o.err, o.errorHeader = err, received; !received.IsError() {
+	if o.err, o.errorHeader = o.call.Elements.Explain(err), received; !received.IsError() {
 		o.errorHeader = plan.ErrorHeader(errclass.Of(err), o.sequence.team.ranks.Rank, peer)
 	}
 	if o.segment != nil && o.atHead {

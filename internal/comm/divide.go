@@ -11,10 +11,10 @@ import (
 )
 
 // Divide describes a collective of equal blocks. On entry, the first blocks of
-// call are all that this rank sends and receives, as contiguous elements of the
-// given size. The call is in place if they are the same, or if one is this rank's
+// call are all that this rank sends and receives, as contiguous elements.
+// The call is in place if they are the same, or if one is this rank's
 // own block of the other.
-func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root, element int) error {
+func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root int) error {
 	dst, src := &call.Recv.First, &call.Send.First
 	if kind == coll.Allreduce && dst.Size == src.Size { // the commonest call has nothing to divide
 		if call.Kind = kind; datatype.Overlap(*dst, *src) {
@@ -22,7 +22,10 @@ func (c *Comm) Divide(call *coll.Call, kind coll.Kind, root, element int) error 
 		}
 		return c.Usable()
 	}
-	return c.divideAmong(call, kind, root, *dst, *src, element)
+	if err := c.divideAmong(call, kind, root, *dst, *src, call.Elements.Size); err != nil {
+		return call.Elements.Explain(err)
+	}
+	return nil
 }
 
 func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src datatype.Buffer, element int) error {
@@ -34,7 +37,7 @@ func (c *Comm) divideAmong(call *coll.Call, kind coll.Kind, root int, dst, src d
 		src = datatype.Buffer{}
 	}
 	if recvs == 0 {
-		dst = datatype.Buffer{}
+		dst, call.Elements.OnlyCapacity = datatype.Buffer{}, false
 	}
 	if err := split(&call.Send, "src", src, sends, element); err != nil {
 		return err

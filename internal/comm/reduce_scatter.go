@@ -14,6 +14,7 @@ import (
 type ReduceScatter struct {
 	Dst, Src datatype.Buffer
 	Op       *reduce.Op
+	Elements errclass.Elements
 	// Err is the error in the caller's arguments, if it has found one.
 	Err error
 }
@@ -56,7 +57,7 @@ func (s ReduceScatter) agreeOnCounts(c *Comm, x *twoStage, declineData func(caus
 }
 
 func (s ReduceScatter) describeSend(c *Comm, x *twoStage) error {
-	x.data = coll.Call{Kind: coll.ReduceScatter, Op: s.Op, Send: coll.Blocks{First: s.Src}, Recv: coll.Blocks{First: s.Dst}}
+	x.data = coll.Call{Kind: coll.ReduceScatter, Op: s.Op, Elements: s.Elements, Send: coll.Blocks{First: s.Src}, Recv: coll.Blocks{First: s.Dst}}
 	x.prepare(c, c.wholeTeam, coll.Allgather, 1, c.whole.Size())
 	x.sent[0] = s.Dst.Size
 	if err := cmp.Or(s.Err, c.Usable()); err != nil {
@@ -72,7 +73,7 @@ func (x *twoStage) checkCounts() error {
 		total += n
 	}
 	if have := x.data.Send.First.Size; total != have {
-		return errclass.Count.Errorf("src has %d bytes, but the ranks' dst have %d in all", have, total)
+		return x.data.Elements.Explain(errclass.Count.Lengthf("src has %v, but the ranks' dst have %d in all", errclass.Bytes(have), errclass.Bytes(total)))
 	}
 	return nil
 }

@@ -165,7 +165,7 @@ func (t *Transfer) match(envelope match.Key, m *match.Message) {
 		t.Status.Grown = make([]byte, m.Size, (m.Size+15)&^15)
 		t.Data = datatype.Bytes(t.Status.Grown)
 	default:
-		t.Err = errclass.Truncate.Errorf("a message of %d bytes does not fit a buffer of %d", m.Size, t.Data.Size)
+		t.Err = errclass.Truncate.Lengthf("a message of %v does not fit a buffer of %d", errclass.Bytes(m.Size), errclass.Bytes(t.Data.Size))
 		t.Status.Size = t.Data.Size
 	}
 	if m.Flags&flagSynchronous != 0 && m.Op != opRTS {

@@ -52,8 +52,8 @@ func (w *Window) checkAccess(p *TargetBuffer) (*target, int, error) {
 	}
 	offset := p.Disp * t.Unit
 	if offset/t.Unit != p.Disp || !w.dynamic && !within(offset, low, high, t.size) {
-		return nil, 0, errclass.RMARange.Errorf("an access that spans %d bytes at displacement %d reaches outside the window of rank %d, which has %d bytes in units of %d",
-			high-low, p.Disp, p.Rank, t.size, t.Unit)
+		return nil, 0, errclass.RMARange.Lengthf("an access that spans %v at displacement %d reaches outside the window of rank %d, which has %v in units of %d",
+			errclass.Bytes(high-low), p.Disp, p.Rank, errclass.Bytes(t.size), errclass.Bytes(t.Unit))
 	}
 	if p.Type != nil && p.Type.Dense() {
 		p.Type, offset = nil, offset+low
@@ -76,7 +76,7 @@ func span(layout *datatype.Type, size int) (low, high int, err error) {
 func within(offset, low, high, size int) bool { return offset >= -low && offset <= size-high }
 
 func tooLong(from, to string, size, room int) error {
-	return errclass.Truncate.Errorf("the %s has %d bytes, but the %s has room for %d", from, size, to, room)
+	return errclass.Truncate.Lengthf("the %s has %v, but the %s has room for %d", from, errclass.Bytes(size), to, errclass.Bytes(room))
 }
 
 // Put writes src to a target buffer.

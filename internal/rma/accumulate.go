@@ -48,7 +48,7 @@ func (w *Window) Accumulate(p TargetBuffer, a *Accumulation) error {
 	case !reads && a.Operand.Size > p.Size:
 		return tooLong("origin", "target", a.Operand.Size, p.Size)
 	case !reads && a.Operand.Size < p.Size && a.Fetch:
-		return errclass.Count.Errorf("the origin has %d bytes, but the target has %d", a.Operand.Size, p.Size)
+		return errclass.Count.Lengthf("the origin has %v, but the target has %d", errclass.Bytes(a.Operand.Size), errclass.Bytes(p.Size))
 	case !reads && a.Operand.Size%a.Op.Unit != 0:
 		return errclass.Type.Errorf("the origin's %d bytes are not a whole number of the target's elements of %d bytes", a.Operand.Size, a.Op.Unit)
 	case t == nil:

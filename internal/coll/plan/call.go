@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/covey-mpi/covey/internal/datatype"
+	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/reduce"
 )
 
@@ -30,6 +31,7 @@ type Call struct {
 	Op         *reduce.Op
 	Counts     []int // the packed bytes of each rank's part in ReduceScatter
 	Neighbors  *Neighbors
+	Elements   errclass.Elements // for errors alone
 
 	// Room is the longest block that an Alltoallv aggregates. The team sets it, the same on all ranks.
 	Room int

@@ -122,15 +122,16 @@ func Mismatch(rank int, mine Header, peer int, theirs Header) error {
 		return errclass.Type.Errorf("rank %d called %v on %s, but rank %d on %s",
 			rank, kind, elementName(myElement), peer, elementName(theirElement))
 	case differ(sizeField):
-		return errclass.Truncate.Errorf("rank %d called %v with %d bytes, but rank %d with %d",
-			rank, kind, sizeField.of(mine), peer, sizeField.of(theirs))
+		return errclass.Truncate.Lengthf("rank %d called %v with %v, but rank %d with %d",
+			rank, kind, errclass.Bytes(sizeField.of(mine)), peer, errclass.Bytes(sizeField.of(theirs)))
 	}
 	return nil
 }
 
 // WrongLength returns the error of a block whose two ends differ in size.
 func WrongLength(kind Kind, receiver, expected, sender, sent int) error {
-	return errclass.Truncate.Errorf("in %v, rank %d expects %d bytes, but rank %d sends %d", kind, receiver, expected, sender, sent)
+	return errclass.Truncate.Lengthf("in %v, rank %d expects %v, but rank %d sends %d",
+		kind, receiver, errclass.Bytes(expected), sender, errclass.Bytes(sent))
 }
 
 // WrongType returns the error of a block whose two ends differ in their elements.
