@@ -23,7 +23,8 @@ const (
 // An inspector answers status requests about a rank.
 type inspector struct {
 	*Job
-	activity func() diagnose.Activity
+	// activity looks for timers too if it is to be thorough.
+	activity func(thorough bool) diagnose.Activity
 	// serial reports that only one thread at a time may be in MPI.
 	serial func() bool
 }
@@ -34,10 +35,13 @@ func (j *Job) serveStatus(node func(rank int) int, options Options) {
 	var census diagnose.Census
 	var mu sync.Mutex
 	w := inspector{Job: j, serial: func() bool { return options.Serial != nil && options.Serial() }}
-	w.activity = func() diagnose.Activity {
+	w.activity = func(thorough bool) diagnose.Activity {
 		mu.Lock()
 		defer mu.Unlock()
-		most := census.Take()
+		if thorough && !options.ForeignThreads {
+			return census.Take()
+		}
+		most := census.Glance()
 		if options.ForeignThreads && !w.serial() && most < diagnose.Active {
 			most = max(most, diagnose.Threads())
 		}
@@ -82,13 +86,18 @@ func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 	case !s.Stuck || in.Callers == 0 && !in.Watched:
 		s.Stuck = false
 	default:
-		activity := w.activity()
-		if in.Callers == 0 && activity == diagnose.Blocked {
+		activity := w.activity(depth == diagnose.Full || in.Callers == 0)
+		onChannels := in.Callers == 0 && (activity == diagnose.Blocked || activity == diagnose.Expecting)
+		if onChannels {
 			s.State, s.Waits = diagnose.Waiting, append(s.Waits, in.Channels)
 		}
-		s.Stuck = activity < diagnose.Active && (in.Callers > 0 || activity == diagnose.Blocked)
+		s.Stuck = activity < diagnose.Active && (in.Callers > 0 || onChannels)
+		if s.Stuck && depth == diagnose.Full { // A timer may have fired, and done its work, before the census.
+			after, _ := w.askEngine(depth)
+			s.Stuck = after.Moves == s.Moves
+		}
 		s.Alone, s.Certain = activity == diagnose.None, w.serial() && in.Callers == 1
-		s.Supervised = activity == diagnose.Supervising
+		s.Expecting, s.Supervised = activity >= diagnose.Expecting, activity == diagnose.Supervising
 	}
 	return s
 }

@@ -5,6 +5,7 @@ package mpitest
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -42,7 +43,7 @@ func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Opti
 		apply(&o)
 	}
 	jobs := job.InProcess(size, o.Settings)
-	defer job.Watch(jobs, func(notice string) { t.Log(notice) }, func(report string) {
+	defer job.Watch(jobs, func(notice string) { notify(t, notice) }, func(report string) {
 		t.Error(report)
 		jobs[0].Interrupt(errStuck)
 	})()
@@ -75,6 +76,13 @@ var (
 	errStuck   = errors.New("no rank could go on")
 	errStopped = errors.New("stopped its test")
 )
+
+// notify also prints the notice at once, since a test that times out loses its log.
+func notify(t testing.TB, notice string) {
+	if t.Log(notice); !testing.Verbose() {
+		fmt.Fprintf(os.Stderr, "mpitest: %s: %s\n", t.Name(), notice)
+	}
+}
 
 func stop(j *job.Job) { j.Interrupt(fmt.Errorf("rank %d %w", j.Engine.Self(), errStopped)) }
 

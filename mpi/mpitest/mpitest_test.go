@@ -1,6 +1,7 @@
 package mpitest_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -98,6 +99,25 @@ func TestALateGoroutineIsWaitedFor(t *testing.T) {
 			t.Error(err)
 		}
 	}, mpitest.Grace(brief))
+}
+
+func TestTimersAreWaitedFor(t *testing.T) {
+	t.Parallel()
+	for name, after := range map[string]func(send func()){
+		"channel":  func(send func()) { go func() { <-time.After(8 * brief); send() }() },
+		"function": func(send func()) { time.AfterFunc(8*brief, send) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			mpitest.Run(t, 1, func(t *testing.T, c *mpi.Comm) {
+				sent := make(chan error)
+				after(func() { sent <- mpi.SendValue(c, 1, 0, 0) })
+				_, _, err := mpi.RecvValue[int](c, 0, 0)
+				if err := errors.Join(err, <-sent); err != nil {
+					t.Error(err)
+				}
+			}, mpitest.Grace(brief))
+		})
+	}
 }
 
 func TestCleanupsMayCommunicate(t *testing.T) {

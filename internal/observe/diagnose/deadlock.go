@@ -3,7 +3,6 @@ package diagnose
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/covey-mpi/covey/internal/settings"
@@ -14,8 +13,7 @@ const (
 	interval = 500 * time.Millisecond
 	// noticeAfter is how long a job is stalled before the user is told.
 	noticeAfter = 2 * time.Second
-	// selectGrace is added if a main function may be waiting for a time-out,
-	// since Go does not say whether a select has one.
+	// selectGrace puts off the notice if a main function may be waiting for a time-out.
 	selectGrace = 30 * time.Second
 	// After the notice, snapshots are taken less often.
 	lateInterval = 5 * time.Second
@@ -49,10 +47,11 @@ type Watcher struct {
 	job      Job
 	settings *settings.Settings
 
-	lastActive *Status
-	last       []Status      // the latest snapshot, if all were stuck in it
-	stalledFor time.Duration // for how long the snapshots have agreed
-	notified   bool          // of this stall
+	lastActive  *Status
+	last        []Status      // the latest snapshot, if all were stuck in it
+	stalledFor  time.Duration // for how long the snapshots have agreed
+	hopelessFor time.Duration // for how much of that no rank has been expecting anything
+	notified    bool          // of this stall
 	// longestStall has, for each report, the longest such stall that ended by itself.
 	longestStall map[string]time.Duration
 	report       string
@@ -114,6 +113,9 @@ func (w *Watcher) check(elapsed time.Duration) bool {
 		return false
 	}
 	w.stalledFor += elapsed
+	if w.hopelessFor += elapsed; s.expecting() {
+		w.hopelessFor = 0
+	}
 	return w.diagnose(s)
 }
 
@@ -122,7 +124,7 @@ func (w *Watcher) moved(snapshot []Status) {
 	if w.notified {
 		w.longestStall[w.report] = w.stalledFor
 	}
-	w.last, w.stalledFor, w.notified = snapshot, 0, false
+	w.last, w.stalledFor, w.hopelessFor, w.notified = snapshot, 0, 0, false
 }
 
 func (w *Watcher) diagnose(s *snapshot) (ended bool) {
@@ -135,7 +137,7 @@ func (w *Watcher) diagnose(s *snapshot) (ended bool) {
 	case s.certain():
 		w.job.End("deadlock: no rank can go on\n" + w.report)
 		return true
-	case check && stalledFor >= grace:
+	case check && !s.expecting() && w.hopelessFor >= grace:
 		text := fmt.Sprintf("no progress for %v, so the job is ended", grace)
 		if !w.notified {
 			text += "\n" + w.report
@@ -144,8 +146,11 @@ func (w *Watcher) diagnose(s *snapshot) (ended bool) {
 		return true
 	case !w.notified && stalledFor >= max(noticeAfter, 4*w.longestStall[w.report]):
 		w.notified = true
-		w.job.Notice("no progress: every rank waits, and no message is on its way\n" + w.report +
-			"\n  A thread, goroutine or timer may yet act, so the job goes on.")
+		hope := "A thread or goroutine may yet act"
+		if s.expecting() {
+			hope = "A timer, signal or connection may yet wake a rank"
+		}
+		w.job.Notice("no progress: every rank waits, and no message is on its way\n" + w.report + "\n  " + hope + ", so the job goes on.")
 	}
 	return false
 }
@@ -228,6 +233,10 @@ func (s *snapshot) quiescent(ended func(job uint64) bool) bool {
 	return waits && flow == 0
 }
 
+func (s *snapshot) expecting() bool {
+	return slices.ContainsFunc(s.ranks, func(r Status) bool { return r.Expecting })
+}
+
 // certain reports whether the job can never finish.
 func (s *snapshot) certain() bool {
 	all := true
@@ -246,18 +255,12 @@ func (s *snapshot) certain() bool {
 // peer.
 func (s *snapshot) waitsOnFinalised(r Status) bool {
 	return r.Alone && len(r.Waits) > 0 && !slices.ContainsFunc(r.Waits, func(w Wait) bool {
-		return len(w.Operations) != 1 || w.cancellable() || !s.needsFinalisedPeer(w.Operations[0])
+		return len(w.Operations) != 1 || !s.needsFinalisedPeer(w.Operations[0])
 	})
 }
 
 // DoneCall is the call of a [Wait] that stands for a goroutine's receive from a channel.
 const DoneCall = "Request.Done"
-
-// cancellable reports whether a Go timer, which no census sees, may hold the request.
-func (w Wait) cancellable() bool {
-	call := w.Place.Call
-	return call == DoneCall || strings.Contains(call, "Wait") && !strings.HasPrefix(call, "MPI_")
-}
 
 func (s *snapshot) needsFinalisedPeer(op Operation) bool {
 	if op.Kind == Collective {

@@ -63,12 +63,11 @@ func TestDiagnoses(t *testing.T) {
 		change func(*scripted) // before each look
 		want   string
 	}{
-		"a timer may act":    {func(*scripted) {}, notice},
+		"a thread may act":   {func(*scripted) {}, notice},
 		"all are certain":    {certain, end},
 		"one is certain":     {func(j *scripted) { j.ranks[0].Certain = true }, notice},
 		"a finalised peer":   {finalise, end},
 		"and a goroutine":    {func(j *scripted) { finalise(j); j.ranks[0].Alone = false }, notice},
-		"and a request":      {func(j *scripted) { finalise(j); j.ranks[0].Waits[0].Place.Call = "Request.Wait" }, notice},
 		"all have finalised": {func(j *scripted) { finalise(j); j.ranks[0].State = Finalised }, nothing},
 		"a rank at work":     {func(j *scripted) { certain(j); j.ranks[1].Stuck = false }, nothing},
 		"a slow exchange":    {func(j *scripted) { certain(j); j.ranks[1].Moves++ }, nothing},
@@ -100,6 +99,22 @@ func TestCheckModeEndsAStallAfterItsGrace(t *testing.T) {
 	}
 	if watch(w, time.Second, func() {}); len(j.notices) != 1 || len(j.ends) != 1 {
 		t.Fatalf("after the grace: %q, %q", j.notices, j.ends)
+	}
+}
+
+func TestCheckModeCountsItsGraceFromTheLastTimer(t *testing.T) {
+	j, s := pair(), settings.Default()
+	s.Check, j.ranks[1].Expecting = true, true
+	w := NewWatcher(j, &s)
+	if watch(w, time.Hour, func() {}); len(j.notices) != 1 || len(j.ends) != 0 {
+		t.Fatalf("with a timer: %q, %q", j.notices, j.ends)
+	}
+	j.ranks[1].Expecting = false
+	if watch(w, s.CheckGrace-time.Second, func() {}); len(j.ends) != 0 {
+		t.Fatalf("within the grace: %q", j.ends)
+	}
+	if watch(w, time.Second, func() {}); len(j.ends) != 1 {
+		t.Fatalf("after the grace: %q", j.ends)
 	}
 }
 

@@ -1,15 +1,24 @@
 package diagnose
 
 import (
+	"context"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// The census reads the runtime's text, so this is what tells if a new Go changes that.
+func either[T any](over chan struct{}, other <-chan T) {
+	select {
+	case <-over:
+	case <-other:
+	}
+}
+
+// The census reads the runtime's text and memory, so this is what tells if a new Go changes those.
 func TestCensusOfRealGoroutines(t *testing.T) {
 	for name, c := range map[string]struct {
 		want Activity
@@ -22,11 +31,23 @@ func TestCensusOfRealGoroutines(t *testing.T) {
 			inner.Go(func() { <-over })
 			inner.Wait()
 		}},
-		"selecting": {Selecting, func(_ *testing.T, over chan struct{}) {
-			select {
-			case <-over:
-			case <-time.After(time.Hour):
-			}
+		"selecting": {Blocked, func(_ *testing.T, over chan struct{}) { either(over, make(chan int)) }},
+		"timer":     {Expecting, func(_ *testing.T, over chan struct{}) { either(over, time.After(time.Hour)) }},
+		"ticker":    {Expecting, func(_ *testing.T, over chan struct{}) { either(over, time.Tick(time.Hour)) }},
+		"stopped timer": {Blocked, func(_ *testing.T, over chan struct{}) {
+			timer := time.NewTimer(time.Hour)
+			time.AfterFunc(time.Millisecond, func() { timer.Stop() })
+			either(over, timer.C)
+		}},
+		"function": {Expecting, func(t *testing.T, _ chan struct{}) {
+			timer := time.AfterFunc(time.Hour, func() {})
+			t.Cleanup(func() { timer.Stop() })
+		}},
+		"stopped function": {None, func(*testing.T, chan struct{}) { time.AfterFunc(time.Hour, func() {}).Stop() }},
+		"deadline": {Expecting, func(t *testing.T, over chan struct{}) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			either(over, ctx.Done())
 		}},
 		"sleeping": {Active, func(_ *testing.T, over chan struct{}) {
 			var stop atomic.Bool
@@ -45,7 +66,7 @@ func TestCensusOfRealGoroutines(t *testing.T) {
 			go func() { <-over; w.Close() }()
 			_, _ = r.Read(make([]byte, 1))
 		}},
-		"listening": {Blocked, func(t *testing.T, over chan struct{}) {
+		"listening": {Expecting, func(t *testing.T, over chan struct{}) {
 			l, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
 				t.Error(err)
@@ -74,19 +95,26 @@ func TestCensusOfRealGoroutines(t *testing.T) {
 }
 
 func TestACensusLeavesOutOtherTests(t *testing.T) {
-	running := []frame{{"main.work", "main.go"}}
-	all := []goroutine{{id: "1"}, {id: "2", parent: "1"}, {id: "3", parent: "1", frames: running}}
-	if got := (&Census{root: "2"}).greatestActivity(all); got != None {
-		t.Errorf("a sibling counts: %d", got)
+	test := []frame{{function: "testing.tRunner(0x1)"}}
+	const main, parent, own, sibling, ended = 1, 2, 3, 4, 99
+	all := []goroutine{
+		{id: main}, {id: parent, parent: main, frames: test}, {id: own, parent: parent, frames: test}, {id: sibling, parent: parent, frames: test},
+		{id: 5, parent: main}, {id: 6, parent: parent}, {id: 7, parent: own, frames: test}, {id: 8, parent: sibling}, {id: 9, parent: ended},
 	}
-	for _, parent := range []string{"2", "one that has ended"} {
-		if got := (&Census{root: "2"}).greatestActivity(append(all, goroutine{id: "4", parent: parent, frames: running})); got != Active {
-			t.Errorf("a child of %s does not count: %d", parent, got)
-		}
+	var got []uint64
+	for _, g := range (&Census{test: own}).withoutOtherTests(all) {
+		got = append(got, g.id)
+	}
+	if want := []uint64{main, parent, own, 5, 6, 7, 9}; !slices.Equal(got, want) {
+		t.Errorf("goroutines %v count, want %v", got, want)
 	}
 }
 
 func FuzzParseGoroutines(f *testing.F) {
 	f.Add(stacks(true))
-	f.Fuzz(func(_ *testing.T, dump string) { new(Census).greatestActivity(parseGoroutines(dump)) })
+	f.Fuzz(func(_ *testing.T, dump string) {
+		for _, g := range (&Census{test: 1}).withoutOtherTests(parseGoroutines(dump)) {
+			g.activity()
+		}
+	})
 }

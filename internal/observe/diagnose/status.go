@@ -49,11 +49,13 @@ type Status struct {
 
 	// Stuck says that every thread of the rank waits, with no deadline and no work left.
 	Stuck bool `json:",omitempty"`
-	// Alone says that it has no goroutine or thread outside its waits.
+	// Alone says that it has no goroutine, thread or timer outside its waits.
 	Alone bool `json:",omitempty"`
 	// Certain says that only a message can wake it.
 	Certain bool `json:",omitempty"`
-	// Supervised says that its main function is in a select, which may have a time-out.
+	// Expecting says that a timer, a signal or a connection may wake it.
+	Expecting bool `json:",omitempty"`
+	// Supervised says that its main function may be what waits for one of those.
 	Supervised bool `json:",omitempty"`
 	// Moves grows whenever the rank does anything.
 	Moves uint64 `json:",omitempty"`

@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,7 +28,21 @@ func Threads() (most Activity) {
 			most = max(most, threadActivity(task.Name()))
 		}
 	}
+	if most == Blocked && handlesSignals() {
+		return Expecting // A handler may post a semaphore.
+	}
 	return most
+}
+
+// handlesSignals reports whether the process has a handler for a signal that users and timers send.
+func handlesSignals() bool {
+	status, _ := os.ReadFile("/proc/self/status") // without it, caught is empty
+	_, caught, _ := strings.Cut(string(status), "SigCgt:\t")
+	caught, _, _ = strings.Cut(caught, "\n")
+	mask, err := strconv.ParseUint(caught, 16, 64)
+	const firstRealTime = 35 // The C library keeps those before it.
+	sent := []unix.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGTERM, unix.SIGCHLD, unix.SIGIO}
+	return err != nil || mask>>(firstRealTime-1) != 0 || slices.ContainsFunc(sent, func(s unix.Signal) bool { return mask>>(s-1)&1 != 0 })
 }
 
 func isOwn(tid string) bool {
@@ -44,21 +60,27 @@ func threadActivity(tid string) Activity {
 		if err != nil {
 			break
 		}
-		// A system call's number and six arguments, then the stack and the program counter.
-		if words := strings.Fields(string(text)); len(words) == 9 {
-			return callActivity(words[0], words[4], words[8])
+		var call systemCall
+		if _, err := fmt.Sscan(string(text), &call[0], &call[1], &call[2], &call[3], &call[4], &call[5], &call[6], &call[7], &call[8]); err == nil {
+			return call.activity()
 		}
 		time.Sleep(sampleInterval)
 	}
 	return Active
 }
 
-func callActivity(number, fourthArgument, counter string) Activity {
-	if pc, err := strconv.ParseUint(counter, 0, 64); err == nil && runtime.FuncForPC(uintptr(pc)) != nil {
+// A systemCall is a number and six arguments, then the stack and the program counter.
+type systemCall [9]uint64
+
+func (c systemCall) activity() Activity {
+	const privateFutex = 128
+	switch number, operation, value, timeout, counter := c[0], c[2], c[3], c[4], c[8]; {
+	case runtime.FuncForPC(uintptr(counter)) != nil:
 		return None // It is in Go, for a [Census] to judge.
+	case number != unix.SYS_FUTEX || timeout != 0:
+		return Active
+	case operation&privateFutex == 0 && unix.Access(fmt.Sprint("/proc/self/task/", value), unix.F_OK) != nil:
+		return Expecting // It joins no thread, so another process may wake it.
 	}
-	if timeout := fourthArgument; number == strconv.Itoa(unix.SYS_FUTEX) && timeout == "0x0" {
-		return Blocked
-	}
-	return Active
+	return Blocked
 }

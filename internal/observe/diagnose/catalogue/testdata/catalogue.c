@@ -1,8 +1,11 @@
 /* This program is the C half of the catalogue. Its argument picks the case. */
 #include <mpi.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -172,6 +175,8 @@ static void in_threads(void *(*first)(void *), void *(*second)(void *))
     pthread_join(threads[1], NULL);
 }
 
+// fails threads_receive: -n 2 STRICT
+// > so the job is ended
 // hangs threads_receive: -n 2
 // > rank 0: MPI_Recv at @a waits for a message from rank 1 with tag 5 on MPI_COMM_WORLD and MPI_Recv at @a
 static void *receive(void *into)
@@ -359,6 +364,55 @@ CASE_WITH(MPI_THREAD_MULTIPLE, sleeping_thread) { in_threads(receive, send_after
 
 // passes computing_thread: -n 2 STRICT
 CASE_WITH(MPI_THREAD_MULTIPLE, computing_thread) { in_threads(receive, send_after_work); }
+
+static sem_t *go_ahead;
+static void post(int signal) { sem_post(go_ahead); }
+
+static void *send_when_posted(void *data)
+{
+    while (sem_wait(go_ahead))
+        continue;
+    MPI_Send(data, 1, MPI_INT, other, 5, WORLD);
+    return NULL;
+}
+
+static void make_semaphore(int shared)
+{
+    go_ahead = mmap(NULL, sizeof *go_ahead, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    sem_init(go_ahead, shared, 0);
+}
+
+static void *send_after_time_out(void *data)
+{
+    sem_timedwait(go_ahead, &(struct timespec){time(NULL) + A_WHILE});
+    post(0);
+    return send_when_posted(data);
+}
+
+// passes timed_wait: -n 2 STRICT
+CASE_WITH(MPI_THREAD_MULTIPLE, timed_wait)
+{
+    make_semaphore(0);
+    in_threads(receive, send_after_time_out);
+}
+
+// passes posted_by_handler: -n 2 STRICT
+CASE_WITH(MPI_THREAD_MULTIPLE, posted_by_handler)
+{
+    make_semaphore(0);
+    signal(SIGALRM, post);
+    alarm(1);
+    in_threads(receive, send_when_posted);
+}
+
+// passes posted_by_child: -n 2 STRICT
+CASE_WITH(MPI_THREAD_MULTIPLE, posted_by_child)
+{
+    make_semaphore(1);
+    if (fork() == 0)
+        sleep(1), post(0), _exit(0);
+    in_threads(receive, send_when_posted);
+}
 
 static void slow_sum(void *in, void *inout, int *length, MPI_Datatype *type)
 {

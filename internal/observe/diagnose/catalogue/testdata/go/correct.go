@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
+	"os/exec"
+	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -55,6 +58,57 @@ var correct = map[string]program{
 
 	// passes computingGoroutine: -n 2 STRICT
 	"computingGoroutine": func(c *mpi.Comm, me, other int) error { return late(c, me, other, compute) },
+
+	// passes timer: -n 2 STRICT
+	// passes timer: HOSTS a,b STRICT
+	"timer": func(c *mpi.Comm, me, other int) error { return late(c, me, other, func() { <-time.After(aWhile) }) },
+
+	// passes ticker: -n 2 STRICT
+	"ticker": func(c *mpi.Comm, me, other int) error {
+		return late(c, me, other, func() {
+			for ticks, end := time.Tick(time.Millisecond), time.Now().Add(aWhile); time.Now().Before(end); {
+				<-ticks
+			}
+		})
+	},
+
+	// passes contextDeadline: -n 2 STRICT
+	"contextDeadline": func(c *mpi.Comm, me, other int) error {
+		ctx, stop := context.WithTimeout(context.Background(), aWhile)
+		defer stop()
+		return late(c, me, other, func() { <-ctx.Done() })
+	},
+
+	// No goroutine exists until the timer fires, and the other rank has finalised.
+	// passes afterFunc: -n 2 STRICT
+	"afterFunc": func(c *mpi.Comm, me, _ int) error {
+		if me == 1 {
+			return nil
+		}
+		time.AfterFunc(aWhile, func() { mpi.Bsend(c, one(), me, 0) })
+		return errOf(mpi.Recv(c, one(), me, 0))
+	},
+
+	// passes childProcess: -n 2 STRICT
+	"childProcess": func(c *mpi.Comm, me, other int) error {
+		return late(c, me, other, func() { exec.Command("sleep", fmt.Sprint(aWhile.Seconds())).Run() })
+	},
+
+	// passes signal: -n 2 STRICT
+	"signal": func(c *mpi.Comm, me, other int) error {
+		return late(c, me, other, func() {
+			ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGCHLD)
+			defer stop()
+			exec.Command("sleep", fmt.Sprint(aWhile.Seconds())).Start()
+			<-ctx.Done()
+		})
+	},
+
+	// hangs idleListener: -n 2 STRICT
+	// > A timer, signal or connection may yet wake a rank
+	"idleListener": func(c *mpi.Comm, me, other int) error {
+		return late(c, me, other, func() { must(net.Listen("tcp", "127.0.0.1:0")).Accept() })
+	},
 
 	// passes deadline: -n 2 STRICT
 	"deadline": func(c *mpi.Comm, me, other int) error {

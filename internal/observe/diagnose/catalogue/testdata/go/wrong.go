@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"sync"
@@ -132,6 +133,26 @@ var wrong = map[string]program{
 		return nil
 	},
 
+	// fails timerIsOver: -n 2 STRICT
+	// > so the job is ended
+	// fails timerIsOver: HOSTS a,b STRICT
+	// > so the job is ended
+	"timerIsOver": func(c *mpi.Comm, _, other int) error {
+		ctx, stop := context.WithTimeout(context.Background(), 500*time.Millisecond)
+		defer stop()
+		select {
+		case <-mpi.Irecv(c, one(), other, 0).Done():
+		case <-ctx.Done():
+		}
+		select {
+		case <-mpi.Irecv(c, one(), other, 0).Done():
+		case <-make(chan int):
+		}
+		return nil
+	},
+
+	// fails goroutines: -n 2 STRICT
+	// > so the job is ended
 	// hangs goroutines: -n 2
 	// > Recv at @a waits for a message from rank 1 with tag 0
 	// > Recv at @a waits for a message from rank 1 with tag 2
