@@ -27,6 +27,22 @@ func Divide(n, parts, part int) Range {
 	return Range{start(part), start(part + 1)}
 }
 
+// Owner is the inverse of [Divide]. It returns the part whose range holds an index:
+//
+//	rank := mpi.Owner(n, c.Size(), index)
+//
+// Like an index expression, it panics unless 0 <= index < n and parts is positive.
+func Owner(n, parts, index int) int {
+	if index < 0 || index >= n || parts < 1 {
+		panic(checkLocal("Owner", errclass.Arg.Errorf("%d indices in %d parts have no index %d", n, parts, index)))
+	}
+	length, longer := n/parts, n%parts
+	if index < longer*length+longer {
+		return index / (length + 1)
+	}
+	return (index - longer) / length
+}
+
 func splitRanges(ranges []Range) (starts, lengths []int) {
 	starts, lengths = make([]int, len(ranges)), make([]int, len(ranges))
 	for i, r := range ranges {

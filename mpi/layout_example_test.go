@@ -21,6 +21,11 @@ func ExampleArray() {
 	// Output: [11 -1 13 21 -2 23]
 }
 
+func ExampleOwner() {
+	fmt.Println(mpi.Owner(10, 3, 3), mpi.Owner(10, 3, 4))
+	// Output: 0 1
+}
+
 func ExampleDivide() {
 	for rank := range 3 {
 		fmt.Println(mpi.Divide(10, 3, rank))

@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -63,6 +64,27 @@ func TestBadViewsAreRefusedWhenMade(t *testing.T) {
 	refusedAs(t, "pointers", mpi.Contiguous[string](1).Err(), mpi.ErrType)
 	_, err := mpi.FieldOf(make([]int, 2), func(*int) *int { return new(int) })
 	refusedAs(t, "a field elsewhere", err, mpi.ErrBuffer)
+}
+
+func TestOwnerIsTheInverseOfDivide(t *testing.T) {
+	for _, n := range append(indices(40), math.MaxInt-1, math.MaxInt) {
+		for _, parts := range append(indices(20)[1:], math.MaxInt/2, math.MaxInt) {
+			for _, part := range append(indices(min(parts, 20)), parts/2, parts-1) {
+				if r := mpi.Divide(n, parts, part); r.Len() > 0 {
+					same(t, "the owners", []int{mpi.Owner(n, parts, r.Start), mpi.Owner(n, parts, r.End-1)}, []int{part, part})
+				}
+			}
+		}
+	}
+	for _, bad := range [][3]int{{5, 2, 5}, {5, 2, -1}, {5, 0, 0}} {
+		func() {
+			defer func() {
+				err, _ := recover().(error)
+				refusedAs(t, "the panic", err, mpi.ErrArg)
+			}()
+			mpi.Owner(bad[0], bad[1], bad[2])
+		}()
+	}
 }
 
 func TestDivideCoversTheRangeEvenly(t *testing.T) {
