@@ -18,7 +18,7 @@ import (
 // A part that would grow over src or another part gives [ErrBuffer] on its rank,
 // and no element of dst is written. The other ranks get their results.
 func Allgatherv[T any](c *Comm, dst [][]T, src []T) ([][]T, error) {
-	dst, err := runRagged(c, coll.Allgatherv, 0, dst, [][]T{src})
+	dst, err := runRagged(c, coll.Allgatherv, 0, dst, [][]T{src}, nil)
 	return dst, c.check("Allgatherv", err)
 }
 
@@ -34,7 +34,7 @@ func AllgathervInit[T any](c *Comm, dst *[][]T, src []T) Request {
 
 // Gatherv is [Allgatherv] for the root alone. Other ranks get no parts.
 func Gatherv[T any](c *Comm, dst [][]T, src []T, root int) ([][]T, error) {
-	dst, err := runRagged(c, coll.Gatherv, root, dst, [][]T{src})
+	dst, err := runRagged(c, coll.Gatherv, root, dst, [][]T{src}, nil)
 	return dst, c.check("Gatherv", err)
 }
 
@@ -52,7 +52,7 @@ func GathervInit[T any](c *Comm, dst *[][]T, src []T, root int) Request {
 // It uses dst as [Allgatherv] does. If dst is src it works in place, unless a
 // length changes.
 func Alltoallv[T any](c *Comm, dst, src [][]T) ([][]T, error) {
-	dst, err := runRagged(c, coll.Alltoallv, 0, dst, src)
+	dst, err := runRagged(c, coll.Alltoallv, 0, dst, src, nil)
 	return dst, c.check("Alltoallv", err)
 }
 
@@ -69,7 +69,7 @@ func AlltoallvInit[T any](c *Comm, dst *[][]T, src [][]T) Request {
 // NeighborAllgatherv sends src to each of the rank's destinations, and returns
 // what each of its sources sent. It uses dst as [Allgatherv] does.
 func NeighborAllgatherv[T any](c *Comm, dst [][]T, src []T) ([][]T, error) {
-	dst, err := runRagged(c, coll.NeighborAllgatherv, 0, dst, [][]T{src})
+	dst, err := runRagged(c, coll.NeighborAllgatherv, 0, dst, [][]T{src}, nil)
 	return dst, c.check("NeighborAllgatherv", err)
 }
 
@@ -85,7 +85,7 @@ func NeighborAllgathervInit[T any](c *Comm, dst *[][]T, src []T) Request {
 
 // NeighborAlltoallv is [NeighborAllgatherv] with a part of src for each destination.
 func NeighborAlltoallv[T any](c *Comm, dst, src [][]T) ([][]T, error) {
-	dst, err := runRagged(c, coll.NeighborAlltoallv, 0, dst, src)
+	dst, err := runRagged(c, coll.NeighborAlltoallv, 0, dst, src, nil)
 	return dst, c.check("NeighborAlltoallv", err)
 }
 
@@ -102,7 +102,7 @@ func NeighborAlltoallvInit[T any](c *Comm, dst *[][]T, src [][]T) Request {
 // Scatterv returns this rank's part of root's src, in dst if that has the
 // capacity. On other ranks src is ignored.
 func Scatterv[T any](c *Comm, dst []T, src [][]T, root int) ([]T, error) {
-	parts, err := runRagged(c, coll.Scatterv, root, [][]T{dst}, src)
+	parts, err := runRagged(c, coll.Scatterv, root, [][]T{dst}, src, nil)
 	return only(parts), c.check("Scatterv", err)
 }
 
@@ -124,9 +124,9 @@ func only[T any](parts [][]T) []T {
 	return parts[0]
 }
 
-func runRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T, error) {
+func runRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, argErr error) ([][]T, error) {
 	err := c.orNull().Exclusively(func() (err error) {
-		dst, err = comm.RunRagged(c.orNull(), kind, root, dst, src)
+		dst, err = comm.RunRagged(c.orNull(), kind, root, dst, src, argErr)
 		return err
 	})
 	return dst, err

@@ -8,14 +8,15 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 )
 
-// BcastBytes returns root's data, of any length, on every rank that receives it.
-func (c *Comm) BcastBytes(data []byte, root int) ([]byte, error) {
+// BcastBytes returns root's data, of any length, on every rank that receives it. If
+// the caller passes argErr, this rank declines the call.
+func (c *Comm) BcastBytes(data []byte, root int, argErr error) ([]byte, error) {
 	x := spareTwoStages.Get().(*twoStage)
 	defer x.recycle()
 	x.data = coll.Call{Kind: coll.Bcast, Root: root}
 	x.prepare(c, c.Team, coll.Bcast, 0, 1)
 	x.expected[0] = len(data)
-	if err := x.runLengths(cmp.Or(c.Usable(), c.Team.Check(&x.lengths)), c.Team.Decline); err != nil {
+	if err := x.runLengths(cmp.Or(argErr, c.Usable(), c.Team.Check(&x.lengths)), c.Team.Decline); err != nil {
 		return nil, err
 	}
 	if length := x.expected[0]; length != len(data) {
@@ -35,7 +36,7 @@ func (c *Comm) bcastResult(root int, f func() ([]byte, error)) ([]byte, error) {
 		}
 		message = append([]byte{byte(errclass.Of(err))}, data...)
 	}
-	message, err := c.BcastBytes(message, root)
+	message, err := c.BcastBytes(message, root, nil)
 	if err != nil {
 		return nil, err
 	}

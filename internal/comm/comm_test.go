@@ -17,7 +17,7 @@ func checkPeers(t *testing.T, c *Comm, err error, want *group.Group) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	parts, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]group.Proc{{c.Engine().Self()}})
+	parts, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]group.Proc{{c.Engine().Self()}}, nil)
 	if got := group.Of(slices.Concat(parts...)...); err != nil || got.Compare(want) != group.Identical {
 		t.Errorf("the peers are %v, %v", parts, err)
 	}

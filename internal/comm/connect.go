@@ -119,7 +119,7 @@ func (c *Comm) introduce(leader int, swap Swap) error {
 
 // gatherBoth returns what each member of c, and then of the other group, passes as own.
 func (c *Comm) gatherBoth(leader int, swap Swap, own []byte) ([][]byte, error) {
-	all, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]byte{own})
+	all, err := RunRagged(c, coll.Allgatherv, 0, nil, [][]byte{own}, nil)
 	if err != nil {
 		return nil, err
 	}

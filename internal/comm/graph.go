@@ -147,7 +147,7 @@ func (c *Comm) DistGraphCreate(edges []Edge, weighted bool) (*Comm, error) {
 			told[e.To] = append(told[e.To], e)
 		}
 	}
-	heard, err := RunRagged(c, coll.Alltoallv, 0, nil, told)
+	heard, err := RunRagged(c, coll.Alltoallv, 0, nil, told, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -14,22 +14,22 @@ import (
 // RunRagged runs the v form of a collective, for which only senders know the
 // lengths. dst and src hold the blocks that [Comm.Shape] counts. Each part of the
 // result reuses the same part of dst if that has the capacity, and the result
-// reuses dst likewise.
-func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T) ([][]T, error) {
+// reuses dst likewise. If the caller passes argErr, this rank declines the call.
+func RunRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, argErr error) ([][]T, error) {
 	if t := observe.Trace(c.P2P.Engine()); t.Enter() {
 		defer t.Leave()
 	}
 	x := spareTwoStages.Get().(*twoStage)
 	defer x.recycle()
-	if err := x.runLengths(describeSend(x, c, kind, root, src), c.Team.Decline); err != nil {
+	if err := x.runLengths(cmp.Or(argErr, describeSend(x, c, kind, root, src)), c.Team.Decline); err != nil {
 		return nil, err
 	}
 	dst, lateErr := describeRecv(x, dst)
 	return dst, cmp.Or(c.Team.Run(&x.data), lateErr)
 }
 
-// StartRagged starts RunRagged, unless the caller passes argErr. It calls sized with the
-// result's memory before any data arrives there, on any goroutine, with the engine locked.
+// StartRagged starts RunRagged. It calls sized with the result's memory
+// before any data arrives there, on any goroutine, with the engine locked.
 func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error) {
 	x := new(twoStage)
 	return x.start(cmp.Or(argErr, describeSend(x, c, kind, root, src)), func() error {
@@ -42,7 +42,7 @@ func StartRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized
 }
 
 // InitRagged exchanges the lengths now, calls sized with the memory that each run
-// fills, and returns a persistent request for the rest. Its argErr is as for [StartRagged].
+// fills, and returns a persistent request for the rest.
 func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized func([][]T), argErr error) (progress.Request, error) {
 	x := new(twoStage)
 	err := x.runLengths(cmp.Or(argErr, describeSend(x, c, kind, root, src)), c.Team.DeclineInit)

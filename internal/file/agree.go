@@ -61,7 +61,7 @@ func bcastFailure(c *comm.Comm, failedRank int, own error) error {
 	if c.Rank() == failedRank {
 		message = encodeCause(own)
 	}
-	message, err := c.BcastBytes(message, failedRank)
+	message, err := c.BcastBytes(message, failedRank, nil)
 	if own != nil || err != nil {
 		return cmp.Or(own, err)
 	}

@@ -103,7 +103,7 @@ func (f *File) sendTypes(own *datatype.Type) error {
 		parts[rank] = encoded
 	}
 	aggregates := parts[f.comm.Rank()] != nil
-	parts, err := comm.RunRagged(f.comm, coll.Alltoallv, 0, nil, parts)
+	parts, err := comm.RunRagged(f.comm, coll.Alltoallv, 0, nil, parts, nil)
 	f.sentType, f.types = nil, nil
 	for i := 0; aggregates && err == nil && i < len(parts); i++ {
 		var t *datatype.Type

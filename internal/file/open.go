@@ -89,7 +89,7 @@ func (f *File) connect(options Options, first func(*File) error) error {
 		return err
 	}
 	// A temporary file's name is rank 0's choice. Otherwise each rank may have its own name for the file.
-	names, err := f.comm.BcastBytes([]byte(f.temp.relativeName()+"\x00"+filepath.Base(f.name)), 0)
+	names, err := f.comm.BcastBytes([]byte(f.temp.relativeName()+"\x00"+filepath.Base(f.name)), 0, nil)
 	if err != nil {
 		return err
 	}
