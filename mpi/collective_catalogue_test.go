@@ -220,9 +220,15 @@ var catalogue = func() (all []entry) {
 			return mpi.AllreduceValue(tr.Comm, value(tr), mpi.Sum)
 		}},
 		entry{"BcastObject", 0, func(tr trial) (any, error) { return mpi.BcastObject(tr.Comm, tr.data(1), tr.rootOr99()) }},
-		entry{"GatherObject", 0, func(tr trial) (any, error) { return mpi.GatherObject(tr.Comm, tr.data(1), tr.rootOr99()) }},
+		entry{"GatherObject", needsAll, func(tr trial) (any, error) { return mpi.GatherObject(tr.Comm, tr.data(1), tr.rootOr99()) }},
 		entry{"ScatterObject", 0, func(tr trial) (any, error) { return mpi.ScatterObject(tr.Comm, values(tr), tr.rootOr99()) }},
 		entry{"AllgatherObject", needsAll | faultless, func(tr trial) (any, error) { return mpi.AllgatherObject(tr.Comm, tr.data(1)) }},
+		entry{"AlltoallObject", needsAll, func(tr trial) (any, error) { return mpi.AlltoallObject(tr.Comm, tr.parts(tr.peers()+either(tr, 0, 1))) }},
+		entry{"ReduceObject", needsAll, func(tr trial) (any, error) { return mpi.ReduceObject(tr.Comm, tr.data(1), join, tr.rootOr99()) }},
+		entry{"ScanObject", needsAll | intraOnly, func(tr trial) (any, error) { return mpi.ScanObject(tr.Comm, tr.data(1), either(tr, join, nil)) }},
+		entry{"SparseAlltoall", needsAll, func(tr trial) (any, error) {
+			return mpi.SparseAlltoall(tr.Comm, map[int][]int{either(tr, tr.Rank()%tr.peers(), 99): tr.data(1)})
+		}},
 		entry{"NewWin", intraOnly | needsAll | faultless, func(tr trial) (any, error) {
 			w, err := mpi.NewWin(tr.Comm, tr.room(1))
 			if err != nil {

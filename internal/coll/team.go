@@ -3,6 +3,7 @@ package coll
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/coll/algorithm"
 	"github.com/covey-mpi/covey/internal/coll/plan"
@@ -26,6 +27,7 @@ type Team struct {
 	trace         *trace.Recorder
 	// oversubscribed says that the host has more ranks than CPUs.
 	oversubscribed bool
+	unplanned      atomic.Uint32 // how many such collectives have begun
 
 	// The engine's lock guards the rest.
 	fast segment.FastPath
