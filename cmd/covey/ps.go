@@ -15,20 +15,25 @@ import (
 
 func showJobs(called string, args []string) error {
 	flags := flag.NewFlagSet(called, flag.ContinueOnError)
-	synopsis := called + " [JOB]\n\nLists your jobs that were launched from this host or, under another launcher, have a rank on it.\nWith JOB, shows what each rank of that one is doing."
+	stacks := flags.Bool("stacks", false, "show where each goroutine of each rank of JOB is")
+	synopsis := called + " [[--stacks] JOB]\n\nLists your jobs that were launched from this host or, under another launcher, have a rank on it.\nWith JOB, shows what each rank of that one is doing."
 	if err := parseFlags(flags, synopsis, args); err != nil {
 		return err
 	}
-	if flags.NArg() == 0 {
+	if flags.NArg() == 0 && !*stacks {
 		return listJobs()
 	}
 	number, err := strconv.Atoi(flags.Arg(0))
 	if err != nil || flags.NArg() > 1 {
-		return usageError{fmt.Errorf("give one number from the JOB column of %s", called)}
+		return usageError{fmt.Errorf("give one number from the JOB column of %s, after any option", called)}
 	}
-	job, err := ps.Find(number)
+	find, show := ps.Find, diagnose.Table
+	if *stacks {
+		find, show = ps.FindStacks, diagnose.StackList
+	}
+	job, err := find(number)
 	if err == nil {
-		_, err = fmt.Println(diagnose.Table(job.Ranks))
+		_, err = fmt.Println(show(job.Ranks))
 	}
 	return err
 }

@@ -27,6 +27,8 @@ type inspector struct {
 	activity func(thorough bool) diagnose.Activity
 	// serial reports that only one thread at a time may be in MPI.
 	serial func() bool
+	// foreign says that the program is not in Go.
+	foreign bool
 }
 
 // serveStatus answers the launcher's status requests. Under another launcher the ranks ask each
@@ -34,15 +36,15 @@ type inspector struct {
 func (j *Job) serveStatus(node func(rank int) int, options Options) {
 	var census diagnose.Census
 	var mu sync.Mutex
-	w := inspector{Job: j, serial: func() bool { return options.Serial != nil && options.Serial() }}
+	w := inspector{Job: j, foreign: options.ForeignThreads, serial: func() bool { return options.Serial != nil && options.Serial() }}
 	w.activity = func(thorough bool) diagnose.Activity {
 		mu.Lock()
 		defer mu.Unlock()
-		if thorough && !options.ForeignThreads {
+		if thorough && !w.foreign {
 			return census.Take()
 		}
 		most := census.Glance()
-		if options.ForeignThreads && !w.serial() && most < diagnose.Active {
+		if w.foreign && !w.serial() && most < diagnose.Active {
 			most = max(most, diagnose.Threads())
 		}
 		return most
@@ -64,6 +66,9 @@ func (j *Job) serveStatus(node func(rank int) int, options Options) {
 
 // status describes the rank.
 func (w inspector) status(depth diagnose.Depth) diagnose.Status {
+	if depth == diagnose.Stacks {
+		return w.stacks()
+	}
 	s := w.inspect(depth)
 	if depth == diagnose.Full && !s.Stuck {
 		time.Sleep(settleTime)
@@ -71,6 +76,22 @@ func (w inspector) status(depth diagnose.Depth) diagnose.Status {
 	}
 	s.Resolve()
 	return s
+}
+
+// stacks takes no census, which would stop the program several times more.
+func (w inspector) stacks() diagnose.Status {
+	var stacks []diagnose.Stack
+	if !w.foreign {
+		stacks = diagnose.GoStacks()
+	}
+	in, _ := w.askEngine(diagnose.Full)
+	if in.Resolve(); w.foreign {
+		stacks = diagnose.CallStacks(in.Waits)
+	}
+	if w.finalising.Load() {
+		in.State = diagnose.Finalised
+	}
+	return diagnose.Status{Process: in.Process, State: in.State, Stacks: stacks}
 }
 
 func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {

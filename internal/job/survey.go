@@ -43,7 +43,7 @@ func (w inspector) startSurvey(node func(rank int) int, flush func()) (stop func
 
 func (s *surveyor) ownStatus(depth diagnose.Depth) diagnose.Status {
 	status := s.status(depth)
-	if depth == diagnose.Full {
+	if depth != diagnose.Brief {
 		status.Host, _ = os.Hostname() // The table can do without.
 		status.PID = os.Getpid()
 	}
@@ -60,11 +60,11 @@ func (s *surveyor) dial(ctx context.Context, rank int) (net.Conn, error) {
 	return conn, err
 }
 
-func (s *surveyor) describe(withRanks bool) ps.Job {
+func (s *surveyor) describe(depth diagnose.Depth) ps.Job {
 	c := &s.tcpState
 	j := ps.Job{Number: ps.NumberOf(c.self.Job), Age: time.Since(s.since), Size: c.size, Hosts: s.hosts(), Command: os.Args}
-	if withRanks {
-		j.Ranks = s.member.Table()
+	if depth != diagnose.Brief {
+		j.Ranks = s.member.Table(depth)
 	}
 	return j
 }

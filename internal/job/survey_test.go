@@ -3,6 +3,7 @@ package job
 import (
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -49,6 +50,9 @@ func TestPsShowsRanksThatFinaliseUntilAllHave(t *testing.T) {
 		// Without shared memory, one host cannot be told from several of which the launcher is silent.
 		if found.Hosts != slices.Max(nodes)+1 && runtime.GOOS == "linux" {
 			t.Errorf("the nodes %v count as %d", nodes, found.Hosts)
+		}
+		if found, err = ps.FindStacks(number); !strings.Contains(diagnose.StackList(found.Ranks), "ranks 0-3, 1 goroutine each: chan receive") {
+			t.Errorf("the stacks are %+v, %v", found, err)
 		}
 		close(release)
 		running.Wait()

@@ -16,6 +16,9 @@ import (
 // replyTimeout is how long to wait for a rank that may be stopped.
 const replyTimeout = diagnose.ReplyTimeout
 
+// stacksTimeout also lets a rank look at some hundred thousand goroutines.
+const stacksTimeout = 3 * replyTimeout
+
 // defaultStates are shown for ranks that give no status of their own.
 var defaultStates = map[plan.State]diagnose.State{
 	plan.Mapped: "starting", plan.Starting: "starting", plan.Running: "not in MPI", plan.Joined: diagnose.NoAnswer,
@@ -119,14 +122,18 @@ func (o observer) Ended(id uint64) bool {
 func (o observer) Notice(text string) { o.post(func() { o.note("%s", text) }) }
 func (o observer) End(text string)    { o.post(func() { o.fail(1, "%s", text) }) }
 
-func (o observer) describe(withRanks bool) ps.Job {
+func (o observer) describe(depth diagnose.Depth) ps.Job {
 	return onLoop(o, func(answer func(ps.Job)) {
 		j := ps.Job{Number: os.Getpid(), Age: time.Since(o.since), Size: len(o.ranks), Hosts: len(o.cluster.Hosts), Command: o.spec.Programs[0].Argv}
-		if !withRanks {
+		if depth == diagnose.Brief {
 			answer(j)
 			return
 		}
-		o.collectStatus(o.live(), diagnose.Full, replyTimeout, func(ranks []diagnose.Status) {
+		limit := replyTimeout
+		if depth == diagnose.Stacks {
+			limit = stacksTimeout
+		}
+		o.collectStatus(o.live(), depth, limit, func(ranks []diagnose.Status) {
 			j.Ranks = ranks
 			answer(j)
 		})

@@ -111,7 +111,7 @@ func (g goroutine) activity() Activity {
 		return Expecting // A program that serves its metrics can be stuck too.
 	case !hasPrefix(g.state, "chan ", "select", "sync.", "semacquire", "coroutine") || top.in(externalWaits...):
 		return Active
-	case place.InLibrary(top.function, top.file) || hasPrefix(top.function, "testing."):
+	case top.inLibrary() || hasPrefix(top.function, "testing."):
 		return None
 	}
 	return Blocked
@@ -153,7 +153,7 @@ func isProgramsTimer(code uintptr) bool {
 		return true
 	}
 	file, _ := f.FileLine(code)
-	return !frame{f.Name(), file}.in("") && !hasPrefix(f.Name(), "testing.")
+	return !frame{function: f.Name(), file: file}.in("") && !hasPrefix(f.Name(), "testing.")
 }
 
 // cThreadsMayAct reports whether a Go program has used cgo, and has a thread that may call back.

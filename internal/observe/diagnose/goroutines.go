@@ -14,12 +14,20 @@ type goroutine struct {
 	id, parent uint64
 	state      string
 	frames     []frame // innermost first, less those of packages runtime and sync
+	creator    frame   // the go statement, unless it is in one of those
 }
 
-type frame struct{ function, file string }
+type frame struct {
+	function, file string
+	line           int
+}
 
 func stacks(all bool) string {
-	for size := 32 << 10; ; size *= 4 {
+	size := 32 << 10
+	if all {
+		size += runtime.NumGoroutine() << 10 // Each try stops the program.
+	}
+	for ; ; size *= 4 {
 		buffer := make([]byte, size)
 		if n := runtime.Stack(buffer, all); n < size {
 			return string(buffer[:n])
@@ -35,17 +43,26 @@ func parseGoroutines(dump string) (all []goroutine) {
 		g := goroutine{id: numberAfter(lines[0], "goroutine ")}
 		_, g.state, _ = strings.Cut(lines[0], "[")
 		for i := 2; i < len(lines); i++ {
-			file, isFile := strings.CutPrefix(lines[i], "\t")
-			if !isFile {
+			location, isLocation := strings.CutPrefix(lines[i], "\t")
+			if !isLocation {
+				if strings.HasSuffix(lines[i], " frames elided...") {
+					g.frames = append(g.frames, frame{function: "..."})
+				}
 				continue
 			}
-			function := lines[i-1]
-			if strings.HasPrefix(function, "created by ") {
-				g.parent = numberAfter(function, " in goroutine ")
+			colon := max(strings.LastIndexByte(location, ':'), 0)
+			function, created := strings.CutPrefix(lines[i-1], "created by ")
+			f := frame{file: location[:colon], line: int(numberAfter(location[colon:], ":"))}
+			f.function, _, _ = strings.Cut(function, " in goroutine ")
+			hidden := hasPrefix(function, "runtime.", "sync.", "internal/sync.", "_cgoexp")
+			if created {
+				if g.parent = numberAfter(function, " in goroutine "); !hidden {
+					g.creator = f
+				}
 				break
 			}
-			if !hasPrefix(function, "runtime.", "sync.", "internal/sync.", "_cgoexp") {
-				g.frames = append(g.frames, frame{function, file[:max(strings.LastIndexByte(file, ':'), 0)]})
+			if !hidden {
+				g.frames = append(g.frames, f)
 			}
 		}
 		all = append(all, g)
@@ -65,10 +82,12 @@ func hasPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(text, p) })
 }
 
+func (f frame) inLibrary() bool { return place.InLibrary(f.function, f.file) }
+
 // in reports whether f is in one of the library's packages that start so, below internal/.
 func (f frame) in(packages ...string) bool {
 	name, internal := strings.CutPrefix(f.function, place.Module+"internal/")
-	return internal && place.InLibrary(f.function, f.file) && hasPrefix(name, packages...)
+	return internal && f.inLibrary() && hasPrefix(name, packages...)
 }
 
 // calls reports whether g is in a function whose name starts with one of these.

@@ -116,5 +116,6 @@ func FuzzParseGoroutines(f *testing.F) {
 		for _, g := range (&Census{test: 1}).withoutOtherTests(parseGoroutines(dump)) {
 			g.activity()
 		}
+		mergeStacks(parseGoroutines(dump))
 	})
 }

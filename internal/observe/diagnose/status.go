@@ -1,6 +1,6 @@
 // Package diagnose explains jobs that make no progress. Each rank describes itself in a
 // [Status]. A [Watcher], which runs in the launcher, in rank 0 or beside in-process ranks,
-// compares these to find a deadlock, and [Table] shows them to "covey ps".
+// compares these to find a deadlock, and [Table] and [StackList] show them to "covey ps".
 package diagnose
 
 import (
@@ -14,8 +14,9 @@ type Depth uint8
 
 // The depths.
 const (
-	Brief Depth = iota // only whether it is stuck
-	Full               // also what it waits for, and where
+	Brief  Depth = iota // only whether it is stuck
+	Full                // also what it waits for, and where
+	Stacks              // only its state, and where each of its goroutines or threads is
 )
 
 // A State is what a rank is doing. The launcher has further states for ranks that do not
@@ -72,6 +73,7 @@ type Status struct {
 	Pending []Operation `json:",omitempty"`
 	// Unreceived is the few waiting messages that come closest to its receives.
 	Unreceived []Operation `json:",omitempty"`
+	Stacks     []Stack     `json:",omitempty"`
 
 	// The launcher fills in these, or the survey. Spawn is 0 for the first job, and counts the others.
 	Spawn int    `json:",omitempty"`

@@ -33,8 +33,12 @@ type Job struct {
 const (
 	askSummary = 's'
 	askRanks   = 'r'
+	askStacks  = 'g'
 	askSurvey  = 'v' // from another rank, which keeps the connection
 )
+
+// depths says how much each question asks of the ranks. A summary asks them nothing.
+var depths = map[byte]diagnose.Depth{askSummary: diagnose.Brief, askRanks: diagnose.Full, askStacks: diagnose.Stacks}
 
 // How long an answer may take. A suspended process gives none.
 const summaryTime, ranksTime = 3 * time.Second, 10 * time.Second
@@ -140,14 +144,19 @@ func List() (jobs []Job, err error) {
 }
 
 // Find returns the job with a number, with its ranks.
-func Find(number int) (Job, error) {
+func Find(number int) (Job, error) { return find(number, askRanks) }
+
+// FindStacks is [Find] with the ranks' stacks.
+func FindStacks(number int) (Job, error) { return find(number, askStacks) }
+
+func find(number int, question byte) (Job, error) {
 	found, err := sockets()
 	if err != nil {
 		return Job{}, err
 	}
 	j, name, err := summary(found[number], ranksTime)
 	if err == nil {
-		j, err = ask(name, askRanks, ranksTime)
+		j, err = ask(name, question, ranksTime)
 	}
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):

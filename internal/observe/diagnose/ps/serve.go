@@ -10,22 +10,26 @@ import (
 	"os"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/observe/diagnose"
 	"github.com/covey-mpi/covey/internal/transport/network"
 )
 
 // acceptPause is the wait after a failure to accept, as when no descriptor is left.
 const acceptPause = 100 * time.Millisecond
 
+// A Describer gives an account of a job, which at depth Brief has no ranks.
+type Describer func(diagnose.Depth) Job
+
 // Serve answers for the job of a launcher, until stop is called. A job is worth running even if
 // it cannot be listed, so it does nothing if it cannot listen.
-func Serve(describe func(withRanks bool) Job) (stop func()) {
+func Serve(describe Describer) (stop func()) {
 	// The random word keeps others from taking the name first.
 	return listen(socketName(os.Getpid(), rand.Text()[:12]), describe, nil)
 }
 
 // ServeRank is [Serve] for a rank whose launcher does not answer for it. It gives the
 // connections from [DialRank] to survey, which must close them.
-func ServeRank(job uint64, rank int, describe func(withRanks bool) Job, survey func(net.Conn)) (stop func()) {
+func ServeRank(job uint64, rank int, describe Describer, survey func(net.Conn)) (stop func()) {
 	return listen(rankSocket(job, rank), describe, survey)
 }
 
@@ -39,7 +43,7 @@ func rankSocket(job uint64, rank int) string {
 	return socketName(NumberOf(job), fmt.Sprintf("%x-%d", job, rank))
 }
 
-func listen(name string, describe func(withRanks bool) Job, survey func(net.Conn)) (stop func()) {
+func listen(name string, describe Describer, survey func(net.Conn)) (stop func()) {
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: addressOf(name), Net: "unix"})
 	if err != nil {
 		return func() {}
@@ -61,13 +65,13 @@ func listen(name string, describe func(withRanks bool) Job, survey func(net.Conn
 	return func() { listener.Close() }
 }
 
-func answer(conn net.Conn, describe func(withRanks bool) Job, survey func(net.Conn)) {
+func answer(conn net.Conn, describe Describer, survey func(net.Conn)) {
 	var question [1]byte
 	_ = conn.SetDeadline(time.Now().Add(ranksTime)) // The read tells of a closed socket.
 	switch _, err := io.ReadFull(conn, question[:]); {
 	case err != nil:
 	case question[0] != askSurvey:
-		_ = json.NewEncoder(conn).Encode(describe(question[0] == askRanks)) // The asker may have gone.
+		_ = json.NewEncoder(conn).Encode(describe(depths[question[0]])) // The asker may have gone.
 	case survey != nil && conn.SetDeadline(time.Time{}) == nil:
 		survey(conn)
 		return

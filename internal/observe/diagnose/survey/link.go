@@ -74,7 +74,7 @@ func (m *Member) Serve(conn net.Conn) {
 
 func (m *Member) answer(q question) []diagnose.Status {
 	if q.Limit > 0 {
-		return m.table(q.Ranks, q.Limit)
+		return m.table(q)
 	}
 	return m.snapshot(q.Ranks, q.Depth)
 }

@@ -222,7 +222,7 @@ func TestATableGoesRoundRanksThatDoNotAnswer(t *testing.T) {
 	} {
 		withJob(t, size, conditions, func(t *testing.T, j *job) {
 			start := time.Now()
-			rows := j.members[asker].Table()
+			rows := j.members[asker].Table(diagnose.Full)
 			if took := time.Since(start); len(rows) != size || took > tableTime {
 				t.Fatalf("%s: %d rows in %v", name, len(rows), took)
 			}
@@ -243,7 +243,7 @@ func TestATableOfAStoppedJobTakesLittleTimeAndFewConnections(t *testing.T) {
 	}
 	withJob(t, size, conditions, func(t *testing.T, j *job) {
 		start := time.Now()
-		rows := j.members[size-1].Table()
+		rows := j.members[size-1].Table(diagnose.Full)
 		took := time.Since(start)
 		if j.after(0); len(rows) != size || took > tableTime || j.most[size-1] > maxSilent+2 {
 			t.Errorf("%d rows in %v, with %d connections", len(rows), took, j.most[size-1])

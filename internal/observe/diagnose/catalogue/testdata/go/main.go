@@ -12,6 +12,7 @@ type program func(c *mpi.Comm, me, other int) error
 
 func main() {
 	maps.Copy(wrong, correct)
+	wrong["crowd"] = crowd
 	mpi.Main(func(c *mpi.Comm) error { return wrong[os.Args[1]](c, c.Rank(), c.Rank()^1) })
 }
 
