@@ -14,6 +14,7 @@ type decoder struct {
 	next  int
 	err   error
 	depth int
+	owned bool // values share no memory with the message or with each other
 
 	copied    string // a stretch of the message, from which strings are cut
 	copiedEnd int
@@ -65,9 +66,10 @@ func (d *decoder) word() uint64 {
 const stretch = 512
 
 func (d *decoder) text() string {
-	n := len(d.take(d.number()))
-	if n == 0 {
-		return ""
+	data := d.take(d.number())
+	n := len(data)
+	if n == 0 || d.owned {
+		return string(data)
 	}
 	start := d.next - n
 	if d.next > d.copiedEnd {
@@ -141,7 +143,7 @@ func (d *decoder) slice(p *plan, n int) unsafe.Pointer {
 	}
 	data := d.take(size)
 	// A slice that is most of its message stays there, and keeps little else alive.
-	if at := unsafe.Pointer(unsafe.SliceData(data)); len(data) >= max(Borrowed, len(d.in)/2) && uintptr(at)%alignment == 0 {
+	if at := unsafe.Pointer(unsafe.SliceData(data)); !d.owned && len(data) >= max(Borrowed, len(d.in)/2) && uintptr(at)%alignment == 0 {
 		return at
 	}
 	at := reflect.MakeSlice(p.Type, n, n).UnsafePointer()

@@ -46,7 +46,7 @@ func Encode[T any](room []byte, value T) ([]byte, error) {
 	}
 	e := encoder{out: binary.LittleEndian.AppendUint64(room[:0], c.shape)}
 	if e.value(c.plan, unsafe.Pointer(&value)); e.err != nil {
-		return nil, errclass.Type.Errorf("encoding %v: %w", c.Type, e.err)
+		return nil, c.failure("encoding", e.err)
 	}
 	return e.out, nil
 }
@@ -55,18 +55,36 @@ func Encode[T any](room []byte, value T) ([]byte, error) {
 func Decode[T any](message []byte) (T, error) {
 	var value, zero T
 	c := codecOf(reflect.TypeFor[T]())
-	if c.refusal != nil {
-		return zero, c.refusal
-	}
 	d := decoder{in: message}
-	if d.word() != c.shape {
-		return zero, errclass.Type.Errorf("the message does not hold a %v: sender and receiver must name the same type", c.Type)
+	if err := c.begin(&d); err != nil {
+		return zero, err
 	}
-	if d.value(c.plan, unsafe.Pointer(&value)); d.next != len(message) {
+	d.value(c.plan, unsafe.Pointer(&value))
+	if err := c.end(&d); err != nil {
+		return zero, err
+	}
+	return value, nil
+}
+
+// begin checks that d's message holds c's type.
+func (c *codec) begin(d *decoder) error {
+	if c.refusal == nil && d.word() != c.shape {
+		return errclass.Type.Errorf("the message does not hold a %v: sender and receiver must name the same type", c.Type)
+	}
+	return c.refusal
+}
+
+// end checks that d has read its whole message.
+func (c *codec) end(d *decoder) error {
+	if d.next != len(d.in) {
 		d.fail(errMalformed)
 	}
 	if d.err != nil {
-		return zero, errclass.Type.Errorf("decoding %v: %w", c.Type, d.err)
+		return c.failure("decoding", d.err)
 	}
-	return value, nil
+	return nil
+}
+
+func (c *codec) failure(action string, cause error) error {
+	return errclass.Type.Errorf("%s %v: %w", action, c.Type, cause)
 }
