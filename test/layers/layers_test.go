@@ -84,7 +84,7 @@ func TestProgramsDependOnLittle(t *testing.T) {
 			t.Errorf("a program that imports mpi gets %s", pkg)
 		}
 	}
-	for _, root := range []string{"./mpi", "./mpi/mpitest", "./mpi/pool", "./cmd/covey"} {
+	for _, root := range []string{"./mpi", "./mpi/mpitest", "./mpi/pool", "./mpi/dist", "./cmd/covey"} {
 		if got := list(t, "-deps", "-f", "{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}", root); got[0] != "" {
 			t.Errorf("%s gets cgo from %s", root, got)
 		}

@@ -1,0 +1,68 @@
+package dist
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/mpi"
+)
+
+// call runs the steps of the named function on a duplicate of parent.
+func call[R any](name string, parent *mpi.Comm, steps func(c *mpi.Comm) (R, error)) (none R, _ error) {
+	if parent.IsInter() {
+		return none, named(name, errclass.Comm.Errorf("the ranks of an intercommunicator have no single order: merge it first"))
+	}
+	c, err := parent.Dup()
+	if err != nil {
+		return none, named(name, err)
+	}
+	result, err := steps(c)
+	if errors.Is(err, mpi.ErrProcFailed) { // Ranks that have not needed the dead one may wait for this one.
+		_ = c.Revoke()
+	}
+	if err = cmp.Or(err, c.Free()); err != nil {
+		return none, named(name, err)
+	}
+	return result, nil
+}
+
+func named(function string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("dist.%s: %w", function, err)
+}
+
+// A cause is what a rank that has failed tells the others, so that [errors.Is] answers alike on all.
+type cause struct {
+	class errclass.Class
+	errno syscall.Errno
+	text  string
+}
+
+func (c cause) Error() string { return c.text }
+
+func (c cause) Unwrap() []error {
+	if c.errno == 0 {
+		return []error{c.class}
+	}
+	return []error{c.class, c.errno}
+}
+
+// agree returns an error on every rank if any has one: its own, or else the lowest rank's.
+func agree(c *mpi.Comm, own error) error {
+	failed, theirs := c.Size(), cause{}
+	if own != nil {
+		errno, _ := errors.AsType[syscall.Errno](own)
+		failed, theirs = c.Rank(), cause{errclass.Of(own), errno, own.Error()}
+	}
+	failed, err := mpi.AllreduceValue(c, failed, mpi.Min)
+	if err != nil || failed == c.Size() {
+		return err
+	}
+	theirs, err = mpi.BcastObject(c, theirs, failed)
+	return cmp.Or(err, own, fmt.Errorf("on rank %d: %w", failed, theirs))
+}
