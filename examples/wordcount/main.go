@@ -1,0 +1,29 @@
+// Wordcount prints how often each word occurs in the files that it is given.
+package main
+
+import (
+	"fmt"
+	"github.com/covey-mpi/covey/mpi"
+	"github.com/covey-mpi/covey/mpi/dist"
+	"os"
+	"strings"
+)
+
+func main() { mpi.Main(run) }
+
+func run(c *mpi.Comm) error {
+	counts := map[string]int{}
+	for line, err := range dist.Lines(c, os.Args[1:]...) {
+		if err != nil {
+			return err
+		}
+		for word := range strings.FieldsSeq(line) {
+			counts[word]++
+		}
+	}
+	counts, err := dist.ReduceByKey(c, counts, func(a, b int) int { return a + b })
+	for word, n := range counts {
+		fmt.Println(n, word)
+	}
+	return err
+}
