@@ -12,8 +12,8 @@ import (
 // sender's rank. No rank need know who will send to it, and one that sends nothing passes
 // nil. An empty part arrives too, as a key of the result.
 //
-// Its time and memory follow the number of a rank's partners, where those of [Alltoallv]
-// follow the number of ranks. If T holds pointers, each part travels as an object.
+// On many ranks its cost follows the number of a rank's partners, where that of [Alltoallv]
+// follows the number of ranks. If T holds pointers, each part travels as an object.
 //
 // A key that is no rank, or a part that cannot be sent, fails the call on every rank. On an
 // intercommunicator the keys are ranks of the remote group.

@@ -1,11 +1,16 @@
 package mpi_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"testing"
 
+	"github.com/covey-mpi/covey/internal/job/jobtest"
+	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/settings"
+	"github.com/covey-mpi/covey/internal/ulfm"
 	"github.com/covey-mpi/covey/mpi"
 	"github.com/covey-mpi/covey/mpi/mpitest"
 )
@@ -47,23 +52,26 @@ func checkSparse[T any](t *testing.T, c *mpi.Comm, rounds int, element func(int)
 	}
 }
 
+// manyRanks is the least size at which a rank does not simply send to all.
+const manyRanks = 9
+
 func TestSparseAlltoallAgreesWithItsModel(t *testing.T) {
-	for _, size := range []int{1, 2, 3, 18} {
+	for _, size := range []int{1, 2, 8, 18} {
 		mpitest.Run(t, size, func(t *testing.T, c *mpi.Comm) {
 			checkSparse(t, c, 60/size, func(i int) point { return point{float32(i)} })
 			checkSparse(t, c, 2, func(i int) string { return "text"[i%4:] })
 			checkSparse(t, c, 2, func(int) struct{} { return struct{}{} })
 		}, mpitest.Unchecked())
 	}
-	overFabrics(t, 5, func(t *testing.T, c *mpi.Comm, _ *gate) {
+	overFabrics(t, manyRanks, func(t *testing.T, c *mpi.Comm, _ *gate) {
 		inter, _ := halvesOf(t, c)
-		checkSparse(t, c, 20, func(i int) int { return i })
-		checkSparse(t, inter, 5, func(i int) int { return i })
+		checkSparse(t, c, 10, func(i int) int { return i })
+		checkSparse(t, inter, 3, func(i int) int { return i })
 	})
 }
 
 func TestSparseAlltoallLeavesOtherOperationsAlone(t *testing.T) {
-	mpitest.Run(t, 4, func(t *testing.T, c *mpi.Comm) {
+	mpitest.Run(t, manyRanks, func(t *testing.T, c *mpi.Comm) {
 		message, sum := []int{-1}, []int{c.Rank()}
 		pending := []mpi.Request{mpi.Irecv(c, message, mpi.AnySource, mpi.AnyTag)}
 		for turn := range 2 { // Without --check, ranks may put a nonblocking collective on either side.
@@ -74,12 +82,12 @@ func TestSparseAlltoallLeavesOtherOperationsAlone(t *testing.T) {
 			}
 		}
 		succeed(t, mpi.SendValue(c, 7, c.Rank(), 0), mpi.WaitAll(pending...))
-		same(t, "the message and the sum", append(message, sum...), []int{7, 6})
+		same(t, "the message and the sum", append(message, sum...), []int{7, manyRanks * (manyRanks - 1) / 2})
 	}, mpitest.Unchecked())
 }
 
 func TestSparseAlltoallRefusesBadKeysAndOtherTypes(t *testing.T) {
-	for _, size := range []int{3, 18} {
+	for _, size := range []int{3, manyRanks} {
 		mpitest.Run(t, size, func(t *testing.T, c *mpi.Comm) {
 			for _, key := range []int{-1, mpi.ProcNull, size} {
 				_, err := mpi.SparseAlltoall(c, map[int][]int{either(trial{bad: c.Rank() == 1}, 1, key): {1}})
@@ -92,4 +100,45 @@ func TestSparseAlltoallRefusesBadKeysAndOtherTypes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADeathEndsASparseAlltoallAndAMerge(t *testing.T) {
+	const dead = 2
+	for _, size := range []int{4, manyRanks} {
+		for _, call := range []func(*mpi.Comm) error{
+			func(c *mpi.Comm) error {
+				return errorOf(mpi.SparseAlltoall(c, map[int][]int{(c.Rank() + 1) % c.Size(): {1}}))
+			},
+			func(c *mpi.Comm) error { return errorOf(mpi.ScanObject(c, "", bracket)) },
+		} {
+			jobtest.Run(t, jobtest.InProcess.Start(t, size, settings.Default()), func(e *protocol.Engine) {
+				c := mpi.WorldOf(e)
+				if c.Rank() == dead {
+					return
+				}
+				go ulfm.MarkFailed(e, dead, errors.New("killed"))
+				refusedAs(t, "the call", call(c), mpi.ErrProcFailed)
+				living, err := c.Shrink()
+				succeed(t, err, call(living))
+			})
+		}
+	}
+}
+
+func TestALatePartIsMatchedAfterASparseAlltoallHasFailed(t *testing.T) {
+	mpitest.Run(t, manyRanks, func(t *testing.T, c *mpi.Comm) {
+		switch c.Rank() {
+		case 0: // It is in another collective, and refuses that.
+			refusedAs(t, "Bcast", mpi.Bcast(c, []int{0}, -1), mpi.ErrRoot)
+		case 1:
+			refusedAs(t, "the early call", errorOf(mpi.SparseAlltoall[int](c, nil)), mpi.ErrRoot)
+			succeed(t, mpi.SendValue(c, true, 2, 0))
+		case 2:
+			succeed(t, errorOf(mpi.Recv(c, []bool{false}, 1, 0)))
+			fallthrough
+		default:
+			refusedAs(t, "a late call", errorOf(mpi.SparseAlltoall(c, map[int][]int{1: {1}})), mpi.ErrRoot)
+		}
+		succeed(t, c.Barrier())
+	}, mpitest.Unchecked())
 }
