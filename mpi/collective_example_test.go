@@ -135,3 +135,62 @@ func ExampleComm_Spawn() {
 		return workers.Disconnect()
 	})
 }
+
+// The ranks count words, and every rank gets the totals.
+func ExampleAllreduceObject() {
+	runJob(3, func(c *mpi.Comm) error {
+		counts := map[string]int{"all": 1, fmt.Sprint("rank ", c.Rank()): 1}
+		totals, err := mpi.AllreduceObject(c, counts, func(a, b map[string]int) map[string]int {
+			for word, n := range b {
+				a[word] += n
+			}
+			return a
+		})
+		if c.Rank() == 0 {
+			fmt.Println(totals)
+		}
+		return err
+	})
+	// Output: map[all:3 rank 0:1 rank 1:1 rank 2:1]
+}
+
+func ExampleScanObject() {
+	runJob(4, func(c *mpi.Comm) error {
+		path, err := mpi.ScanObject(c, fmt.Sprint(c.Rank()), func(a, b string) string { return a + "/" + b })
+		if c.Rank() == 2 {
+			fmt.Println(path)
+		}
+		return err
+	})
+	// Output: 0/1/2
+}
+
+func ExampleAlltoallObject() {
+	runJob(2, func(c *mpi.Comm) error {
+		greetings, err := mpi.AlltoallObject(c, []string{fmt.Sprint(c.Rank(), " to 0"), fmt.Sprint(c.Rank(), " to 1")})
+		if c.Rank() == 1 {
+			fmt.Printf("%q\n", greetings)
+		}
+		return err
+	})
+	// Output: ["0 to 1" "1 to 1"]
+}
+
+// Each rank asks for some rows of an array. Their owners do not know who will ask.
+func ExampleSparseAlltoall() {
+	runJob(4, func(c *mpi.Comm) error {
+		const rows = 100
+		needed := [][]int{{30, 99}, {}, {26, 27}, {0}}[c.Rank()]
+		wanted := map[int][]int{}
+		for _, row := range needed {
+			owner := mpi.Owner(rows, c.Size(), row)
+			wanted[owner] = append(wanted[owner], row)
+		}
+		asked, err := mpi.SparseAlltoall(c, wanted) // asked[i] is what rank i wants of this one
+		if c.Rank() == 1 {
+			fmt.Println(asked)
+		}
+		return err
+	})
+	// Output: map[0:[30] 2:[26 27]]
+}
