@@ -47,7 +47,7 @@ func mergeObjects[T any](c *Comm, name string, kind coll.Kind, v T, merge func(a
 		return core.RunTree(kind, root, func(tree *comm.Tree) {
 			m := merger[T]{c: core, tree: tree, merge: merge}
 			defer m.held.release()
-			if merge == nil && root >= 0 {
+			if merge == nil && root >= 0 { // The root's group in an intercommunicator merges nothing.
 				tree.Fail(errNilMerge)
 			}
 			if kind == coll.Scan || kind == coll.Exscan {

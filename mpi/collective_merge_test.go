@@ -28,8 +28,8 @@ func bracketed(first, n int) string {
 func TestObjectsAreMergedInTheOrderOfNumbers(t *testing.T) {
 	for _, size := range []int{1, 2, 3, 4, 5, 6, 7, 8, 11, 13, 16, 23} {
 		mpitest.Run(t, size, func(t *testing.T, c *mpi.Comm) {
-			rank, root := c.Rank(), size*size/3%size
-			x := math.Exp(10*rand.New(rand.NewPCG(1, uint64(rank))).NormFloat64()/4) / 3
+			rank := c.Rank()
+			x := math.Exp(2 * rand.New(rand.NewPCG(1, uint64(rank))).NormFloat64())
 			add := func(a, b float64) float64 { return a + b }
 			agree := func(name string, ranks int, text func(*mpi.Comm, string, func(a, b string) string) (string, error),
 				object func(*mpi.Comm, float64, func(a, b float64) float64) (float64, error), value func(*mpi.Comm, float64, mpi.Op[float64]) (float64, error)) {
@@ -42,7 +42,7 @@ func TestObjectsAreMergedInTheOrderOfNumbers(t *testing.T) {
 			agree("Allreduce", size, mpi.AllreduceObject, mpi.AllreduceObject, mpi.AllreduceValue)
 			agree("Scan", rank+1, mpi.ScanObject, mpi.ScanObject, mpi.ScanValue)
 			agree("Exscan", rank, mpi.ExscanObject, mpi.ExscanObject, mpi.ExscanValue)
-			for _, root := range []int{0, root, size - 1} {
+			for _, root := range []int{0, size / 3, size - 1} {
 				order, err := mpi.ReduceObject(c, fmt.Sprint(rank), bracket, root)
 				succeed(t, err)
 				same(t, "Reduce", order, bracketed(0, len(onRoot(c, root, indices(size)))))
@@ -104,14 +104,15 @@ func TestAllRanksGetOneResultOfAMergeThatVaries(t *testing.T) {
 func TestMergingAcrossAnIntercommunicator(t *testing.T) {
 	for _, size := range []int{2, 7} {
 		withAndWithoutChecks(t, size, func(t *testing.T, world *mpi.Comm) {
-			c, root := halvesOf(t, world)
+			c, _ := halvesOf(t, world)
 			theirs := tabulate(c.RemoteSize(), func(i int) int { return 2*i + 1 - world.Rank()%2 })
 			got, err := mpi.AllreduceObject(c, []int{world.Rank()}, join)
 			succeed(t, err)
 			same(t, "Allreduce", got, theirs)
 
 			last := (size - 1) / 2 // of the even ranks
-			if root = last; world.Rank() == 2*last {
+			root := last
+			if world.Rank() == 2*last {
 				root = mpi.Root
 			} else if world.Rank()%2 == 0 {
 				root = mpi.ProcNull
