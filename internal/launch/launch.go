@@ -33,6 +33,8 @@ type Spec struct {
 	Env      []string // the ranks' environment, settings included
 	Settings settings.Settings
 
+	BuildFlags []string // for each program that is a Go package
+
 	Hosts   []hosts.Entry // for programs that name none
 	Self    string        // a further name of this host
 	Batch   bool          // a batch system has granted the hosts

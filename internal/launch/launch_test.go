@@ -212,9 +212,6 @@ func TestOtherHostsKeepTheirOwnDevices(t *testing.T) {
 }
 
 func TestGoSourceIsBuilt(t *testing.T) {
-	if _, err := exec.LookPath("go"); err != nil {
-		t.Skip("needs the go command")
-	}
 	t.Parallel()
 	dir := t.TempDir()
 	for name, text := range map[string]string{
@@ -227,13 +224,8 @@ func TestGoSourceIsBuilt(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	withGo := func(args ...string) *run {
-		r := command(t, args...)
-		r.Env = append(os.Environ(), r.Env...)
-		return r
-	}
-	withGo("--remote", remote, "-H", "localhost", dir, "package", ":", "-H", "a", dir+"/main.go", "file").ends(0).prints("package", "file")
-	withGo(dir+"/wrong").ends(99, "undefined: nonsense", "cannot build")
+	withGo(t, "--remote", remote, "-H", "localhost", dir, "package", ":", "-H", "a", dir+"/main.go", "file").ends(0).prints("package", "file")
+	withGo(t, dir+"/wrong").ends(99, "undefined: nonsense", "cannot build")
 }
 
 func TestDryRun(t *testing.T) {

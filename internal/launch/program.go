@@ -1,17 +1,11 @@
 package launch
 
 import (
-	"bufio"
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
-	"os/user"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/covey-mpi/covey/internal/launch/agent"
 	"github.com/covey-mpi/covey/internal/launch/plan"
@@ -38,6 +32,9 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 			return config, release, fmt.Errorf("--output-dir: %w", err)
 		}
 	}
+	if err := l.prepareCoverage(); err != nil {
+		return config, release, err
+	}
 	built := map[string]string{}
 	commands := map[string]redirect.Command{} // those whose libraries are shipped, by path
 	for i := range programs {
@@ -48,7 +45,7 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 			key := plan.Quoted(sources)
 			if built[key] == "" {
 				var done func()
-				if built[key], done, err = build(sources); err != nil {
+				if built[key], done, err = build(sources, l.spec.BuildFlags); err != nil {
 					return config, release, err
 				}
 				builds = append(builds, done)
@@ -67,6 +64,9 @@ func (l *launcher) prepare(programs []plan.Program) (config tree.Config, release
 		if config.Settings.Ship {
 			commands[path] = redirect.Command{Path: path, Dir: p.Dir, Env: env, OwnMPI: config.Settings.OwnMPI}
 		}
+	}
+	if flags := l.spec.BuildFlags; len(flags) > 0 && len(built) == 0 {
+		return config, release, SpecError{fmt.Errorf(`%s is a flag of "go build", but %s is not a Go package or file`, flags[0], programs[0].Argv[0])}
 	}
 	if len(commands) > 0 {
 		installation := redirect.Beside(config.Agent)
@@ -89,64 +89,4 @@ func existing(path, dir string) string {
 		}
 	}
 	return ""
-}
-
-// goSources returns the Go package or files that a command starts with, if it does.
-func goSources(argv []string, found bool) []string {
-	name := argv[0]
-	if files := slices.IndexFunc(append(slices.Clip(argv), ""), func(arg string) bool { return !strings.HasSuffix(arg, ".go") }); files > 0 {
-		return argv[:files]
-	}
-	domain, _, nested := strings.Cut(name, "/")
-	info, err := os.Stat(name)
-	isDir := err == nil && info.IsDir() && (nested || !found)
-	_, domainErr := os.Stat(domain)
-	isImportPath := nested && strings.Index(domain, ".") > 0 && domainErr != nil
-	if isDir || isImportPath {
-		return argv[:1]
-	}
-	return nil
-}
-
-// build runs "go run" with an -exec that prints the executable's path, and waits until release
-// is called or this process dies. That uses Go's cache of executables, and Go cleans up even
-// after a launcher that was killed.
-func build(sources []string) (path string, release func(), err error) {
-	cmd := exec.Command("go", "run", "-exec", `sh -c 'echo "$0"; read done; true'`)
-	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
-	if os.Getenv("HOME") == "" { // Go needs it for its caches
-		if account, err := user.Current(); err == nil {
-			cmd.Env = append(os.Environ(), "HOME="+account.HomeDir)
-		}
-	}
-	for _, source := range sources {
-		// Build where the source is, since that may be another module.
-		if info, err := os.Stat(source); err == nil {
-			source, _ = paths.Abs(source) // it was just found, so there is a working directory
-			if cmd.Dir = cmp.Or(cmd.Dir, filepath.Dir(source)); info.IsDir() {
-				cmd.Dir, source = source, "."
-			}
-		}
-		cmd.Args = append(cmd.Args, source)
-	}
-	hold, err := cmd.StdinPipe()
-	if err != nil {
-		return "", nil, err
-	}
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return "", nil, fmt.Errorf("%s is not an executable, and building it as Go needs the go command: %w", sources[0], err)
-	}
-	release = func() {
-		hold.Close()
-		_ = cmd.Wait() // it has said what went wrong, if anything
-	}
-	if path, err = bufio.NewReader(stdout).ReadString('\n'); err != nil {
-		release()
-		return "", nil, fmt.Errorf("cannot build %s", sources[0])
-	}
-	return strings.TrimSuffix(path, "\n"), release, nil
 }

@@ -24,13 +24,14 @@ type option struct {
 	help     string // empty for another launcher's way to say what some other option says
 	apply    func(operands []string) error
 	isSwitch bool // it may be given as --name=false
+	verbatim bool // its operand may look like an option, as in -gcflags -N
 }
 
 // assignment is two operands, or one written NAME=VALUE.
 const assignment = "NAME VALUE"
 
 func (p *parser) allOptions() []option {
-	return slices.Concat(p.jobOptions(), p.settingOptions(), p.foreignOptions())
+	return slices.Concat(p.jobOptions(), p.settingOptions(), p.buildOptions(), p.foreignOptions())
 }
 
 func unary(names, operand, help string, apply func(string) error) option {
@@ -228,6 +229,7 @@ func Usage(w io.Writer, command string) error {
 	}
 	list("Options:", p.jobOptions())
 	list(`Settings, each also a COVEY_* variable ("covey info" lists them):`, p.settingOptions())
-	fmt.Fprintln(table, "\nOpen MPI's and Hydra's spellings work too, with one dash or two.")
+	fmt.Fprintln(table, "\nThe flags of \"go build\", such as -race, -cover and -tags, apply to each program that is built.")
+	fmt.Fprintln(table, "Open MPI's and Hydra's spellings work too, with one dash or two.")
 	return table.Flush()
 }

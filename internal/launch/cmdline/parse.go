@@ -172,7 +172,7 @@ func (p *parser) readOption(args []string) (rest []string, err error) {
 		return nil, fmt.Errorf("%[1]s %[2]s would run the program %[2]q; write %[1]s=%[2]s", typed, rest[0])
 	case count == 0 && attached:
 		return nil, fmt.Errorf("%s takes no value", typed)
-	case len(rest) < count, count > 0 && !attached && p.isOption(rest[0]):
+	case len(rest) < count, count > 0 && !attached && !o.verbatim && p.isOption(rest[0]):
 		return nil, fmt.Errorf("%s needs %s", typed, o.operands)
 	}
 	if err := o.apply(rest[:count]); err != nil {
