@@ -16,7 +16,7 @@ import (
 	"github.com/covey-mpi/covey/mpi"
 )
 
-// An Option changes how [Run] runs its ranks.
+// An Option changes how [Run] or [Benchmark] runs its ranks.
 type Option func(*options)
 
 type options struct{ settings.Settings }
@@ -34,19 +34,8 @@ func Grace(d time.Duration) Option { return func(o *options) { o.CheckGrace = d 
 // A rank's cleanup functions may still communicate. It must not call t.Parallel.
 func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Option) {
 	t.Helper()
-	if size < 1 {
-		t.Fatalf("mpitest: a job cannot have %d ranks", size)
-	}
-	o := options{settings.Default()}
-	o.Check = true
-	for _, apply := range opts {
-		apply(&o)
-	}
-	jobs := job.InProcess(size, o.Settings)
-	defer job.Watch(jobs, func(notice string) { notify(t, notice) }, func(report string) {
-		t.Error(report)
-		jobs[0].Interrupt(errStuck)
-	})()
+	jobs, stopWatching := start(t, size, opts)
+	defer stopWatching()
 	var ranks sync.WaitGroup
 	for rank, j := range jobs {
 		ranks.Go(func() {
@@ -72,6 +61,24 @@ func Run(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), opts ...Opti
 	ranks.Wait()
 }
 
+// start returns the ranks of a new job, and fails the test if they become stuck.
+func start(t testing.TB, size int, opts []Option) (jobs []*job.Job, stopWatching func()) {
+	t.Helper()
+	if size < 1 {
+		t.Fatalf("mpitest: a job cannot have %d ranks", size)
+	}
+	o := options{settings.Default()}
+	o.Check = true
+	for _, apply := range opts {
+		apply(&o)
+	}
+	jobs = job.InProcess(size, o.Settings)
+	return jobs, job.Watch(jobs, func(notice string) { notify(t, notice) }, func(report string) {
+		t.Error(report)
+		jobs[0].Interrupt(errStuck)
+	})
+}
+
 var (
 	errStuck   = errors.New("no rank could go on")
 	errStopped = errors.New("stopped its test")
@@ -86,7 +93,7 @@ func notify(t testing.TB, notice string) {
 
 func stop(j *job.Job) { j.Interrupt(fmt.Errorf("rank %d %w", j.Engine.Self(), errStopped)) }
 
-func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
+func runRank[T testing.TB](t T, j *job.Job, f func(t T, c *mpi.Comm)) {
 	returned := false
 	defer func() {
 		if !returned || t.Failed() {
@@ -97,7 +104,7 @@ func runRank(t *testing.T, j *job.Job, f func(t *testing.T, c *mpi.Comm)) {
 	returned = true
 }
 
-func finish(t *testing.T, j *job.Job) {
+func finish(t testing.TB, j *job.Job) {
 	if t.Failed() { // A cleanup function may have failed.
 		stop(j)
 	}
