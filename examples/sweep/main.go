@@ -47,6 +47,8 @@ func sweep(ctx context.Context, c *mpi.Comm, out io.Writer, rates []float64, lim
 			fmt.Fprintf(out, "%.3f: period %d after %d steps\n", rates[i], found.period, found.steps)
 		case ofInput && errors.Is(err, context.DeadlineExceeded):
 			fmt.Fprintf(out, "%.3f: timed out\n", rates[i])
+		case ofInput: // It has panicked or, under --survive, its ranks have died.
+			fmt.Fprintf(out, "%.3f: %v\n", rates[i], err)
 		default:
 			return err
 		}

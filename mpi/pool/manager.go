@@ -7,29 +7,19 @@ import (
 	"iter"
 
 	"github.com/covey-mpi/covey/internal/datatype/object"
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/mpi"
-)
-
-const managerRank = 0
-
-// The tags of the manager's orders.
-const (
-	inputTag mpi.Tag = iota
-	quitTag
-)
-
-// The tags of the workers' answers, which have a communicator of their own since
-// rank 0 receives both.
-const (
-	resultTag mpi.Tag = iota
-	failedTag
-	cancelledTag
-	expiredTag
 )
 
 // aheadPerRank bounds the results that wait for one slow input to finish.
 const aheadPerRank = 1024
+
+// A task is an input that has not finished.
+type task struct {
+	index  int
+	order  []byte
+	rank   int // that has it, or had it last
+	deaths int // of the ranks that had it
+}
 
 type outcome[Out any] struct {
 	value Out
@@ -37,19 +27,24 @@ type outcome[Out any] struct {
 }
 
 type manager[Out any] struct {
-	orders   *mpi.Comm
-	answers  *mpi.Comm
+	options
+	team
 	idle     []int
-	working  map[int]int // the index of each busy rank's input
+	working  map[int]task // by rank
+	lost     []task       // whose workers have died
+	dead     int          // how many deaths it has dealt with
 	finished map[int]outcome[Out]
 	started  int
 	yielded  int
+	progress Progress
 }
 
-func newManager[Out any](orders, answers *mpi.Comm) *manager[Out] {
-	m := &manager[Out]{orders: orders, answers: answers, working: map[int]int{}, finished: map[int]outcome[Out]{}}
-	for rank := range orders.Size() {
-		m.idle = append(m.idle, rank)
+func newManager[Out any](t team, o options) *manager[Out] {
+	m := &manager[Out]{options: o, team: t, working: map[int]task{}, finished: map[int]outcome[Out]{}}
+	for rank := range t.comm.Size() {
+		if rank != managerRank || !t.survives || t.comm.Size() == 1 {
+			m.idle = append(m.idle, rank)
+		}
 	}
 	return m
 }
@@ -58,6 +53,9 @@ func manage[In, Out any](ctx context.Context, m *manager[Out], inputs iter.Seq[I
 	// until collects and yields results until a condition holds.
 	until := func(satisfied func() bool) (bool, error) {
 		for {
+			if err := m.retry(); err != nil {
+				return false, err
+			}
 			for next, ready := m.finished[m.yielded]; ready; next, ready = m.finished[m.yielded] {
 				delete(m.finished, m.yielded)
 				if m.yielded++; !yield(next.value, next.err) {
@@ -72,70 +70,102 @@ func manage[In, Out any](ctx context.Context, m *manager[Out], inputs iter.Seq[I
 			}
 		}
 	}
-	hasRoom := func() bool { return len(m.idle) > 0 && m.started-m.yielded < aheadPerRank*m.orders.Size() }
-	for input := range inputs {
+	hasRoom := func() bool { return len(m.idle) > 0 && m.started-m.yielded < aheadPerRank*m.comm.Size() }
+	for in := range inputs {
 		if more, err := until(hasRoom); !more {
 			return err
 		}
-		if encoded, err := object.Encode(nil, input); err != nil {
-			m.finished[m.started] = outcome[Out]{err: &Error{m.started, managerRank, err}}
-		} else if err := m.assign(encoded); err != nil {
+		encoded, err := object.Encode(nil, in)
+		t := task{index: m.started, order: join(encoded, input), rank: managerRank}
+		if m.started++; err != nil {
+			m.finish(t, outcome[Out]{err: err})
+		} else if err := m.assign(t); err != nil {
 			return err
 		}
-		m.started++
 	}
 	_, err := until(func() bool { return m.yielded == m.started })
 	return err
 }
 
-func (m *manager[Out]) assign(input []byte) error {
-	last := len(m.idle) - 1
-	rank := m.idle[last]
-	m.idle, m.working[rank] = m.idle[:last], m.started
-	return mpi.Send(m.orders, input, rank, inputTag)
+// assign gives a task to an idle worker. If that is dead, the task is lost but not blamed.
+func (m *manager[Out]) assign(t task) (err error) {
+	rank := m.idle[len(m.idle)-1]
+	if t.deaths > 0 {
+		// The notice of a death may be on its way, and must not use up another try.
+		err = mpi.Ssend(m.comm, join(nil, ping), rank, orderTag)
+	}
+	if err == nil {
+		err = mpi.Send(m.comm, t.order, rank, orderTag)
+	}
+	if err != nil {
+		m.lost = append(m.lost, t)
+		return m.recoverFrom(err)
+	}
+	t.rank = rank
+	m.idle, m.working[rank] = m.idle[:len(m.idle)-1], t
+	return nil
 }
 
-// collect waits for one answer.
+// collect waits for one answer, or for a death.
 func (m *manager[Out]) collect(ctx context.Context) error {
 	var answer []byte
-	receive := mpi.IrecvAppend(m.answers, &answer, mpi.AnySource, mpi.AnyTag)
+	receive := mpi.IrecvAppend(m.comm, &answer, mpi.AnySource, answerTag)
 	status, err := receive.WaitContext(ctx)
 	if errors.Is(err, mpi.ErrPending) {
 		status, err = receive.Wait()
-	} else if errors.Is(err, mpi.ErrProcFailedPending) {
-		death := errclass.ProcFailed.Errorf("pool: %s", err.Error())
-		_ = receive.Cancel() // Left active, it would take an answer that dismiss waits for.
-		if status, err = receive.Wait(); err != nil {
+	} else if death := err; errors.Is(err, mpi.ErrProcFailedPending) {
+		_ = receive.Cancel() // Left active, it would take an answer that another receive waits for.
+		if status, err = receive.Wait(); errors.Is(err, mpi.ErrCancelled) {
 			err = death
 		}
 	}
 	if err != nil {
-		return err
+		return m.recoverFrom(err)
+	}
+	t, alive := m.working[status.Source]
+	if !alive {
+		return nil // Its task has been counted as lost.
 	}
 	var o outcome[Out]
-	if status.Tag == resultTag {
-		o.value, o.err = object.Decode[Out](answer)
+	if data, k := split(answer); k == result {
+		o.value, o.err = object.Decode[Out](data)
 	} else {
-		o.err = failure{string(answer), status.Tag}
+		o.err = failure{string(data), k}
 	}
-	index := m.working[status.Source]
-	if o.err != nil {
-		o.err = &Error{index, status.Source, o.err}
-	}
-	delete(m.working, status.Source)
-	m.finished[index], m.idle = o, append(m.idle, status.Source)
+	delete(m.working, t.rank)
+	m.idle = append(m.idle, t.rank)
+	m.finish(t, o)
 	return nil
+}
+
+func (m *manager[Out]) finish(t task, o outcome[Out]) {
+	if m.progress.Finished++; o.err != nil {
+		m.progress.Failed++
+		o.err = &Error{t.index, m.callersRank(t.rank), o.err}
+	}
+	m.finished[t.index] = o
+	m.reportProgress()
+}
+
+func (m *manager[Out]) reportProgress() {
+	m.progress.Running, m.progress.Workers = m.started-m.progress.Finished, len(m.idle)+len(m.working)
+	m.report(m.progress)
 }
 
 // dismiss tells the workers to quit, and waits for the work under way.
 func (m *manager[Out]) dismiss() (err error) {
-	for rank := range m.orders.Size() {
-		err = cmp.Or(err, mpi.Send(m.orders, []byte{}, rank, quitTag))
+	note := func(cause error) {
+		if !m.survivable(cause) {
+			err = cmp.Or(err, cause)
+		}
+	}
+	for rank := range m.comm.Size() {
+		note(mpi.Send(m.comm, join(nil, quit), rank, orderTag))
 	}
 	// Each is asked by name, so that one's death leaves no other waiting to answer.
 	for rank := range m.working {
-		_, _, answerErr := mpi.RecvAppend[byte](m.answers, nil, rank, mpi.AnyTag)
-		err = cmp.Or(err, answerErr)
+		_, _, answerErr := mpi.RecvAppend[byte](m.comm, nil, rank, answerTag)
+		note(answerErr)
 	}
 	return err
 }

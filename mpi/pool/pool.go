@@ -5,20 +5,24 @@ package pool
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 
 	"github.com/covey-mpi/covey/internal/datatype/object"
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/mpi"
 )
+
+// ErrPanic is in the [*Error] of an input whose function has panicked. The text of that has the stack.
+var ErrPanic = errors.New("panic")
 
 // An Error is the failure of one input.
 type Error struct {
 	Index int // of the input
 	Rank  int // that worked on it
-	// Err has the text of the function's error. It answers [errors.Is] for the
-	// errors of package context; others do not survive the trip between ranks.
+	// Err has the text of the function's error. It answers [errors.Is] for [ErrPanic],
+	// the errors of package context and, if the rank has died, [mpi.ErrProcFailed].
+	// Others do not survive the trip between ranks.
 	Err error
 }
 
@@ -40,17 +44,21 @@ func (e *Error) Unwrap() error { return e.Err }
 // travel as objects: see [mpi.SendObject]. A type that cannot travel is refused
 // before any work is done.
 //
-// If f fails, or an input or result cannot be sent, that input yields an [*Error] and
-// the rest go on. Any other error, such as a rank's death, is the last thing yielded.
+// If f fails, panics or ends its goroutine, or an input or result cannot be sent, that input
+// yields an [*Error] and the rest go on. Any other error is the last thing yielded.
 // If rank 0 leaves the loop, or its ctx is done, the calls under way have their
 // contexts cancelled and are waited for. A ctx that is done then yields its cause.
 //
+// Under "covey run --survive", the input of a rank that dies goes to another, as often as
+// [Retries] allows, and c may have members that are dead already. The death of rank 0 ends the
+// map, so that rank takes inputs only when no other is left, and never one whose worker has died.
+//
 //go:noinline
-func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error)) iter.Seq2[Out, error] {
+func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error), opts ...Option) iter.Seq2[Out, error] {
 	// If Map were inlined, deadlock reports would take this closure for the program's.
 	return func(yield func(Out, error) bool) {
 		listening := true
-		err := run(ctx, c, inputs, f, func(out Out, err error) bool {
+		err := run(ctx, c, inputs, f, optionsOf(opts), func(out Out, err error) bool {
 			listening = yield(out, err)
 			return listening
 		})
@@ -61,26 +69,22 @@ func Map[In, Out any](ctx context.Context, c *mpi.Comm, inputs iter.Seq[In], f f
 	}
 }
 
-func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error), yield func(Out, error) bool) (err error) {
+func run[In, Out any](ctx context.Context, parent *mpi.Comm, inputs iter.Seq[In], f func(context.Context, In) (Out, error), o options, yield func(Out, error) bool) (err error) {
 	if err := cmp.Or(object.Refusal[In](), object.Refusal[Out]()); err != nil {
 		return fmt.Errorf("pool: %w", err)
 	}
-	if parent.IsInter() {
-		return fmt.Errorf("pool: %w", errclass.Comm.Errorf("an intercommunicator has no single rank 0: merge it first"))
-	}
-	orders, ordersErr := parent.Dup()
-	answers, answersErr := parent.Dup()
-	// Only the first error is kept, since the others follow from it.
-	defer func() { err = cmp.Or(err, orders.Free(), answers.Free()) }()
-	if err := cmp.Or(ordersErr, answersErr); err != nil {
+	t, err := newTeam(parent)
+	if err != nil {
 		return err
 	}
-	if parent.Rank() != managerRank {
-		return work(ctx, orders, answers, f)
+	// Only the first error is kept, since the others follow from it.
+	defer func() { err = cmp.Or(err, t.comm.Free()) }()
+	if t.comm.Rank() != managerRank {
+		return work(ctx, t.comm, f)
 	}
 	worked := make(chan error, 1)
-	go func() { worked <- work(ctx, orders, answers, apart(f)) }()
-	m := newManager[Out](orders, answers)
+	go func() { worked <- work(ctx, t.comm, f) }()
+	m := newManager[Out](t, o)
 	// Deferred, so that the workers are let go also if the loop's body panics.
 	defer func() { err = cmp.Or(err, m.dismiss(), <-worked) }()
 	return manage(ctx, m, inputs, yield)

@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"log"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/covey-mpi/covey/internal/job"
-	"github.com/covey-mpi/covey/internal/settings"
-	"github.com/covey-mpi/covey/internal/ulfm"
 	"github.com/covey-mpi/covey/mpi"
 	"github.com/covey-mpi/covey/mpi/mpitest"
 	"github.com/covey-mpi/covey/mpi/pool"
@@ -24,6 +23,10 @@ func naturals(yield func(int) bool) {
 	for i := 0; yield(i); {
 		i++
 	}
+}
+
+func upTo(n int) iter.Seq[int] {
+	return func(yield func(int) bool) { naturals(func(i int) bool { return i < n && yield(i) }) }
 }
 
 func TestResultsAndErrorsComeInOrder(t *testing.T) {
@@ -150,54 +153,61 @@ func TestAnUnsuitableCommunicatorIsRefusedOnce(t *testing.T) {
 	})
 }
 
-func TestADeathLeavesNoSurvivorWaiting(t *testing.T) {
-	const size, victim = 3, 2
-	surviving := settings.Default()
-	surviving.Survive = true
-	jobs := job.InProcess(size, surviving)
-	defer jobs[0].Interrupt(errors.New("the test is over"))
-	var working, ranks sync.WaitGroup
-	working.Add(size)
-	for rank, j := range jobs {
-		f := func(ctx context.Context, _ int) ([]byte, error) {
-			if working.Done(); rank == victim {
-				working.Wait()
-				for _, survivor := range jobs[:victim] {
-					ulfm.MarkFailed(survivor.Engine, victim, errors.New("it was killed"))
+func misbehave(_ context.Context, n int) (int, error) {
+	switch n % 4 {
+	case 0:
+		panic(fmt.Sprint("bad ", n))
+	case 1:
+		runtime.Goexit() // t.Fatal and t.Skip end their goroutine in this way.
+	case 2:
+		return 0, (*pool.Error)(nil) // Its Error method panics.
+	}
+	return n, nil
+}
+
+func TestAFunctionThatDoesNotReturnFailsItsInput(t *testing.T) {
+	for _, size := range []int{1, 3} {
+		mpitest.Run(t, size, func(t *testing.T, c *mpi.Comm) {
+			n := 0
+			for out, err := range pool.Map(t.Context(), c, upTo(8), misbehave) {
+				want := []string{`panic: bad %[1]d\n(?s:.*)pool_test.misbehave`, `the function did not return\n(?s:.*)pool_test.misbehave`, `panic: .*nil pointer`, ""}[n%4]
+				if want == "" && (err != nil || out != n) || errors.Is(err, pool.ErrPanic) != (n%2 == 0) ||
+					want != "" && !regexp.MustCompile(fmt.Sprintf(`^input %d, on rank \d: `+want, n)).MatchString(fmt.Sprint(err)) {
+					t.Errorf("input %d: got %d, %v", n, out, err)
 				}
-				runtime.Goexit()
+				n++
 			}
-			<-ctx.Done()
-			return make([]byte, 1<<20), nil // too long to be sent before it is received
-		}
-		ranks.Go(func() {
-			var last error
-			for _, err := range pool.Map(t.Context(), mpi.WorldOf(j.Engine), naturals, f) {
-				last = err
-			}
-			if errors.Is(last, mpi.ErrProcFailed) != (rank == 0) {
-				t.Errorf("rank %d: the last error is %v", rank, last)
+			if c.Rank() == 0 && n != 8 {
+				t.Errorf("%d results", n)
 			}
 		})
 	}
-	ranks.Wait()
 }
 
-// t.Fatal and t.Skip end their goroutine in this way.
-func TestAFunctionThatEndsItsGoroutineOnRankZeroFailsItsInput(t *testing.T) {
-	mpitest.Run(t, 1, func(t *testing.T, c *mpi.Comm) {
-		f := func(_ context.Context, n int) (int, error) {
-			if n == 1 {
-				runtime.Goexit()
+func TestProgressIsReportedAheadOfASlowInput(t *testing.T) {
+	const inputs = 10
+	othersFinished := make(chan struct{})
+	f := func(_ context.Context, n int) (int, error) {
+		switch n {
+		case 0:
+			<-othersFinished
+		case 3:
+			return 0, errors.New("no")
+		}
+		return n, nil
+	}
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		var reports []pool.Progress
+		report := pool.OnProgress(func(p pool.Progress) {
+			if reports = append(reports, p); p == (pool.Progress{Finished: inputs - 1, Failed: 1, Running: 1, Workers: 3}) {
+				close(othersFinished)
 			}
-			return n, nil
+		})
+		for range pool.Map(t.Context(), c, upTo(inputs), f, report) {
 		}
-		var got []string
-		for n, err := range pool.Map(t.Context(), c, slices.Values([]int{1, 2}), f) {
-			got = append(got, fmt.Sprint(n, err))
-		}
-		if want := []string{"0 input 0, on rank 0: the function did not return", "2 <nil>"}; !slices.Equal(got, want) {
-			t.Errorf("got %q, want %q", got, want)
+		if c.Rank() != 0 && len(reports) > 0 ||
+			c.Rank() == 0 && (len(reports) != inputs || reports[inputs-1] != pool.Progress{Finished: inputs, Failed: 1, Workers: 3}) {
+			t.Errorf("got %+v", reports)
 		}
 	})
 }
@@ -217,4 +227,18 @@ func ExampleMap() {
 	// 1
 	// 8
 	// 27
+}
+
+func ExampleOnProgress() {
+	ctx, inputs := context.Background(), slices.Values([]float64{1, 2, 3})
+	simulate := func(_ context.Context, x float64) (float64, error) { return x * x, nil }
+	mpi.Main(func(c *mpi.Comm) error {
+		report := pool.OnProgress(func(p pool.Progress) {
+			log.Printf("%d finished, %d failed, %d workers", p.Finished, p.Failed, p.Workers)
+		})
+		for result, err := range pool.Map(ctx, c, inputs, simulate, report, pool.Retries(2)) {
+			fmt.Println(result, err)
+		}
+		return nil
+	})
 }

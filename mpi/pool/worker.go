@@ -3,13 +3,14 @@ package pool
 import (
 	"context"
 	"errors"
-	"sync"
+	"fmt"
+	"runtime/debug"
 
 	"github.com/covey-mpi/covey/internal/datatype/object"
 	"github.com/covey-mpi/covey/mpi"
 )
 
-func work[In, Out any](ctx context.Context, orders, answers *mpi.Comm, f func(context.Context, In) (Out, error)) error {
+func work[In, Out any](ctx context.Context, c *mpi.Comm, f func(context.Context, In) (Out, error)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// Orders are read by a goroutine of their own, so that one to quit is heard
@@ -18,65 +19,64 @@ func work[In, Out any](ctx context.Context, orders, answers *mpi.Comm, f func(co
 	var orderErr error
 	go func() {
 		defer close(inputs)
-		for {
-			input, status, err := mpi.RecvAppend[byte](orders, nil, managerRank, mpi.AnyTag)
-			if orderErr = err; err != nil || status.Tag == quitTag {
-				cancel()
-				return
-			}
-			inputs <- input
-		}
+		defer cancel()
+		orderErr = readOrders(c, inputs)
 	}()
 	var err error
-	for input := range inputs {
-		answer, tag := apply(ctx, input, f)
-		err = errors.Join(err, mpi.Send(answers, answer, managerRank, tag))
+	for encoded := range inputs {
+		err = errors.Join(err, mpi.Send(c, answerTo(ctx, encoded, f), managerRank, answerTag))
 	}
 	return errors.Join(err, orderErr)
 }
 
-func apply[In, Out any](ctx context.Context, input []byte, f func(context.Context, In) (Out, error)) (answer []byte, tag mpi.Tag) {
-	var out Out
-	in, err := object.Decode[In](input)
-	if err == nil {
-		out, err = f(ctx, in)
+func readOrders(c *mpi.Comm, inputs chan<- []byte) error {
+	for {
+		order, _, err := mpi.RecvAppend[byte](c, nil, managerRank, orderTag)
+		if err != nil {
+			return err
+		}
+		if encoded, k := split(order); k == quit {
+			return nil
+		} else if k == input {
+			inputs <- encoded
+		}
 	}
-	if err == nil {
+}
+
+func answerTo[In, Out any](ctx context.Context, encoded []byte, f func(context.Context, In) (Out, error)) []byte {
+	var answer []byte
+	err := isolate(func() error {
+		in, err := object.Decode[In](encoded)
+		if err != nil {
+			return err
+		}
+		out, err := f(ctx, in)
+		if err != nil {
+			return failure{err.Error(), kindOf(err)} // Error may panic too.
+		}
 		answer, err = object.Encode(nil, out)
+		return err
+	})
+	if err != nil {
+		return join([]byte(err.Error()), kindOf(err))
 	}
-	switch {
-	case err == nil:
-		return answer, resultTag
-	case errors.Is(err, context.DeadlineExceeded):
-		return []byte(err.Error()), expiredTag
-	case errors.Is(err, context.Canceled):
-		return []byte(err.Error()), cancelledTag
-	}
-	return []byte(err.Error()), failedTag
+	return join(answer, result)
 }
 
-var errNoReturn = errors.New("the function did not return")
-
-// apart gives each call of f a goroutine, which f may end, as t.Fatal does. If
-// rank 0's worker ended with it, the manager would wait for ever.
-func apart[In, Out any](f func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
-	return func(ctx context.Context, in In) (out Out, err error) {
-		err = errNoReturn
-		var call sync.WaitGroup
-		call.Go(func() { out, err = f(ctx, in) })
-		call.Wait()
-		return out, err
-	}
-}
-
-// A failure is an error of the function, as it arrives at the manager.
-type failure struct {
-	text string
-	tag  mpi.Tag
-}
-
-func (f failure) Error() string { return f.text }
-
-func (f failure) Is(target error) bool {
-	return f.tag == expiredTag && target == context.DeadlineExceeded || f.tag == cancelledTag && target == context.Canceled
+// isolate turns a panic of f into an error. It gives f a goroutine, which f may end, as t.Fatal does.
+func isolate(f func() error) error {
+	ended := make(chan error, 1)
+	go func() {
+		returned := false
+		defer func() {
+			if cause := recover(); cause != nil {
+				ended <- fmt.Errorf("%w: %v\n\n%s", ErrPanic, cause, debug.Stack())
+			} else if !returned {
+				ended <- fmt.Errorf("the function did not return\n\n%s", debug.Stack())
+			}
+		}()
+		ended <- f()
+		returned = true
+	}()
+	return <-ended
 }
