@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/covey-mpi/covey/mpi"
+	"github.com/covey-mpi/covey/mpi/mpitest"
 )
 
 func TestAlltoallOfObjects(t *testing.T) {
@@ -86,4 +87,15 @@ func TestAnObjectThatCannotBeDecodedLeavesNoRankWaiting(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAGatherThatFailsOnItsRootLeavesTheRanksInStep(t *testing.T) {
+	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {
+		if c.Rank() == 2 { // It makes as many collectives as the others, but the first sends no lengths.
+			_, _, _ = mpi.Gather(c, nil, []int{1}, 0), mpi.Bcast(c, []int{0}, -1), mpi.Bcast(c, []int{0}, -1)
+		} else if _, err := mpi.GatherObject(c, "text", 0); err == nil {
+			t.Error("the gather has succeeded")
+		}
+		succeed(t, c.Barrier())
+	}, mpitest.Unchecked())
 }

@@ -66,13 +66,14 @@ func (x *twoStage) runLengths(argErr error, declineData func(cause error)) error
 	} else {
 		x.c.decline(x.lengthTeam.Decline, argErr)
 	}
-	if (argErr != nil || coll.IsDeclined(err)) && x.othersContinue() {
+	// In check mode a mismatch fails the first stage on all ranks, of which some may be in a call of one stage.
+	if err != nil && x.othersContinue() && (argErr != nil || coll.IsDeclined(err) || !x.c.Engine().Settings().Check) {
 		x.c.decline(declineData, err)
 	}
 	return err
 }
 
-// othersContinue reports whether some ranks may get through a first stage that one has declined.
+// othersContinue reports whether some ranks may get through a first stage that fails on one.
 func (x *twoStage) othersContinue() bool { return !x.lengthTeam.Synchronizing(x.lengths.Kind) }
 
 // start runs both stages in the background, unless argErr is set. It calls between
@@ -107,7 +108,7 @@ func (r *twoStageTask) Advance(l progress.Locked) (moved, done bool, err error) 
 		return true, true, cmp.Or(err, r.x.lateErr)
 	}
 	defer r.sequence.Free()
-	othersWait := coll.IsDeclined(err) && r.x.othersContinue()
+	othersWait := r.x.othersContinue()
 	if err == nil {
 		err, othersWait = r.between(), true
 	}
