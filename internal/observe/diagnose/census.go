@@ -96,6 +96,9 @@ func (c *Census) withoutOtherTests(all []goroutine) []goroutine {
 		above[g.id] = true
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(g goroutine) bool {
+		if g.calls(signalLoop) {
+			return false // It serves all tests, whichever has started it.
+		}
 		line := lineage(g.id)
 		common := slices.IndexFunc(line, func(g goroutine) bool { return above[g.id] })
 		return common > 0 && line[common].id != c.test && line[common-1].calls("testing.tRunner(")

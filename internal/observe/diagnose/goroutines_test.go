@@ -100,12 +100,13 @@ func TestACensusLeavesOutOtherTests(t *testing.T) {
 	all := []goroutine{
 		{id: main}, {id: parent, parent: main, frames: test}, {id: own, parent: parent, frames: test}, {id: sibling, parent: parent, frames: test},
 		{id: 5, parent: main}, {id: 6, parent: parent}, {id: 7, parent: own, frames: test}, {id: 8, parent: sibling}, {id: 9, parent: ended},
+		{id: 10, parent: sibling, frames: []frame{{function: signalLoop + ")"}}},
 	}
 	var got []uint64
 	for _, g := range (&Census{test: own}).withoutOtherTests(all) {
 		got = append(got, g.id)
 	}
-	if want := []uint64{main, parent, own, 5, 6, 7, 9}; !slices.Equal(got, want) {
+	if want := []uint64{main, parent, own, 5, 6, 7, 9, 10}; !slices.Equal(got, want) {
 		t.Errorf("goroutines %v count, want %v", got, want)
 	}
 }
