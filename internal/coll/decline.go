@@ -60,6 +60,7 @@ func (t *Team) DeclineInit(cause error) {
 // it stands for all later ones too.
 func (s *Sequence) Decline(l progress.Locked, cause error) {
 	seq := s.take()
+	s.team.ledger.noteFailure()
 	if ulfm.Decline(l, s.team.local, s.declineKey(seq), cause); s.team.remote != nil {
 		ulfm.Decline(l, s.team.remote, s.declineKey(seq), cause)
 	}

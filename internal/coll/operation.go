@@ -247,8 +247,10 @@ func (o *operation) end() error {
 			err = ConcurrentCallsError(rank) // The posts that were read may be those of other calls.
 		}
 	}
-	if err != nil && s.tag != 0 {
-		s.broken = err // Its messages may be left under the tag that later ones share.
+	if err != nil {
+		if s.team.ledger.noteFailure(); s.tag != 0 {
+			s.broken = err // Its messages may be left under the tag that later ones share.
+		}
 	}
 	if o.release(); atHead {
 		s.pop()

@@ -29,9 +29,13 @@ type Team struct {
 	oversubscribed bool
 	unplanned      atomic.Uint32 // how many such collectives have begun
 
+	// tally needs no lock, since the program's calls have an order.
+	tally tally
+
 	// The engine's lock guards the rest.
-	fast segment.FastPath
-	main Sequence
+	ledger *ledger
+	fast   segment.FastPath
+	main   Sequence
 	// nonblocking has the collectives of [Team.StartNonblocking].
 	nonblocking Sequence
 	// reserved counts the other sequences, and unfreed has the numbers of those in use.
@@ -50,6 +54,10 @@ func newTeam(local, remote *protocol.Context) *Team {
 	t.nonblocking.team, t.nonblocking.nextSetup = t, never
 	t.fast.Init(e.Core(), &t.main.SequenceCounters)
 	ulfm.KeepDeclined(local, t.pending)
+	e.Do(func(l progress.Locked) {
+		t.ledger = ledgerOf(l, e)
+		t.ledger.live[t] = true
+	})
 	return t
 }
 
@@ -95,7 +103,7 @@ func NewInterTeam(local *Team, remote *protocol.Context) *Team {
 
 // Run does a collective.
 func (t *Team) Run(c *Call) error {
-	switch {
+	switch t.tally.add(c); {
 	case t.runFast(c):
 		return nil
 	case t.trace != nil:
@@ -147,6 +155,7 @@ func (t *Team) startIn(s *Sequence, c *Call) (r progress.Request) {
 	if t.trace.Enter() {
 		return trace.After(t.trace, t.startIn(s, c))
 	}
+	t.tally.add(c)
 	t.local.Engine().Do(func(l progress.Locked) { r = t.observed(l, c, s.Start(l, c)) })
 	return r
 }
@@ -154,6 +163,7 @@ func (t *Team) startIn(s *Sequence, c *Call) (r progress.Request) {
 // Init returns a persistent request for a collective, which [Team.Check] must pass.
 // Ranks must make these in the same order, but may start them in any.
 func (t *Team) Init(c *Call) progress.Request {
+	t.tally.add(c)
 	s, call := t.Reserve(), *c
 	if t.remote == nil && !plan.Ragged.Has(c.Kind) {
 		s.nextSetup = firstPersistentSetup
@@ -185,6 +195,7 @@ func (t *Team) Begun() (n uint64) {
 // Free gives back the team's shared memory, once its pending collectives are done.
 func (t *Team) Free() {
 	t.local.Engine().Do(func(progress.Locked) {
+		t.ledger.remove(t)
 		t.nonblocking.Free()
 		if t.main.Free(); !t.main.idle() {
 			return

@@ -30,7 +30,7 @@ func (c *Comm) Start(call *coll.Call, argErr error) (r progress.Request, err err
 	caller := cpu.Goroutine()
 	c.collectives.enter(c, caller)
 	if err = c.validate(call, argErr, c.Team.DeclineNonblocking); err == nil {
-		r = c.Team.StartNonblocking(call)
+		r = c.shown(call, c.Team.StartNonblocking(call))
 	}
 	return c.issued(caller, r, err)
 }
@@ -39,7 +39,7 @@ func (c *Comm) Start(call *coll.Call, argErr error) (r progress.Request, err err
 func (c *Comm) Init(call *coll.Call, argErr error) (progress.Request, error) {
 	return c.Issue(func() (r progress.Request, err error) {
 		if err = c.validate(call, argErr, c.Team.DeclineInit); err == nil {
-			r = c.Team.Init(call)
+			r = c.shown(call, c.Team.Init(call))
 		}
 		return r, err
 	})

@@ -1,12 +1,13 @@
 package comm
 
 import (
-	"cmp"
 	"sync/atomic"
 
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/cpu"
+	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/race"
 	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
@@ -16,7 +17,10 @@ import (
 
 // A guard finds concurrent calls. It holds the number of the goroutine that made the
 // last one, plus inside while that is under way.
-type guard struct{ caller atomic.Uint64 }
+type guard struct {
+	caller atomic.Uint64
+	order  race.Point // with which the race detector also finds unordered calls that do not overlap
+}
 
 const inside = 1
 
@@ -32,7 +36,7 @@ func (c *Comm) Guard() {
 // in its team. If the same goroutine made the last call, a plain store suffices: should it
 // overwrite another goroutine's, that one finds its number gone.
 func (g *guard) enter(c *Comm, caller uint64) {
-	if g.caller.Load() == caller {
+	if g.order.CollectiveCall(); g.caller.Load() == caller {
 		cpu.Release(&g.caller, caller+inside)
 	} else {
 		g.changeCaller(c, caller)
@@ -47,6 +51,7 @@ func (g *guard) changeCaller(c *Comm, caller uint64) {
 
 // leave ends a call, and reports whether it was alone.
 func (g *guard) leave(caller uint64) (alone bool) {
+	g.order.CollectiveCall()
 	alone = g.caller.Load() == caller+inside
 	cpu.Release(&g.caller, caller)
 	return alone
@@ -124,6 +129,9 @@ func (c *Comm) agree(start func() (progress.Request, error)) error {
 		if err == nil {
 			err = request.Wait(nil)
 		}
-		return cmp.Or(ulfm.Abandoned(c.P2P), err)
+		if cause := ulfm.Abandoned(c.P2P); errclass.Of(cause) == errclass.Comm {
+			return cause
+		}
+		return err
 	})
 }

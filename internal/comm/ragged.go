@@ -54,7 +54,7 @@ func InitRagged[T any](c *Comm, kind coll.Kind, root int, dst, src [][]T, sized 
 		return progress.Request{}, err
 	}
 	sized(dst)
-	return c.Team.Init(&x.data), nil
+	return c.shown(&x.data, c.Team.Init(&x.data)), nil
 }
 
 // regularOf gives the collective that carries a v form's lengths.

@@ -41,7 +41,7 @@ func (s ReduceScatter) Init(c *Comm) (progress.Request, error) {
 	if err := s.agreeOnCounts(c, x, c.Team.DeclineInit); err != nil {
 		return progress.Request{}, err
 	}
-	return c.Team.Init(&x.data), nil
+	return c.shown(&x.data, c.Team.Init(&x.data)), nil
 }
 
 // agreeOnCounts exchanges the lengths. If they do not suit this rank, it calls declineData.

@@ -9,6 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/coll/plan"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/protocol"
 	"github.com/covey-mpi/covey/internal/ulfm"
@@ -69,13 +70,7 @@ func (t *Tree) relay(err error) { t.err, t.reported = cmp.Or(t.err, err), cmp.Or
 func (t *Tree) Failed() bool { return t.err != nil }
 
 // Children returns this rank's children, in order.
-func (t *Tree) Children() (children []int) {
-	rank := t.c.rank
-	for step := 1; rank&step == 0 && rank+step < t.c.Size(); step *= 2 {
-		children = append(children, rank+step)
-	}
-	return children
-}
+func (t *Tree) Children() []int { return group.Children(t.c.rank, t.c.Size()) }
 
 // subtreeEnd returns the first rank past the subtree of any rank but 0.
 func subtreeEnd(rank int) int { return rank + rank&-rank }
@@ -130,7 +125,7 @@ func (t *Tree) Prefix(data []byte, before [][]byte) [][]byte {
 	return prefix
 }
 
-func (t *Tree) parent() int { return t.c.rank & (t.c.rank - 1) }
+func (t *Tree) parent() int { return group.Parent(t.c.rank) }
 
 // header says what the ranks of a group must agree on.
 func (t *Tree) header() plan.Header { return plan.NewHeader(t.kind).WithRoot(max(t.root, 0)) }

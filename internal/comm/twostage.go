@@ -9,6 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/coll"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/race"
 )
 
 // A twoStage is a collective in two stages: the lengths, and then the data.
@@ -86,7 +87,14 @@ func (x *twoStage) start(argErr error, between func() error) (progress.Request, 
 		return progress.Request{}, argErr
 	}
 	first := x.lengthTeam.Start(&x.lengths)
-	return c.P2P.Launch(&twoStageTask{x: x, between: between, pending: first, sequence: c.Team.Reserve()}), nil
+	var known race.Buffers // The task finds the rest.
+	if race.Enabled {
+		known = c.buffersOf(&x.data)
+		known.MayBeInPlace = true
+	}
+	r := c.P2P.Launch(&twoStageTask{x: x, between: between, pending: first, sequence: c.Team.Reserve()})
+	r.ShowBuffers(known)
+	return r, nil
 }
 
 // twoStageTask is the task of a nonblocking twoStage.

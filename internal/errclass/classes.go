@@ -74,6 +74,8 @@ const (
 	Revoked
 	Cancelled
 	Deadlock
+	ProcFinished
+	Abandoned
 )
 
 var meanings = [...]string{
@@ -145,4 +147,6 @@ var meanings = [...]string{
 	Revoked:              "communicator revoked",
 	Cancelled:            "request cancelled",
 	Deadlock:             "deadlock",
+	ProcFinished:         "a peer process has finished",
+	Abandoned:            "a rank has given up a collective",
 }

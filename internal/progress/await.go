@@ -48,7 +48,7 @@ func (w *Worker) await(requests []Request, need int, expired <-chan struct{}) bo
 		case !op.Ready():
 			pending++
 		case need > 0:
-			op.adopt().reported = true // A cancel must not make it pending again.
+			op.adopt().setReported() // A cancel must not make it pending again.
 			need--
 		}
 	}

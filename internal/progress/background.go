@@ -40,9 +40,14 @@ type background struct {
 
 func (b *background) init() {
 	b.wake, b.quit = make(chan struct{}, 1), make(chan struct{})
-	b.timer = time.NewTimer(time.Hour)
-	b.timer.Stop()
+	b.timer = stoppedTimer()
 	b.stopped.Add(1)
+}
+
+func stoppedTimer() *time.Timer {
+	t := time.NewTimer(time.Hour)
+	t.Stop()
+	return t
 }
 
 func (b *background) stop() {
@@ -134,6 +139,9 @@ func (w *Worker) runBackground() {
 		case <-b.timer.C:
 			w.lock()
 			w.onTick()
+		case <-w.stalls.timer.C:
+			w.lock()
+			w.onStallTimer()
 		}
 		w.unlock()
 	}

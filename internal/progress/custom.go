@@ -4,6 +4,7 @@ import (
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
+	"github.com/covey-mpi/covey/internal/progress/race"
 )
 
 // Persistent returns an inactive request. Each Start of it calls start, and it then stands
@@ -31,6 +32,14 @@ var errNotPersistent = errclass.Request.Errorf("the request is not persistent")
 
 // Start activates a persistent request.
 func (r Request) Start() error {
+	err := r.start()
+	if race.Enabled && err == nil {
+		r.showStart()
+	}
+	return err
+}
+
+func (r Request) start() error {
 	if r.op == nil {
 		return errNotPersistent
 	}

@@ -69,7 +69,7 @@ func (w *Worker) unlock() {
 	w.wakeSleepers()
 	c.MayPoll = w.waiting.count == 0 && !w.background.armed && !w.unfinished()
 	switch {
-	case !c.MayPoll || w.policy.SharesCPU || w.waiting.concurrent > 0:
+	case !c.MayPoll || w.policy.SharesCPU || w.waiting.concurrent > 0 || w.scopes.cancelled > 0:
 		c.Spins = 0
 	case c.OtherTransports:
 		c.Spins = coreSpinsAmongTransports

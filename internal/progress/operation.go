@@ -37,6 +37,7 @@ type general struct {
 	suspended  bool // see Suspend
 	reported   bool // the caller has learnt that it is ready
 	detached   bool // nobody will wait for it
+	unwanted   bool // the caller has freed it, or tried to cancel it
 
 	Status  Status
 	Err     error
@@ -61,6 +62,7 @@ type extras struct {
 	free  func() // may be nil
 
 	observed bool // see Observe
+	shown    *shown
 
 	nextFree *extras
 }
@@ -115,8 +117,14 @@ func (l Locked) Operation(index uint32) *Operation { return operationOf(l.w.core
 // Operations yields the operations that are in use, and adopts them.
 func (l Locked) Operations() iter.Seq[*Operation] {
 	return func(yield func(*Operation) bool) {
-		for index := uint32(0); l.w.operations.at(index) != nil; index++ {
-			if op := l.w.operations.at(index); op.Kind != core.Null && !yield(op.adopt()) {
+		l.w.inUse()(func(op *Operation) bool { return yield(op.adopt()) })
+	}
+}
+
+func (w *Worker) inUse() iter.Seq[*Operation] {
+	return func(yield func(*Operation) bool) {
+		for index := uint32(0); w.operations.at(index) != nil; index++ {
+			if op := w.operations.at(index); op.Kind != core.Null && !yield(op) {
 				return
 			}
 		}
@@ -180,13 +188,20 @@ func (op *Operation) Ready() bool {
 // Reported reports whether its result can no longer change, because the caller has learnt
 // that it is ready or its callback is due.
 func (op *Operation) Reported() bool {
-	return op.reported || op.Awaits == 0 && op.extras != nil && op.then != nil
+	return op.reported || op.Awaits == 0 && op.hasCallback()
+}
+
+func (op *Operation) setReported() {
+	op.reported = true
+	op.endShowing()
 }
 
 // NeedsWait reports whether the caller still has to complete the operation by a wait or test.
 func (op *Operation) NeedsWait() bool {
-	return !op.reported && !op.detached && (op.extras == nil || op.then == nil)
+	return !op.reported && !op.detached && !op.hasCallback()
 }
+
+func (op *Operation) hasCallback() bool { return op.extras != nil && op.then != nil }
 
 // Observe has [Device.Report] and [Device.Release] called also for an operation that is not the device's.
 func (op *Operation) Observe() { op.extend().observed = true }
@@ -218,6 +233,9 @@ func (op *Operation) Signal(events Events) {
 	if w.finished++; op.Awaits == 0 && op.isTransfer() {
 		w.device.Finish(op)
 	}
+	if op.waiter == nil && op.Awaits == 0 {
+		op.showAgain()
+	}
 	if op.notify(); op.Awaits != 0 {
 		return
 	}
@@ -239,8 +257,9 @@ func (op *Operation) notify() {
 		op.worker.notifyWaiters(op)
 	}
 	if op.extras != nil && op.done != nil {
+		op.setReported()
 		close(op.done)
-		op.done, op.reported = nil, true
+		op.done = nil
 		op.worker.background.channels--
 		op.worker.waiting.wokeOther = true
 	}
@@ -272,7 +291,7 @@ func (op *Operation) Resume() (resumed bool) {
 
 // release expires the caller's handle. The slot is reused once the operation is done.
 func (op *Operation) release() {
-	switch {
+	switch op.endShowing(); {
 	case op.Complete():
 		op.alive = nil
 		op.worker.core.Release(&op.Slot)
@@ -297,35 +316,4 @@ func (op *Operation) recycle() {
 	op.general, op.alive = general{}, nil
 	op.ReleasePersistent()
 	w.core.Release(&op.Slot)
-}
-
-func (w *Worker) noteUnreported(op *Operation) {
-	if w.unreported == nil {
-		w.unreported = op.unreported()
-	}
-}
-
-// unreported returns the operation's error as it reads to somebody who has not waited for it.
-func (op *Operation) unreported() error {
-	if op.Err == nil || op.Err == ErrClosed { //nolint:errorlint // It is never wrapped.
-		return nil
-	}
-	class := errclass.Of(op.Err)
-	survivable := op.worker.config.Survive && (class == errclass.ProcFailed || class == errclass.ProcFailedPending)
-	if class == errclass.Cancelled || class == errclass.Revoked || survivable {
-		return nil
-	}
-	return class.Errorf("a request that nobody waited for failed (peer %d, tag %d): %w", op.Status.Source, op.Status.Tag, op.Err)
-}
-
-// Unreported returns the error of a request that nobody waited for, if any.
-func (w *Worker) Unreported() error {
-	w.lock()
-	defer w.unlock()
-	for op := range (Locked{w}).Operations() {
-		if err := op.unreported(); err != nil {
-			return err
-		}
-	}
-	return w.unreported
 }

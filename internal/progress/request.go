@@ -123,7 +123,7 @@ func (w *Worker) result(op *Operation) (*Status, error) {
 	case op.concernsDevice():
 		w.device.Report(op)
 	}
-	op.reported = true
+	op.setReported()
 	return &op.Status, op.Err
 }
 
@@ -323,7 +323,7 @@ func (r Request) Done() <-chan struct{} {
 		return closed
 	}
 	if op.Ready() {
-		op.reported = true
+		op.setReported()
 		return closed
 	}
 	if x := op.extend(); x.done == nil {
@@ -347,6 +347,9 @@ func (r Request) Cancel() error {
 	}
 	w := r.op.worker
 	w.lock()
+	if op := (Locked{w}).Current(r); op != nil {
+		op.unwanted = true
+	}
 	if op := r.current(); op != nil && op.extras != nil && op.cancel != nil {
 		cancel := op.cancel
 		w.unlock()
@@ -368,7 +371,7 @@ func (l Locked) Cancel(r Request) error {
 		return errclass.Request.Errorf("an inactive persistent request cannot be cancelled")
 	case op == nil:
 	case op.isTransfer():
-		l.w.device.Cancel(op)
+		l.w.device.Cancel(op, nil)
 	default:
 		return errNotCancellable
 	}

@@ -23,6 +23,16 @@ const manyTasks = 64
 
 func (w *Worker) hasManyTasks() bool { return len(w.tasks)+w.blocked > manyTasks }
 
+// PendingTasks returns the tasks that are not done.
+func (l Locked) PendingTasks() (all []Request) {
+	for op := range l.w.inUse() {
+		if op.Kind == core.Running && op.Awaits != 0 {
+			all = append(all, op.Request())
+		}
+	}
+	return all
+}
+
 // Then has f called once r is complete, during a poll. That reports r, so the
 // caller must not wait for it, free it or use its handle after the call of f.
 func (l Locked) Then(r Request, f func(Locked, *Status, error)) {

@@ -19,6 +19,10 @@ type waiter struct {
 	// site is known once it has waited for a while.
 	site    place.Site
 	located bool
+
+	operations []*Operation // some may have completed
+	examineAt  time.Duration
+	hasContext bool
 }
 
 // waiting is the worker's account of its waiters. One of them is the poller. The
@@ -45,7 +49,7 @@ func (w *Worker) newWaiter(need int) *waiter {
 		t = &waiter{signal: make(chan struct{}, 1)}
 	}
 	w.waiting.free = t.next
-	t.need, t.since = need, 0
+	t.need, t.since, t.operations = need, 0, t.operations[:0]
 	return t
 }
 
@@ -55,7 +59,7 @@ func (op *Operation) addWaiter(t *waiter) {
 	if op.adopt().waiter != nil {
 		op.others = append(op.others, op.waiter)
 	}
-	op.waiter = t
+	op.waiter, t.operations = t, append(t.operations, op)
 }
 
 func (op *Operation) removeWaiter(t *waiter) {
@@ -75,7 +79,7 @@ func (op *Operation) popWaiter() *waiter {
 }
 
 func (w *Worker) notifyWaiters(op *Operation) {
-	op.reported = true
+	op.setReported()
 	for op.waiter != nil {
 		t := op.popWaiter()
 		if t.need--; t.need == 0 && t.parked {
@@ -92,6 +96,9 @@ func (w *Worker) notifyWaiters(op *Operation) {
 func (w *Worker) wait(t *waiter, expired <-chan struct{}) bool {
 	w.waiting.count++
 	defer func() { w.waiting.count-- }()
+	if t.hasContext = expired != nil; len(w.scopes.of) > 0 {
+		defer w.enterScopes(t)()
+	}
 	if w.waiting.poller != nil {
 		w.waiting.concurrent = concurrentWaits
 	} else if w.waiting.concurrent > 0 {
@@ -162,6 +169,10 @@ func isClosed(c <-chan struct{}) bool {
 func (w *Worker) park(t *waiter, expired <-chan struct{}) {
 	if t.since == 0 {
 		t.since, t.site, t.located = now(), place.Site{}, false
+		t.examineAt = t.since + w.stalls.first
+	}
+	if w.stalls.first != 0 {
+		w.examineBy(t.examineAt)
 	}
 	// A waiter that only makes way for another poller does not pay for finding its site.
 	if !t.located && (w.background.armed || now()-t.since >= policy.SleepAfter) {

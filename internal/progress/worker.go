@@ -3,6 +3,7 @@
 //
 // Whoever waits does the polling (wait.go), at the pace that package policy sets
 // (idle.go). A background goroutine stands in while the program computes (background.go).
+// A wait ends early if it needs a process that has finished (stall.go), or its context is done (scope.go).
 //
 // One lock guards a worker and its device. Exported methods take it, except those of
 // [Locked]; unexported ones expect it held.
@@ -15,6 +16,7 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/progress/policy"
+	"github.com/covey-mpi/covey/internal/progress/race"
 )
 
 // A Device moves a worker's messages. Its methods are called with the worker locked.
@@ -32,12 +34,19 @@ type Device interface {
 	// WakePeer wakes a neighbour if it sleeps.
 	WakePeer(group.Proc)
 
+	// Programs reports false for a send, receive or probe of the library's own.
+	Programs(*Operation) bool
+	// Hopeless returns an error if an operation needs a process that has finished.
+	Hopeless(*Operation) error
+	// GiveUp has any operation end soon, since the wait for it is to end for a cause.
+	GiveUp(op *Operation, cause error)
+
 	// The rest concern its own operations: sends, receives and probes.
 
 	// Adopt takes over one that a fast path began.
 	Adopt(*Operation)
-	// Cancel tries to withdraw one.
-	Cancel(*Operation)
+	// Cancel tries to withdraw one, which then ends with cause unless that is nil.
+	Cancel(op *Operation, cause error)
 	// Abort withdraws one that fails, and returns the events that it must still await.
 	Abort(*Operation) Events
 	// Finish lets go of the resources of one that is done, before its caller can learn that.
@@ -85,10 +94,13 @@ type Worker struct {
 	unreported error  // the first error of an operation that nobody could wait for
 	stopped    error
 
-	waiting    waiting
-	policy     policy.State
-	background background
-	sleeps     sleeps
+	waiting     waiting
+	policy      policy.State
+	background  background
+	sleeps      sleeps
+	stalls      stalls
+	scopes      scopes
+	tasksWrites race.Point
 
 	core core.Core
 }
@@ -98,6 +110,7 @@ func (w *Worker) Start(config Config, device Device) {
 	w.config, w.device, w.policy = config, device, policy.New(config.Host)
 	w.reserve()
 	w.background.init()
+	w.stalls.timer = stoppedTimer()
 	go w.runBackground()
 }
 
@@ -115,6 +128,7 @@ func (w *Worker) progress() bool {
 	if w.stopped != nil {
 		return w.failAll()
 	}
+	w.tasksWrites.Follow()
 	w.wakeSleepers()
 	moved := w.device.Poll()
 	if !w.callbacks.Empty() {

@@ -207,6 +207,12 @@ func (p *Peer) onControl(h *transport.Header, words Words) {
 		p.SendControl(transport.Header{Op: opCredit, Stamp: h.Stamp})
 	case opCredit:
 		p.Credits += int(h.Stamp)
+	case opAskFinished:
+		p.asker = true
+		p.answerFinish()
+		e.locked.WakePeers()
+	case opFinished:
+		p.onFinished(h)
 	case opText:
 		p.onText(words)
 	default:

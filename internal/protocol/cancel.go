@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"cmp"
+
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/transport"
@@ -8,15 +10,17 @@ import (
 
 var errCancelled = errclass.Cancelled.Errorf("the request was cancelled")
 
-func (t *Transfer) cancel() {
+// cancel tries to withdraw t, which then ends with cause unless that is nil.
+func (t *Transfer) cancel(cause error) {
+	cause = cmp.Or(cause, errCancelled)
 	switch {
 	case t.Entry != 0 || t.Awaits&eventEnvelope != 0 && !t.Reported():
-		t.Fail(errCancelled)
+		t.Fail(cause)
 	case t.Kind != core.Sending || t.Peer == nil || t.Peer.Lost != nil:
 	case t.Err != nil || t.Reported() || t.Awaits&eventCancel != 0:
 	default:
 		// Only the receiver knows whether the message has been matched.
-		t.Awaits, t.ReadyEarly = t.Awaits|eventCancel, false
+		t.Awaits, t.ReadyEarly, t.cancelCause = t.Awaits|eventCancel, false, cause
 		t.Peer.SendControl(t.envelope(opCancel, transport.Urgent))
 	}
 }
@@ -37,7 +41,7 @@ func (p *Peer) onCancel(h *transport.Header) {
 func (t *Transfer) onCancelReply(h *transport.Header) {
 	events := eventCancel
 	if h.Flags&flagCancelled != 0 {
-		t.Err = errCancelled
+		t.Err = t.cancelCause
 		events |= eventReply
 	}
 	t.ReadyEarly = t.Mode == Buffered

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"github.com/covey-mpi/covey/internal/core"
+	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/progress"
 )
@@ -62,7 +63,20 @@ func (d *device) Adopt(op *progress.Operation) {
 	}
 }
 
-func (d *device) Cancel(op *progress.Operation) { d.transfers[op.Index].cancel() }
+func (d *device) Cancel(op *progress.Operation, cause error) { d.transfers[op.Index].cancel(cause) }
+
+// GiveUp cancels a message of the program's. Any other operation is a step in something that
+// involves other ranks, which must all give it up.
+func (d *device) GiveUp(op *progress.Operation, cause error) {
+	c := ContextOf(op.Context())
+	if t := (*Engine)(d).transferOf(op); t != nil && c.user {
+		t.cancel(errclass.Cancelled.Errorf("%w, so the operation was cancelled", cause))
+	} else if c != nil {
+		for _, o := range d.observers {
+			o.GivenUp(c, cause)
+		}
+	}
+}
 
 func (d *device) Abort(op *progress.Operation) progress.Events {
 	switch {

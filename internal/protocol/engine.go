@@ -46,6 +46,9 @@ type Config struct {
 // An Engine is one rank's end of a job. It is safe from many goroutines.
 type Engine struct {
 	progress.Worker
+	// Collectives belongs to package coll.
+	Collectives any
+
 	core   *core.Core
 	locked progress.Locked
 	config Config
@@ -67,6 +70,7 @@ type Engine struct {
 	contexts  map[ContextID]*Context
 	lastID    ContextID
 	directory directory
+	finish    finish
 
 	observers, active []Observer
 }
@@ -127,13 +131,14 @@ func (e *Engine) addTransport(t transport.Transport) {
 	}
 }
 
-// Interrupt fails all operations, present and future, with err. It is for when
-// the job is over but the process goes on, as in a test of in-process ranks.
+// Interrupt fails all operations, present and future, with err, once no peer can write their
+// buffers. It is for when the job is over but the process goes on.
 func (e *Engine) Interrupt(err error) {
 	e.WithLock(true, func(l progress.Locked) {
 		if l.Stopped() != nil {
 			return
 		}
+		e.awaitPuts()
 		for _, p := range e.peers {
 			if p != nil {
 				p.EagerLimit, p.Lost, p.outbox = -1, err, outbox{}

@@ -30,15 +30,18 @@ const (
 	opFIN                         // the receiver needs nothing more of the sender's buffer
 	opCancel                      // asks to withdraw the message with this envelope
 	opCancelReply
-	opThrottle  // the receiver is over its budget: send only by rendezvous
-	opResume    // withdraws opThrottle
-	opAskCredit // the sender has spent Stamp credits
-	opCredit    // gives them back
-	opText      // a part of the text for the next frame of an observer's
+	opThrottle    // the receiver is over its budget: send only by rendezvous
+	opResume      // withdraws opThrottle
+	opAskCredit   // the sender has spent Stamp credits
+	opCredit      // gives them back
+	opAskFinished // see finish.go
+	opFinished    // Tag is the stage
+	opText        // a part of the text for the next frame of an observer's
 
 	// The first of the ops that each observer may use.
 	CheckOps uint8 = 64
 	ULFMOps  uint8 = 96
+	JobOps   uint8 = 128
 )
 
 const (
@@ -46,6 +49,7 @@ const (
 	flagBlocking                      // opRTS: the sender does nothing but wait
 	flagCancelled                     // opCancelReply
 	flagFailed                        // opPutFIN
+	flagMeets                         // opFinished
 )
 
 // MaxWords is how many numbers a control frame can carry.

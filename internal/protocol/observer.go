@@ -17,6 +17,8 @@ type Observer interface {
 	Reserved(ContextID)
 	Made(*Context)
 	Freed(ContextID)
+	// GivenUp says that a wait of the library's own, in a context, is to end for a cause.
+	GivenUp(c *Context, cause error)
 	// Frame handles a control frame of the observer's own, and reports whether it was one.
 	Frame(from *Peer, h *transport.Header, words Words) bool
 
@@ -43,6 +45,7 @@ type NopObserver struct{}
 func (NopObserver) Reserved(ContextID)                         {}
 func (NopObserver) Made(*Context)                              {}
 func (NopObserver) Freed(ContextID)                            {}
+func (NopObserver) GivenUp(*Context, error)                    {}
 func (NopObserver) Frame(*Peer, *transport.Header, Words) bool { return false }
 func (NopObserver) Closed(*Context) error                      { return nil }
 func (NopObserver) Starting(*Transfer)                         {}
@@ -135,6 +138,6 @@ func (l Locked) Refused(index uint32, why func(*Context) error) {
 // CancelReceives cancels all posted receives that accept an envelope.
 func (l Locked) CancelReceives(envelope match.Key) {
 	for posted := &l.e.core.Posted; posted.Find(envelope) != 0; {
-		l.e.transferAt(posted.Request(posted.Find(envelope))).cancel()
+		l.e.transferAt(posted.Request(posted.Find(envelope))).cancel(nil)
 	}
 }

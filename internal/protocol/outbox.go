@@ -141,6 +141,7 @@ func (p *Peer) sendBacklog() (moved bool) {
 		}
 		p.envelopes.Pop()
 	}
+	p.answerFinish()
 	for ; !p.streams.Empty(); moved = true {
 		s := *p.streams.First()
 		before := s.moved

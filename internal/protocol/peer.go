@@ -23,6 +23,7 @@ type Peer struct {
 	limits transport.Limits
 
 	outbox
+	finishing
 	inflows   progress.Queue[*inflow] // the eager messages whose fragments are yet to arrive, in order
 	text      []byte
 	neighbour bool

@@ -163,11 +163,12 @@ func (m *Message) Context() *Context { return m.context }
 func (m *Message) Recv(in *Incoming, status *progress.Status) error { return m.Irecv(in).Wait(status) }
 
 // Irecv starts Recv.
-func (m *Message) Irecv(in *Incoming) progress.Request {
+func (m *Message) Irecv(in *Incoming) (r progress.Request) {
+	defer func() { m.context.showRecv(in, r) }()
 	call := m.context.engine.Enter()
 	defer call.Leave()
 	t := m.context.newRecv(in)
-	r := t.Request()
+	r = t.Request()
 	switch {
 	case m.received:
 		t.Fail(errclass.Arg.Errorf("the message has been received already"))

@@ -7,6 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/race"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -18,10 +19,12 @@ type Incoming struct {
 	Consumer Consumer
 	// Grow puts a message that is too long for Data into [progress.Status.Grown].
 	Grow bool
+	// Served says that the source's engine sends the message, even after its program has finished.
+	Served bool
 }
 
 // plain reports whether m asks for nothing that the core lacks.
-func (m *Incoming) plain() bool { return m.Consumer == nil && !m.Grow }
+func (m *Incoming) plain() bool { return m.Consumer == nil && !m.Grow && !m.Served }
 
 // A Consumer works on a payload where it lies, which saves a copy.
 type Consumer interface {
@@ -58,7 +61,10 @@ func (c *Context) recv(m *Incoming, status *progress.Status) error {
 }
 
 // Irecv starts a receive. Errors surface when it is reported.
-func (c *Context) Irecv(m *Incoming) progress.Request {
+func (c *Context) Irecv(m *Incoming) (r progress.Request) {
+	if race.Enabled {
+		defer func() { c.showRecv(m, r) }()
+	}
 	e := c.engine
 	if e.core.TryEnter() {
 		r, started := c.irecvInCore(m)
@@ -99,12 +105,19 @@ func (c *Context) RecvInit(m *Incoming) (r progress.Request) {
 			l.Prepare(r, core.Receiving, m.Data, m.Source, m.Tag)
 		}
 	})
+	c.showRecv(m, r)
 	return r
+}
+
+func (c *Context) showRecv(m *Incoming, r progress.Request) {
+	if race.Enabled && c.user && m.Source != ProcNull {
+		r.ShowBuffers(race.Buffers{Written: []datatype.Buffer{m.Data}})
+	}
 }
 
 func (c *Context) newRecv(m *Incoming) *Transfer {
 	t := c.newTransfer(core.Receiving, m.Source, m.Tag, eventMatch)
-	t.Data, t.grow, t.consumer = m.Data, m.Grow, m.Consumer
+	t.Data, t.grow, t.served, t.consumer = m.Data, m.Grow, m.Served, m.Consumer
 	c.engine.starting(t)
 	return t
 }
@@ -152,6 +165,7 @@ func describe(status *progress.Status, envelope match.Key, m *match.Message) {
 func (t *Transfer) match(envelope match.Key, m *match.Message) {
 	e := t.engine()
 	t.Resume()
+	t.WillWrite()
 	t.Peer, t.Entry = e.peer(m.From), 0
 	e.core.Received.Count(m.Size)
 	describe(&t.Status, envelope, m)

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"runtime"
+	"time"
 
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/memory"
@@ -206,6 +207,18 @@ func (e *Engine) awaitCopies() {
 	for len(e.copying) > 0 {
 		if !e.pollCopies() {
 			runtime.Gosched()
+		}
+	}
+}
+
+// awaitPuts waits for the senders that were asked to put half of a payload, unless they have ended.
+func (e *Engine) awaitPuts() {
+	for op := range e.locked.Operations() {
+		t := e.transferOf(op)
+		for t != nil && t.Kind == core.Receiving && t.Awaits&eventReply != 0 && !t.Peer.pooled.Ended() {
+			if !e.locked.Poll() {
+				time.Sleep(100 * time.Microsecond)
+			}
 		}
 	}
 }

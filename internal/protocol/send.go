@@ -7,6 +7,7 @@ import (
 	"github.com/covey-mpi/covey/internal/datatype"
 	"github.com/covey-mpi/covey/internal/memory"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/race"
 	"github.com/covey-mpi/covey/internal/transport"
 )
 
@@ -63,6 +64,9 @@ func (c *Context) beginSend(m *Outgoing, flags uint8) (progress.Request, *Peer) 
 
 // Isend starts a send. Errors surface when it is reported.
 func (c *Context) Isend(m *Outgoing) (r progress.Request) {
+	if race.Enabled {
+		defer func() { c.showSend(m, r) }()
+	}
 	e := c.engine
 	if m.plain() && e.core.TryEnter() {
 		s := e.core.Isend(&c.core, m.Data, m.Dest, m.Tag)
@@ -85,7 +89,14 @@ func (c *Context) SendInit(m *Outgoing) (r progress.Request) {
 			l.Prepare(r, core.Sending, m.Data, m.Dest, m.Tag)
 		}
 	})
+	c.showSend(m, r)
 	return r
+}
+
+func (c *Context) showSend(m *Outgoing, r progress.Request) {
+	if race.Enabled && c.user && m.Mode != Buffered && m.Dest != ProcNull {
+		r.ShowBuffers(race.Buffers{Read: []datatype.Buffer{m.Data}})
+	}
 }
 
 // startProgramSend starts a send that moves even if both ranks now compute.

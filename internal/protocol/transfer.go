@@ -30,7 +30,10 @@ type Transfer struct {
 	flags    uint8 // of a send's envelope
 	grow     bool  // see [Incoming.Grow]
 	streamed bool  // the payload travels, or has travelled, as a stream
+	served   bool  // see [Incoming.Served]
 	consumer Consumer
+
+	cancelCause error
 
 	queuedAs uint32 // the generation with which it joined its peer's outbox, which a Free does not change
 	remote   uint32 // the index of the peer's request

@@ -94,7 +94,7 @@ func (w *Window) acquire(t *target, lt LockType, request opcode) (err error) {
 	}
 	if !taken && err == nil {
 		w.sendLockRecord(t, request, lt)
-		err = w.wait(t, w.notices.Irecv(&protocol.Incoming{Source: t.rank, Tag: tagGrant}))
+		err = w.wait(t, w.notices.Irecv(&protocol.Incoming{Source: t.rank, Tag: tagGrant, Served: true}))
 	}
 	if err == nil {
 		t.Held = lt

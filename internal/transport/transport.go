@@ -101,6 +101,9 @@ type PooledLink interface {
 	// Starved reports whether other peers have left no room for so long that the caller
 	// should not wait for it. Frames of up to the size that it returns do not need it.
 	Starved() (frame int, starved bool)
+
+	// Ended reports whether the peer has died or closed its transport. If not, it wakes it.
+	Ended() bool
 }
 
 // Limits are the sizes at which a link is best used.

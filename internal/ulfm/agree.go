@@ -1,6 +1,7 @@
 package ulfm
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -66,6 +67,7 @@ type Agreement struct {
 	accepted          map[int]bool // nil until this rank proposes
 	heard             int          // the leader needs no more of the ranks below this
 	committed         bool
+	detachedFor, err  error
 }
 
 // Agree starts the next agreement of c's communicator. The token must not be zero.
@@ -112,7 +114,11 @@ func (a *Agreement) broadcast(step int32, words ...uint64) {
 }
 
 // Advance implements [progress.Task].
-func (a *Agreement) Advance(_ progress.Locked) (moved, done bool, err error) {
+func (a *Agreement) Advance(l progress.Locked) (moved, done bool, err error) {
+	if err, a.detachedFor = a.detachedFor, nil; err != nil {
+		l.Forget(l.Launch(a.members.Core(), a))
+		return true, true, err
+	}
 	if !a.committed {
 		for a.gone(a.leader) {
 			a.follow(a.leader + 1)
@@ -123,10 +129,28 @@ func (a *Agreement) Advance(_ progress.Locked) (moved, done bool, err error) {
 			a.sendVote()
 		}
 	}
-	if !a.committed {
+	if !a.committed && !a.needsFinished(l) {
 		return moved, false, nil
 	}
 	return true, true, a.finish()
+}
+
+// Detach implements [progress.Detachable].
+func (a *Agreement) Detach(cause error) {
+	a.detachedFor = errclass.Cancelled.Errorf("%w, so the agreement goes on without the caller", cause)
+}
+
+// needsFinished reports whether the rank that holds up a has finished without beginning it. After
+// a death that cannot be told, since a rank that has finished it may be about to answer.
+func (a *Agreement) needsFinished(l progress.Locked) bool {
+	awaited := a.leader
+	if a.leader == a.members.Rank() {
+		awaited = a.heard
+	}
+	if a.proposal == nil && len(a.tracker.dead) == 0 {
+		a.err = a.members.Engine().Finished(l, a.members.Peers().Proc(awaited))
+	}
+	return a.err != nil
 }
 
 func (a *Agreement) follow(leader int) { a.leader, a.voted, a.partial = leader, false, nil }
@@ -190,7 +214,7 @@ func (a *Agreement) count() []uint64 {
 	return append([]uint64{flags, dead - acknowledged}, runs...)
 }
 
-var errMemberLeft = errclass.ProcFailed.Errorf("a member has freed the communicator, or failed to make it")
+var errMemberLeft = errclass.ProcFailed.Errorf("a member has finished, freed the communicator, or failed to make it")
 
 // finish passes the commit on to those who may wait for it here.
 func (a *Agreement) finish() error {
@@ -205,7 +229,7 @@ func (a *Agreement) finish() error {
 		}
 	}
 	if a.proposal == nil {
-		return errMemberLeft
+		return cmp.Or(a.err, errMemberLeft)
 	}
 	a.Flags, a.Unacknowledged = a.proposal[0], a.proposal[1] != 0
 	for _, run := range a.proposal[2:] {

@@ -65,12 +65,14 @@ func (s *state) onRefusal(p *protocol.Peer, id protocol.ContextID, class errclas
 		s.revoke(p)
 	case errclass.Comm:
 		reported = errMemberAbandoned
+	case errclass.Abandoned:
+		reported = class
 	}
 	return cmp.Or(s.closed(id), reported)
 }
 
 // Abandon closes, on every member, those subcontexts of c's communicator that need all members.
-// The cause has the class Comm. It does not wait. If this rank dies meanwhile, its death closes the same ones.
+// The cause has the class Comm or Abandoned. It does not wait. If this rank dies meanwhile, its death closes the same ones.
 func Abandon(l progress.Locked, c *protocol.Context, cause error) {
 	if s := stateOf(c); s.abandoned == nil && l.Stopped() == nil {
 		s.abandon(cause)
@@ -78,6 +80,10 @@ func Abandon(l progress.Locked, c *protocol.Context, cause error) {
 			sendWithCause(p, transport.Header{Op: opAbandon, Context: uint32(id)}, cause, rank)
 		})
 	}
+}
+
+func (d *tracker) GivenUp(c *protocol.Context, cause error) {
+	Abandon(d.engine.Locked, c, errclass.Abandoned.Errorf("rank %d of the job gave up waiting, which ends these collective calls on all ranks: %w", c.Engine().Self(), cause))
 }
 
 // Abandoned returns the cause for which a member has abandoned c's communicator, or nil.

@@ -5,7 +5,7 @@
 // It is an observer of the engine, and costs nothing until something has failed.
 //
 // A subcontext is closed when its communicator is revoked or, if it needs all members,
-// when one dies or abandons it. Every living member comes to close the same subcontexts. Each
+// when one dies. If a member abandons it, so are all the library's own. Every living member comes to close the same subcontexts. Each
 // then fails its own receives there and refuses what it is sent, which ends the others' sends.
 // A transfer that was matched runs to its end, so no buffer is released early.
 package ulfm
@@ -118,6 +118,8 @@ func (s *state) closed(id protocol.ContextID) error {
 		return errRevoked
 	case s.needAll&bitOf(id) != 0:
 		return cmp.Or(s.abandoned, s.cause)
+	case id != id.Base() && s.irrevocable&bitOf(id) == 0:
+		return s.abandoned
 	}
 	return nil
 }

@@ -79,6 +79,8 @@ func (h Header) Reporter() int { return reporterField.of(h) }
 func (h Header) Err() error {
 	class, reporter, peer := errclass.Class(classField.of(h)), h.Reporter(), peerField.of(h)
 	switch {
+	case class == errclass.ProcFinished:
+		return class.Errorf("the call needs rank %d, which has finished", peer)
 	case reporter == peer:
 		return class.Errorf("the collective failed on rank %d: %v", reporter, class)
 	case class == errclass.NotSame || class == errclass.Truncate || class == errclass.Type:

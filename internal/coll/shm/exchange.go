@@ -121,7 +121,7 @@ func (x *ExchangeRun) stalled(l progress.Locked) (moved, done bool) {
 		if moved, done = x.advance(); !moved && !done {
 			x.failWith(plan.Header(why))
 		}
-	} else if err := cmp.Or(s.members.Context.Closed(l), s.engine().Lost(l, s.Procs[x.awaited])); err != nil {
+	} else if err := cmp.Or(s.members.Context.Closed(l), s.engine().Lost(l, s.Procs[x.awaited]), s.engine().Finished(l, s.Procs[x.awaited])); err != nil {
 		x.fail(err, x.awaited)
 	}
 	return moved, done

@@ -32,6 +32,8 @@ func (l *link) Starved() (frame int, starved bool) {
 	return queue.SlotSize, l.owner.starvation.overdue(l) && l.end.Blocked()
 }
 
+func (l *link) Ended() bool { return !l.owner.doorbell.Ring(l.end.Index) }
+
 func (l *link) Send(h *transport.Header, payload []byte) bool {
 	sent, wake := l.end.Send(h, payload)
 	if sent {

@@ -1,0 +1,15 @@
+//go:build !race
+
+package race
+
+import "github.com/covey-mpi/covey/internal/datatype"
+
+// Enabled says that the program was built with -race.
+const Enabled = false
+
+//revive:disable:exported race.go explains them.
+
+func (*Point) Follow()                      {}
+func (*Point) CollectiveCall()              {}
+func (*Point) ShowReads([]datatype.Buffer)  {}
+func (*Point) ShowWrites([]datatype.Buffer) {}

@@ -1,0 +1,59 @@
+//go:build race
+
+package race
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/covey-mpi/covey/internal/datatype"
+)
+
+// Enabled says that the program was built with -race.
+const Enabled = true
+
+// Follow orders the caller after all that was shown at p.
+func (p *Point) Follow() { runtime.RaceAcquire(unsafe.Pointer(p)) }
+
+// CollectiveCall races with any other on p that is not ordered with it. Reports show its name.
+//
+//go:noinline
+func (p *Point) CollectiveCall() { runtime.RaceWrite(unsafe.Pointer(p)) }
+
+// ShowReads shows reads that come after the caller's past, and before only what follows p.
+func (p *Point) ShowReads(buffers []datatype.Buffer) {
+	unordered(func() { pendingOperationReadsBuffer(buffers) }, p)
+}
+
+// ShowWrites is [Point.ShowReads] for writes.
+func (p *Point) ShowWrites(buffers []datatype.Buffer) {
+	unordered(func() { pendingOperationWritesBuffer(buffers) }, p)
+}
+
+func unordered(access func(), p *Point) {
+	done := make(chan struct{})
+	go func() {
+		access()
+		runtime.RaceReleaseMerge(unsafe.Pointer(p))
+		close(done)
+	}()
+	runtime.RaceDisable()
+	<-done
+	runtime.RaceEnable()
+}
+
+// The next two are named for the detector's reports. A buffer's runs lie within its memory.
+
+func pendingOperationReadsBuffer(buffers []datatype.Buffer) { eachRun(buffers, runtime.RaceReadRange) }
+
+func pendingOperationWritesBuffer(buffers []datatype.Buffer) {
+	eachRun(buffers, runtime.RaceWriteRange)
+}
+
+func eachRun(buffers []datatype.Buffer, access func(unsafe.Pointer, int)) {
+	for _, b := range buffers {
+		for offset, size := range b.Runs(0, b.Size) {
+			access(unsafe.Add(b.Base, offset), size)
+		}
+	}
+}
