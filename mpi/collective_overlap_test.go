@@ -13,6 +13,12 @@ import (
 	"github.com/covey-mpi/covey/mpi"
 )
 
+func skipIfARace(t *testing.T) {
+	if raceDetector {
+		t.Skip("the race detector reports collectives that overlap")
+	}
+}
+
 func overlapped(t *testing.T, what string, err error) {
 	t.Helper()
 	if !errors.Is(err, mpi.ErrComm) || !strings.Contains(fmt.Sprint(err), "two goroutines of rank 0 were in collectives") {
@@ -33,6 +39,7 @@ func tell(t *testing.T, c *mpi.Comm) {
 
 // Rank 0 makes two calls at once. The others then make them one by one, and the other way round.
 func TestOverlappingCollectivesFailOnEveryRank(t *testing.T) {
+	skipIfARace(t)
 	overFabrics(t, 3, func(t *testing.T, world *mpi.Comm, _ *gate) {
 		for i, e := range catalogue {
 			tr := trial{Comm: ringOf(t, world), length: 2}
@@ -56,6 +63,7 @@ func TestOverlappingCollectivesFailOnEveryRank(t *testing.T) {
 }
 
 func TestAnOverlapEndsTheWaitOfOtherRanksButNotMessages(t *testing.T) {
+	skipIfARace(t)
 	overFabrics(t, 3, func(t *testing.T, c *mpi.Comm, g *gate) {
 		var calls sync.WaitGroup
 		for range []int{2, 1, 0}[c.Rank()] {
@@ -68,6 +76,7 @@ func TestAnOverlapEndsTheWaitOfOtherRanksButNotMessages(t *testing.T) {
 }
 
 func TestOverlappingAgreementsFail(t *testing.T) {
+	skipIfARace(t)
 	overFabrics(t, 2, func(t *testing.T, c *mpi.Comm, _ *gate) {
 		var calls sync.WaitGroup
 		if c.Rank() == 0 {
@@ -121,6 +130,7 @@ func TestOrderedCollectivesMayComeFromAnyGoroutine(t *testing.T) {
 }
 
 func TestOverlappingCollectivesOfAWindowFail(t *testing.T) {
+	skipIfARace(t)
 	overFabrics(t, 2, func(t *testing.T, c *mpi.Comm, _ *gate) {
 		for _, frees := range []bool{false, true} {
 			w, err := mpi.NewWin(c, []int{0})
@@ -147,6 +157,7 @@ func TestOverlappingCollectivesOfAWindowFail(t *testing.T) {
 }
 
 func TestOverlappingCollectivesOfAFileFailAndCommitNothing(t *testing.T) {
+	skipIfARace(t)
 	name, place := filepath.Join(t.TempDir(), "file"), mpi.Array[int]{1, 1}.Row(0)
 	overFabrics(t, 2, func(t *testing.T, c *mpi.Comm, _ *gate) {
 		for what, call := range []func(*mpi.File) error{

@@ -11,7 +11,8 @@
 //		return err
 //	}
 //
-// Start it with "covey run -n 4 .", or test it with package mpitest.
+// Start it with "covey run -n 4 .", or test it with package mpitest. [Run] is the form
+// of [Main] that takes a context and never exits.
 //
 // # Names
 //

@@ -28,10 +28,12 @@ var (
 	ErrTruncate error = errclass.Truncate // the message is longer than the buffer
 	ErrType     error = errclass.Type     // the type cannot travel, or is not what was sent
 
-	ErrCancelled   error = errclass.Cancelled   // the operation was withdrawn; its buffer is the caller's
-	ErrPending     error = errclass.Pending     // the operation goes on, and still has its buffer
-	ErrProcAborted error = errclass.ProcAborted // another rank ended the job
-	ErrProcFailed  error = errclass.ProcFailed  // the peer has died
+	ErrCancelled    error = errclass.Cancelled    // the operation was withdrawn; its buffer is the caller's
+	ErrPending      error = errclass.Pending      // the operation goes on, and still has its buffer
+	ErrProcAborted  error = errclass.ProcAborted  // another rank ended the job
+	ErrProcFailed   error = errclass.ProcFailed   // the peer has died
+	ErrProcFinished error = errclass.ProcFinished // the call needs a rank whose function has returned
+	ErrAbandoned    error = errclass.Abandoned    // a rank has given up a collective: see [Comm.WithContext]
 
 	ErrPort   error = errclass.Port   // the ranks of another job cannot be reached
 	ErrOther  error = errclass.Other  // the rank has finalised, or has no way to reach the peer
@@ -81,11 +83,12 @@ func (c *Comm) fail(call string, peer int, tag Tag, err error) error {
 	return c.opError(call, peer, tag, err)
 }
 
-// opError gives the place of the call in check mode, unless the cause does already.
+// opError gives the place of the call in check mode, or in place of a deadlock report, unless
+// the cause does already.
 func (c *Comm) opError(call string, peer int, tag Tag, err error) error {
 	if c == nil {
 		err = errNilComm
-	} else if c.core.Engine().Settings().Check {
+	} else if c.core.Engine().Settings().Check || errclass.Of(err) == errclass.ProcFinished {
 		if where := place.Here().Place().Where(); !strings.Contains(err.Error(), where) {
 			err = fmt.Errorf("%w\n  called at %s", err, where)
 		}

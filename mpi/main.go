@@ -2,20 +2,13 @@ package mpi
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
-	"time"
 
-	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/job"
-	"github.com/covey-mpi/covey/internal/protocol"
 )
-
-// WorldOf returns the communicator of all ranks of an engine's job. It is for
-// package mpitest: programs have no engine, and get theirs from [Main].
-func WorldOf(e *protocol.Engine) *Comm { return wrap(comm.World(e)) }
 
 // Exit is an error that sets the exit status of the job. Return it from the
 // function given to [Main]. Unlike other errors it gives the other ranks a
@@ -28,50 +21,34 @@ func (e Exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 const (
 	failureStatus = 1
 	panicStatus   = 2 // as for any Go program
-	exitGrace     = time.Second
 )
 
-// Main runs one rank of a job, and returns when all ranks have succeeded. A
-// program that was started with no launcher is a job of one.
-//
-// If run returns an error or panics, the whole job ends with that cause. So it
-// does if a request that nobody waited for has failed.
-func Main(run func(c *Comm) error) {
-	j, err := job.Join(job.Options{})
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "covey:", err)
-		os.Exit(failureStatus)
+// statusOf returns the exit status that an error asks for.
+func statusOf(err error) int {
+	if failure, ok := errors.AsType[*job.Failure](err); ok {
+		return failure.Code
 	}
-	err = guard(j, run)
-	status, exits := errors.AsType[Exit](err)
-	if err != nil && !exits {
-		j.Abort(failureStatus, err.Error())
-	}
-	if status != 0 {
-		cause := err.Error()
-		if err != status { //nolint:errorlint // A wrapped Exit has more to say.
-			j.Abort(int(status), cause)
-		}
-		time.AfterFunc(exitGrace, func() { j.Abort(int(status), cause) })
-	} else if exits && err.Error() != status.Error() { // It may be joined to a real error.
-		complain(j, err)
-	}
-	if err := errors.Join(j.Finalize(), j.Engine.Unreported(), unreportedOnNil()); err != nil && status == 0 {
-		complain(j, err)
-		status = failureStatus
-	}
-	if status != 0 {
-		job.Exit(int(status))
-	}
+	status, _ := errors.AsType[Exit](err)
+	return cmp.Or(int(status), failureStatus)
 }
 
-func complain(j *job.Job, err error) {
-	fmt.Fprintf(os.Stderr, "covey: rank %d: %v\n", j.Engine.Self(), err)
+// Main is [Run] for a program that does nothing else. It returns when all ranks have
+// succeeded. Otherwise it sees that the cause is printed once, and exits.
+//
+// It catches no signals, so Ctrl-C ends the rank at once.
+func Main(run func(c *Comm) error) {
+	r := rank{complain: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
+	defer func() { // It is deferred since run may call runtime.Goexit.
+		if r.err != nil {
+			job.Exit(statusOf(r.err))
+		}
+	}()
+	r.run(context.Background(), func(_ context.Context, c *Comm) error { return run(c) })
 }
 
 // Abort ends the whole job at once, from any goroutine, and does not return. The
 // job's status is that of a nonzero [Exit] in cause, or else 1. Where you can, return
-// the error to [Main] instead, so that deferred calls run.
+// the error instead, so that this rank's deferred calls run.
 func (c *Comm) Abort(cause error) {
 	if c == nil {
 		panic(fmt.Sprint("mpi: Abort on a nil communicator: ", cause))
@@ -80,25 +57,5 @@ func (c *Comm) Abort(cause error) {
 	if j == nil {
 		panic(fmt.Sprint("mpi: Abort after the end of the job: ", cause))
 	}
-	status, _ := errors.AsType[Exit](cause)
-	j.Abort(cmp.Or(int(status), failureStatus), fmt.Sprint(cause))
-}
-
-// guard calls run, and ends the job if it does not return.
-func guard(j *job.Job, run func(c *Comm) error) error {
-	returned := false
-	defer func() {
-		if cause := recover(); cause != nil {
-			j.Abort(panicStatus, fmt.Sprintf("panic: %v\n\n%s", cause, debug.Stack()))
-		} else if !returned {
-			j.Abort(failureStatus, "its main function called runtime.Goexit")
-		}
-	}()
-	c := WorldOf(j.Engine)
-	err := c.meetParent()
-	if err == nil {
-		err = run(c)
-	}
-	returned = true
-	return err
+	j.Abort(statusOf(cause), fmt.Sprint(cause))
 }

@@ -98,6 +98,9 @@ func unreportedOnNil() error {
 
 // outcome converts what the engine reported.
 func (r Request) outcome(raw *progress.Status, err error) (Status, error) {
+	if err != nil && r.site != nil && r.unit.Size != 0 && errclass.Of(err) == errclass.ProcFinished {
+		err = fmt.Errorf("%w (%w)", err, ErrCancelled) // The message is withdrawn, as by a cancel.
+	}
 	switch {
 	case r.site == nil:
 	case r.unit.Size > 0:
@@ -146,7 +149,8 @@ const verdictWait = 200 * time.Millisecond
 //     still has the buffer, and the request must be waited for again.
 //
 // If the operation completes after all, that is reported as usual. To stop
-// waiting without cancelling, select on [Request.Done].
+// waiting without cancelling, select on [Request.Done]. To give up a collective
+// for good, and get its buffers back, wait within [Comm.WithContext].
 func (r Request) WaitContext(ctx context.Context) (Status, error) {
 	one := []progress.Request{r.core}
 	if progress.Await(ctx, one, 1) == nil {
@@ -193,5 +197,6 @@ func (r Request) Start() error {
 
 // Free releases a request that will not be waited for, or a persistent one that is
 // no longer needed. An operation under way still finishes, and if it fails, so
-// does the job, at its end.
+// does the job, at its end. A request that is never waited for, cancelled or freed
+// fails the job too.
 func (r Request) Free() { r.core.Free() }

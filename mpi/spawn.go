@@ -54,7 +54,7 @@ func (c *Comm) meetParent() error {
 }
 
 // Parent returns the intercommunicator to the ranks that spawned this job. It is
-// nil if none did, or if c is not the communicator that [Main] passed in.
+// nil if none did, or if c is not the communicator that [Run] or [Main] passed in.
 func (c *Comm) Parent() *Comm {
 	if c == nil {
 		return nil

@@ -36,7 +36,7 @@ func Exit(code int) { os.Exit(control.ExitStatus(code)) }
 
 // abortWithoutControl prints the cause itself, since only Covey's launcher can.
 func (j *Job) abortWithoutControl(code int, cause string) {
-	fmt.Fprintln(os.Stderr, "covey:", cause)
+	printNotice(cause)
 	if j.Launcher != nil {
 		awaitOutputRead()
 		j.Launcher.Abort(control.ExitStatus(code))
@@ -51,8 +51,19 @@ func (j *Job) endStalled(report string, flush func()) {
 	if flush != nil {
 		flush()
 	}
-	j.abortWithoutControl(1, report)
-	os.Exit(1)
+	j.endWithoutControl(report)
+}
+
+// endWithoutControl ends the job for a cause that the library has found.
+func (j *Job) endWithoutControl(cause string) {
+	switch {
+	case !j.unwinding.enabled:
+		j.abortWithoutControl(1, cause)
+		os.Exit(1)
+	case j.Failed().Err() == nil:
+		printNotice(cause)
+		j.unwind(&Failure{1, control.Headline(cause)})
+	}
 }
 
 // lostPeerDelay lets a foreign launcher report a rank's own failure before its
@@ -64,7 +75,7 @@ const lostPeerDelay = time.Second
 // be none, and their errors would race with the real cause.
 func (j *Job) onConnectionLost(peer group.Proc, cause error) bool {
 	expected := j.inLastFence.Load() && errors.Is(cause, tcp.ErrClosed)
-	if expected || j.Launcher == nil || int(peer) >= j.tcpState.size {
+	if expected || j.Failed().Err() != nil || j.Launcher == nil || int(peer) >= j.tcpState.size {
 		return false
 	}
 	if j.Control != nil && j.tcpState.settings.Survive {
@@ -76,12 +87,13 @@ func (j *Job) onConnectionLost(peer group.Proc, cause error) bool {
 }
 
 func (j *Job) reportLostPeer(cause string) {
-	if j.Control != nil {
-		j.recorder.Flush()
-		j.Control.Lost(cause)
-	} else {
+	if j.Control == nil {
 		time.Sleep(lostPeerDelay)
-		j.abortWithoutControl(1, fmt.Sprintf("rank %d %s", j.tcpState.self.Rank, cause))
+		j.endWithoutControl(fmt.Sprintf("rank %d %s", j.tcpState.self.Rank, cause))
+		return
 	}
-	os.Exit(1)
+	j.recorder.Flush()
+	if j.Control.Lost(cause); !j.unwinding.enabled {
+		os.Exit(1)
+	}
 }

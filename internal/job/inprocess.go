@@ -39,7 +39,8 @@ func InProcessOver(size int, s settings.Settings, connect func(*protocol.Config)
 	for rank := range size {
 		config := protocol.Config{Job: id, Rank: rank, Size: size, InProcess: true, Settings: s}
 		connect(&config)
-		p.ranks[rank] = &Job{localWorld: p}
+		p.ranks[rank] = newJob(false)
+		p.ranks[rank].localWorld = p
 		p.ranks[rank].tcpState.configure(&config)
 		p.ranks[rank].start(config)
 	}

@@ -33,11 +33,13 @@ type Job struct {
 	// Control is nil unless the launcher is Covey's.
 	Control *control.Conn
 
+	context     *protocol.Context // JobID
+	unwinding   unwinding
 	localWorld  *localWorld // of in-process ranks
 	tcpState    tcpState
 	ofi         *ofi.Transport  // nil unless libfabric carries messages
 	recorder    *trace.Recorder // nil unless the job is traced
-	inBarrier   atomic.Bool     // it is in messageBarrier
+	inBarrier   atomic.Bool     // it is in Meet or messageBarrier
 	inLastFence atomic.Bool     // it has sent all that it had to, and waits for the others
 	aborting    atomic.Bool     // the job is being ended, which happens for one cause only
 
@@ -54,6 +56,8 @@ type Options struct {
 	Serial func() bool
 	// Flush, if set, writes out the program's buffered output.
 	Flush func()
+	// Unwinds has the rank's calls fail when the job does, where it would otherwise be killed.
+	Unwinds bool
 }
 
 // Join joins the job of the launcher that started this process, or makes a job
@@ -75,13 +79,18 @@ func Join(options Options) (*Job, error) {
 }
 
 func join(launcher bootstrap.Bootstrap, conn *control.Conn, s settings.Settings, options Options) (*Job, error) {
-	j := &Job{Launcher: launcher, Control: conn}
+	j := newJob(options.Unwinds)
+	if j.Launcher, j.Control = launcher, conn; conn != nil && options.Unwinds {
+		if err := j.awaitFailure(); err != nil {
+			return nil, err
+		}
+	}
 	config := protocol.Config{Size: 1, Settings: s, ForeignThreads: options.ForeignThreads}
 	if launcher == nil {
 		config.Job, config.Host = wireup.Digest(rand.Text()), inproc.Alone(0, false)
 		j.tcpState.configure(&config)
-	} else if err := j.connect(&config); err != nil {
-		return nil, fmt.Errorf("rank %d cannot join its job: %w", config.Rank, err)
+	} else if err := j.unlessFailed(func() error { return j.connect(&config) }); err != nil {
+		return nil, fmt.Errorf("rank %d cannot join its job: %w", launcher.Info().Rank, err)
 	}
 	j.startTrace(&config)
 	j.start(config)
@@ -101,24 +110,36 @@ func Of(e *protocol.Engine) *Job {
 }
 
 func (j *Job) start(config protocol.Config) {
-	j.Engine = protocol.New(config, ulfm.Attach, observe.Attach)
+	j.Engine = protocol.New(config, ulfm.Attach, observe.Attach, func(l protocol.Locked) { l.Attach(failureObserver{job: j}) })
+	j.context = j.Engine.NewContext(config.Rank, group.Range(0, config.Size), protocol.JobID, nil)
 	jobs.Store(j.Engine, j)
+	close(j.unwinding.started)
+}
+
+func (j *Job) beginFinalising() {
+	if j.finalising.Swap(true) {
+		return
+	}
+	if j.stopWatching != nil {
+		j.stopWatching()
+	}
+	j.recorder.Close()
 }
 
 // Finalize leaves the job. Until every rank has come this far the engine keeps
 // serving, since a peer may yet cancel a send or fetch a buffered one.
 func (j *Job) Finalize() error {
 	defer jobs.Delete(j.Engine)
-	if j.stopWatching != nil {
-		j.stopWatching()
-	}
-	j.recorder.Close()
-	j.finalising.Store(true)
+	defer j.unwinding.leave()
+	j.beginFinalising()
+	j.Engine.Finish(false)
 	err := j.Engine.WaitSent()
 	if j.aborting.Load() {
-		select {} // It must not pass for a rank that has finished its work.
+		<-j.Failed().Done() // It must not pass for a rank that has finished its work.
 	}
 	switch {
+	case j.Failed().Err() != nil:
+		err = j.leaveFailed()
 	case err != nil:
 	case j.localWorld != nil:
 		err = j.localWorld.fence()
@@ -168,12 +189,13 @@ func (j *Job) needsMessageBarrier() bool {
 
 func (j *Job) leave() error {
 	if j.needsMessageBarrier() {
-		j.inBarrier.Store(true)
-		if err := messageBarrier(j.Engine); err != nil {
+		if err := j.messageBarrier(); j.Failed().Err() != nil {
+			return j.leaveFailed()
+		} else if err != nil {
 			return err
 		}
 	}
-	return j.leaveLauncher()
+	return j.unlessFailed(j.leaveLauncher)
 }
 
 func (j *Job) leaveLauncher() error {
@@ -183,26 +205,4 @@ func (j *Job) leaveLauncher() error {
 	}
 	j.inLastFence.Store(true)
 	return wireup.Leave(j.Launcher)
-}
-
-// messageBarrier is a barrier of messages, along a tree so that it needs few connections.
-func messageBarrier(e *protocol.Engine) error {
-	const fanout = 4
-	rank := int(e.Self())
-	c := e.NewContext(rank, group.Range(0, e.Size()), protocol.JobID, nil)
-	var errs []error
-	send := func(to int) { errs = append(errs, c.Send(&protocol.Outgoing{Dest: to})) }
-	receive := func(from int) { errs = append(errs, c.Recv(&protocol.Incoming{Source: from}, nil)) }
-	first, end := fanout*rank+1, min(fanout*rank+1+fanout, e.Size())
-	for child := first; child < end; child++ {
-		receive(child)
-	}
-	if rank > 0 {
-		send((rank - 1) / fanout)
-		receive((rank - 1) / fanout)
-	}
-	for child := first; child < end; child++ {
-		send(child)
-	}
-	return errors.Join(append(errs, e.WaitSent())...)
 }

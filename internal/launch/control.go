@@ -25,9 +25,13 @@ func (l *launcher) serveControl() {
 		},
 		control.TagAbort: func(from *rank, data []byte, reply func([]byte, error)) {
 			code, cause := control.DecodeAbort(data)
-			l.aborted(from, code, cause)
-			reply(nil, nil)
+			if l.aborted(from, code, cause); l.stopping() {
+				reply([]byte{1}, nil)
+			} else {
+				reply(nil, nil)
+			}
 		},
+		control.TagUnwind: func(from *rank, _ []byte, _ func([]byte, error)) { from.unwinds = true },
 		control.TagLost: func(from *rank, data []byte, reply func([]byte, error)) {
 			l.lostPeer(from, string(data))
 			reply(nil, nil)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +19,8 @@ const (
 	// terminateDelay is how long the other ranks run on after a failure. When all meet the
 	// same error, often only rank 0 prints it.
 	terminateDelay = 50 * time.Millisecond
+	// unwindNoticeTimeout is how long SIGTERM waits for the ranks that unwind to have heard of a failure.
+	unwindNoticeTimeout = time.Second
 	// lostPeerDelay is how long a report of a lost peer waits for that peer's own failure.
 	lostPeerDelay = time.Second
 	// slowExitNotice is how long an abort may take before its cause is printed early.
@@ -39,23 +42,40 @@ type exitResult struct {
 
 // exitState holds the candidates for the exit code. The first that is set wins.
 type exitState struct {
-	abortCause       *exitResult // why the job is being ended
-	abortedAt        time.Time
-	lostPeerCause    *exitResult // a lost peer, unless that peer fails by itself
-	lateFailure      *exitResult // the lowest rank that failed after finalising
-	toleratedFailure *exitResult // the first death under --survive
-	succeeded        bool        // some rank exited successfully
-	interrupted      bool        // the launcher was told to end
-	graceEnd         time.Time   // once interrupted, it waits for a slow reader until then
+	abortCause         *exitResult // why the job is being ended
+	abortedAt          time.Time
+	lostPeerCause      *exitResult // a lost peer, unless that peer fails by itself
+	lateFailure        *exitResult // the lowest rank that failed after finalising
+	toleratedFailure   *exitResult // the first death under --survive
+	succeeded          bool        // some rank exited successfully
+	failed             bool        // beyond any request to stop
+	notedAbort, killed bool
+	interrupted        bool      // the launcher was told to end
+	graceEnd           time.Time // once interrupted, it waits for a slow reader until then
 }
 
 // fail ends the job, unless it is ending already. The cause is printed last.
 // The children of ranks that have exited may be writing logs, and get no SIGTERM.
 func (l *launcher) fail(code int, format string, args ...any) {
-	if l.beginAbort(code, fmt.Sprintf(format, args...)) {
-		l.after(terminateDelay, func() { l.terminate(oob.RunningProcs, "SIGTERM", l.spec.FailureGrace) })
+	if l.failed {
+		return
 	}
+	l.failed = true
+	cause := fmt.Sprintf(format, args...)
+	first := l.beginAbort(code, cause)
+	l.after(terminateDelay, func() {
+		unwinding := slices.DeleteFunc(l.live(), func(r *rank) bool { return !r.unwinds })
+		notice := control.EncodeAbort(code, control.Headline(cause))
+		l.requestAll(unwinding, control.TagUnwind, notice, unwindNoticeTimeout, func(int, []byte, error) {}, func() {
+			if first {
+				l.terminate(oob.RunningProcs, "SIGTERM", l.spec.FailureGrace)
+			}
+		})
+	})
 }
+
+// stopping reports whether a signal or the time-out has asked the job to end, and no rank has failed since.
+func (l *launcher) stopping() bool { return l.abortCause != nil && !l.failed }
 
 // beginAbort records why the job ends, and reports whether this is the first cause.
 func (l *launcher) beginAbort(code int, cause string) bool {
@@ -85,6 +105,10 @@ func (l *launcher) terminate(procs int32, signal string, grace time.Duration) {
 }
 
 func (l *launcher) kill() {
+	if left := slices.DeleteFunc(l.live(), func(r *rank) bool { return r.State >= plan.Exited }); len(left) > 0 && !l.killed {
+		l.note("killing what has not ended by itself: %s", nameRanks(left))
+	}
+	l.killed = true
 	l.signalAll("SIGKILL")
 	l.after(killTimeout, func() {
 		for _, r := range l.live() {
@@ -96,6 +120,18 @@ func (l *launcher) kill() {
 			}
 		}
 	})
+}
+
+func nameRanks(ranks []*rank) string {
+	const most = 8
+	var names []string
+	for _, r := range ranks[:min(len(ranks), most)] {
+		names = append(names, r.String())
+	}
+	if len(ranks) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(ranks)-most))
+	}
+	return strings.Join(names, ", ")
 }
 
 func (l *launcher) signalAll(signal string) {
@@ -129,7 +165,12 @@ func (l *launcher) aborted(r *rank, code int, cause string) {
 	if cause != "" {
 		text += ": " + strings.TrimRight(cause, "\n")
 	}
-	l.fail(control.ExitStatus(code), "%s", text)
+	if !l.stopping() {
+		l.fail(control.ExitStatus(code), "%s", text)
+	} else if !l.notedAbort { // It must not pass for a clean stop.
+		l.notedAbort = true
+		l.note("%s", text)
+	}
 }
 
 // lostPeer delays a rank's report, since the peer's own failure is the better cause.
@@ -138,7 +179,7 @@ func (l *launcher) lostPeer(r *rank, cause string) {
 		l.lostPeerCause = &exitResult{code: 1, cause: fmt.Sprintf("%v: %s", r, cause)}
 		l.after(lostPeerDelay, func() { l.fail(1, "%s", l.lostPeerCause.cause) })
 	}
-	r.leave() // it exits next, and that is not a second failure
+	r.lostPeer = true
 }
 
 func (l *launcher) exited(r *rank, code int, signal string) {
@@ -149,7 +190,7 @@ func (l *launcher) exited(r *rank, code int, signal string) {
 		cause = fmt.Sprintf("%v was killed by %s", r, signal)
 	}
 	switch {
-	case was == plan.Exited || r.job.State == plan.Exited:
+	case was == plan.Exited || r.lostPeer || r.job.State == plan.Exited:
 	case code != 0 && was == plan.Finalized:
 		// Nobody waits for it, and the others may still be saving their results.
 		if l.lateFailure == nil || plan.Compare(r.Process, l.lateFailure.rank.Process) < 0 {

@@ -45,6 +45,8 @@ type rank struct {
 	pendingReplies map[uint32]func([]byte, error) // by request id
 	lastRequestID  uint32
 	hasControl     bool // it has opened its control channel
+	unwinds        bool // it leaves by itself when it hears of a failure
+	lostPeer       bool // so its exit is not a second failure
 }
 
 // submit starts a mapped job, once every host of it has an agent: a job never

@@ -95,7 +95,7 @@ func onLoop[T any](o observer, f func(answer func(T))) (result T) {
 // request asks those that have not exited, of the ranks that choose returns on the loop.
 func (o observer) request(depth diagnose.Depth, choose func() []*rank) []diagnose.Status {
 	return onLoop(o, func(answer func([]diagnose.Status)) {
-		ranks := slices.DeleteFunc(choose(), func(r *rank) bool { return r.State >= plan.Exited || o.abortCause != nil })
+		ranks := slices.DeleteFunc(choose(), func(r *rank) bool { return r.State >= plan.Exited || o.failed })
 		o.collectStatus(ranks, depth, 0, answer)
 	})
 }
@@ -120,7 +120,15 @@ func (o observer) Ended(id uint64) bool {
 }
 
 func (o observer) Notice(text string) { o.post(func() { o.note("%s", text) }) }
-func (o observer) End(text string)    { o.post(func() { o.fail(1, "%s", text) }) }
+
+func (o observer) End(text string) {
+	o.post(func() {
+		if o.stopping() { // The last line is then the signal's.
+			o.note("%s", text)
+		}
+		o.fail(1, "%s", text)
+	})
+}
 
 func (o observer) describe(depth diagnose.Depth) ps.Job {
 	return onLoop(o, func(answer func(ps.Job)) {

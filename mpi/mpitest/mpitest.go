@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/job"
 	"github.com/covey-mpi/covey/internal/settings"
 	"github.com/covey-mpi/covey/mpi"
@@ -108,11 +109,7 @@ func finish(t testing.TB, j *job.Job) {
 	if t.Failed() { // A cleanup function may have failed.
 		stop(j)
 	}
-	err := j.Finalize()
-	if err == nil {
-		err = j.Engine.Unreported()
-	}
-	if err != nil && !errors.Is(err, mpi.ErrProcAborted) {
+	if err := comm.Finish(j, false); err != nil && !errors.Is(err, mpi.ErrProcAborted) {
 		t.Error(err)
 	}
 	if cause := j.Interrupted(); cause != nil && !errors.Is(cause, errStuck) && !errors.Is(cause, errStopped) {

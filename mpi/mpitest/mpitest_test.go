@@ -53,11 +53,15 @@ func TestUncheckedRanksAreWatchedToo(t *testing.T) {
 }
 
 func TestARankThatReturnedNeedsNoGrace(t *testing.T) {
-	failsSaying(t, `deadlock: no rank can go on\s+rank 0: finalised\s+rank 1: Barrier at`, func(_ *testing.T, c *mpi.Comm) {
+	failsSaying(t, `Barrier on rank 1: the call needs rank 0 of the job, which has finished`, func(t *testing.T, c *mpi.Comm) {
 		if c.Rank() == 1 {
-			_ = c.Barrier()
+			t.Error(c.Barrier())
 		}
 	}, mpitest.Grace(time.Hour))
+}
+
+func TestRanksThatDisagreedFailWithoutCheckMode(t *testing.T) {
+	failsSaying(t, `Bcast with different roots`, func(_ *testing.T, c *mpi.Comm) { _ = mpi.Bcast(c, []int{1}, c.Rank()) }, mpitest.Unchecked())
 }
 
 func TestALeftoverRequestFails(t *testing.T) {

@@ -127,6 +127,15 @@ func (c *cluster) checkLauncher(inPairs, inTurn string) {
 		}
 		c.expectNothingLeft()
 	})
+	c.t.Run("a failure", func(t *testing.T) {
+		c := c.within(t)
+		said, complaints, code := c.launch(inPairs + " exercise fail").finish()
+		if code != 2 || strings.Count(said, "panic: the disk is on fire") != 5 || strings.Count(complaints, "panic: the disk is on fire") != 1 {
+			t.Errorf("exit code %d:\n%s%s", code, said, complaints)
+		}
+		c.launch(inPairs+" exercise stay fail").expectFailure("killing", "rank 2")
+		c.expectNothingLeft()
+	})
 }
 
 // expectRedirected has a launcher run two ranks of a program that was built for MPICH.

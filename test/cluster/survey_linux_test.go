@@ -43,8 +43,8 @@ var stalls = []stall{
 	{"c", "both_receive", 1, 2, "", "deadlock: no rank can go on"},
 	{"c", "wrong_source", 3, 1, "", "ranks 1-2: finalised"},
 	{"c", "threads_and_a_finalised_peer", 2, 1, "", "deadlock: no rank can go on"},
-	{"go", "wrongTag", 1, 2, "", "rank 0: finalised"},
-	{"go", "wrongTag", 2, 1, "", "rank 0: finalised"},
+	{"go", "noSender", 1, 2, "", "rank 1: finalised"},
+	{"go", "noSender", 2, 1, "", "rank 1: finalised"},
 	{"go", "ring", 3, 4, strictMode, "no progress for 200ms, so the job is ended"},
 }
 

@@ -26,6 +26,10 @@ func TestMain(m *testing.M) {
 		mpi.Main(programs[os.Args[1]])
 		return
 	}
+	if len(os.Args) == 2 && embedded[os.Args[1]] != nil {
+		runEmbedded(embedded[os.Args[1]])
+		return
+	}
 	dir, err := os.MkdirTemp("", "covey")
 	if err != nil {
 		panic(err)

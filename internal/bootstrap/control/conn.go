@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/covey-mpi/covey/internal/bootstrap/inherit"
@@ -112,13 +113,25 @@ func (c *Conn) Call(tag Tag, data []byte) ([]byte, error) {
 
 // Abort ends the job with an exit code. The launcher prints the cause after the
 // ranks' last output, as "rank N on HOST aborted ...: cause". Abort returns once
-// the launcher knows, and the caller then exits.
-func (c *Conn) Abort(code int, cause string) {
-	data := binary.LittleEndian.AppendUint32(nil, uint32(code))
-	_, _ = c.Call(TagAbort, append(data, cause[:min(len(cause), maxCause)]...)) // with no launcher, there is no job left to end
+// the launcher knows, and reports whether a signal or a time-out had asked the job to stop already.
+func (c *Conn) Abort(code int, cause string) (stopping bool) {
+	reply, _ := c.Call(TagAbort, EncodeAbort(code, cause)) // with no launcher, there is no job left to end
+	return len(reply) > 0
 }
 
-// DecodeAbort returns the arguments of the [Conn.Abort] that sent data.
+// Headline returns as much of a cause as is worth telling every rank.
+func Headline(cause string) string {
+	const longest = 500
+	line, _, _ := strings.Cut(cause, "\n")
+	return fmt.Sprintf("%.*s", longest, line)
+}
+
+// EncodeAbort returns the data of a TagAbort.
+func EncodeAbort(code int, cause string) []byte {
+	return append(binary.LittleEndian.AppendUint32(nil, uint32(code)), cause[:min(len(cause), maxCause)]...)
+}
+
+// DecodeAbort is the inverse of [EncodeAbort].
 func DecodeAbort(data []byte) (code int, cause string) {
 	if len(data) < 4 {
 		return 1, ""

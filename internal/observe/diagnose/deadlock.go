@@ -157,9 +157,10 @@ func (w *Watcher) diagnose(s *snapshot) (ended bool) {
 
 // A snapshot is the statuses of all ranks, each of them stuck.
 type snapshot struct {
-	ranks []Status
-	byID  map[Process]*Status
-	jobs  map[uint64]int // the Spawn of each
+	ranks       []Status
+	byID        map[Process]*Status
+	jobs        map[uint64]int // the Spawn of each
+	unfinalised int
 	// absent has the members of a communicator that are not in a collective of it.
 	absent map[commKey][]Process
 }
@@ -186,6 +187,9 @@ func newSnapshot(ranks []Status) *snapshot {
 	for i := range ranks {
 		r := &ranks[i]
 		s.byID[r.Process], s.jobs[r.Job] = r, r.Spawn
+		if r.State != Finalised {
+			s.unfinalised++
+		}
 		for _, op := range r.operations() {
 			if key := op.Comm.key(); key != (commKey{}) {
 				present[membership{key, r.Process}], members[key] = true, op.Comm.Members
@@ -266,6 +270,9 @@ func (s *snapshot) needsFinalisedPeer(op Operation) bool {
 	if op.Kind == Collective {
 		absent := s.absent[op.Comm.key()]
 		return len(absent) > 0 && !slices.ContainsFunc(absent, func(p Process) bool { return !s.finalised(p) })
+	}
+	if op.Kind == Receive && op.Peer.Rank == Any {
+		return len(s.ranks) > 1 && s.unfinalised == 1
 	}
 	return (op.Kind == Send || op.Kind == Receive) && s.finalised(op.Peer)
 }

@@ -85,6 +85,16 @@ func (r *Recorder) Flush() {
 	}
 }
 
+// Stop sends a last batch, in which the calls under way stay open. It does nothing if r is nil.
+func (r *Recorder) Stop() {
+	if r != nil {
+		r.send(false)
+		r.sending.Lock()
+		defer r.sending.Unlock()
+		r.closed = true
+	}
+}
+
 // Close ends the goroutine's call, if any, and sends the last batch. It does nothing if r is nil.
 func (r *Recorder) Close() {
 	if r != nil {

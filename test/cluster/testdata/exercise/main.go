@@ -20,7 +20,7 @@ import (
 var steps = map[string]func(c *mpi.Comm){
 	"pairs": pairs, "collectives": collectives, "bulk": bulk, "ring": ring, "allreduce": allreduce,
 	"alltoall": alltoall, "alltoallv": alltoallv, "pause": pause, "spin": spin, "late": late, "chatter": chatter, "spawn": spawn,
-	"signals": signals, "everyone": everyone, "files": files,
+	"signals": signals, "everyone": everyone, "files": files, "fail": fail, "stay": stay,
 }
 
 func main() {
@@ -179,6 +179,23 @@ func files(*mpi.Comm) {
 }
 
 // pause says "ready", and keeps all ranks waiting until its input ends or has a line.
+// fail has the last rank panic, and the others say what their waits gave.
+func fail(c *mpi.Comm) {
+	if c.Rank() == c.Size()-1 {
+		panic("the disk is on fire")
+	}
+	_, _, err := mpi.RecvValue[int](c, mpi.AnySource, 0)
+	time.Sleep(100 * time.Millisecond)
+	fmt.Println("unwound:", err)
+}
+
+// stay keeps rank 2 from ending.
+func stay(c *mpi.Comm) {
+	if c.Rank() == 2 {
+		time.Sleep(time.Hour)
+	}
+}
+
 func pause(c *mpi.Comm) {
 	if ring(c); c.Rank() == 0 {
 		fmt.Println("ready")

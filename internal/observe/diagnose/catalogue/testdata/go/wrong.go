@@ -38,11 +38,9 @@ var wrong = map[string]program{
 	},
 
 	// fails wrongTag: -n 2
-	// > deadlock: no rank can go on rank 0: finalised
-	// > rank 1: Recv at @b waits for a message from rank 0 (finalised) with tag 2 on MPI_COMM_WORLD
-	// > has not received a message from rank 0 (finalised) with tag 1 on MPI_COMM_WORLD
+	// > Recv on rank 1 (peer 0, tag 2): the call needs rank 0 of the job, which has finished, and has left a message with tag 1 called at @b
 	// fails wrongTag: HOSTS a,b
-	// > has not received a message from rank 0 (finalised) with tag 1
+	// > has left a message with tag 1
 	// fails wrongTag: -n 2 STRICT
 	// > has not received a message from rank 0 with tag 1 on MPI_COMM_WORLD, sent by Send at @a
 	"wrongTag": func(c *mpi.Comm, me, other int) error {
@@ -53,8 +51,9 @@ var wrong = map[string]program{
 	},
 
 	// fails wrongCommunicator: -n 2
-	// > waits for a message from rank 0 (finalised) with tag 1 on solver
-	// > has not received a message from rank 0 (finalised) with tag 1 on MPI_COMM_WORLD
+	// > has left a message with tag 1 on another communicator
+	// fails wrongCommunicator: -n 2 STRICT
+	// > waits for a message from rank 0 with tag 1 on solver
 	"wrongCommunicator": func(c *mpi.Comm, me, other int) error {
 		solver := must(c.Dup())
 		solver.SetName("solver")
@@ -68,10 +67,10 @@ var wrong = map[string]program{
 	},
 
 	// fails skippedBarrier: -n 4
-	// > ranks 0-2: Barrier at @a waits for a collective on MPI_COMM_WORLD, which lacks rank 3 rank 3: finalised
+	// > needs rank 3
+	// > which has finished called at @a
 	// fails skippedBarrier: HOSTS a:2,b:2
-	// > Barrier at @a
-	// > rank 3: finalised
+	// > which has finished called at @a
 	"skippedBarrier": func(c *mpi.Comm, me, _ int) error {
 		if me == 3 {
 			return nil
@@ -90,12 +89,21 @@ var wrong = map[string]program{
 		return mpi.Send(c, one(), other, 3)
 	},
 
-	// The peer has finalised, but a timer can cancel the wait, so the job must not be ended.
+	// fails noSender: -n 3
+	// > deadlock: no rank can go on rank 0: Recv at @a waits for a message from any rank with tag 0 on MPI_COMM_WORLD ranks 1-2: finalised
+	"noSender": func(c *mpi.Comm, me, _ int) error {
+		if me == 0 {
+			return errOf(mpi.Recv(c, one(), mpi.AnySource, 0)) // @a
+		}
+		return nil
+	},
+
+	// The others have finalised, but a timer can cancel the wait, so the job must not be ended.
 	// hangs timerCancels: -n 2
 	// > rank 1: finalised
-	"timerCancels": func(c *mpi.Comm, me, other int) error {
+	"timerCancels": func(c *mpi.Comm, me, _ int) error {
 		if me == 0 {
-			result := mpi.Irecv(c, one(), other, 0)
+			result := mpi.Irecv(c, one(), mpi.AnySource, 0)
 			time.AfterFunc(time.Hour, func() { result.Cancel() })
 			result.Wait()
 		}
@@ -177,8 +185,7 @@ var wrong = map[string]program{
 	},
 
 	// fails loneSync: -n 2
-	// > rank 0: File.Sync at @a
-	// > rank 1: finalised
+	// > Sync on rank 0: the call needs rank 1 of the job, which has finished called at @a
 	"loneSync": func(c *mpi.Comm, me, _ int) error {
 		f := must(mpi.OpenFile(c, filepath.Join(os.Args[2], "data"), os.O_CREATE|os.O_RDWR))
 		if me == 0 {
