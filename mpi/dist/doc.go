@@ -2,7 +2,7 @@
 // Each rank keeps its part in an ordinary slice or map, and the whole is those parts
 // in rank order.
 //
-// Every function is collective, and uses a duplicate of the communicator, so the
+// Each function is collective, and uses a duplicate of the communicator, so the
 // program's own messages are not disturbed. Elements travel as objects: see
 // [mpi.SendObject]. If one cannot, the call fails on every rank with the cause.
 //
@@ -15,7 +15,7 @@
 //
 // # Memory
 //
-// Elements travel in short batches, to one rank at a time. Beside its input and its
-// output, a call needs at most 33 MiB, a few words for each rank, and a few copies of
-// its largest element. [SortFunc] stays within twice the larger of input and output.
+// Elements travel in short batches, to one rank at a time. So a rank needs at most twice
+// the larger of its input and its output, and beside that 33 MiB, a few words for each
+// rank, and a few copies of its largest element.
 package dist

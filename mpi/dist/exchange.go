@@ -21,17 +21,18 @@ type sink[T any] func(from int, batch []T)
 type exchange[T any] struct {
 	c               *mpi.Comm
 	sends, receives []int // how many elements, for each rank
+	give            source[T]
 	out, in         []byte
 	batch           []T
 	failure         error // to encode or decode; the exchange goes on, so that nobody waits for this rank
 }
 
 // newExchange tells each rank how many elements it will get.
-func newExchange[T any](c *mpi.Comm, sends []int) (*exchange[T], error) {
+func newExchange[T any](c *mpi.Comm, sends []int, give source[T]) (*exchange[T], error) {
 	if err := object.Refusal[T](); err != nil {
 		return nil, err
 	}
-	x := &exchange[T]{c: c, sends: sends, receives: make([]int, c.Size())}
+	x := &exchange[T]{c: c, sends: sends, receives: make([]int, c.Size()), give: give}
 	return x, mpi.Alltoall(c, x.receives, sends)
 }
 
@@ -55,14 +56,14 @@ func peers(rank, size int) []int {
 }
 
 // run moves all elements, in the order of [peers]. A rank's own are not copied.
-func (x *exchange[T]) run(give source[T], take sink[T]) error {
+func (x *exchange[T]) run(take sink[T]) error {
 	for _, peer := range peers(x.c.Rank(), x.c.Size()) {
 		if peer == x.c.Rank() {
-			for part := range give(peer) {
+			for part := range x.give(peer) {
 				take(peer, part)
 			}
 		} else if x.sends[peer] > 0 || x.receives[peer] > 0 {
-			if err := x.trade(peer, give(peer), take); err != nil {
+			if err := x.trade(peer, take); err != nil {
 				return err
 			}
 		}
@@ -71,8 +72,8 @@ func (x *exchange[T]) run(give source[T], take sink[T]) error {
 }
 
 // trade swaps messages with peer until both have only empty ones.
-func (x *exchange[T]) trade(peer int, parts iter.Seq[[]T], take sink[T]) error {
-	for message := range x.messages(parts) {
+func (x *exchange[T]) trade(peer int, take sink[T]) error {
+	for message := range x.messages(peer) {
 		if err := x.swap(peer, message, take); err != nil {
 			return err
 		}
@@ -84,10 +85,10 @@ func (x *exchange[T]) trade(peer int, parts iter.Seq[[]T], take sink[T]) error {
 	}
 }
 
-// messages encodes parts, until this rank has a failure.
-func (x *exchange[T]) messages(parts iter.Seq[[]T]) iter.Seq[[]byte] {
+// messages encodes the elements for dest, until this rank has a failure.
+func (x *exchange[T]) messages(dest int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for part := range parts {
+		for part := range x.give(dest) {
 			for n := 0; len(part) > 0 && x.failure == nil; part = part[n:] {
 				if x.out, n, x.failure = object.EncodeBatch(x.out, part, batchBytes); n > 0 && !yield(x.out) {
 					return
@@ -108,13 +109,13 @@ func (x *exchange[T]) swap(peer int, message []byte, take sink[T]) (err error) {
 }
 
 // collect runs the exchange, and lays the elements end to end in dst, by their rank of origin.
-func (x *exchange[T]) collect(dst []T, give source[T]) error {
+func (x *exchange[T]) collect(dst []T) error {
 	next := offsets(x.receives)
-	return x.run(give, func(from int, batch []T) { next[from] += copy(dst[next[from]:], batch) })
+	return x.run(func(from int, batch []T) { next[from] += copy(dst[next[from]:], batch) })
 }
 
-// room returns a slice for collect to fill.
-func (x *exchange[T]) room() []T { return make([]T, offsets(x.receives)[x.c.Size()]) }
+// incoming returns how many elements this rank gets.
+func (x *exchange[T]) incoming() int { return offsets(x.receives)[x.c.Size()] }
 
 // consecutive is the source that gives each rank in turn the next lengths[rank] elements of s.
 func consecutive[T any](s []T, lengths []int) source[T] {

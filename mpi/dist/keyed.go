@@ -28,12 +28,16 @@ func ReduceByKey[K comparable, V any](c *mpi.Comm, m map[K]V, merge func(a, b V)
 		}
 	}
 	return call("ReduceByKey", c, func(c *mpi.Comm) (map[K]V, error) {
-		x, give, err := partition(c, entries, func(e entry[K, V]) K { return e.Key })
+		p, err := newPartition(c, entries, func(e entry[K, V]) K { return e.Key })
 		if err != nil {
 			return nil, err
 		}
-		rank, reduced := c.Rank(), make(map[K]V, slices.Max(x.receives))
-		return reduced, x.run(give, func(from int, batch []entry[K, V]) {
+		keys, err := p.keys() // A map that grew would hash its keys again, and leave as much garbage as it holds.
+		if err != nil {
+			return nil, err
+		}
+		rank, reduced := c.Rank(), make(map[K]V, keys)
+		return reduced, p.run(func(from int, batch []entry[K, V]) {
 			for _, e := range batch {
 				// The ranks that have come are consecutive, so this one lies just before or after them.
 				if old, found := reduced[e.Key]; found && from < rank {
@@ -55,12 +59,12 @@ func Shuffle[T any, K comparable](c *mpi.Comm, s []T, key func(T) K) ([]T, error
 }
 
 func shuffle[T any, K comparable](c *mpi.Comm, s []T, key func(T) K) ([]T, error) {
-	x, give, err := partition(c, slices.Values(s), key)
+	p, err := newPartition(c, slices.Values(s), key)
 	if err != nil {
 		return nil, err
 	}
-	shuffled := x.room()
-	return shuffled, x.collect(shuffled, give)
+	shuffled := make([]T, p.incoming())
+	return shuffled, p.collect(shuffled)
 }
 
 // Join is an inner join. It does a [Shuffle] of both sides, and returns this rank's

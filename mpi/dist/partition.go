@@ -13,73 +13,92 @@ import (
 // stagingBytes bounds the elements that wait for their rank's turn in an exchange.
 var stagingBytes = 32 << 20
 
-// A partitioner is the source that gives each element to the rank of its key. A map
+// A partition is an exchange that gives each element to the rank of its key. A map
 // cannot be put in order of rank, and a whole copy would double the memory. So it
 // goes over the elements several times, and stages those of as many ranks as fit.
-type partitioner[T any] struct {
-	elements iter.Seq[T]
-	owner    func(T) int
-	counts   []int // for each rank
-	order    []int // the ranks that no pass has served
+type partition[T any] struct {
+	*exchange[T]
+	elements iter.Seq[T] // the same in each pass
+	hash     func(T) uint64
+	sketch   keyhash.Sketch
+	unserved []int // the ranks that no pass has served, in the order of the exchange
 	staged   [][]T // for each rank, or nil
 	staging  []T   // the memory of staged
-	batch    []T
+	direct   []T   // for the rank whose turn it is
 }
 
-// partition prepares to send elements, which must be the same each time, to the ranks of their keys.
-func partition[T any, K comparable](c *mpi.Comm, elements iter.Seq[T], key func(T) K) (*exchange[T], source[T], error) {
+func newPartition[T any, K comparable](c *mpi.Comm, elements iter.Seq[T], key func(T) K) (p *partition[T], err error) {
 	hasher, size := keyhash.New[K](), c.Size()
-	p := &partitioner[T]{elements: elements, counts: make([]int, size), order: peers(c.Rank(), size), staged: make([][]T, size)}
-	p.owner = func(element T) int {
-		rank, _ := bits.Mul64(hasher.Hash(key(element)), uint64(size))
-		return int(rank)
+	p = &partition[T]{
+		elements: elements,
+		hash:     func(element T) uint64 { return hasher.Hash(key(element)) },
+		unserved: peers(c.Rank(), size),
+		staged:   make([][]T, size),
 	}
-	total := 0
+	sends, total := make([]int, size), 0
 	for element := range elements {
-		p.counts[p.owner(element)]++
+		hash := p.hash(element)
+		p.sketch.Add(hash)
+		sends[ownerOf(hash, size)]++
 		total++
 	}
 	if err := agree(c, hasher.Err()); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	width := max(1, int(reflect.TypeFor[T]().Size()))
-	p.staging = make([]T, min(total-p.counts[c.Rank()], stagingBytes/width))
-	p.batch = make([]T, 0, min(total, 1+batchBytes/width))
-	x, err := newExchange[T](c, p.counts)
-	return x, p.give, err
+	p.staging = make([]T, min(total-sends[c.Rank()], stagingBytes/width))
+	p.direct = make([]T, 0, min(total, 1+batchBytes/width))
+	p.exchange, err = newExchange(c, sends, p.part)
+	return p, err
 }
 
-func (p *partitioner[T]) give(dest int) iter.Seq[[]T] {
+func ownerOf(hash uint64, ranks int) int {
+	rank, _ := bits.Mul64(hash, uint64(ranks))
+	return int(rank)
+}
+
+// keys estimates how many distinct keys this rank will get, and errs on the high side. It is collective.
+func (p *partition[T]) keys() (int, error) {
+	err := mpi.Allreduce(p.c, p.sketch[:], p.sketch[:], mpi.Max)
+	return min(p.sketch.Distinct()*9/8/p.c.Size(), p.incoming()), err
+}
+
+// part is the source of the exchange.
+func (p *partition[T]) part(dest int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
-		if part := p.staged[dest]; part != nil || p.counts[dest] == 0 {
+		if part := p.staged[dest]; part != nil || p.sends[dest] == 0 {
 			yield(part)
 			return
 		}
 		p.stageAfter(dest)
-		batch := p.batch
+		direct := p.direct
 		for element := range p.elements {
-			if owner := p.owner(element); owner == dest {
-				batch = append(batch, element)
+			if owner := ownerOf(p.hash(element), len(p.staged)); owner == dest {
+				direct = append(direct, element)
 			} else if p.staged[owner] != nil {
 				p.staged[owner] = append(p.staged[owner], element)
 			}
-			if len(batch) == cap(batch) {
-				if !yield(batch) {
+			if len(direct) == cap(direct) {
+				if !yield(direct) {
 					return
 				}
-				batch = batch[:0]
+				direct = direct[:0]
 			}
 		}
-		yield(batch)
+		yield(direct)
 	}
 }
 
 // stageAfter divides the staging memory among the ranks that follow dest.
-func (p *partitioner[T]) stageAfter(dest int) {
+func (p *partition[T]) stageAfter(dest int) {
 	clear(p.staged)
-	p.order = p.order[slices.Index(p.order, dest)+1:]
-	for free := p.staging; len(p.order) > 0 && p.counts[p.order[0]] <= len(free); p.order = p.order[1:] {
-		rank := p.order[0]
-		p.staged[rank], free = free[:0:p.counts[rank]], free[p.counts[rank]:]
+	p.unserved = p.unserved[slices.Index(p.unserved, dest)+1:]
+	for free := p.staging; len(p.unserved) > 0; p.unserved = p.unserved[1:] {
+		rank := p.unserved[0]
+		n := p.sends[rank]
+		if n > len(free) {
+			return
+		}
+		p.staged[rank], free = free[:0:n], free[n:]
 	}
 }

@@ -14,12 +14,12 @@ func Rebalance[T any](c *mpi.Comm, s []T) ([]T, error) {
 		for rank := range sends {
 			sends[rank] = overlap(mine, mpi.Divide(total, c.Size(), rank)).Len()
 		}
-		x, err := newExchange[T](c, sends)
+		x, err := newExchange(c, sends, consecutive(s, sends))
 		if err != nil {
 			return nil, err
 		}
-		share := x.room()
-		return share, x.collect(share, consecutive(s, sends))
+		share := make([]T, x.incoming())
+		return share, x.collect(share)
 	})
 }
 

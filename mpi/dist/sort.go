@@ -29,11 +29,11 @@ func SortFunc[T any](c *mpi.Comm, s []T, cmp func(a, b T) int) ([]T, error) {
 		if err != nil {
 			return nil, err
 		}
-		x, err := newExchange[T](c, sends)
+		x, err := newExchange(c, sends, consecutive(s, sends))
 		if err != nil {
 			return nil, err
 		}
-		if err := x.collect(share, consecutive(s, sends)); err != nil {
+		if err := x.collect(share); err != nil {
 			return nil, err
 		}
 		stablesort.Merge(share, x.receives, s, cmp)

@@ -120,3 +120,16 @@ func TestAnotherProcessHashesAlike(t *testing.T) {
 		t.Errorf("this process has %q, and the other %q, %v", hash, out, err)
 	}
 }
+
+func TestSketchCountsDistinctKeys(t *testing.T) {
+	for _, distinct := range []int{5000, 100_000} {
+		var sketch Sketch
+		h := New[int]()
+		for i := range 3 * distinct {
+			sketch.Add(h.Hash(i % distinct))
+		}
+		if got := sketch.Distinct(); got < distinct*9/10 || got > distinct*11/10 {
+			t.Errorf("%d keys count as %d", distinct, got)
+		}
+	}
+}
