@@ -12,16 +12,16 @@ import (
 func main() { mpi.Main(run) }
 
 func run(c *mpi.Comm) error {
-	counts := map[string]int{}
+	var words dist.Counter
 	for line, err := range dist.Lines(c, os.Args[1:]...) {
 		if err != nil {
 			return err
 		}
 		for word := range strings.FieldsSeq(line) {
-			counts[word]++
+			words.Add(word)
 		}
 	}
-	counts, err := dist.ReduceByKey(c, counts, func(a, b int) int { return a + b })
+	counts, err := dist.ReduceByKey(c, words.Map(), func(a, b int) int { return a + b })
 	for word, n := range counts {
 		fmt.Println(n, word)
 	}
