@@ -125,6 +125,20 @@ func TestFilesOfUnknownSize(t *testing.T) {
 	}
 }
 
+func TestTheStandardInputIsNotDivided(t *testing.T) {
+	names := files(t, "a\nb\n")
+	stdin, err := os.Open(names[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stdin.Close()
+	defer func(usual *os.File) { os.Stdin = usual }(os.Stdin)
+	os.Stdin = stdin
+	if parts := checkLines(t, 2, names, []string{"a", "b"}); len(parts[1]) > 0 {
+		t.Errorf("the ranks read %q", parts)
+	}
+}
+
 func TestBadNamesFailOnEveryRank(t *testing.T) {
 	names := files(t, "a\n", "b\n")
 	mpitest.Run(t, 3, func(t *testing.T, c *mpi.Comm) {

@@ -87,6 +87,9 @@ func fileSize(name string) (int, error) {
 	case !info.Mode().IsRegular(): // Opening and closing a FIFO would end its writer.
 		return unknown, nil
 	}
+	if stdin, err := os.Stdin.Stat(); err == nil && os.SameFile(info, stdin) {
+		return unknown, nil // The name may be /dev/stdin, which is empty on the other ranks.
+	}
 	f, err := os.Open(name)
 	if err != nil {
 		return 0, err
