@@ -18,8 +18,7 @@ var stagingBytes = 32 << 20
 // goes over the elements several times, and stages those of as many ranks as fit.
 type partition[T any] struct {
 	*exchange[T]
-	elements iter.Seq[T] // the same in each pass
-	hash     func(T) uint64
+	elements iter.Seq2[T, uint64] // with the hashes of their keys; the same in each pass
 	sketch   keyhash.Sketch
 	unserved []int // the ranks that no pass has served, in the order of the exchange
 	staged   [][]T // for each rank, or nil
@@ -30,14 +29,12 @@ type partition[T any] struct {
 func newPartition[T any, K comparable](c *mpi.Comm, elements iter.Seq[T], key func(T) K) (p *partition[T], err error) {
 	hasher, size := keyhash.New[K](), c.Size()
 	p = &partition[T]{
-		elements: elements,
-		hash:     func(element T) uint64 { return hasher.Hash(key(element)) },
+		elements: keyhash.All(hasher, elements, key),
 		unserved: peers(c.Rank(), size),
 		staged:   make([][]T, size),
 	}
 	sends, total := make([]int, size), 0
-	for element := range elements {
-		hash := p.hash(element)
+	for _, hash := range p.elements {
 		p.sketch.Add(hash)
 		sends[ownerOf(hash, size)]++
 		total++
@@ -72,8 +69,8 @@ func (p *partition[T]) part(dest int) iter.Seq[[]T] {
 		}
 		p.stageAfter(dest)
 		direct := p.direct
-		for element := range p.elements {
-			if owner := ownerOf(p.hash(element), len(p.staged)); owner == dest {
+		for element, hash := range p.elements {
+			if owner := ownerOf(hash, len(p.staged)); owner == dest {
 				direct = append(direct, element)
 			} else if p.staged[owner] != nil {
 				p.staged[owner] = append(p.staged[owner], element)

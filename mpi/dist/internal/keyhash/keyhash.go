@@ -13,9 +13,10 @@ import (
 // A Hasher hashes keys of one type, for one goroutine.
 type Hasher[K comparable] struct {
 	compiler
-	key   K
-	value reflect.Value // of key, made once to save an allocation for each hash
-	step  step
+	key     K
+	value   reflect.Value // of key, made once to save an allocation for each hash
+	step    step
+	touched byte // keeps the loads of touch from being optimised away
 }
 
 // New returns a Hasher. See [Hasher.Err].

@@ -133,3 +133,23 @@ func TestSketchCountsDistinctKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestAllIsHashInALoop(t *testing.T) {
+	h, key := New[string](), func(n int) string { return strings.Repeat("x", n) }
+	numbers := make([]int, 70)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	for _, limit := range []int{40, len(numbers)} {
+		var got []int
+		for n, hash := range All(h, slices.Values(numbers), key) {
+			if n == limit || hash != h.Hash(key(n)) {
+				break
+			}
+			got = append(got, n)
+		}
+		if !slices.Equal(got, numbers[:limit]) {
+			t.Errorf("up to %d, got %v", limit, got)
+		}
+	}
+}
