@@ -7,6 +7,7 @@
 # beside the peers' mpif.h, and bench-calls what a call from Fortran or through a front adds to one from C.
 # bench-ofi runs everybody over one PROVIDER of the peers' libfabric, and then Covey beside fi_pingpong.
 # bench-memory counts the memory of a job whose ranks have all talked, beside Open MPI.
+# bench-dist sorts and counts words with package dist, beside the standard library, mpi4py and Dask. SCALE=0.1 shortens it.
 
 RANKS ?= 2
 ROUNDS ?= 5
@@ -24,7 +25,7 @@ CANDIDATE = --candidate $(1) '"$(BENCH_DIR)/bin/mpiexec" $(BENCH_LAUNCH) "$(BENC
 C_CANDIDATE := $(call CANDIDATE,C,program)
 IN_BENCH_DIR := cd "$(BENCH_DIR)" &&
 
-.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-memory bench-ofi bench-install bench-programs
+.PHONY: bench bench-go bench-c bench-fortran bench-calls bench-memory bench-dist bench-ofi bench-install bench-programs
 
 bench: bench-programs
 	$(COMPARE) --source bench/$(SOURCE).c $(GO_CANDIDATE) $(C_CANDIDATE) $(ROWS)
@@ -61,6 +62,12 @@ bench-calls: bench-install
 bench-memory: bench-install
 	"$(BENCH_DIR)/bin/mpicc" -O2 bench/memory.c -o "$(BENCH_DIR)/memory"
 	bench/compare --source bench/memory.c -n $(RANKS) --show openmpi $(call CANDIDATE,Covey,memory)
+
+SCALE ?= 1
+
+bench-dist: ROUNDS = 3
+bench-dist:
+	bench/dist/compare -n $(RANKS) --rounds $(ROUNDS) --seed $(SEED) --scale $(SCALE)
 
 PROVIDER ?= tcp
 PEERS_LIBFABRIC := $(HOME)/.cache/covey-peers/mpich/lib/libfabric.so.1
