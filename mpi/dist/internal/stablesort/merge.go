@@ -28,26 +28,44 @@ func (z *sorter[T]) mergeInPlace(s []T, middle int) {
 		middle = excess
 	}
 	copy(z.scratch, s[:middle])
-	merge(s, z.scratch[:middle], s[middle:], z.cmp)
+	z.merge(s, z.scratch[:middle], s[middle:])
 }
 
-// merge fills dst from two sorted runs that are not empty. The right one may be the end of dst.
-func merge[T any](dst, left, right []T, cmp func(a, b T) int) {
-	a, b := left[0], right[0]
+// merge fills dst from two sorted runs. The right one may be the end of dst.
+func (z *sorter[T]) merge(dst, left, right []T) {
+	// The strings of long runs are not in the cache. A comparison would wait for
+	// each in turn, so they are fetched a window at a time.
+	const cached, window = 1 << 13, 32
+	fetch := z.strings != nil && len(dst) > cached
 	i, j := 0, 0
+	for i < len(left) && j < len(right) {
+		l, r := left[i:], right[j:]
+		if fetch {
+			l, r = l[:min(window, len(l))], r[:min(window, len(r))]
+			prefetch(l, z.strings)
+			prefetch(r, z.strings)
+		}
+		di, dj := interleave(dst[i+j:], l, r, z.cmp)
+		i, j = i+di, j+dj
+	}
+	copy(dst[i+j:], left[i:])
+	copy(dst[len(left)+j:], right[j:])
+}
+
+// interleave merges until one run ends, and returns how much it has taken of each.
+func interleave[T any](dst, left, right []T, cmp func(a, b T) int) (i, j int) {
+	a, b := left[0], right[0]
 	for {
 		for cmp(b, a) < 0 {
 			dst[i+j] = b
 			if j++; j == len(right) {
-				copy(dst[i+j:], left[i:])
-				return
+				return i, j
 			}
 			b = right[j]
 		}
 		dst[i+j] = a
 		if i++; i == len(left) {
-			copy(dst[i+j:], right[j:])
-			return
+			return i, j
 		}
 		a = left[i]
 	}

@@ -5,6 +5,7 @@ package stablesort
 import (
 	"math"
 	"math/bits"
+	"reflect"
 	"slices"
 )
 
@@ -19,6 +20,7 @@ const (
 type sorter[T any] struct {
 	cmp     func(a, b T) int
 	scratch []T
+	strings []uintptr // their offsets in a T
 }
 
 // newSorter allocates only if spare is too short for n elements.
@@ -26,7 +28,7 @@ func newSorter[T any](n int, spare []T, cmp func(a, b T) int) *sorter[T] {
 	if half := (n + 1) / 2; len(spare) < half {
 		spare = make([]T, half)
 	}
-	return &sorter[T]{cmp, spare}
+	return &sorter[T]{cmp, spare, stringOffsets(reflect.TypeFor[T](), 0)}
 }
 
 // Sort sorts s. It overwrites spare, or allocates if that is not half as long as s.
@@ -122,7 +124,7 @@ func (z *sorter[T]) mergeSort(s, other []T, moved bool) {
 	if !moved {
 		s, other = other, s
 	}
-	merge(other, s[:half], s[half:], z.cmp)
+	z.merge(other, s[:half], s[half:])
 }
 
 // insert sorts src into dst, which may be src.

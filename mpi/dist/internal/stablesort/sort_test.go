@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -76,5 +77,21 @@ func TestABadOrderLosesNothing(t *testing.T) {
 	slices.Sort(s)
 	if slices.Sort(want); !slices.Equal(s, want) {
 		t.Error("the elements have changed")
+	}
+}
+
+func TestLongRunsOfStrings(t *testing.T) {
+	type named struct {
+		index int
+		name  struct{ first, last string }
+	}
+	r, s := rand.New(rand.NewPCG(7, 8)), make([]named, 20_000)
+	for i := range s {
+		s[i].index, s[i].name.last = i, strconv.Itoa(r.IntN(len(s)))
+	}
+	byName := func(a, b named) int { return cmp.Compare(a.name.last, b.name.last) }
+	want := slices.SortedStableFunc(slices.Values(s), byName)
+	if Sort(s, nil, byName); !slices.Equal(s, want) {
+		t.Error("wrong order")
 	}
 }
