@@ -39,9 +39,7 @@ func countOnRanks(c *mpi.Comm, name string) (map[string]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		for word := range strings.FieldsSeq(line) {
-			words.Add(word)
-		}
+		words.AddFields(line)
 	}
 	return dist.ReduceByKey(c, words.Map(), add)
 }

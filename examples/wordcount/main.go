@@ -3,10 +3,10 @@ package main
 
 import (
 	"fmt"
+	"os"
+
 	"github.com/covey-mpi/covey/mpi"
 	"github.com/covey-mpi/covey/mpi/dist"
-	"os"
-	"strings"
 )
 
 func main() { mpi.Main(run) }
@@ -17,9 +17,7 @@ func run(c *mpi.Comm) error {
 		if err != nil {
 			return err
 		}
-		for word := range strings.FieldsSeq(line) {
-			words.Add(word)
-		}
+		words.AddFields(line)
 	}
 	counts, err := dist.ReduceByKey(c, words.Map(), func(a, b int) int { return a + b })
 	for word, n := range counts {

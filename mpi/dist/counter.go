@@ -1,14 +1,16 @@
 package dist
 
 import (
-	"hash/maphash"
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/covey-mpi/covey/internal/cpu"
 )
 
 // A Counter counts strings on one rank, for [ReduceByKey] to add up. Where most are
-// under 16 bytes long, as words are, it is several times as fast as a map. It copies
+// under 16 bytes long, as words are, it is about twice as fast as a map. It copies
 // what it keeps, so a word does not keep its line alive.
 //
 // The zero value is ready for use. A Counter is for one goroutine, and must not be copied once it is used.
@@ -22,8 +24,10 @@ type Counter struct {
 	long    map[string]*int
 }
 
-// An inlineString is a length and so many bytes, and then zeros.
-type inlineString [16]byte
+// An inlineString is some bytes, then zeros, and last the number of those bytes.
+type inlineString [lengthAt + 1]byte
+
+const lengthAt = 15
 
 // A slot is free if its count is 0.
 type slot struct {
@@ -31,17 +35,23 @@ type slot struct {
 	count int
 }
 
-var counterSeed = maphash.MakeSeed()
+// seeds are random, so that nobody can prepare strings that collide.
+var seeds = [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64() | 1}
 
 // Add counts s once more.
 func (c *Counter) Add(s string) {
-	if len(s) >= len(inlineString{}) {
+	if len(s) > lengthAt {
 		c.addLong(s)
 		return
 	}
 	key := &c.batch[c.pending]
 	*key = inlineString{}
-	key[0] = byte(copy(key[1:], s))
+	c.push(copy(key[:], s))
+}
+
+// push completes the next key of the batch, which has its bytes.
+func (c *Counter) push(length int) {
+	c.batch[c.pending][lengthAt] = byte(length)
 	if c.pending++; c.pending == len(c.batch) {
 		c.flush()
 	}
@@ -65,7 +75,7 @@ func (c *Counter) Map() map[string]int {
 	counts := make(map[string]int, c.used+len(c.long))
 	for _, s := range c.table {
 		if s.count > 0 {
-			counts[string(s.key[1:][:s.key[0]])] = s.count
+			counts[string(s.key[:s.key[lengthAt]])] = s.count
 		}
 	}
 	for s, count := range c.long {
@@ -94,7 +104,9 @@ func (c *Counter) flush() {
 }
 
 func (c *Counter) home(key *inlineString) int {
-	return int(maphash.Comparable(counterSeed, *key) & uint64(len(c.table)-1))
+	high, low := bits.Mul64(binary.LittleEndian.Uint64(key[:])^seeds[0], binary.LittleEndian.Uint64(key[8:])^seeds[1])
+	home, _ := bits.Mul64((high^low)*seeds[2], uint64(len(c.table)))
+	return int(home)
 }
 
 // find returns the slot of key, or else the free one that it would take.

@@ -3,6 +3,7 @@ package dist
 import (
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
@@ -23,4 +24,28 @@ func TestCounterIsAsAMap(t *testing.T) {
 			t.Fatalf("after %d more, it has %d strings and a map has %d, or their counts differ", adds, len(got), len(want))
 		}
 	}
+}
+
+func FuzzAddFields(f *testing.F) {
+	r := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{" ", " ", "\t", "\n", "\u00a0", "\u2003", "\x00", "\x7f", "\xc2", "é", "!", "a", "word", "8 letter", "thirteenbytes"}
+	for range 50 {
+		var text strings.Builder
+		for range r.IntN(60) {
+			text.WriteString(pieces[r.IntN(len(pieces))])
+		}
+		f.Add(text.String())
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var c Counter
+		want := map[string]int{}
+		c.AddFields(text)
+		for _, word := range strings.Fields(text) {
+			c.Add(word) // which must find the same slot
+			want[word] += 2
+		}
+		if got := c.Map(); !maps.Equal(got, want) {
+			t.Errorf("got %#v, want %#v", got, want)
+		}
+	})
 }

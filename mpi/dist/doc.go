@@ -16,6 +16,6 @@
 // # Memory
 //
 // Elements travel in short batches, to one rank at a time. So a rank needs at most twice
-// the larger of its input and its output, and beside that 33 MiB, a few words for each
-// rank, and a few copies of its largest element.
+// the larger of its input and its output, and beside that about 33 MiB, a few words for
+// each rank, and a few copies of its largest element.
 package dist

@@ -79,9 +79,7 @@ func Example() {
 			if err != nil {
 				return err
 			}
-			for word := range strings.FieldsSeq(line) {
-				words.Add(word)
-			}
+			words.AddFields(line)
 		}
 		counts, err := dist.ReduceByKey(c, words.Map(), func(a, b int) int { return a + b })
 		if err != nil {

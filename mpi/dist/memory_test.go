@@ -34,6 +34,9 @@ func allocated(t *testing.T, c *mpi.Comm, call func() error) int {
 
 func TestCallsAllocateLittleButTheirOutput(t *testing.T) {
 	const ranks, total, constant = 3, 48 * mebibyte, 3 * mebibyte // the last for each rank
+	if testing.Short() {
+		t.Skip("moves 500 MiB")
+	}
 	stageOnly(t, mebibyte/4)
 	type wide struct {
 		Key int
