@@ -3,7 +3,6 @@ package launch
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -107,7 +106,7 @@ func (l *launcher) prepareCoverage() error {
 		p := &l.spec.Programs[i]
 		dir := child.Getenv(slices.Concat(l.spec.Env, l.programEnv(p)), coverageVariable)
 		if dir == "" {
-			return SpecError{errors.New("-cover needs a directory for the counts, as in -x " + coverageVariable + "=coverage")}
+			continue // The ranks warn of that, as under "go run".
 		}
 		if err := os.MkdirAll(paths.From(p.Dir, dir), 0o777); err != nil {
 			return fmt.Errorf("%s: %w", coverageVariable, err)

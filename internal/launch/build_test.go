@@ -51,9 +51,8 @@ func TestARaceFailsTheJob(t *testing.T) {
 func TestBuildFlagsThatCannotWorkAreRefused(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"-race true":                             `-race is a flag of "go build", but true is not a Go package or file`,
-		"-x GOCOVERDIR= -cover ./testdata/flags": "-cover needs a directory",
-		"-mod=nonsense ./testdata/flags":         "-mod=nonsense not supported",
+		"-race true":                     `-race is a flag of "go build", but true is not a Go package or file`,
+		"-mod=nonsense ./testdata/flags": "-mod=nonsense not supported",
 	} {
 		withGo(t, strings.Fields(line)...).ends(99, want)
 	}
