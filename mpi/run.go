@@ -118,6 +118,9 @@ func (r *rank) end(err error, stops bool) error {
 	if !errors.Is(late, ErrProcAborted) {
 		r.complainOf(late)
 	}
+	if err != nil {
+		return errors.Join(late, err)
+	}
 	return late
 }
 

@@ -90,6 +90,7 @@ func (w *Worker) examineWaiter(t *waiter) {
 		return
 	}
 	for op, cause := range causes {
+		op.unwanted = true // A wait for any of them reports only one.
 		w.device.Cancel(op, cause)
 	}
 	Locked{w}.NoteChange()
