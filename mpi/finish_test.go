@@ -21,7 +21,7 @@ func toTheEnd(t *testing.T, size int, f func(t *testing.T, c *mpi.Comm), check f
 			errs := make([]error, size)
 			for rank, j := range fabric.Start(t, size, settings.Default()) {
 				ranks.Go(func() {
-					defer func() { errs[rank] = comm.Finish(j, false) }()
+					defer func() { errs[rank] = comm.Finish(j) }()
 					f(t, mpi.WorldOf(j.Engine))
 				})
 			}
@@ -190,6 +190,17 @@ func TestTheEndFindsRanksThatDisagreed(t *testing.T) {
 		}
 		succeed(t, dup.Free())
 	}, endsSaying(mpi.ErrNotSame, "Bcast a different number of times on a communicator other than the world"))
+}
+
+func TestTheEndAcceptsRanksThatRecovered(t *testing.T) {
+	toTheEnd(t, 2, func(t *testing.T, c *mpi.Comm) {
+		if c.Rank() == 0 {
+			succeed(t, mpi.Bcast(c, []int{1}, 0), mpi.Send(c, []int{}, 1, 0))
+		} else {
+			succeed(t, errorOf(mpi.Recv(c, []int{}, 0, 0)), c.Revoke())
+		}
+		succeed(t, errorOf(c.Shrink()))
+	}, endsWell)
 }
 
 func TestTheEndAcceptsEveryCollective(t *testing.T) {

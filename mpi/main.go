@@ -40,7 +40,7 @@ func Main(run func(c *Comm) error) {
 	r := rank{complain: func(text string) { fmt.Fprintln(os.Stderr, "covey:", text) }}
 	defer func() { // It is deferred since run may call runtime.Goexit.
 		if r.err != nil {
-			job.Exit(statusOf(r.err))
+			job.Exit(r.status())
 		}
 	}()
 	r.run(context.Background(), func(_ context.Context, c *Comm) error { return run(c) })

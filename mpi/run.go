@@ -97,12 +97,10 @@ const exitGrace = time.Second
 // end ends the rank, whose function has returned err.
 func (r *rank) end(err error, stops bool) error {
 	status, exits := errors.AsType[Exit](err)
-	quiet := false // If others failed for want of this rank, theirs would be the job's status.
 	switch {
 	case err == nil || stops:
 	case err == status && status != 0: //nolint:errorlint // A wrapped Exit has more to say.
-		quiet = true
-		defer time.AfterFunc(exitGrace, func() { r.fail(status) }).Stop()
+		defer r.job.FailSoon(exitGrace, func() { r.fail(status) }).Stop()
 	case exits && status == 0:
 		if err.Error() != status.Error() { // It may be joined to a real error.
 			r.complainOf(err)
@@ -111,7 +109,7 @@ func (r *rank) end(err error, stops bool) error {
 	default:
 		r.fail(err)
 	}
-	late := cmp.Or(comm.Finish(r.job, quiet), unreportedOnNil())
+	late := cmp.Or(comm.Finish(r.job), unreportedOnNil())
 	if late == nil || err != nil && !stops {
 		return err
 	}
@@ -122,6 +120,15 @@ func (r *rank) end(err error, stops bool) error {
 		return errors.Join(late, err)
 	}
 	return late
+}
+
+// status returns the exit status of a rank that has failed. Some launchers combine those of
+// all ranks, so the job's comes first.
+func (r *rank) status() int {
+	if r.job == nil {
+		return statusOf(r.err)
+	}
+	return statusOf(cmp.Or(context.Cause(r.job.Failed()), r.err))
 }
 
 // fail fails the job, unless that has happened.

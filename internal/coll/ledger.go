@@ -9,6 +9,7 @@ import (
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/progress"
 	"github.com/covey-mpi/covey/internal/protocol"
+	"github.com/covey-mpi/covey/internal/ulfm"
 )
 
 // Ranks compare their calls when data arrives. If each only sends, as when all name themselves
@@ -25,14 +26,15 @@ func (t *tally) add(c *Call) {
 	}
 }
 
+// scramble keeps zero, so a team that was never used counts for nothing.
 func scramble(x uint64) uint64 {
-	high, low := bits.Mul64(x+0x9e3779b97f4a7c15, x^0xc2b2ae3d27d4eb4f)
+	high, low := bits.Mul64(x*0x9e3779b97f4a7c15, x^0xc2b2ae3d27d4eb4f)
 	return high ^ low
 }
 
 // Sums are a rank's ledger as numbers, to be added up over its job.
 type Sums struct {
-	// Unsure counts the ranks on which a collective has failed or is pending. The program
+	// Unsure counts the ranks on which a collective has failed, is pending or may have been skipped. The program
 	// knows of those, and the ranks may differ in what followed.
 	Unsure        uint64
 	World, Others tally
@@ -94,7 +96,7 @@ func (t *Team) spansJobs() bool {
 func SumsOf(e *protocol.Engine) (s Sums) {
 	e.Do(func(l progress.Locked) {
 		own := ledgerOf(l, e)
-		if s = own.freed; len(l.PendingTasks()) > 0 {
+		if s = own.freed; len(l.PendingTasks()) > 0 || ulfm.Disrupted(l, e) {
 			s.Unsure = 1
 		}
 		for t := range own.live {

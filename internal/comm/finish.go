@@ -9,14 +9,11 @@ import (
 )
 
 // Finish is [job.Job.Finalize] under the rules of Go. It fails if the program has left a request
-// behind, or on rank 0 if the ranks have disagreed on a collective. Unless quiet is set, the calls
+// behind, or on rank 0 if the ranks have disagreed on a collective. Meanwhile, the calls
 // of other ranks that need this one fail.
-func Finish(j *job.Job, quiet bool) error {
+func Finish(j *job.Job) error {
 	e := j.Engine
 	sums := coll.SumsOf(e)
-	if !quiet {
-		e.Finish(true)
-	}
 	allMet := job.Meet(j, &sums, (*coll.Sums).Add)
 	faults := observe.Forgotten(e, allMet)
 	if allMet && e.Self() == 0 {

@@ -74,10 +74,12 @@ const lostPeerDelay = time.Second
 // did. Without --survive, it ends the job. Failing the pending calls would not do: there may
 // be none, and their errors would race with the real cause.
 func (j *Job) onConnectionLost(peer group.Proc, cause error) bool {
-	expected := j.inLastFence.Load() && errors.Is(cause, tcp.ErrClosed)
-	if expected || j.Failed().Err() != nil || j.Launcher == nil || int(peer) >= j.tcpState.size {
+	// Once all have met, a freed collective may still dial a rank that has left.
+	expected := j.inLastFence.Load() && (errors.Is(cause, tcp.ErrClosed) || j.allMet.Load())
+	if expected || j.Launcher == nil || int(peer) >= j.tcpState.size {
 		return false
 	}
+	j.unwinding.unreachable.Store(peer, true)
 	if j.Control != nil && j.tcpState.settings.Survive {
 		j.awaitFailureNotice(peer, cause)
 	} else if !j.aborting.Swap(true) {

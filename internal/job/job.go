@@ -40,6 +40,8 @@ type Job struct {
 	ofi         *ofi.Transport  // nil unless libfabric carries messages
 	recorder    *trace.Recorder // nil unless the job is traced
 	inBarrier   atomic.Bool     // it is in Meet or messageBarrier
+	allMet      atomic.Bool     // see Meet
+	failsSoon   atomic.Bool     // see FailSoon
 	inLastFence atomic.Bool     // it has sent all that it had to, and waits for the others
 	aborting    atomic.Bool     // the job is being ended, which happens for one cause only
 

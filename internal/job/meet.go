@@ -23,10 +23,13 @@ const meetingContext = 1
 // Meet waits until all ranks have finished their programs, and adds up their values, which
 // must hold no pointers. It reports false if some rank has died, or finalised without calling it.
 func Meet[T any](j *Job, value *T, add func(sum, other *T)) (allMet bool) {
-	j.beginFinalising()
+	if j.beginFinalising(); !j.failsSoon.Load() {
+		j.Engine.Finish(true)
+	}
 	defer j.inBarrier.Store(false)
 	j.inBarrier.Store(true)
 	allMet, _ = allreduce(j.context.Subcontext(meetingContext), value, add) // Finalize meets any error that matters again.
+	j.allMet.Store(allMet)
 	return allMet
 }
 

@@ -99,6 +99,8 @@ func (w inspector) inspect(depth diagnose.Depth) diagnose.Status {
 	s := in.Status
 	switch {
 	case !ok:
+	case w.failsSoon.Load():
+		s.Stuck = false
 	case w.finalising.Load():
 		s.State, s.Certain = diagnose.Finalised, true
 		if w.inBarrier.Load() { // That stands for the launcher's fence, and is no call of the program's.

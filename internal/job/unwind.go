@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -32,7 +33,7 @@ func (f *Failure) Error() string { return "the job has failed: " + f.Cause }
 // Unwrap returns the class.
 func (f *Failure) Unwrap() error { return errclass.ProcAborted }
 
-// unwindTime is how long a rank may take to unwind under another launcher, or none.
+// unwindTime is how long a rank may take to unwind under another launcher.
 const unwindTime = time.Second
 
 type unwinding struct {
@@ -43,6 +44,8 @@ type unwinding struct {
 	started chan struct{}   // closed once there is an engine
 	left    context.Context // done once the rank has finalised
 	leave   context.CancelFunc
+
+	unreachable sync.Map // the ranks whose connections have failed
 }
 
 func newJob(unwinds bool) *Job {
@@ -67,6 +70,13 @@ func (j *Job) Fail(code int, cause string) {
 		}
 	}
 	j.unwind(&Failure{code, fmt.Sprintf("rank %d aborted: %s", j.Engine.Self(), control.Headline(cause))})
+}
+
+// FailSoon has fail called after a delay, unless the timer is stopped. Until then the rank does not count
+// as finished or stuck, since the errors that would follow would take the place of its own.
+func (j *Job) FailSoon(delay time.Duration, fail func()) *time.Timer {
+	j.failsSoon.Store(true)
+	return time.AfterFunc(delay, fail)
 }
 
 // holdSIGTERM keeps the launcher's SIGTERM from ending the process. A program that asks for it still gets it.
@@ -95,7 +105,7 @@ func (j *Job) unwind(f *Failure) {
 		if u.enabled {
 			u.cancel(f)
 		}
-		if <-u.started; j.Control == nil {
+		if <-u.started; j.Control == nil && j.Launcher != nil {
 			go j.abortUnlessLeft(f)
 			j.spread(f)
 		}
@@ -140,8 +150,21 @@ func (j *Job) spread(f *Failure) {
 			p.SendControl(transport.Header{Op: opFailure, Flags: transport.Urgent, Tag: int32(f.Code)})
 		}
 	})
-	_ = e.WaitSent() // It fails only if the rank has finalised.
-	e.Do(progress.Locked.WakePeers)
+	_ = e.Run(nil, spreading{j, neighbours}) // It fails only if the rank has finalised.
+}
+
+// spreading is the task that waits until the word has left.
+type spreading struct {
+	*Job
+	ranks []int
+}
+
+func (s spreading) Advance(l progress.Locked) (moved, done bool, err error) {
+	l.WakePeers()
+	return false, !slices.ContainsFunc(s.ranks, func(rank int) bool {
+		_, lost := s.unwinding.unreachable.Load(group.Proc(rank))
+		return !lost && !s.Engine.Locked(l).Peer(group.Proc(rank)).Flushed()
+	}), nil
 }
 
 // failureObserver receives what spread sends.

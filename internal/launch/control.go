@@ -31,7 +31,11 @@ func (l *launcher) serveControl() {
 				reply(nil, nil)
 			}
 		},
-		control.TagUnwind: func(from *rank, _ []byte, _ func([]byte, error)) { from.unwinds = true },
+		control.TagUnwind: func(from *rank, _ []byte, _ func([]byte, error)) {
+			if from.unwinds = true; l.failureNotice != nil {
+				l.sendTo(from, oob.Control, control.Message{Tag: control.TagUnwind, Data: l.failureNotice}.Encode())
+			}
+		},
 		control.TagLost: func(from *rank, data []byte, reply func([]byte, error)) {
 			l.lostPeer(from, string(data))
 			reply(nil, nil)

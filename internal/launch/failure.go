@@ -49,6 +49,7 @@ type exitState struct {
 	toleratedFailure   *exitResult // the first death under --survive
 	succeeded          bool        // some rank exited successfully
 	failed             bool        // beyond any request to stop
+	failureNotice      []byte      // once the ranks that unwind have been sent it
 	notedAbort, killed bool
 	interrupted        bool      // the launcher was told to end
 	graceEnd           time.Time // once interrupted, it waits for a slow reader until then
@@ -65,8 +66,8 @@ func (l *launcher) fail(code int, format string, args ...any) {
 	first := l.beginAbort(code, cause)
 	l.after(terminateDelay, func() {
 		unwinding := slices.DeleteFunc(l.live(), func(r *rank) bool { return !r.unwinds })
-		notice := control.EncodeAbort(code, control.Headline(cause))
-		l.requestAll(unwinding, control.TagUnwind, notice, unwindNoticeTimeout, func(int, []byte, error) {}, func() {
+		l.failureNotice = control.EncodeAbort(code, control.Headline(cause))
+		l.requestAll(unwinding, control.TagUnwind, l.failureNotice, unwindNoticeTimeout, func(int, []byte, error) {}, func() {
 			if first {
 				l.terminate(oob.RunningProcs, "SIGTERM", l.spec.FailureGrace)
 			}

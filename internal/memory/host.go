@@ -53,6 +53,10 @@ type Host interface {
 	// after an atomic store to shared memory that the neighbour may wait for.
 	Wake(peer group.Proc)
 
+	// Stopped returns a flag that a neighbour sets before it takes back all its buffers without
+	// waiting for their readers, as when the job has failed.
+	Stopped(peer group.Proc) *atomic.Bool
+
 	// Alloc returns n zeroed bytes at a multiple of align, which is zero or a power of two,
 	// and of a cache line. They are in the shared heap unless a limit prevents that.
 	Alloc(n, align int) ([]byte, error)

@@ -35,7 +35,7 @@ func (w *Worker) Unreported() error {
 	w.lock()
 	defer w.unlock()
 	for op := range (Locked{w}).Operations() {
-		if err := op.unreported(); err != nil {
+		if err := op.unreported(); err != nil && w.device.Programs(op) {
 			return err
 		}
 	}
@@ -46,7 +46,8 @@ func (w *Worker) Unreported() error {
 // to cancel, and that have not failed.
 func (l Locked) Forgotten() (all []Request) {
 	for op := range l.Operations() {
-		if op.Kind != core.Persistent && op.NeedsWait() && !op.unwanted && op.waiter == nil && op.Err == nil && l.w.device.Programs(op) {
+		finished := op.Kind == core.Persistent || op.Kind == core.Custom && op.Awaits == 0 // An access has no result to look at.
+		if !finished && op.NeedsWait() && !op.unwanted && op.waiter == nil && op.Err == nil && l.w.device.Programs(op) {
 			all = append(all, op.Request())
 		}
 	}

@@ -139,6 +139,7 @@ func (e *Engine) Interrupt(err error) {
 			return
 		}
 		e.awaitPuts()
+		e.Host().Stopped(e.Self()).Store(true)
 		for _, p := range e.peers {
 			if p != nil {
 				p.EagerLimit, p.Lost, p.outbox = -1, err, outbox{}

@@ -84,6 +84,11 @@ func (p *Peer) frame() int {
 	return p.limits.Frame
 }
 
+func (p *Peer) stopped() bool { return p.neighbour && p.engine.Host().Stopped(p.Proc).Load() }
+
+// Flushed reports whether all that was sent to the peer has left this process.
+func (p *Peer) Flushed() bool { return p.Lost != nil || !p.Backlog && p.link.Flush() }
+
 // Counts is [transport.Link.Counts].
 func (p *Peer) Counts() (sent, delivered uint32) { return p.link.Counts() }
 

@@ -98,6 +98,9 @@ func (t *Transfer) onRTS(sendID uint32, flags uint8, words Words) {
 }
 
 func (t *Transfer) sendFIN() {
+	if t.Peer.stopped() {
+		return // Its program may have changed the payload. This rank is about to be stopped too.
+	}
 	t.Peer.SendControl(transport.Header{Op: opFIN, ID: t.remote})
 	t.Signal(eventPayload)
 }
@@ -211,11 +214,11 @@ func (e *Engine) awaitCopies() {
 	}
 }
 
-// awaitPuts waits for the senders that were asked to put half of a payload, unless they have ended.
+// awaitPuts waits for the senders that were asked to put half of a payload, unless they have stopped or died.
 func (e *Engine) awaitPuts() {
 	for op := range e.locked.Operations() {
 		t := e.transferOf(op)
-		for t != nil && t.Kind == core.Receiving && t.Awaits&eventReply != 0 && !t.Peer.pooled.Ended() {
+		for t != nil && t.Kind == core.Receiving && t.Awaits&eventReply != 0 && !t.Peer.stopped() && !t.Peer.pooled.Ended() {
 			if !e.locked.Poll() {
 				time.Sleep(100 * time.Microsecond)
 			}

@@ -137,6 +137,7 @@ func (a *Agreement) Advance(l progress.Locked) (moved, done bool, err error) {
 
 // Detach implements [progress.Detachable].
 func (a *Agreement) Detach(cause error) {
+	a.tracker.disrupted = true
 	a.detachedFor = errclass.Cancelled.Errorf("%w, so the agreement goes on without the caller", cause)
 }
 

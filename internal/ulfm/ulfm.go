@@ -39,6 +39,7 @@ type tracker struct {
 	// kept has the states that close a subcontext, also before their contexts are made and after they are freed.
 	kept       map[protocol.ContextID]*state
 	agreements map[agreementKey]*Agreement
+	disrupted  bool
 }
 
 // A state is the failure state of a communicator. All its subcontexts share it.
@@ -68,6 +69,11 @@ func bitOf(id protocol.ContextID) subcontexts { return 1 << (id % core.Subcontex
 // Attach gives an engine failure handling. It is for [protocol.New].
 func Attach(l protocol.Locked) {
 	l.Attach(&tracker{engine: l, kept: map[protocol.ContextID]*state{}, agreements: map[agreementKey]*Agreement{}})
+}
+
+// Disrupted reports whether this rank knows of a death, a revocation or a call that was given up.
+func Disrupted(_ progress.Locked, e *protocol.Engine) bool {
+	return protocol.ObserverOf[*tracker](e).disrupted
 }
 
 // stateOf returns nil for a context that belongs to no communicator. c may be nil.
@@ -126,7 +132,7 @@ func (s *state) closed(id protocol.ContextID) error {
 
 // close has the engine respect a state that closes subcontexts.
 func (s *state) close() {
-	s.tracker.kept[s.id] = s
+	s.tracker.kept[s.id], s.tracker.disrupted = s, true
 	s.tracker.engine.Activate(s.tracker)
 }
 

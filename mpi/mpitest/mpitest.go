@@ -109,7 +109,7 @@ func finish(t testing.TB, j *job.Job) {
 	if t.Failed() { // A cleanup function may have failed.
 		stop(j)
 	}
-	if err := comm.Finish(j, false); err != nil && !errors.Is(err, mpi.ErrProcAborted) {
+	if err := comm.Finish(j); err != nil && !errors.Is(err, mpi.ErrProcAborted) {
 		t.Error(err)
 	}
 	if cause := j.Interrupted(); cause != nil && !errors.Is(cause, errStuck) && !errors.Is(cause, errStopped) {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,26 @@ var embedded = map[string]func(ctx context.Context, c *mpi.Comm) error{
 		}
 		return err
 	},
+	"run-reuse": func(_ context.Context, c *mpi.Comm) (err error) {
+		data := bytes.Repeat([]byte{1}, 32<<20)
+		for start := time.Now(); err == nil; {
+			switch c.Rank() {
+			case 0:
+				if err = waitErr(mpi.Isend(c, data, 1, 0)); err != nil {
+					clear(data[len(data)/2:])
+					time.Sleep(100 * time.Millisecond)
+				}
+			case 1:
+				if _, err = mpi.Recv(c, data, 0, 0); err == nil && data[len(data)-1] != 1 {
+					fmt.Println("received what was never sent")
+				}
+			default:
+				time.Sleep(30*time.Millisecond - time.Since(start))
+				err = errors.New("the disk is on fire")
+			}
+		}
+		return err
+	},
 	"run-stubborn": func(_ context.Context, c *mpi.Comm) error {
 		if c.Rank() == 1 {
 			time.Sleep(time.Hour)
@@ -54,6 +75,7 @@ var embedded = map[string]func(ctx context.Context, c *mpi.Comm) error{
 		<-ctx.Done()
 		return err
 	},
+	"run-late": nil,
 	"run-twice": func(ctx context.Context, _ *mpi.Comm) error {
 		fmt.Println(mpi.Run(ctx, nil))
 		return nil
@@ -106,6 +128,11 @@ func lastRankFails(fail func() error) func(context.Context, *mpi.Comm) error {
 func runEmbedded(f func(context.Context, *mpi.Comm) error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	if f == nil { // It comes to Run only after the job has failed.
+		terminated := make(chan os.Signal, 1)
+		signal.Notify(terminated, syscall.SIGTERM)
+		<-terminated
+	}
 	err := mpi.Run(ctx, f)
 	time.Sleep(100 * time.Millisecond) // SIGTERM comes meanwhile.
 	fmt.Printf("returned aborted=%v: %v\n", errors.Is(err, mpi.ErrProcAborted), err)
@@ -134,6 +161,8 @@ func TestRunReturnsOnEveryRank(t *testing.T) {
 		{"-n 4 run-crash", 137, map[string]int{"returned aborted=true": 3, "killed by SIGKILL": 4, killing: 0}},
 		{"-n 4 --tcp run-crash", 137, map[string]int{"returned aborted=true": 3, "killed by SIGKILL": 4, killing: 0}},
 		{"-n 2 run-crash-in-a-long-message", 137, map[string]int{"returned aborted=true": 1, killing: 0}},
+		{"-n 3 run-reuse", 1, map[string]int{"returned aborted=true": 2, "never sent": 0}},
+		{"-n 1 timeout 0.5 sleep 9 : -n 2 run-late", 124, map[string]int{"returned aborted=true": 2, killing: 0}},
 		{"-n 2 --grace 1 run-stubborn", 1, map[string]int{killing + " what has not ended by itself: rank 1 on": 1}},
 		{"-n 2 run-early", 1, map[string]int{"returned": 2, "needs rank 0 of the job, which has finished": 3}},
 		{"-n 2 run-twice", 0, map[string]int{"the second call of Run or Main": 2, "returned aborted=false: <nil>": 2}},

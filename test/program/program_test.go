@@ -26,8 +26,8 @@ func TestMain(m *testing.M) {
 		mpi.Main(programs[os.Args[1]])
 		return
 	}
-	if len(os.Args) == 2 && embedded[os.Args[1]] != nil {
-		runEmbedded(embedded[os.Args[1]])
+	if f, found := embedded[os.Args[len(os.Args)-1]]; found {
+		runEmbedded(f)
 		return
 	}
 	dir, err := os.MkdirTemp("", "covey")
@@ -72,6 +72,7 @@ func TestPrograms(t *testing.T) {
 		{"goexit", 2, 1, []string{"rank 1", "Goexit"}},
 		{"quit", 2, 1, []string{"rank 1"}},
 		{"exit", 3, 7, []string{"rank 2"}},
+		{"exit", 2, 7, []string{"rank 1"}},
 		{"wrap", 2, 1, nil},
 		{"abort", 3, 9, []string{"rank 1", "the watchdog barked"}},
 		{"usage", 3, 64, []string{"usage: program FILE"}},

@@ -172,7 +172,7 @@ func (x *ExchangeRun) merge(result []byte, merges []segment.Merge) {
 }
 
 // validateZeroCopy fails unless the zero-copy posts were valid until they had been read.
-// A writer that aborts the collective takes its buffer back without waiting.
+// A writer that aborts the collective, or is stopped, takes its buffer back without waiting.
 func (x *ExchangeRun) validateZeroCopy(p *plan.Phase) {
 	s := x.segment
 	s.MemoryBarrier()
@@ -180,10 +180,14 @@ func (x *ExchangeRun) validateZeroCopy(p *plan.Phase) {
 	if why != 0 {
 		x.failWith(plan.Header(why))
 	}
-	for i := 0; unsure && i < len(p.Sources); i++ {
-		if source := &p.Sources[i]; source.Rank != s.Rank && x.cellOf(source).Ref() != 0 && s.HasLeft(x.seq, source.Rank) {
-			writer := s.teamRank(source.Rank)
+	for i := range p.Sources {
+		source := &p.Sources[i]
+		switch writer := s.teamRank(source.Rank); {
+		case source.Rank == s.Rank || x.cellOf(source).Ref() == 0:
+		case unsure && s.HasLeft(x.seq, source.Rank):
 			x.failWith(plan.ErrorHeader(errclass.Other, writer, writer))
+		case s.engine().Host().Stopped(s.Procs[source.Rank]).Load():
+			x.failWith(plan.ErrorHeader(errclass.ProcAborted, writer, writer))
 		}
 	}
 }

@@ -89,6 +89,8 @@ func (h host) MapPool(peer group.Proc, offset, n int) ([]byte, memory.Mapping, e
 
 func (h host) Wake(peer group.Proc) { h.Transport(peer).wakeIfArmed() }
 
+func (h host) Stopped(peer group.Proc) *atomic.Bool { return &h.Transport(peer).stopped }
+
 func (h host) Alloc(n, align int) ([]byte, error) { return h.heap.Alloc(n, align) }
 
 func (h host) AllocShared(n, align int) ([]byte, memory.Ref, error) {

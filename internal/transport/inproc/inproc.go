@@ -68,7 +68,8 @@ type Transport struct {
 	stalled []*link
 	scratch []byte
 
-	pool sync.Map // its pieces, by their offsets
+	pool    sync.Map    // its pieces, by their offsets
+	stopped atomic.Bool // see [memory.Host.Stopped]
 }
 
 type batch struct {

@@ -86,6 +86,10 @@ func (h *host) touchPoolHead() error {
 
 func (h *host) Wake(peer group.Proc) { h.wake(h.members.Rank(peer)) }
 
+func (h *host) Stopped(peer group.Proc) *atomic.Bool {
+	return &controlIn(h.header, h.members.Rank(peer)).stopped
+}
+
 func (h *host) Alloc(n, align int) ([]byte, error) { return h.memory.Alloc(n, align) }
 
 func (h *host) AllocShared(n, align int) ([]byte, memory.Ref, error) {

@@ -34,6 +34,7 @@ type preamble struct {
 // A controlBlock is where other ranks find a rank.
 type controlBlock struct {
 	present  atomic.Uint32
+	stopped  atomic.Bool
 	location topology.Location
 	process  shmem.Process
 	segment  shmem.Ref
