@@ -34,10 +34,20 @@ func (weight language) writeText(size int, seed uint64) error {
 		total += weight(float64(i + 1))
 		words[i], sums[i] = string(word), total
 	}
+	// Each equal part of total has the first word that reaches it, which saves a search.
+	const parts = 1 << 18
+	firsts := make([]int, parts)
+	for part := range firsts {
+		firsts[part], _ = slices.BinarySearch(sums, float64(part)/parts*total)
+	}
 	out := bufio.NewWriterSize(os.Stdout, 1<<20)
 	for line := []byte(nil); size > 0; size -= len(line) {
 		for line = line[:0]; len(line) < lineWidth; line = append(line, ' ') {
-			i, _ := slices.BinarySearch(sums, r.Float64()*total)
+			drawn := r.Float64()
+			i := firsts[int(drawn*parts)]
+			for sums[i] < drawn*total {
+				i++
+			}
 			line = append(line, words[i]...)
 		}
 		line[len(line)-1] = '\n'
