@@ -113,13 +113,11 @@ func (r *rank) end(err error, stops bool) error {
 	if late == nil || err != nil && !stops {
 		return err
 	}
-	if !errors.Is(late, ErrProcAborted) {
-		r.complainOf(late)
+	if errors.Is(late, ErrProcAborted) {
+		return late
 	}
-	if err != nil {
-		return errors.Join(late, err)
-	}
-	return late
+	r.complainOf(late)
+	return errors.Join(late, err)
 }
 
 // status returns the exit status of a rank that has failed. Some launchers combine those of
