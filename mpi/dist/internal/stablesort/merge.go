@@ -36,7 +36,7 @@ func (z *sorter[T]) merge(dst, left, right []T) {
 	// The strings of long runs are not in the cache. A comparison would wait for
 	// each in turn, so they are fetched a window at a time.
 	const cached, window = 1 << 13, 32
-	fetch := z.strings != nil && len(dst) > cached
+	fetch := len(z.strings) > 0 && len(dst) > cached
 	i, j := 0, 0
 	for i < len(left) && j < len(right) {
 		l, r := left[i:], right[j:]

@@ -12,7 +12,7 @@ import (
 const (
 	// short is the greatest length that is sorted by insertion.
 	short = 20
-	// long is the least length that is searched for frequent elements.
+	// long is the least length that is searched for keys or frequent elements.
 	long = 1024
 )
 
@@ -20,7 +20,10 @@ const (
 type sorter[T any] struct {
 	cmp     func(a, b T) int
 	scratch []T
-	strings []uintptr // their offsets in a T
+	strings []key
+
+	keys              []key // that cmp may follow: see radix.go
+	words, spareWords []uint64
 }
 
 // newSorter allocates only if spare is too short for n elements.
@@ -28,7 +31,8 @@ func newSorter[T any](n int, spare []T, cmp func(a, b T) int) *sorter[T] {
 	if half := (n + 1) / 2; len(spare) < half {
 		spare = make([]T, half)
 	}
-	return &sorter[T]{cmp, spare, stringOffsets(reflect.TypeFor[T](), 0)}
+	strings := slices.DeleteFunc(keysOf(reflect.TypeFor[T](), 0), func(k key) bool { return k.kind != reflect.String })
+	return &sorter[T]{cmp: cmp, scratch: spare, strings: strings}
 }
 
 // Sort sorts s. It overwrites spare, or allocates if that is not half as long as s.
@@ -38,7 +42,9 @@ func Sort[T any](s, spare []T, cmp func(a, b T) int) {
 	case descends(s, cmp):
 		slices.Reverse(s)
 	default:
-		newSorter(len(s), spare, cmp).sort(s, bits.Len(uint(len(s))))
+		z := newSorter(len(s), spare, cmp)
+		z.guess(s)
+		z.sort(s, bits.Len(uint(len(s))))
 	}
 }
 
@@ -52,15 +58,20 @@ func descends[T any](s []T, cmp func(a, b T) int) bool {
 	return true
 }
 
-// sort merges, which is fastest unless many elements are equal. Then
-// it partitions, but at most depth times, so that bad pivots cannot make it quadratic.
+// sort follows a key if it can. Otherwise it merges, which is fastest unless many elements are
+// equal. Then it partitions, but at most depth times, so that bad pivots cannot make it quadratic.
 func (z *sorter[T]) sort(s []T, depth int) {
-	if len(s) > len(z.scratch) {
+	if len(s) > len(z.scratch) || len(z.keys) > 0 && len(s) > radixLimit {
 		half := len(s) / 2
 		z.sort(s[:half], depth)
 		z.sort(s[half:], depth)
 		z.mergeInPlace(s, half)
-	} else if pivot, ok := z.frequent(s); ok && depth > 0 {
+		return
+	}
+	if z.radixSort(s, z.words, z.spareWords) {
+		return
+	}
+	if pivot, ok := z.frequent(s); ok && depth > 0 {
 		less, greater := z.partition(s, pivot)
 		z.sort(less, depth-1)
 		z.sort(greater, depth-1)
