@@ -21,8 +21,9 @@ type tally [plan.NumKinds]struct{ calls, roots uint64 }
 
 func (t *tally) add(c *Call) {
 	if c.Kind < plan.NumKinds {
-		t[c.Kind].calls++
-		t[c.Kind].roots += scramble(uint64(c.Root))
+		if t[c.Kind].calls++; c.Root != 0 {
+			t[c.Kind].roots += scramble(uint64(c.Root))
+		}
 	}
 }
 

@@ -31,17 +31,16 @@ func (op *Operation) active() Request {
 var errNotPersistent = errclass.Request.Errorf("the request is not persistent")
 
 // Start activates a persistent request.
-func (r Request) Start() error {
-	err := r.start()
-	if race.Enabled && err == nil {
-		r.showStart()
-	}
-	return err
-}
-
-func (r Request) start() error {
+func (r Request) Start() (err error) {
 	if r.op == nil {
 		return errNotPersistent
+	}
+	if race.Enabled {
+		defer func() {
+			if err == nil {
+				r.showStart()
+			}
+		}()
 	}
 	if w := r.op.worker; w.core.TryEnter() {
 		started := r.live() && w.core.Start(&r.op.Slot)
