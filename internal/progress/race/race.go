@@ -15,10 +15,14 @@ const Enabled = true
 // Follow orders the caller after all that was shown at p.
 func (p *Point) Follow() { runtime.RaceAcquire(unsafe.Pointer(p)) }
 
-// CollectiveCall races with any other on p that is not ordered with it. Reports show its name.
+// CollectiveCall races with any other on p that is not ordered with it. Reports show its
+// name, since they leave out only the innermost caller.
 //
 //go:noinline
-func (p *Point) CollectiveCall() { runtime.RaceWrite(unsafe.Pointer(p)) }
+func (p *Point) CollectiveCall() { p.write() }
+
+//go:noinline
+func (p *Point) write() { runtime.RaceWrite(unsafe.Pointer(p)) }
 
 // ShowReads shows reads that come after the caller's past, and before only what follows p.
 func (p *Point) ShowReads(buffers []datatype.Buffer) {
