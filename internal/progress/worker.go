@@ -188,6 +188,7 @@ func (w *Worker) failAll() bool {
 			op.Fail(w.stopped)
 			failed = true
 		}
+		op.endShowing()
 	}
 	w.callbacks = Queue[*Operation]{}
 	return failed

@@ -14,6 +14,3 @@ type Buffers struct {
 	// MayBeInPlace says that the operation may turn out to write what it reads.
 	MayBeInPlace bool
 }
-
-// A Point is a place in the detector's order. The zero value is ready for use.
-type Point struct{ _ byte }

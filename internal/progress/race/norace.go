@@ -9,6 +9,8 @@ const Enabled = false
 
 //revive:disable:exported race.go explains them.
 
+type Point struct{}
+
 func (*Point) Follow()                      {}
 func (*Point) CollectiveCall()              {}
 func (*Point) ShowReads([]datatype.Buffer)  {}

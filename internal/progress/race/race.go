@@ -12,8 +12,19 @@ import (
 // Enabled says that the program was built with -race.
 const Enabled = true
 
+// A Point is a place in the detector's order. The zero value is ready for use.
+type Point struct {
+	_        byte
+	followed chan struct{}
+}
+
 // Follow orders the caller after all that was shown at p.
-func (p *Point) Follow() { runtime.RaceAcquire(unsafe.Pointer(p)) }
+func (p *Point) Follow() {
+	if runtime.RaceAcquire(unsafe.Pointer(p)); p.followed != nil {
+		close(p.followed)
+		p.followed = nil
+	}
+}
 
 // CollectiveCall races with any other on p that is not ordered with it. Reports show its
 // name, since they leave out only the innermost caller.
@@ -26,20 +37,39 @@ func (p *Point) write() { runtime.RaceWrite(unsafe.Pointer(p)) }
 
 // ShowReads shows reads that come after the caller's past, and before only what follows p.
 func (p *Point) ShowReads(buffers []datatype.Buffer) {
-	unordered(func() { pendingOperationReadsBuffer(buffers) }, p)
+	if len(buffers) > 0 {
+		unordered(func() { pendingOperationReadsBuffer(buffers) }, p)
+	}
 }
 
 // ShowWrites is [Point.ShowReads] for writes.
 func (p *Point) ShowWrites(buffers []datatype.Buffer) {
-	unordered(func() { pendingOperationWritesBuffer(buffers) }, p)
+	if len(buffers) > 0 {
+		unordered(func() { pendingOperationWritesBuffer(buffers) }, p)
+	}
 }
 
+// The detector may forget a goroutine that has ended. So one stays until its Point is followed,
+// unless too many do.
+var staying = make(chan struct{}, 256)
+
 func unordered(access func(), p *Point) {
-	done := make(chan struct{})
+	if p.followed == nil {
+		p.followed = make(chan struct{})
+	}
+	done, followed := make(chan struct{}), p.followed
 	go func() {
 		access()
 		runtime.RaceReleaseMerge(unsafe.Pointer(p))
 		close(done)
+		runtime.RaceDisable()
+		defer runtime.RaceEnable()
+		select {
+		case staying <- struct{}{}:
+			<-followed
+			<-staying
+		default:
+		}
 	}()
 	runtime.RaceDisable()
 	<-done
