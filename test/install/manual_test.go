@@ -11,8 +11,8 @@ import (
 var (
 	codeBlock = regexp.MustCompile("(?ms)^```(sh|go|c|fortran)\n(.*?)^```$")
 	// notHere matches the commands that need other hosts, would run these tests again, or
-	// start the programs of test/packages.
-	notHere = regexp.MustCompile(`(?m)^(.* -H .*|go test .*|mpiexec .* (lmp|python) .*)$`)
+	// start the programs of test/packages, or wait for a debugger.
+	notHere = regexp.MustCompile(`(?m)^(.* -H .*|go test .*|mpiexec .* (lmp|python) .*|.* dlv .*)$`)
 )
 
 // blocks returns the code of one language on a page of the manual.
