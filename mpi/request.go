@@ -10,6 +10,7 @@ import (
 	"github.com/covey-mpi/covey/internal/core"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/protocol"
 )
 
 // A Request stands for an operation that is under way. It advances by itself, also
@@ -168,7 +169,7 @@ func (r Request) WaitContext(ctx context.Context) (Status, error) {
 		return Status{}, r.comm.check(r.call, errclass.Pending.Errorf("%w, and the operation still has its buffer", cause))
 	}
 	if errclass.Of(err) == errclass.Cancelled {
-		err = errclass.Cancelled.Errorf("%w, so the operation was cancelled", cause)
+		err = protocol.CancelledFor(cause)
 	}
 	return r.outcome(&raw, err)
 }

@@ -65,7 +65,7 @@ func (l *ledger) remove(t *Team) {
 }
 
 func (s *Sums) add(t *Team) {
-	if t.remote != nil || t.spansJobs() {
+	if t.remote != nil || t.local.Engine().SpansJobs(t.local.Peers()) {
 		return
 	}
 	sums, weight := &s.Others, uint64(1)
@@ -80,17 +80,6 @@ func (s *Sums) add(t *Team) {
 			sums[kind].roots += weight * scramble(own.roots)
 		}
 	}
-}
-
-func (t *Team) spansJobs() bool {
-	if e := t.local.Engine(); len(e.OtherJobs()) > 0 {
-		for _, proc := range t.local.Peers().All() {
-			if int(proc) >= e.Size() {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // SumsOf returns the ledger of a rank whose program has finished.

@@ -99,7 +99,6 @@ func (s *Sequence) pop() {
 
 // skip ends a collective that will never begin.
 func (s *Sequence) skip() {
-	s.team.ledger.noteFailure()
 	if s.skipped++; s.freed {
 		s.Free()
 	}

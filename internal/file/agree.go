@@ -2,11 +2,8 @@ package file
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"syscall"
 
 	"github.com/covey-mpi/covey/internal/comm"
 	"github.com/covey-mpi/covey/internal/errclass"
@@ -18,41 +15,20 @@ type rankValue[T any] struct {
 	failed bool
 }
 
-// A cause is what a rank that has failed tells the others, so that [errors.Is] answers alike on all.
-type cause struct {
-	Class errclass.Class
-	Text  string
-	Errno syscall.Errno
-	Short bool
-}
-
-func (c *cause) Error() string { return c.Text }
-
-func (c *cause) Unwrap() []error {
-	wrapped := []error{c.Class}
-	if c.Errno != 0 {
-		wrapped = append(wrapped, c.Errno)
-	}
-	if c.Short {
-		wrapped = append(wrapped, io.ErrUnexpectedEOF)
-	}
-	return wrapped
-}
-
 const causeFormat = "%d %d %t %q"
 
 func encodeCause(err error) []byte {
-	errno, _ := errors.AsType[syscall.Errno](err)
-	return fmt.Appendf(nil, causeFormat, errclass.Of(err), errno, errors.Is(err, io.ErrUnexpectedEOF), err)
+	c := errclass.CauseOf(err)
+	return fmt.Appendf(nil, causeFormat, c.Class, c.Errno, c.Short, c.Text)
 }
 
 // decodeCause returns the error that a rank has encoded.
 func decodeCause(message []byte, rank int) error {
-	var theirs cause
+	var theirs errclass.Cause
 	if _, err := fmt.Sscanf(string(message), causeFormat, &theirs.Class, &theirs.Errno, &theirs.Short, &theirs.Text); err != nil {
 		return errclass.Intern.Errorf("rank %d failed, but its error is unreadable: %w", rank, err)
 	}
-	return fmt.Errorf("on rank %d: %w", rank, &theirs)
+	return fmt.Errorf("on rank %d: %w", rank, theirs)
 }
 
 // bcastFailure returns own, or else the error of failedRank.

@@ -348,13 +348,12 @@ func (r Request) Cancel() error {
 	w := r.op.worker
 	w.lock()
 	if op := (Locked{w}).Current(r); op != nil {
-		op.unwanted = true
-	}
-	if op := r.current(); op != nil && op.extras != nil && op.cancel != nil {
-		cancel := op.cancel
-		w.unlock()
-		cancel()
-		return nil
+		if op.unwanted = true; op.extras != nil && op.cancel != nil {
+			cancel := op.cancel
+			w.unlock()
+			cancel()
+			return nil
+		}
 	}
 	defer w.leave()
 	err := Locked{w}.Cancel(r)

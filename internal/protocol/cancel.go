@@ -10,6 +10,11 @@ import (
 
 var errCancelled = errclass.Cancelled.Errorf("the request was cancelled")
 
+// CancelledFor returns the error of an operation that was cancelled because its context ended with cause.
+func CancelledFor(cause error) error {
+	return errclass.Cancelled.Errorf("%w, so the operation was cancelled", cause)
+}
+
 // cancel tries to withdraw t, which then ends with cause unless that is nil.
 func (t *Transfer) cancel(cause error) {
 	cause = cmp.Or(cause, errCancelled)

@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"github.com/covey-mpi/covey/internal/core"
-	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/group"
 	"github.com/covey-mpi/covey/internal/progress"
 )
@@ -70,7 +69,7 @@ func (d *device) Cancel(op *progress.Operation, cause error) { d.transfers[op.In
 func (d *device) GiveUp(op *progress.Operation, cause error) {
 	c := ContextOf(op.Context())
 	if t := (*Engine)(d).transferOf(op); t != nil && c.user {
-		t.cancel(errclass.Cancelled.Errorf("%w, so the operation was cancelled", cause))
+		t.cancel(CancelledFor(cause))
 	} else if c != nil {
 		for _, o := range d.observers {
 			o.GivenUp(c, cause)

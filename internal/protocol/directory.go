@@ -67,12 +67,23 @@ func (e *Engine) Node(proc group.Proc) int {
 // Nodes numbers the hosts of g's ranks, alike in all its members. No job knows
 // another's hosts, so if g spans jobs, each rank counts as a host of its own.
 func (e *Engine) Nodes(g *group.Group) func(rank int) int {
-	for _, proc := range g.All() {
-		if e.Node(proc) < 0 {
-			return func(rank int) int { return rank }
-		}
+	if e.SpansJobs(g) {
+		return func(rank int) int { return rank }
 	}
 	return func(rank int) int { return e.Node(g.Proc(rank)) }
+}
+
+// SpansJobs reports whether g has a process of another job.
+func (e *Engine) SpansJobs(g *group.Group) bool {
+	if len(e.OtherJobs()) == 0 {
+		return false
+	}
+	for _, proc := range g.All() {
+		if int(proc) >= e.Size() {
+			return true
+		}
+	}
+	return false
 }
 
 // placeOnHost returns this rank's number among those that are bound to the same part of its

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -124,7 +123,7 @@ func (d *device) Hopeless(op *progress.Operation) error {
 	if t == nil || t.Status.Source < 0 || t.served || t.Awaits&(eventMatch|eventEnvelope|eventReply) == 0 {
 		return nil
 	}
-	c, p := t.Context, cmp.Or(t.Peer, t.Context.peer(t.Status.Source))
+	c, p := t.Context, t.Context.peer(t.Status.Source)
 	switch {
 	case t.Kind != core.Sending && !t.Unmatched():
 	case c.user:

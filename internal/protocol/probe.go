@@ -5,6 +5,7 @@ import (
 	"github.com/covey-mpi/covey/internal/core/match"
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/internal/progress"
+	"github.com/covey-mpi/covey/internal/progress/race"
 )
 
 // A Message is one that a matched probe has taken out of the queue. No other
@@ -164,7 +165,9 @@ func (m *Message) Recv(in *Incoming, status *progress.Status) error { return m.I
 
 // Irecv starts Recv.
 func (m *Message) Irecv(in *Incoming) (r progress.Request) {
-	defer func() { m.context.showRecv(in, r) }()
+	if race.Enabled {
+		defer func() { m.context.showRecv(in, r) }()
+	}
 	call := m.context.engine.Enter()
 	defer call.Leave()
 	t := m.context.newRecv(in)

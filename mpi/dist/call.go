@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/covey-mpi/covey/internal/errclass"
 	"github.com/covey-mpi/covey/mpi"
@@ -36,28 +35,11 @@ func named(function string, err error) error {
 	return fmt.Errorf("dist.%s: %w", function, err)
 }
 
-// A cause is what a rank that has failed tells the others, so that [errors.Is] answers alike on all.
-type cause struct {
-	class errclass.Class
-	errno syscall.Errno
-	text  string
-}
-
-func (c cause) Error() string { return c.text }
-
-func (c cause) Unwrap() []error {
-	if c.errno == 0 {
-		return []error{c.class}
-	}
-	return []error{c.class, c.errno}
-}
-
 // agree returns an error on every rank if any has one: its own, or else the lowest rank's.
 func agree(c *mpi.Comm, own error) error {
-	failed, theirs := c.Size(), cause{}
+	failed, theirs := c.Size(), errclass.Cause{}
 	if own != nil {
-		errno, _ := errors.AsType[syscall.Errno](own)
-		failed, theirs = c.Rank(), cause{errclass.Of(own), errno, own.Error()}
+		failed, theirs = c.Rank(), errclass.CauseOf(own)
 	}
 	failed, err := mpi.AllreduceValue(c, failed, mpi.Min)
 	if err != nil || failed == c.Size() {
